@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "cli/table.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "core/text.h"
+
+#define GAP 2
+
+const char *pg_paint(struct pg_pool *pool, enum pg_colour colour, const char *text)
+{
+    if (colour == PG_PLAIN || !pg_empty(getenv("NO_COLOR")) || pg_equal(getenv("TERM"), "dumb") ||
+        !isatty(STDOUT_FILENO))
+        return text;
+    return pg_format(pool, "\033[%dm%s\033[0m", (int)colour, text);
+}
+
+void pg_table_add(struct pg_table *table, enum pg_colour colour, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = pg_printable(table->pool, pg_vformat(table->pool, format, arguments));
+    va_end(arguments);
+    PG_PUSH(table->pool, &table->cells, (struct pg_cell){text, colour});
+}
+
+void pg_table_titles(struct pg_table *table, const char *titles)
+{
+    pg_strings words = pg_split(table->pool, titles, ',');
+    PG_EACH (word, words)
+        pg_table_add(table, PG_BOLD, "%s", *word);
+}
+
+static int characters(const char *utf8)
+{
+    int count = 0;
+    for (; *utf8; utf8++)
+        count += (*utf8 & 0xc0) != 0x80;
+    return count;
+}
+
+const char *pg_table_text(const struct pg_table *table)
+{
+    size_t columns = strlen(table->alignment);
+    int *widths = pg_alloc(table->pool, columns, sizeof *widths);
+    for (size_t i = 0; i < table->cells.count; i++) {
+        int width = characters(table->cells.items[i].text);
+        if (width > widths[i % columns])
+            widths[i % columns] = width;
+    }
+
+    struct pg_text text = {.pool = table->pool};
+    int owed = 0; /* spaces are written only before a cell, so that no line ends in any */
+    for (size_t i = 0; i < table->cells.count; i++) {
+        const struct pg_cell *cell = &table->cells.items[i];
+        size_t column = i % columns;
+        int spare = widths[column] - characters(cell->text);
+        bool right = table->alignment[column] == '>';
+        if (column == 0 && table->indent)
+            pg_text_add(&text, table->indent);
+        if (*cell->text) {
+            pg_text_format(&text, "%*s%s", owed + (right ? spare : 0), "",
+                           pg_paint(table->pool, cell->colour, cell->text));
+            owed = right ? -spare : 0;
+        }
+        owed += spare + GAP;
+        if (column == columns - 1) {
+            pg_text_add_char(&text, '\n');
+            owed = 0;
+        }
+    }
+    return pg_text_string(&text);
+}

@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What a launch check is given, and what it gives back. Each check runs in a process of its own,
+ * as the user that its row in launch.c names, and is killed at the deadline. So it may block, chdir
+ * and fork freely. It reports what is true; Warn=, OnUnknown= and observe mode are applied later.
+ */
+#ifndef PG_CHECKS_CHECK_H
+#define PG_CHECKS_CHECK_H
+
+#include <time.h>
+
+#include "core/config.h"
+#include "core/job.h"
+#include "os/accounts.h"
+#include "os/clock.h"
+
+/* One launch of one pilot on this node. Templates are expanded, and the job's own paths added. */
+struct pg_launch {
+    const struct pg_config *config;
+    const struct pg_profile *profile;
+    const struct pg_job *job; /* with SetEnv applied; its script is NULL in a step */
+    const char *script_path;  /* the name to give the script in a message */
+    struct pg_user user;
+    const char *cluster, *node;
+    uint32_t restart_count;
+    time_t now;
+    time_t end_time; /* when the job's time limit ends; 0 if it has none */
+    pg_deadline deadline;
+    bool dry_run; /* for `explain`: change nothing */
+
+    pg_strings tokens;     /* the profile's, of which one must be usable */
+    pg_strings job_tokens; /* added for this job; likewise, and apart from those */
+    pg_strings binds;      /* PATH, PATH:ro or PATH:rw */
+    pg_strings commands;
+    const char *image;
+    const char *state_source, *state_key;
+    pg_strings state_command; /* for State=command: the source's words, each expanded alone */
+
+    /* Could this job still start? True if it is pending or running, or nobody can tell. */
+    bool (*job_is_queued)(struct pg_pool *pool, const struct pg_launch *launch, uint32_t job_id);
+};
+
+/* Facts that checks hand on. */
+#define PG_FACT_TOKEN "token." /* + path, sub, iss, kid, scope, jti, iat or exp */
+#define PG_FACT_STATE "state"  /* the record's state */
+#define PG_FACT_LOCK_COUNT "lock_count"
+#define PG_FACT_BIND "bind." /* + source, destination, line and status, in that order, per bind */
+
+struct pg_check {
+    struct pg_pool *pool;
+    const struct pg_launch *launch;
+    pg_findings findings; /* its own */
+    pg_pairs facts;       /* those of earlier checks, to which it adds */
+    int channel;          /* to the engine; -1 where there is none */
+};
+
+/*
+ * Call this before touching anything that may hang. If the deadline comes first, the findings so
+ * far stand, and unless one is an error the result is check-timeout: "WHAT gave no answer".
+ */
+void pg_check_awaits(struct pg_check *check, const char *what_format, ...) PG_PRINTF(2);
+
+/* As the job's user. */
+void pg_check_token(struct pg_check *check);
+void pg_check_binds(struct pg_check *check);
+void pg_check_script(struct pg_check *check);   /* ScanBinds and heredoc-command */
+void pg_check_commands(struct pg_check *check); /* Image and RequireCommand */
+void pg_check_state(struct pg_check *check);    /* State=file and State=command */
+
+/* As the daemon's user. */
+void pg_check_arvados(struct pg_check *check);
+
+/*
+ * As the daemon's user, since it asks job_is_queued; it turns to ClaimUser itself. Runs last, and
+ * only if nothing has refused and the state was Locked.
+ */
+void pg_check_claim(struct pg_check *check);
+
+#endif

@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* pilotguard.conf, once it has been read. */
+#ifndef PG_CORE_CONFIG_H
+#define PG_CORE_CONFIG_H
+
+#include "core/error.h"
+#include "core/reason.h"
+#include "core/units.h"
+
+#define PG_CONFIG_MAX_BYTES PG_MIB /* of all its files together */
+#define PG_CONFIG_MAX_PROFILES 1000
+
+/* The profile of a job that says --pilot and matches none. A site may define it. */
+#define PG_OPT_IN_PROFILE "opt-in"
+
+/* In rising order of leniency, so that the larger of two modes caps the other. */
+enum pg_mode {
+    PG_MODE_ENFORCE,
+    PG_MODE_OBSERVE,
+    PG_MODE_OFF,
+};
+
+enum pg_on_doubt {
+    PG_DOUBT_REFUSE,
+    PG_DOUBT_ALLOW,
+};
+
+enum pg_requeue {
+    PG_REQUEUE_NEVER,
+    PG_REQUEUE_ALLOW,
+};
+
+enum pg_token_access {
+    PG_ACCESS_READABLE,
+    PG_ACCESS_STRICT,
+};
+
+enum pg_scan_binds {
+    PG_SCAN_OFF,
+    PG_SCAN_WARN,
+    PG_SCAN_ENFORCE,
+};
+
+enum pg_state_kind {
+    PG_STATE_NONE,
+    PG_STATE_ARVADOS,
+    PG_STATE_FILE,
+    PG_STATE_COMMAND,
+};
+
+typedef PG_LIST(uint32_t) pg_ids;
+
+/* Members are named after their keys. Those marked "template" are not expanded yet. */
+struct pg_profile {
+    const char *name;
+    const char *place; /* FILE:LINE */
+    const char *preset;
+    enum pg_mode mode; /* already capped by the global one */
+    enum pg_requeue requeue;
+
+    pg_strings match_user, match_group, match_account, match_partition;
+    pg_strings match_name, match_script, match_env;
+
+    pg_strings token; /* templates */
+    pg_strings token_issuer, token_key_id;
+    pg_millis token_min_life;
+    enum pg_token_access token_access;
+    pg_strings bind; /* templates */
+    enum pg_scan_binds scan_binds;
+    const char *image;                   /* template */
+    pg_strings require_command, set_env; /* templates */
+
+    enum pg_state_kind state;
+    const char *state_source, *state_key; /* templates */
+    const char *state_token_file, *state_ca_file;
+    enum pg_on_doubt on_unknown;
+
+    pg_strings warn;
+    pg_millis min_run_time;
+    uint64_t backoff_after;
+    pg_millis backoff_max;
+
+    bool uses_name; /* a template holds {name}, so the tag must keep it */
+
+    /* What MatchUser and MatchGroup stand for; empty until pg_accounts_resolve fills them. */
+    pg_ids user_ids, group_ids, group_member_ids;
+};
+
+struct pg_config {
+    enum pg_mode mode;
+    const char *policy;
+    pg_millis policy_timeout;
+    uint64_t policy_memory; /* bytes */
+    enum pg_on_doubt on_policy_error;
+    pg_millis launch_timeout;
+    const char *data_dir, *claim_dir, *claim_user;
+    PG_LIST(struct pg_profile) profiles; /* in the file's order; holds PG_OPT_IN_PROFILE */
+};
+
+/* Where the text of a file comes from. `read` returns NULL with an error. */
+struct pg_reader {
+    const char *(*read)(struct pg_reader *reader, struct pg_pool *pool, const char *path,
+                        struct pg_error *error);
+};
+
+/* What is in force with no usable file. */
+struct pg_config *pg_config_default(struct pg_pool *pool);
+
+/*
+ * Reads a file and those that it includes, adding "FILE:LINE: cause" to `errors` for each fault.
+ * After any fault the result is good only for finding data_dir.
+ */
+struct pg_config *pg_config_parse(struct pg_pool *pool, struct pg_reader *reader, const char *path,
+                                  pg_strings *errors);
+
+/* In any letter case; NULL if there is none. */
+const struct pg_profile *pg_config_profile(const struct pg_config *config, const char *name);
+
+const char *pg_mode_name(enum pg_mode mode);
+
+#endif

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "core/path.h"
+
+#include <string.h>
+
+#include "core/text.h"
+
+const char *pg_path_folder(struct pg_pool *pool, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    if (!slash)
+        return ".";
+    return slash == path ? "/" : pg_copy_bytes(pool, path, (size_t)(slash - path));
+}
+
+const char *pg_path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *pg_path_join(struct pg_pool *pool, const char *folder, const char *path)
+{
+    if (*path == '/')
+        return path;
+    return pg_format(pool, "%s%s%s", folder, pg_ends_with(folder, "/") ? "" : "/", path);
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Paths as text. */
+#ifndef PG_CORE_PATH_H
+#define PG_CORE_PATH_H
+
+#include "core/pool.h"
+
+/* All but the last component: "/" or "." where nothing else is left. */
+const char *pg_path_folder(struct pg_pool *pool, const char *path);
+
+/* The last component. */
+const char *pg_path_name(const char *path);
+
+/* `path` if it is absolute, else `path` below `folder`. */
+const char *pg_path_join(struct pg_pool *pool, const char *folder, const char *path);
+
+#endif

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The tag: what is known of one pilot, as one word in its AdminComment. */
+#ifndef PG_CORE_TAG_H
+#define PG_CORE_TAG_H
+
+#include "core/list.h"
+
+/* The profile's name in a pilot's environment: the trigger that spares other jobs an RPC. */
+#define PG_ENV_PROFILE "PILOTGUARD_PROFILE"
+/* A copy of the tag, there and in spank_job_env. srun passes SLURM_ names even with --export. */
+#define PG_ENV_TAG "SLURM_PILOTGUARD_TAG"
+/* Joins a job to the journal's line about its submission, which had no job id yet. */
+#define PG_ENV_SUBMISSION "SLURM_PILOTGUARD_SUBMISSION"
+#define PG_ENV_TOKEN_PATH "PILOTGUARD_TOKEN_PATH"
+
+enum pg_launch_mark {
+    PG_LAUNCH_NONE,
+    PG_LAUNCH_STARTED,
+    PG_LAUNCH_REFUSED,
+};
+
+struct pg_tag {
+    const char *profile;
+    pg_pairs captures;        /* and any field of a later release, which is thereby kept */
+    const char *name;         /* the job's name at submit, if the profile uses {name} */
+    pg_strings tokens, binds; /* added for this job, by its submitter or by the policy */
+    bool observe;             /* mode=observe */
+    enum pg_launch_mark launch;
+    const char *reason, *node; /* of the last launch */
+    const char *started;       /* the node of an earlier start, once a later launch was refused */
+    pg_strings warnings;       /* warn=, once for each reason */
+};
+
+/* True for a word that the tag uses itself, and that a capture therefore cannot have. */
+bool pg_tag_reserves(const char *field);
+
+/* Has this job's script started, in the last launch or in an earlier one? */
+bool pg_tag_has_start_mark(const struct pg_tag *tag);
+
+/* "pilotguard:profile=..." */
+const char *pg_tag_format(struct pg_pool *pool, const struct pg_tag *tag);
+
+/* Finds the tag in a comment, which may be NULL. False if there is none, or it has no profile. */
+bool pg_tag_read(struct pg_pool *pool, const char *comment, struct pg_tag *tag);
+
+/* The comment with `tag` in place of any that it held, or with none if `tag` is NULL. */
+const char *pg_tag_write(struct pg_pool *pool, const char *comment, const struct pg_tag *tag);
+
+#endif

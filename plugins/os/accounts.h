@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Users and groups. Every look-up may wait for a name service, so none is made in a hook. */
+#ifndef PG_OS_ACCOUNTS_H
+#define PG_OS_ACCOUNTS_H
+
+#include <sys/types.h>
+
+#include "core/config.h"
+
+struct pg_user {
+    uid_t uid;
+    gid_t gid;
+    pg_ids groups;
+    const char *name, *home; /* NULL if not known */
+};
+
+/* By name or by number, with all of the user's groups. */
+bool pg_user_find(struct pg_pool *pool, const char *name, struct pg_user *user,
+                  struct pg_error *error);
+
+/* Drops privilege for good. Does nothing in a process that is not root's. */
+bool pg_user_become(struct pg_pool *pool, const struct pg_user *user, struct pg_error *error);
+
+/* Fills a profile's lists of ids. Adds "user NAME" or "group NAME" to `unknown` for each miss. */
+void pg_accounts_resolve(struct pg_pool *pool, struct pg_profile *profile, pg_strings *unknown);
+
+#endif

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Messages over a stream socket, under a deadline: a 32-bit length, then the encoded pairs. */
+#ifndef PG_OS_CHANNEL_H
+#define PG_OS_CHANNEL_H
+
+#include "core/error.h"
+#include "core/list.h"
+#include "os/clock.h"
+
+#define PG_CHANNEL_MAX_BYTES (64 * PG_MIB)
+
+/*
+ * After a failure the channel is of no more use. error->number is ETIMEDOUT at the deadline, and
+ * EPIPE if the other end has gone.
+ */
+bool pg_channel_send(struct pg_pool *pool, int channel, pg_pairs message, pg_deadline deadline,
+                     struct pg_error *error);
+bool pg_channel_receive(struct pg_pool *pool, int channel, pg_pairs *message, pg_deadline deadline,
+                        struct pg_error *error);
+
+/* Sends a question and receives its answer. */
+bool pg_channel_ask(struct pg_pool *pool, int channel, pg_pairs question, pg_pairs *answer,
+                    pg_deadline deadline, struct pg_error *error);
+
+#endif

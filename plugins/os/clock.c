@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "os/clock.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <poll.h>
+#include <time.h>
+
+#define NANOS_PER_MILLI 1000000
+
+pg_deadline pg_clock_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * PG_SECOND * NANOS_PER_MILLI + now.tv_nsec;
+}
+
+pg_deadline pg_deadline_in(pg_millis duration)
+{
+    return pg_clock_now() + duration * NANOS_PER_MILLI;
+}
+
+pg_deadline pg_deadline_sooner(pg_deadline one, pg_deadline other)
+{
+    return one < other ? one : other;
+}
+
+pg_millis pg_deadline_left(pg_deadline deadline)
+{
+    pg_deadline now = pg_clock_now();
+    return deadline > now ? (deadline - now - 1) / NANOS_PER_MILLI + 1 : 0;
+}
+
+bool pg_deadline_pause(pg_deadline deadline, pg_millis duration)
+{
+    pg_deadline_poll(pg_deadline_sooner(deadline, pg_deadline_in(duration)), -1, 0);
+    return pg_deadline_left(deadline) > 0;
+}
+
+bool pg_deadline_poll(pg_deadline deadline, int fd, short events)
+{
+    struct pollfd wanted = {.fd = fd, .events = events};
+    for (;;) {
+        pg_millis left = pg_deadline_left(deadline);
+        int ready = poll(&wanted, 1, left < INT_MAX ? (int)left : INT_MAX);
+        if (ready > 0)
+            return true;
+        if (left == 0 || (ready < 0 && errno != EINTR))
+            return false;
+    }
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Whole files: read within a limit, read only if trusted, written all at once. */
+#ifndef PG_OS_FILE_H
+#define PG_OS_FILE_H
+
+#include <sys/stat.h>
+
+#include "core/error.h"
+
+struct pg_file {
+    char *bytes; /* with a NUL after them */
+    size_t length;
+    struct stat status;
+};
+
+/*
+ * Reads a regular file, and never blocks on a FIFO. error->number is the errno of opening it,
+ * EISDIR, ENODEV for any other kind of file, or EFBIG past the limit.
+ */
+bool pg_file_read(struct pg_pool *pool, const char *path, size_t most_bytes, struct pg_file *file,
+                  struct pg_error *error);
+
+/* Is it safe to obey this file? Only root, this process's user and `also` may have a say in it. */
+bool pg_file_trusted(struct pg_pool *pool, const char *path, const struct stat *status, uid_t also,
+                     struct pg_error *error);
+
+/* Writes all the bytes, or fails with errno. */
+bool pg_file_write_all(int fd, const char *bytes, size_t length);
+
+/* Readers, and a restart after a crash, see the old file or the new one. */
+bool pg_file_replace(struct pg_pool *pool, const char *path, const char *bytes, size_t length,
+                     mode_t mode, struct pg_error *error);
+
+/* Makes a folder and any missing parent. The folder itself gets `mode` if it is new. */
+bool pg_file_make_folder(struct pg_pool *pool, const char *path, mode_t mode,
+                         struct pg_error *error);
+
+#endif

@@ -1,0 +1,207 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "os/worker.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "core/text.h"
+
+/* A killed process that takes longer than this to end is waiting for a dead mount. */
+#define DYING_TIME 100
+
+const char *pg_worker_path(struct pg_pool *pool, const char *program)
+{
+    return pg_format(pool, "%s/%s", PG_WORKER_DIR, program);
+}
+
+static char **as_vector(struct pg_pool *pool, pg_strings strings)
+{
+    char **vector = pg_alloc(pool, strings.count + 1, sizeof(char *));
+    for (size_t i = 0; i < strings.count; i++)
+        vector[i] = pg_copy(pool, strings.items[i]);
+    return vector;
+}
+
+static bool on_channel(unsigned descriptors, int fd)
+{
+    return descriptors & (1U << fd);
+}
+
+/* `descriptors` has a bit for each standard descriptor that is to be the channel. */
+static bool spawn(struct pg_pool *pool, struct pg_worker *worker, const struct pg_program *program,
+                  unsigned descriptors, short flags, struct pg_error *error)
+{
+    char **argv = as_vector(pool, program->argv);
+    char **environment = as_vector(pool, program->environment);
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return pg_fail_errno(pool, error, "cannot run %s", argv[0]);
+
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        if (on_channel(descriptors, fd))
+            posix_spawn_file_actions_adddup2(&actions, ends[1], fd);
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        if (!on_channel(descriptors, fd))
+            posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_RDWR, 0);
+
+    sigset_t signals;
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    sigemptyset(&signals);
+    posix_spawnattr_setsigmask(&attributes, &signals);
+    sigfillset(&signals);
+    posix_spawnattr_setsigdefault(&attributes, &signals);
+    posix_spawnattr_setflags(&attributes,
+                             (short)(flags | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF));
+
+    pid_t pid;
+    int number = posix_spawn(&pid, argv[0], &actions, &attributes, argv, environment);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+    if (number) {
+        close(ends[0]);
+        errno = number;
+        return pg_fail_errno(pool, error, "cannot run %s", argv[0]);
+    }
+    *worker = (struct pg_worker){.pid = pid, .channel = ends[0], .running = true};
+    return true;
+}
+
+bool pg_worker_spawn(struct pg_pool *pool, struct pg_worker *worker, const char *program,
+                     struct pg_error *error)
+{
+    struct pg_program own = {0};
+    PG_PUSH(pool, &own.argv, pg_worker_path(pool, program));
+    return spawn(pool, worker, &own, 1U << PG_WORKER_CHANNEL, POSIX_SPAWN_SETPGROUP, error);
+}
+
+void pg_worker_enter(void)
+{
+#ifdef SYS_close_range
+    if (syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, 0) == 0)
+        return;
+#endif
+    for (int fd = getdtablesize() - 1; fd > STDERR_FILENO; fd--)
+        close(fd);
+}
+
+static void detach(int channel)
+{
+    setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    dup2(channel, PG_WORKER_CHANNEL);
+    int nothing = open("/dev/null", O_RDWR);
+    dup2(nothing, STDOUT_FILENO);
+    dup2(nothing, STDERR_FILENO);
+    pg_worker_enter();
+}
+
+bool pg_worker_fork(struct pg_pool *pool, struct pg_worker *worker,
+                    void (*body)(struct pg_pool *pool, void *context), void *context,
+                    struct pg_error *error)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return pg_fail_errno(pool, error, "cannot start a worker");
+    pid_t pid = fork();
+    if (pid == 0) {
+        detach(ends[1]);
+        _exit(!pg_pool_try(pool, body, context));
+    }
+    int number = errno;
+    close(ends[1]);
+    if (pid < 0) {
+        close(ends[0]);
+        errno = number;
+        return pg_fail_errno(pool, error, "cannot start a worker");
+    }
+    *worker = (struct pg_worker){.pid = pid, .channel = ends[0], .running = true};
+    return true;
+}
+
+void pg_worker_kill(struct pg_worker *worker)
+{
+    if (worker->pid > 0) {
+        kill(worker->pid, SIGKILL);
+        kill(-worker->pid, SIGKILL);
+    }
+    if (worker->running)
+        close(worker->channel);
+    worker->running = false;
+}
+
+bool pg_worker_reap(struct pg_worker *worker, pg_deadline deadline)
+{
+    struct timespec pause = {.tv_nsec = 20000};
+    while (worker->pid > 0 && waitpid(worker->pid, &worker->status, WNOHANG) == 0) {
+        if (pg_deadline_left(deadline) == 0)
+            return false;
+        nanosleep(&pause, NULL);
+        if (pause.tv_nsec < 5000000)
+            pause.tv_nsec += pause.tv_nsec / 2;
+    }
+    worker->pid = 0;
+    return true;
+}
+
+void pg_worker_stop(struct pg_worker *worker)
+{
+    pg_worker_kill(worker);
+    pg_worker_reap(worker, pg_deadline_in(DYING_TIME));
+}
+
+/* Returns 0 or an errno. A daemon that the program left behind may keep the output open. */
+static int read_output(struct pg_worker *worker, const struct pg_program *program,
+                       struct pg_text *output)
+{
+    char block[4096];
+    while (output->length <= program->most_bytes) {
+        bool ended = pg_worker_reap(worker, 0);
+        ssize_t length = recv(worker->channel, block, sizeof block, MSG_DONTWAIT);
+        if (length > 0)
+            pg_text_add_bytes(output, block, (size_t)length);
+        else if (length == 0 || ended)
+            return pg_worker_reap(worker, program->deadline) ? 0 : ETIMEDOUT;
+        else if (pg_deadline_left(program->deadline) == 0)
+            return ETIMEDOUT;
+        else
+            pg_deadline_poll(pg_deadline_sooner(program->deadline, pg_deadline_in(DYING_TIME)),
+                             worker->channel, POLLIN);
+    }
+    return EFBIG;
+}
+
+const char *pg_worker_run_program(struct pg_pool *pool, const struct pg_program *program,
+                                  int *status, struct pg_error *error)
+{
+    struct pg_worker worker = {0};
+    unsigned descriptors = 1U << STDOUT_FILENO | (program->with_stderr ? 1U << STDERR_FILENO : 0);
+    if (!spawn(pool, &worker, program, descriptors, 0, error))
+        return NULL;
+
+    struct pg_text output = {.pool = pool};
+    int number = read_output(&worker, program, &output);
+    pg_worker_stop(&worker);
+    *status = worker.status;
+    if (number == 0)
+        return pg_text_string(&output);
+    if (number == EFBIG)
+        pg_fail(pool, error, "%s wrote more than %zu bytes", program->argv.items[0],
+                program->most_bytes);
+    else
+        pg_fail(pool, error, "%s did not end in time", program->argv.items[0]);
+    error->number = number;
+    return NULL;
+}

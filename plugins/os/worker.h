@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The one way to run what might hang: in a process that is killed, never waited for blindly. */
+#ifndef PG_OS_WORKER_H
+#define PG_OS_WORKER_H
+
+#include <sys/types.h>
+
+#include "os/channel.h"
+
+/* Where a worker finds its end of the channel. Its other standard descriptors are /dev/null. */
+#define PG_WORKER_CHANNEL 0
+
+/* Starts as {0}. A worker leads a process group, which ends with it. */
+struct pg_worker {
+    pid_t pid;   /* 0 once reaped */
+    int channel; /* open while `running` */
+    bool running;
+    int status; /* from waitpid, once reaped */
+};
+
+/* The path of one of pilotguard's own worker programs. */
+const char *pg_worker_path(struct pg_pool *pool, const char *program);
+
+/* Starts such a program with an empty environment. Safe in a threaded daemon. */
+bool pg_worker_spawn(struct pg_pool *pool, struct pg_worker *worker, const char *program,
+                     struct pg_error *error);
+
+/* Such a program calls this first, to close what the daemon left open. */
+void pg_worker_enter(void);
+
+/*
+ * Runs `body` in a copy of this process that holds no descriptor but the standard three. It must
+ * not rely on a lock that another thread may hold, unless missing the deadline is acceptable.
+ */
+bool pg_worker_fork(struct pg_pool *pool, struct pg_worker *worker,
+                    void (*body)(struct pg_pool *pool, void *context), void *context,
+                    struct pg_error *error);
+
+/* Kills it, and closes the channel. Returns at once. */
+void pg_worker_kill(struct pg_worker *worker);
+
+/* Collects it once it has ended. False if it has not by the deadline, which may be 0. */
+bool pg_worker_reap(struct pg_worker *worker, pg_deadline deadline);
+
+/* Kills it and reaps it, unless it is stuck in the kernel: that one is left to init. */
+void pg_worker_stop(struct pg_worker *worker);
+
+struct pg_program {
+    pg_strings argv; /* the first is the program's path; there is no shell */
+    pg_strings environment;
+    bool with_stderr;  /* read its stderr as well as its stdout */
+    size_t most_bytes; /* more output is an error, EFBIG */
+    pg_deadline deadline;
+};
+
+/*
+ * Runs any program to its end, and returns its output and wait status; or NULL, with ETIMEDOUT at
+ * the deadline. It stays in the caller's process group, so call this inside a worker.
+ */
+const char *pg_worker_run_program(struct pg_pool *pool, const struct pg_program *program,
+                                  int *status, struct pg_error *error);
+
+#endif
