@@ -1,0 +1,6 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# ./run build
+source "$(dirname "$0")/common.bash"
+
+build_and_install
+echo "Installed under $PREFIX"

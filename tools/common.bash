@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# What the commands of ./run share: where things are, and how they are built.
+set -euo pipefail
+umask 022
+
+TOP=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
+export TOP PATH=$PATH:/usr/sbin:/sbin
+
+die() {
+    echo "run: $*" >&2
+    exit 2
+}
+
+# quietly LOG COMMAND...: shows the command's output only if it fails.
+quietly() {
+    "${@:2}" >"$1" 2>&1 && return
+    cat "$1" >&2
+    die "failed: ${*:2}"
+}
+
+# Prints a folder that only this user can write and that all can read, which a checkout may not be.
+cache_folder() {
+    local folder=/var/tmp/pilotguard-$UID
+    mkdir -p "$folder"
+    [[ -O $folder && ! -L $folder ]] || die "$folder belongs to someone else; have it removed"
+    echo "$folder"
+}
+
+# Sets BUILD and PREFIX. Each Slurm release has its own, so that they can share a checkout.
+locate_build() {
+    local release checkout
+    release=$(slurmd -V) || die "Slurm is not installed: there is no slurmd"
+    release=${release##* }
+    checkout=$(cksum <<<"$TOP")
+    BUILD=$TOP/build/$release
+    PREFIX=$(cache_folder)/${checkout%% *}-$release
+    export BUILD PREFIX
+}
+
+# configure_in FOLDER [OPTION...]: once; after that the Makefile keeps itself up to date.
+configure_in() {
+    local folder=$1
+    mkdir -p "$folder"
+    [[ -x $TOP/configure ]] || quietly "$folder/autoreconf.log" autoreconf -fi "$TOP"
+    grep -qsx "prefix = $PREFIX" "$folder/Makefile" && return
+    echo "Configuring ${folder#"$TOP"/}"
+    rm -rf "${folder:?}"/*
+    quietly "$folder/configure.log" env -C "$folder" ../../configure --prefix="$PREFIX" "${@:2}"
+}
+
+# make_in FOLDER TARGET...
+make_in() {
+    flock "$1" make -s -j"$(nproc)" -C "$1" "${@:2}" >/dev/null || die "the build failed"
+}
+
+# Builds the product and the tests' own programs, and puts them first on PATH.
+build_and_install() {
+    locate_build
+    configure_in "$BUILD" --enable-werror
+    echo "Building ${BUILD#"$TOP"/}"
+    # -C leaves a file that has not changed alone, under the clusters that may be using it.
+    make_in "$BUILD" INSTALL="install -C" install install-test-tools
+    mkdir -p "$PREFIX/lib/slurm"
+    PATH=$PREFIX/bin:$PREFIX/libexec/pilotguard-tests:$PATH
+}
+
+# in_sandbox COMMAND...: where a private cluster runs.
+in_sandbox() {
+    "$TOP/tests/harness/sandbox" "$@"
+}
