@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Can the job's user use each path that Bind= or --pilot-bind declares? */
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "checks/missing.h"
+#include "core/text.h"
+
+static void check_path(struct pg_check *check, const char *path, bool writable)
+{
+    struct stat status;
+    int number = pg_missing_stat(check, path, &status);
+    if (number == ENOENT) {
+        pg_missing_report(check, PG_BIND_MISSING, path);
+        return;
+    }
+
+    const char *verb = "read";
+    if (number == 0 && access(path, S_ISDIR(status.st_mode) ? R_OK | X_OK : R_OK) < 0)
+        number = errno;
+    if (number == 0 && writable && access(path, W_OK) < 0) {
+        number = errno;
+        verb = "write";
+    }
+    if (number)
+        pg_find(check->pool, &check->findings, PG_BIND_UNUSABLE, "uid %u cannot %s %s on %s: %s",
+                getuid(), verb, path, check->launch->node, strerror(number));
+}
+
+void pg_check_binds(struct pg_check *check)
+{
+    PG_EACH (bind, check->launch->binds) {
+        bool writable = pg_ends_with(*bind, ":rw");
+        size_t suffix = writable || pg_ends_with(*bind, ":ro") ? strlen(":rw") : 0;
+        const char *path = pg_copy_bytes(check->pool, *bind, strlen(*bind) - suffix);
+        check_path(check, pg_missing_resolve(check, path), writable);
+    }
+}
