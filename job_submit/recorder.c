@@ -1,0 +1,308 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "job_submit/recorder.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "job_submit/writer.h"
+#include "os/clock.h"
+
+#define BACKLOG_BYTES (16 * PG_MIB)
+#define PATIENCE_SECONDS 2 /* with the disk, when starting and stopping */
+#define ID_DIGITS 16
+
+struct pg_recorder {
+    struct pg_desk desk;
+    pthread_t writer;
+    _Atomic uint64_t next_submission;
+    uint64_t dropped_logged;
+    pg_deadline log_drops_at;
+};
+
+/* Its address tells our own edit from one that the policy made. */
+static const char begin_time_key[] = "begin_time";
+
+static bool start_writer(struct pg_recorder *recorder)
+{
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int failure = pthread_create(&recorder->writer, NULL, pg_writer_run, &recorder->desk);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return !failure;
+}
+
+/* Far from where any other start of a controller began to count. */
+static uint64_t first_submission(void)
+{
+    int64_t seed[] = {time(NULL), pg_clock_now(), getpid()};
+    return pg_hash((const char *)seed, sizeof seed);
+}
+
+struct pg_recorder *pg_recorder_create(pg_log_fn *log)
+{
+    struct pg_recorder *recorder = calloc(1, sizeof *recorder);
+    if (!recorder)
+        return NULL;
+    recorder->desk.log = log;
+    recorder->desk.backlog.pool.limit = BACKLOG_BYTES;
+    recorder->next_submission = first_submission();
+    pthread_mutex_init(&recorder->desk.lock, NULL);
+    if (start_writer(recorder))
+        return recorder;
+    free(recorder);
+    return NULL;
+}
+
+void pg_recorder_destroy(struct pg_recorder *recorder)
+{
+    if (!recorder)
+        return;
+    recorder->desk.stopping = true;
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += PATIENCE_SECONDS;
+    if (pthread_timedjoin_np(recorder->writer, NULL, &deadline) != 0) {
+        recorder->desk.log(PG_LOG_ERROR, "DataDir does not answer; the journal's end may be lost");
+        pthread_detach(recorder->writer);
+        return;
+    }
+    pg_pool_clear(&recorder->desk.backlog.pool);
+    pthread_mutex_destroy(&recorder->desk.lock);
+    free(recorder);
+}
+
+/* The writer cannot say this itself while the disk hangs. */
+static void log_drops(struct pg_pool *pool, void *context)
+{
+    struct pg_recorder *recorder = context;
+    uint64_t dropped = recorder->desk.dropped;
+    if (dropped == recorder->dropped_logged || pg_deadline_left(recorder->log_drops_at))
+        return;
+    recorder->desk.log(PG_LOG_ERROR,
+                       pg_format(pool, "the journal dropped %" PRIu64 " lines; is %s full or hung?",
+                                 dropped - recorder->dropped_logged,
+                                 pg_printable(pool, recorder->desk.settings.data_dir)));
+    recorder->dropped_logged = dropped;
+    recorder->log_drops_at = pg_deadline_in(PG_MINUTE);
+}
+
+void pg_recorder_tend(struct pg_recorder *recorder, const struct pg_config *config,
+                      bool config_broken, const struct pg_policy_status *policy)
+{
+    struct pg_desk *desk = &recorder->desk;
+    struct pg_writer_settings settings = {.journal_size = 512 * PG_MIB,
+                                          .health.config_broken = config_broken};
+    (void)policy;
+    snprintf(settings.data_dir, sizeof settings.data_dir, "%s", config->data_dir);
+    pthread_mutex_lock(&desk->lock);
+    desk->settings = settings;
+    pthread_mutex_unlock(&desk->lock);
+
+    if (!atomic_exchange(&desk->configured, true)) {
+        pg_deadline deadline = pg_deadline_in(PATIENCE_SECONDS * PG_SECOND);
+        while (!desk->restored && pg_deadline_pause(deadline, 1))
+            continue;
+    }
+    struct pg_pool scratch = {0};
+    pg_pool_try(&scratch, log_drops, recorder);
+    pg_pool_clear(&scratch);
+}
+
+struct posting {
+    struct pg_backlog *backlog;
+    const struct pg_record *record;
+    const struct pg_job *job;
+};
+
+static void copy_to_backlog(struct pg_pool *pool, void *context)
+{
+    const struct posting *posting = context;
+    struct pg_backlog *backlog = posting->backlog;
+    struct pg_entry *entry = PG_NEW(pool, struct pg_entry);
+    entry->record = pg_record_copy(pool, posting->record);
+    entry->job = posting->job ? pg_record_copy_job(pool, posting->job) : NULL;
+    *(backlog->last ? &backlog->last->next : &backlog->first) = entry;
+    backlog->last = entry;
+}
+
+static void post(struct pg_desk *desk, const struct pg_record *record, const struct pg_job *job)
+{
+    struct posting posting = {&desk->backlog, record, job};
+    pthread_mutex_lock(&desk->lock);
+    if (!pg_pool_try(&desk->backlog.pool, copy_to_backlog, &posting))
+        desk->dropped++;
+    pthread_mutex_unlock(&desk->lock);
+}
+
+static struct pg_record describe(enum pg_event event, const struct pg_request *request,
+                                 const struct pg_decision *decision)
+{
+    struct pg_record record = {
+        .time = request->now,
+        .event = event,
+        .job_id = request->job->job_id,
+        .profile = decision->tag.profile ? decision->tag.profile : "",
+        .user_id = (uint32_t)request->job->user_id,
+        .captures = decision->tag.captures,
+        .observe = decision->tag.observe,
+        .findings = decision->findings,
+    };
+    const struct pg_finding *error = pg_findings_error(decision->findings);
+    if (decision->rejected || error)
+        record.outcome = decision->rejected ? PG_OUTCOME_REFUSED : PG_OUTCOME_WOULD_REFUSE;
+    record.reason = error ? error->reason->name : NULL;
+    return record;
+}
+
+/* The last edit of the begin time, or NULL. */
+static const struct pg_pair *begin_edit(pg_pairs edits)
+{
+    const struct pg_pair *last = NULL;
+    PG_EACH (edit, edits)
+        if (pg_equal(edit->key, begin_time_key))
+            last = edit;
+    return last;
+}
+
+static time_t begin_time(const struct pg_job *job, pg_pairs edits)
+{
+    const struct pg_pair *edit = begin_edit(edits);
+    uint64_t time = edit ? 0 : job->begin_time;
+    if (edit)
+        pg_parse_number(edit->value, INT64_MAX, &time);
+    return (time_t)time;
+}
+
+void pg_recorder_delay(struct pg_recorder *recorder, struct pg_pool *pool,
+                       const struct pg_request *request, struct pg_decision *decision)
+{
+    if (!decision->profile || decision->rejected)
+        return;
+    struct pg_record record = describe(PG_EVENT_SUBMIT, request, decision);
+    pthread_mutex_lock(&recorder->desk.lock);
+    uint32_t failures = pg_backoff_failures(&recorder->desk.backoff, &record);
+    pthread_mutex_unlock(&recorder->desk.lock);
+
+    uint32_t delay = pg_backoff_delay(decision->profile, failures);
+    pg_pairs *edits = record.observe ? &decision->withheld : &decision->edits;
+    if (!delay || begin_time(request->job, *edits) >= request->now + delay)
+        return;
+    pg_pairs_add_number(pool, edits, begin_time_key, request->now + delay);
+    if (!record.observe)
+        PG_PUSH(pool, &decision->notices,
+                pg_format(pool,
+                          "back-off: this pilot waits %s, because the last %" PRIu32
+                          " from its source failed; `pilotguard why JOBID` says why one did",
+                          pg_format_duration(pool, delay * PG_SECOND), failures));
+}
+
+/* By hand, since printf would be a good part of the hook's time. */
+static const char *new_submission_id(struct pg_recorder *recorder, struct pg_pool *pool)
+{
+    uint64_t number = recorder->next_submission++;
+    char *id = pg_alloc(pool, ID_DIGITS + 1, 1);
+    for (size_t i = ID_DIGITS; i-- > 0; number >>= 4)
+        id[i] = "0123456789abcdef"[number & 15];
+    return id;
+}
+
+/* Leaves out the edits that every pilot gets. */
+static pg_strings edited_keys(struct pg_pool *pool, pg_pairs edits)
+{
+    pg_strings keys = {0};
+    PG_EACH (edit, edits)
+        if (!pg_equal(edit->key, "admin_comment") &&
+            !pg_after(edit->key, PG_EDIT_ENV "SLURM_PILOTGUARD_") &&
+            !pg_equal(edit->key, PG_EDIT_ENV PG_ENV_PROFILE))
+            PG_PUSH(pool, &keys, edit->key);
+    return keys;
+}
+
+const char *pg_recorder_submission(struct pg_recorder *recorder, struct pg_pool *pool,
+                                   const struct pg_request *request,
+                                   const struct pg_decision *decision)
+{
+    struct pg_record record = describe(PG_EVENT_SUBMIT, request, decision);
+    pg_pairs edits = record.observe ? decision->withheld : decision->edits;
+    const struct pg_pair *begin = begin_edit(edits);
+    if (begin && begin->key == begin_time_key)
+        record.delay = (uint32_t)(begin_time(request->job, edits) - request->now);
+    record.edits = edited_keys(pool, edits);
+    record.submission = new_submission_id(recorder, pool);
+    post(&recorder->desk, &record, request->job);
+    return record.submission;
+}
+
+void pg_recorder_update(struct pg_recorder *recorder, struct pg_pool *pool,
+                        const struct pg_request *request, const struct pg_decision *decision)
+{
+    (void)pool;
+    struct pg_record record = describe(PG_EVENT_UPDATE, request, decision);
+    post(&recorder->desk, &record, NULL);
+}
+
+static void judge(struct pg_record *record, const struct pg_node_verdict *verdict)
+{
+    const struct pg_finding *error = pg_findings_error(verdict->findings);
+    bool refused = verdict->tag.launch == PG_LAUNCH_REFUSED;
+    record->reason = verdict->tag.reason;
+    switch (verdict->moment) {
+    case PG_VERDICT_END:
+        record->event = PG_EVENT_END;
+        record->outcome = PG_OUTCOME_ENDED_EARLY;
+        record->reason = pg_reasons[PG_SHORT_RUN].name;
+        return;
+    case PG_VERDICT_STEP:
+        record->event = PG_EVENT_STEP;
+        record->reason = error ? error->reason->name : record->reason;
+        refused = !record->observe;
+        break;
+    case PG_VERDICT_LAUNCH:
+        record->event = PG_EVENT_LAUNCH;
+        break;
+    }
+    if (refused || record->reason)
+        record->outcome = refused ? PG_OUTCOME_REFUSED : PG_OUTCOME_WOULD_REFUSE;
+}
+
+void pg_recorder_verdict(struct pg_recorder *recorder, struct pg_pool *pool,
+                         const struct pg_config *config, const struct pg_node_verdict *verdict,
+                         time_t now)
+{
+    struct pg_record record = {
+        .time = now,
+        .submission = verdict->submission,
+        .job_id = verdict->job_id,
+        .array_task = verdict->array_task,
+        .node = verdict->tag.node,
+        .profile = verdict->tag.profile,
+        .user_id = verdict->user_id,
+        .captures = verdict->tag.captures,
+        .observe = verdict->tag.observe,
+        .findings = verdict->findings,
+    };
+    judge(&record, verdict);
+
+    const struct pg_profile *profile = pg_config_profile(config, record.profile);
+    const char *captures = pg_record_captures(pool, &record);
+    pthread_mutex_lock(&recorder->desk.lock);
+    record.failures = pg_backoff_learn(&recorder->desk.backoff, profile, &record, captures);
+    pthread_mutex_unlock(&recorder->desk.lock);
+    post(&recorder->desk, &record, NULL);
+}
+
+void pg_recorder_latency(struct pg_recorder *recorder, bool pilot, int64_t nanoseconds)
+{
+    _Atomic uint64_t *histogram = recorder->desk.latency[pilot];
+    size_t bucket = 0;
+    while (nanoseconds > pg_latency_bounds[bucket])
+        bucket++;
+    atomic_fetch_add_explicit(&histogram[bucket], 1, memory_order_relaxed);
+    atomic_fetch_add_explicit(&histogram[PG_LATENCY_BUCKETS], (uint64_t)nanoseconds,
+                              memory_order_relaxed);
+}

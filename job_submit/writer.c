@@ -1,0 +1,206 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "job_submit/writer.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "os/clock.h"
+#include "os/file.h"
+#include "os/journal.h"
+
+#define TICK 100
+#define LINES_AT_ONCE 256
+/* The status is saved at once after a decision, and otherwise this often. */
+#define HEARTBEAT (5 * PG_SECOND)
+
+struct writer {
+    struct pg_desk *desk;
+    struct pg_pool scratch;
+    struct pg_writer_settings settings;
+    struct pg_counters counters;
+    uint64_t dropped;              /* how much of the desk's total is in the counters */
+    const struct pg_entry *unsaid; /* the first entry that is neither written nor dropped */
+    pg_deadline save_at, complain_at;
+};
+
+static void complain(struct writer *writer, const struct pg_error *error)
+{
+    if (pg_deadline_left(writer->complain_at))
+        return;
+    writer->complain_at = pg_deadline_in(PG_MINUTE);
+    writer->desk->log(PG_LOG_ERROR, error->message);
+}
+
+static void restore(struct pg_pool *pool, void *context)
+{
+    struct writer *writer = context;
+    struct pg_desk *desk = writer->desk;
+    struct pg_status status = {.counters = &writer->counters};
+    struct pg_error error;
+    if (!pg_status_load(pool, writer->settings.data_dir, &status, &error) && error.number != ENOENT)
+        desk->log(PG_LOG_ERROR,
+                  pg_format(pool, "%s; counters and back-off start afresh", error.message));
+    pthread_mutex_lock(&desk->lock);
+    PG_EACH (source, status.sources)
+        pg_backoff_restore(&desk->backoff, source);
+    pthread_mutex_unlock(&desk->lock);
+}
+
+static void add_line(struct writer *writer, struct pg_text *lines, const struct pg_entry *entry)
+{
+    struct pg_record record = entry->record;
+    if (entry->job)
+        pg_job_encode(lines->pool, &record.job, entry->job);
+    pg_record_format(lines, &record);
+    pg_counters_count(lines->pool, &writer->counters, &record);
+}
+
+static void write_some(struct pg_pool *pool, void *context)
+{
+    struct writer *writer = context;
+    struct pg_text lines = {.pool = pool};
+    const struct pg_entry *entry = writer->unsaid;
+    for (size_t count = 0; entry && count < LINES_AT_ONCE; count++, entry = entry->next)
+        add_line(writer, &lines, entry);
+
+    struct pg_error error;
+    size_t lost;
+    if (!pg_journal_append(pool, writer->settings.data_dir, writer->settings.journal_size,
+                           pg_text_string(&lines), &lost, &error))
+        complain(writer, &error);
+    writer->desk->dropped += lost;
+    writer->unsaid = entry;
+}
+
+static void take_requests(struct pg_pool *pool, void *context)
+{
+    struct writer *writer = context;
+    for (uint64_t id; (id = pg_status_take_request(pool, writer->settings.data_dir));) {
+        pthread_mutex_lock(&writer->desk->lock);
+        pg_backoff_clear(&writer->desk->backoff, id);
+        pthread_mutex_unlock(&writer->desk->lock);
+        writer->save_at = 0;
+    }
+}
+
+static void count_latency(struct pg_pool *pool, struct writer *writer, bool pilot)
+{
+    for (size_t bucket = 0; bucket <= PG_LATENCY_BUCKETS; bucket++)
+        pg_counters_add(&writer->counters, pg_counters_latency_key(pool, pilot, bucket),
+                        atomic_exchange(&writer->desk->latency[pilot][bucket], 0));
+}
+
+/* Takes the lock for one set at a time, so that no hook waits for the whole table. */
+static void list_sources(struct pg_pool *pool, struct pg_desk *desk, struct pg_status *status)
+{
+    for (size_t first = 0; first < PG_BACKOFF_SOURCES; first += PG_BACKOFF_WAYS) {
+        struct pg_backoff_source set[PG_BACKOFF_WAYS];
+        pthread_mutex_lock(&desk->lock);
+        for (size_t i = 0; i < PG_BACKOFF_WAYS; i++) {
+            pg_backoff_settle(&desk->backoff.sources[first + i], status->saved_at);
+            set[i] = desk->backoff.sources[first + i];
+        }
+        pthread_mutex_unlock(&desk->lock);
+        for (size_t i = 0; i < PG_BACKOFF_WAYS; i++)
+            if (set[i].id)
+                PG_PUSH(pool, &status->sources, set[i]);
+    }
+}
+
+static void save(struct pg_pool *pool, void *context)
+{
+    struct writer *writer = context;
+    writer->save_at = pg_deadline_in(HEARTBEAT);
+
+    uint64_t dropped = writer->desk->dropped;
+    pg_counters_add(&writer->counters, PG_COUNTER_DROPPED, dropped - writer->dropped);
+    writer->dropped = dropped;
+    count_latency(pool, writer, false);
+    count_latency(pool, writer, true);
+
+    struct pg_status status = {
+        .saved_at = time(NULL), .health = writer->settings.health, .counters = &writer->counters};
+    struct pg_error error;
+    list_sources(pool, writer->desk, &status);
+    if (!pg_status_save(pool, writer->settings.data_dir, &status, &error))
+        complain(writer, &error);
+}
+
+static void make_folder(struct pg_pool *pool, void *context)
+{
+    struct writer *writer = context;
+    struct pg_error error;
+    if (!pg_file_make_folder(pool, writer->settings.data_dir, 0755, &error))
+        complain(writer, &error);
+}
+
+/* False if memory ran out. */
+static bool attempt(struct writer *writer, void (*step)(struct pg_pool *pool, void *context))
+{
+    bool done = pg_pool_try(&writer->scratch, step, writer);
+    pg_pool_clear(&writer->scratch);
+    return done;
+}
+
+static bool same_health(const struct pg_health *one, const struct pg_health *other)
+{
+    return one->config_broken == other->config_broken &&
+           one->policy_broken == other->policy_broken && one->policy_hash == other->policy_hash &&
+           one->policy_loaded_at == other->policy_loaded_at;
+}
+
+static void adopt(struct writer *writer, const struct pg_writer_settings *settings)
+{
+    uint64_t failures = settings->policy_failures - writer->settings.policy_failures;
+    uint64_t skipped = settings->policy_skipped - writer->settings.policy_skipped;
+    bool moved = strcmp(settings->data_dir, writer->settings.data_dir) != 0;
+    if (moved || failures || !same_health(&settings->health, &writer->settings.health))
+        writer->save_at = 0;
+    writer->settings = *settings;
+    pg_counters_add(&writer->counters, PG_COUNTER_POLICY_FAILURES, failures);
+    pg_counters_add(&writer->counters, PG_COUNTER_POLICY_SKIPPED, skipped);
+    if (moved)
+        attempt(writer, make_folder);
+}
+
+static void write_backlog(struct writer *writer, struct pg_backlog *backlog)
+{
+    writer->unsaid = backlog->first;
+    while (writer->unsaid && attempt(writer, write_some))
+        writer->save_at = 0;
+    for (; writer->unsaid; writer->unsaid = writer->unsaid->next)
+        writer->desk->dropped++;
+    pg_pool_clear(&backlog->pool);
+}
+
+static void tick(struct writer *writer, bool last)
+{
+    struct pg_desk *desk = writer->desk;
+    pthread_mutex_lock(&desk->lock);
+    struct pg_writer_settings settings = desk->settings;
+    struct pg_backlog backlog = desk->backlog;
+    desk->backlog = (struct pg_backlog){.pool.limit = backlog.pool.limit};
+    pthread_mutex_unlock(&desk->lock);
+
+    adopt(writer, &settings);
+    if (!desk->restored)
+        attempt(writer, restore);
+    desk->restored = true;
+    write_backlog(writer, &backlog);
+    attempt(writer, take_requests);
+    if (last || !pg_deadline_left(writer->save_at))
+        attempt(writer, save);
+}
+
+void *pg_writer_run(void *desk)
+{
+    struct writer writer = {.desk = desk};
+    for (bool last = false; !last;) {
+        pg_deadline_pause(PG_NEVER, writer.desk->restored ? TICK : 5);
+        last = writer.desk->stopping;
+        if (writer.desk->configured)
+            tick(&writer, last);
+    }
+    pg_pool_clear(&writer.counters.pool);
+    return NULL;
+}

@@ -1,0 +1,271 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "core/backoff.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+/* All in seconds. */
+#define FIRST_DELAY 30
+#define MEMORY 3600   /* how long a quiet source is remembered, beyond its delay */
+#define ALIBI 600     /* how long a success elsewhere excuses failures on a suspect node */
+#define TRIAL_SLACK 2 /* for a short-run's verdict to arrive */
+
+#define SET_TEXT(member, text) set_text(member, sizeof(member), text)
+
+static void set_text(char *member, size_t size, const char *text)
+{
+    if ((size_t)snprintf(member, size, "%s", text ? text : "") >= size)
+        memcpy(member + size - sizeof "...", "...", sizeof "...");
+}
+
+/* Ids are saved as signed numbers, so the top bit stays clear. */
+static uint64_t mix(uint64_t hash, const char *text)
+{
+    return (hash * 31 + (text ? pg_hash(text, strlen(text)) : 0)) & INT64_MAX;
+}
+
+uint64_t pg_backoff_id(const struct pg_record *record)
+{
+    uint64_t id =
+        mix(pg_hash((const char *)&record->user_id, sizeof record->user_id), record->profile);
+    PG_EACH (capture, record->captures)
+        id = mix(mix(id, capture->key), capture->value);
+    return id ? id : 1;
+}
+
+static struct pg_backoff_source *set_of(struct pg_backoff *table, uint64_t id)
+{
+    return &table->sources[id % (PG_BACKOFF_SOURCES / PG_BACKOFF_WAYS) * PG_BACKOFF_WAYS];
+}
+
+static struct pg_backoff_source *find(struct pg_backoff *table, uint64_t id)
+{
+    struct pg_backoff_source *set = set_of(table, id);
+    for (size_t i = 0; i < PG_BACKOFF_WAYS; i++)
+        if (set[i].id == id)
+            return &set[i];
+    return NULL;
+}
+
+/* The least loss in a set: the fewest failures, then the soonest forgotten. */
+static struct pg_backoff_source *make_room(struct pg_backoff *table, uint64_t id)
+{
+    struct pg_backoff_source *set = set_of(table, id);
+    struct pg_backoff_source *least = set;
+    for (size_t i = 1; i < PG_BACKOFF_WAYS; i++)
+        if (set[i].failures < least->failures ||
+            (set[i].failures == least->failures && set[i].forget_at < least->forget_at))
+            least = &set[i];
+    return least;
+}
+
+static void remember_until(struct pg_backoff_source *source, time_t time)
+{
+    if (source->forget_at < time)
+        source->forget_at = time;
+}
+
+static void succeed(struct pg_backoff_source *source, uint64_t node, time_t now)
+{
+    if (source->failures)
+        source->suspect_node = source->failed_node;
+    if (source->suspect_node == node)
+        source->suspect_node = 0;
+    source->failures = 0;
+    source->succeeded_at = now;
+    remember_until(source, now + ALIBI);
+}
+
+void pg_backoff_settle(struct pg_backoff_source *source, time_t now)
+{
+    for (size_t i = 0; i < PG_COUNT(source->trials); i++) {
+        struct pg_trial *trial = &source->trials[i];
+        if (trial->job_id && trial->due <= now) {
+            succeed(source, trial->node, trial->due);
+            trial->job_id = 0;
+        }
+    }
+    if (source->forget_at <= now)
+        *source = (struct pg_backoff_source){0};
+}
+
+/* What was observed is not held against a source once it is enforced, nor the other way round. */
+static struct pg_backoff_source *look_up(struct pg_backoff *table, const struct pg_record *record)
+{
+    struct pg_backoff_source *source = find(table, pg_backoff_id(record));
+    if (!source)
+        return NULL;
+    pg_backoff_settle(source, record->time);
+    bool same = source->user_id == record->user_id && source->observe == record->observe;
+    return source->id && same ? source : NULL;
+}
+
+static struct pg_backoff_source *admit(struct pg_backoff *table, const struct pg_record *record,
+                                       const char *captures)
+{
+    uint64_t id = pg_backoff_id(record);
+    pg_backoff_clear(table, id);
+    struct pg_backoff_source *source = make_room(table, id);
+    *source = (struct pg_backoff_source){
+        .id = id, .user_id = record->user_id, .observe = record->observe};
+    SET_TEXT(source->profile, record->profile);
+    SET_TEXT(source->captures, captures);
+    return source;
+}
+
+uint32_t pg_backoff_failures(struct pg_backoff *table, const struct pg_record *record)
+{
+    const struct pg_backoff_source *source = look_up(table, record);
+    return source ? source->failures : 0;
+}
+
+uint32_t pg_backoff_delay(const struct pg_profile *profile, uint32_t failures)
+{
+    if (!profile || !profile->backoff_after || failures < profile->backoff_after)
+        return 0;
+    uint64_t doublings = failures - profile->backoff_after;
+    pg_millis delay = (pg_millis)FIRST_DELAY << (doublings < 24 ? doublings : 24);
+    pg_millis most = profile->backoff_max / PG_SECOND;
+    return (uint32_t)(delay < most ? delay : most);
+}
+
+/* A job id of 0 finds a free one. */
+static struct pg_trial *trial_of(struct pg_backoff_source *source, uint32_t job_id)
+{
+    for (size_t i = 0; i < PG_COUNT(source->trials); i++)
+        if (source->trials[i].job_id == job_id)
+            return &source->trials[i];
+    return NULL;
+}
+
+/* With every trial taken, a start is passed over: any of the older ones will do as a success. */
+static void start(struct pg_backoff_source *source, const struct pg_profile *profile,
+                  const struct pg_record *record)
+{
+    struct pg_trial *trial = trial_of(source, 0);
+    uint64_t node = mix(0, record->node);
+    if (!profile->min_run_time) {
+        succeed(source, node, record->time);
+    } else if (trial) {
+        time_t due = record->time + profile->min_run_time / PG_SECOND + TRIAL_SLACK;
+        *trial = (struct pg_trial){record->job_id, node, due};
+        remember_until(source, due + 1);
+    }
+}
+
+static bool counts_against(const struct pg_backoff_source *source, const struct pg_record *record)
+{
+    /* An observed pilot fails its checks, runs all the same, and then ends early. */
+    bool counted = record->event == PG_EVENT_END && record->job_id == source->failed_job;
+    bool excused = source->suspect_node && source->suspect_node == mix(0, record->node) &&
+                   record->time - ALIBI < source->succeeded_at;
+    return !counted && !excused;
+}
+
+static uint32_t fail(struct pg_backoff_source *source, const struct pg_profile *profile,
+                     const struct pg_record *record)
+{
+    struct pg_trial *trial = trial_of(source, record->job_id);
+    if (trial)
+        trial->job_id = 0;
+    if (!counts_against(source, record))
+        return 0;
+
+    source->failures += source->failures < UINT32_MAX;
+    source->failed_at = record->time;
+    source->failed_job = record->job_id;
+    source->failed_node = mix(0, record->node);
+    SET_TEXT(source->reason, record->reason);
+    SET_TEXT(source->node, record->node);
+    remember_until(source, record->time + pg_backoff_delay(profile, source->failures) + MEMORY);
+    return source->failures;
+}
+
+uint32_t pg_backoff_learn(struct pg_backoff *table, const struct pg_profile *profile,
+                          const struct pg_record *record, const char *captures)
+{
+    bool failed = pg_record_is_failure(record);
+    bool started = record->event == PG_EVENT_LAUNCH && record->outcome == PG_OUTCOME_ALLOWED;
+    if (!profile || !profile->backoff_after || !(failed || started))
+        return 0;
+
+    struct pg_backoff_source *source = look_up(table, record);
+    if (!source && (failed || profile->min_run_time))
+        source = admit(table, record, captures);
+    if (source && started)
+        start(source, profile, record);
+    return source && failed ? fail(source, profile, record) : 0;
+}
+
+void pg_backoff_restore(struct pg_backoff *table, const struct pg_backoff_source *source)
+{
+    if (!find(table, source->id))
+        *make_room(table, source->id) = *source;
+}
+
+void pg_backoff_clear(struct pg_backoff *table, uint64_t id)
+{
+    struct pg_backoff_source *source = find(table, id);
+    if (source)
+        *source = (struct pg_backoff_source){0};
+}
+
+/* What is saved of a source, under the members' own names. */
+#define SAVED_MEMBERS(NUMBER, TEXT)                                                                \
+    NUMBER(id);                                                                                    \
+    NUMBER(user_id);                                                                               \
+    NUMBER(failures);                                                                              \
+    NUMBER(observe);                                                                               \
+    NUMBER(forget_at);                                                                             \
+    NUMBER(failed_at);                                                                             \
+    NUMBER(failed_job);                                                                            \
+    NUMBER(failed_node);                                                                           \
+    NUMBER(suspect_node);                                                                          \
+    NUMBER(succeeded_at);                                                                          \
+    TEXT(profile);                                                                                 \
+    TEXT(captures);                                                                                \
+    TEXT(reason);                                                                                  \
+    TEXT(node)
+
+pg_pairs pg_backoff_encode(struct pg_pool *pool, const struct pg_backoff_source *source)
+{
+    pg_pairs message = {0};
+#define PUT_NUMBER(member) pg_pairs_add_number(pool, &message, #member, (long long)source->member)
+#define PUT_TEXT(member) pg_pairs_add(pool, &message, #member, source->member)
+    SAVED_MEMBERS(PUT_NUMBER, PUT_TEXT);
+    for (size_t i = 0; i < PG_COUNT(source->trials); i++) {
+        const struct pg_trial *trial = &source->trials[i];
+        if (trial->job_id)
+            pg_pairs_add(pool, &message, "trial",
+                         pg_format(pool, "%" PRIu32 " %" PRIu64 " %lld", trial->job_id, trial->node,
+                                   (long long)trial->due));
+    }
+    return message;
+}
+
+static struct pg_trial decode_trial(struct pg_pool *pool, const char *text)
+{
+    pg_strings words = pg_split(pool, text, ' ');
+    uint64_t job_id;
+    uint64_t node;
+    uint64_t due;
+    if (words.count == 3 && pg_parse_number(words.items[0], UINT32_MAX, &job_id) &&
+        pg_parse_number(words.items[1], INT64_MAX, &node) &&
+        pg_parse_number(words.items[2], INT64_MAX / 2, &due))
+        return (struct pg_trial){(uint32_t)job_id, node, (time_t)due};
+    return (struct pg_trial){0};
+}
+
+struct pg_backoff_source pg_backoff_decode(struct pg_pool *pool, pg_pairs message)
+{
+    struct pg_backoff_source source = {0};
+#define GET_NUMBER(member)                                                                         \
+    source.member = (__typeof__(source.member))pg_pairs_get_number(message, #member, 0)
+#define GET_TEXT(member) SET_TEXT(source.member, pg_pairs_get(message, #member))
+    SAVED_MEMBERS(GET_NUMBER, GET_TEXT);
+    pg_strings trials = pg_pairs_get_all(pool, message, "trial");
+    for (size_t i = 0; i < trials.count && i < PG_COUNT(source.trials); i++)
+        source.trials[i] = decode_trial(pool, trials.items[i]);
+    return source;
+}

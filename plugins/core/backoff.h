@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Back-off: which sources keep failing, and how long their new pilots wait. */
+#ifndef PG_CORE_BACKOFF_H
+#define PG_CORE_BACKOFF_H
+
+#include "core/config.h"
+#include "core/record.h"
+
+/* A source has one of the PG_BACKOFF_WAYS places in the set that its id selects. */
+#define PG_BACKOFF_SOURCES 1024
+#define PG_BACKOFF_WAYS 8
+
+/* Under MinRunTime, a start that is no success yet. */
+struct pg_trial {
+    uint32_t job_id; /* 0 for none */
+    uint64_t node;   /* a hash of its name */
+    time_t due;
+};
+
+/* Holds no pointer. A text that does not fit ends in "...", and is only ever shown. */
+struct pg_backoff_source {
+    uint64_t id; /* 0 for a free place */
+    uint32_t user_id;
+    uint32_t failures; /* in a row */
+    bool observe;      /* they were only observed */
+    time_t forget_at;
+
+    time_t failed_at;
+    uint32_t failed_job;
+    uint64_t failed_node;
+
+    /* A node that failed before another one succeeded. Its failures are its own for a while. */
+    uint64_t suspect_node;
+    time_t succeeded_at;
+
+    struct pg_trial trials[8];
+    char profile[72], captures[128], reason[32], node[72];
+};
+
+/* Starts as {0}. Nothing here allocates but for scratch, so its size is its bound. */
+struct pg_backoff {
+    struct pg_backoff_source sources[PG_BACKOFF_SOURCES];
+};
+
+/* Identifies the record's source: its profile, user and captures. Never 0. */
+uint64_t pg_backoff_id(const struct pg_record *record);
+
+/* The source's failures in a row at the record's time, in the record's mode. */
+uint32_t pg_backoff_failures(struct pg_backoff *table, const struct pg_record *record);
+
+/* Seconds that a new pilot waits after so many. */
+uint32_t pg_backoff_delay(const struct pg_profile *profile, uint32_t failures);
+
+/*
+ * Learns from a node's verdict, given with its pg_record_captures. Returns the source's failures
+ * in a row if this was one more, else 0.
+ */
+uint32_t pg_backoff_learn(struct pg_backoff *table, const struct pg_profile *profile,
+                          const struct pg_record *record, const char *captures);
+
+/* Lets time pass for one source: its trials succeed, and old failures are forgotten. */
+void pg_backoff_settle(struct pg_backoff_source *source, time_t now);
+
+/* Puts back a saved source, unless the table knows it already. */
+void pg_backoff_restore(struct pg_backoff *table, const struct pg_backoff_source *source);
+
+void pg_backoff_clear(struct pg_backoff *table, uint64_t id);
+
+/* One source as a message. */
+pg_pairs pg_backoff_encode(struct pg_pool *pool, const struct pg_backoff_source *source);
+struct pg_backoff_source pg_backoff_decode(struct pg_pool *pool, pg_pairs message);
+
+#endif
