@@ -9,6 +9,7 @@
 
 #define PG_CONFIG_MAX_BYTES PG_MIB /* of all its files together */
 #define PG_CONFIG_MAX_PROFILES 1000
+#define PG_DEFAULT_LAUNCH_TIMEOUT (10 * PG_SECOND)
 
 /* The profile of a job that says --pilot and matches none. A site may define it. */
 #define PG_OPT_IN_PROFILE "opt-in"
@@ -87,6 +88,7 @@ struct pg_profile {
 };
 
 struct pg_config {
+    bool is_default; /* there was no usable file */
     enum pg_mode mode;
     const char *policy;
     pg_millis policy_timeout;
@@ -116,6 +118,11 @@ struct pg_config *pg_config_parse(struct pg_pool *pool, struct pg_reader *reader
 /* In any letter case; NULL if there is none. */
 const struct pg_profile *pg_config_profile(const struct pg_config *config, const char *name);
 
+/* For a job that has its tag already, whose profile may have gone since. */
+const struct pg_profile *pg_config_profile_or_opt_in(const struct pg_config *config,
+                                                     const char *name);
+
 const char *pg_mode_name(enum pg_mode mode);
+enum pg_mode pg_mode_cap(enum pg_mode mode, enum pg_mode cap);
 
 #endif

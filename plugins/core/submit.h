@@ -17,12 +17,13 @@ struct pg_request {
     struct pg_policy *policy; /* NULL for none */
     const struct pg_job *job; /* for an update, the fields that it changes */
     time_t now;
+    const char *default_partition; /* what MatchPartition sees if the job names none */
     /* The tag that binds it already: its heterogeneous leader's, or the updated job's. Or NULL. */
     const struct pg_tag *tag;
 };
 
 struct pg_decision {
-    const struct pg_profile *profile; /* NULL: no pilot, and nothing to change */
+    const struct pg_profile *profile; /* NULL: no pilot, and only findings to log */
     struct pg_tag tag;
     pg_findings findings;
     bool rejected;      /* never in observe mode, where an error says what would have happened */
@@ -34,5 +35,7 @@ struct pg_decision {
 
 struct pg_decision pg_decide_submit(struct pg_pool *pool, const struct pg_request *request);
 struct pg_decision pg_decide_update(struct pg_pool *pool, const struct pg_request *request);
+
+bool pg_update_turns_requeue_on(const struct pg_job *update);
 
 #endif

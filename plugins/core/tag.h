@@ -34,6 +34,9 @@ struct pg_tag {
 /* True for a word that the tag uses itself, and that a capture therefore cannot have. */
 bool pg_tag_reserves(const char *field);
 
+/* True for NAME or NAME=value of a variable that only pilotguard may set. Takes NULL. */
+bool pg_tag_is_marker(const char *variable);
+
 /* Has this job's script started, in the last launch or in an earlier one? */
 bool pg_tag_has_start_mark(const struct pg_tag *tag);
 

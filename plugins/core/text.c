@@ -244,3 +244,9 @@ const char *pg_closest(const char *word, pg_strings candidates)
     }
     return closest;
 }
+
+const char *pg_suggest(struct pg_pool *pool, const char *word, pg_strings candidates)
+{
+    const char *closest = pg_closest(word, candidates);
+    return closest ? pg_format(pool, "; did you mean %s?", closest) : "";
+}

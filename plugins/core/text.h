@@ -62,4 +62,7 @@ bool pg_parse_number(const char *string, uint64_t most, uint64_t *number);
 /* The candidate that `word` is most probably a misspelling of, or NULL. */
 const char *pg_closest(const char *word, pg_strings candidates);
 
+/* For the end of a message: "; did you mean ...?" with that candidate, or "". */
+const char *pg_suggest(struct pg_pool *pool, const char *word, pg_strings candidates);
+
 #endif

@@ -1,0 +1,189 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "core/profile.h"
+
+#include <string.h>
+
+#include "core/glob.h"
+#include "core/keys.h"
+#include "core/template.h"
+#include "core/text.h"
+
+static pg_strings known_words(struct pg_pool *pool, const struct pg_profile *profile)
+{
+    const pg_strings lists[] = {profile->match_name, profile->match_account,
+                                profile->match_partition, profile->match_env};
+    pg_strings words = {0};
+    for (size_t i = 0; i < PG_COUNT(lists); i++) {
+        PG_EACH (pattern, lists[i]) {
+            pg_strings names = pg_glob_captures(pool, *pattern);
+            PG_EACH (name, names)
+                PG_PUSH(pool, &words, *name);
+        }
+    }
+    return words;
+}
+
+static bool validate_templates(struct pg_pool *pool, struct pg_profile *profile,
+                               const struct pg_key *key, pg_strings captures,
+                               struct pg_error *error)
+{
+    pg_strings words = {0};
+    pg_strings templates = pg_key_values(pool, key, profile);
+    PG_EACH (template, templates)
+        if (!pg_template_words(pool, *template, &words, error))
+            return false;
+    PG_EACH (word, words)
+        if (!pg_template_is_built_in(*word) && !pg_strings_have(captures, *word))
+            return pg_fail(pool, error, "{%s} is not built in, and no Match key captures it%s",
+                           *word, pg_suggest(pool, *word, captures));
+    profile->uses_name |= pg_strings_have(words, "name");
+    return true;
+}
+
+/* What is wrong with StateSource, or NULL. */
+static const char *state_source_fault(const struct pg_profile *profile)
+{
+    const char *source = profile->state_source;
+    switch (profile->state) {
+    case PG_STATE_ARVADOS:
+        if (!pg_after(source, "https://"))
+            return "State=arvados needs the API server's https:// URL";
+        return strpbrk(source, "{@?#") ? "the URL takes no placeholder, credential or query" : NULL;
+    case PG_STATE_FILE:
+        return source && pg_template_is_absolute(source) ? NULL
+                                                         : "State=file needs an absolute path";
+    case PG_STATE_COMMAND:
+        if (!source || *source != '/')
+            return "State=command needs a program's absolute path";
+        return source[strcspn(source, " {")] == '{' ? "only its arguments take placeholders" : NULL;
+    case PG_STATE_NONE:
+        break;
+    }
+    return source ? "it needs State= to say what kind of source this is" : NULL;
+}
+
+static bool validate_state(struct pg_pool *pool, struct pg_profile *profile, const char **key,
+                           struct pg_error *error)
+{
+    const char *fault = state_source_fault(profile);
+    *key = fault ? "StateSource" : "State";
+    if (fault)
+        return pg_fail(pool, error, "%s", fault);
+    if (profile->state == PG_STATE_NONE) {
+        profile->state_key = NULL;
+        return true;
+    }
+    if (!profile->match_user.count)
+        return pg_fail(pool, error, "it needs MatchUser, or anyone could take another's claim");
+    if (!profile->state_key)
+        return pg_fail(pool, error, "it needs a StateKey");
+    if (profile->state == PG_STATE_ARVADOS && !profile->state_token_file)
+        return pg_fail(pool, error, "arvados needs StateTokenFile, the file with its credential");
+    return true;
+}
+
+bool pg_profile_validate(struct pg_pool *pool, struct pg_profile *profile, const char **key,
+                         struct pg_error *error)
+{
+    if (!validate_state(pool, profile, key, error))
+        return false;
+    pg_strings captures = known_words(pool, profile);
+    for (const struct pg_key *row = pg_keys; row < pg_keys + pg_key_count; row++) {
+        *key = row->name;
+        if (row->is_template && !validate_templates(pool, profile, row, captures, error))
+            return false;
+    }
+    return true;
+}
+
+bool pg_profile_has_match(const struct pg_profile *profile)
+{
+    return profile->match_user.count || profile->match_group.count ||
+           profile->match_account.count || profile->match_partition.count ||
+           profile->match_name.count || profile->match_script.count || profile->match_env.count;
+}
+
+static bool has_id(pg_ids ids, uint64_t wanted)
+{
+    PG_EACH (id, ids)
+        if (*id == wanted)
+            return true;
+    return false;
+}
+
+bool pg_profile_admits(const struct pg_profile *profile, const struct pg_job *job)
+{
+    return (!profile->match_user.count || has_id(profile->user_ids, job->user_id)) &&
+           (!profile->match_group.count || has_id(profile->group_ids, job->group_id) ||
+            has_id(profile->group_member_ids, job->user_id));
+}
+
+static bool matches_text(struct pg_pool *pool, pg_strings patterns, const char *text,
+                         pg_pairs *captures)
+{
+    PG_EACH (pattern, patterns)
+        if (text && pg_glob_match(pool, *pattern, text, captures))
+            return true;
+    return !patterns.count;
+}
+
+/* A job may name several partitions, and run in any. */
+static bool matches_partition(struct pg_pool *pool, pg_strings patterns, const char *partitions,
+                              pg_pairs *captures)
+{
+    if (!patterns.count || !partitions || !strchr(partitions, ','))
+        return matches_text(pool, patterns, partitions, captures);
+    pg_strings names = pg_split(pool, partitions, ',');
+    PG_EACH (name, names)
+        if (matches_text(pool, patterns, *name, captures))
+            return true;
+    return false;
+}
+
+static bool matches_environment(struct pg_pool *pool, pg_strings patterns, pg_strings environment,
+                                pg_pairs *captures)
+{
+    PG_EACH (pattern, patterns) {
+        size_t length = strcspn(*pattern, "=");
+        PG_EACH (variable, environment) {
+            if (**variable != **pattern || strncmp(*variable, *pattern, length) != 0 ||
+                (*variable)[length] != '=')
+                continue;
+            if (!(*pattern)[length] ||
+                pg_glob_match(pool, *pattern + length, *variable + length, captures))
+                return true;
+        }
+    }
+    return !patterns.count;
+}
+
+static bool matches_script(pg_strings parts, const char *script)
+{
+    PG_EACH (part, parts)
+        if (script && strstr(script, *part))
+            return true;
+    return !parts.count;
+}
+
+/* The cheapest first, since every job of the cluster comes this way. */
+bool pg_profile_describes(struct pg_pool *pool, const struct pg_profile *profile,
+                          const struct pg_job *job, pg_pairs *captures)
+{
+    return matches_text(pool, profile->match_name, job->name, captures) &&
+           matches_text(pool, profile->match_account, job->account, captures) &&
+           matches_partition(pool, profile->match_partition, job->partition, captures) &&
+           matches_environment(pool, profile->match_env, job->environment, captures) &&
+           matches_script(profile->match_script, job->script);
+}
+
+const struct pg_profile *pg_profile_find(struct pg_pool *pool, const struct pg_config *config,
+                                         const struct pg_job *job, pg_pairs *captures)
+{
+    PG_EACH (profile, config->profiles) {
+        if (pg_profile_admits(profile, job) && pg_profile_describes(pool, profile, job, captures) &&
+            pg_profile_has_match(profile))
+            return profile;
+        captures->count = 0;
+    }
+    return NULL;
+}

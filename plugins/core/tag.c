@@ -1,0 +1,153 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "core/tag.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "core/comment.h"
+#include "core/text.h"
+
+static const char *const launch_marks[] = {NULL, "started", "refused"};
+static const char hex_digits[] = "0123456789ABCDEF";
+
+bool pg_tag_reserves(const char *field)
+{
+    static const char *const own[] = {"profile", "name",   "token", "bind",    "mode",
+                                      "launch",  "reason", "node",  "started", "warn"};
+    for (size_t i = 0; i < PG_COUNT(own); i++)
+        if (pg_equal(own[i], field))
+            return true;
+    return false;
+}
+
+bool pg_tag_is_marker(const char *variable)
+{
+    const char *rest = pg_after(variable, PG_ENV_PROFILE);
+    if (!rest)
+        rest = pg_after(variable, PG_ENV_TOKEN_PATH);
+    return rest ? !*rest || *rest == '=' : pg_after(variable, "SLURM_PILOTGUARD_") != NULL;
+}
+
+bool pg_tag_has_start_mark(const struct pg_tag *tag)
+{
+    return tag->launch == PG_LAUNCH_STARTED || tag->started;
+}
+
+static bool is_plain(unsigned char byte)
+{
+    return (byte < 0x80 && isalnum(byte)) || byte == '.' || byte == '_' || byte == '-' ||
+           byte == '/';
+}
+
+static void add_encoded(struct pg_text *text, const char *string)
+{
+    while (*string) {
+        size_t length = 0;
+        while (is_plain((unsigned char)string[length]))
+            length++;
+        pg_text_add_bytes(text, string, length);
+        string += length;
+        if (*string) {
+            unsigned char byte = (unsigned char)*string++;
+            pg_text_add_bytes(text, (char[]){'%', hex_digits[byte >> 4], hex_digits[byte & 15]}, 3);
+        }
+    }
+}
+
+static void add_field(struct pg_text *text, const char *key, const char *value)
+{
+    if (!value)
+        return;
+    if (text->length)
+        pg_text_add_char(text, ',');
+    add_encoded(text, key);
+    pg_text_add_char(text, '=');
+    add_encoded(text, value);
+}
+
+static const char *format_fields(struct pg_pool *pool, const struct pg_tag *tag)
+{
+    struct pg_text text = {.pool = pool};
+    add_field(&text, "profile", tag->profile);
+    PG_EACH (capture, tag->captures)
+        add_field(&text, capture->key, capture->value);
+    add_field(&text, "name", tag->name);
+    PG_EACH (path, tag->tokens)
+        add_field(&text, "token", *path);
+    PG_EACH (path, tag->binds)
+        add_field(&text, "bind", *path);
+    add_field(&text, "mode", tag->observe ? "observe" : NULL);
+    add_field(&text, "launch", launch_marks[tag->launch]);
+    add_field(&text, "reason", tag->reason);
+    add_field(&text, "node", tag->node);
+    add_field(&text, "started", tag->started);
+    PG_EACH (reason, tag->warnings)
+        add_field(&text, "warn", *reason);
+    return pg_text_string(&text);
+}
+
+const char *pg_tag_format(struct pg_pool *pool, const struct pg_tag *tag)
+{
+    return pg_tag_write(pool, NULL, tag);
+}
+
+const char *pg_tag_write(struct pg_pool *pool, const char *comment, const struct pg_tag *tag)
+{
+    return pg_comment_set(pool, comment, tag ? format_fields(pool, tag) : NULL);
+}
+
+/* The byte that "%XX" stands for here, or 0. */
+static int escaped_byte(const char *at)
+{
+    if (at[0] != '%' || !isxdigit((unsigned char)at[1]) || !isxdigit((unsigned char)at[2]))
+        return 0;
+    return (int)((strchr(hex_digits, toupper(at[1])) - hex_digits) << 4 |
+                 (strchr(hex_digits, toupper(at[2])) - hex_digits));
+}
+
+static const char *decode(struct pg_pool *pool, const char *at, const char *end)
+{
+    char *decoded = pg_alloc(pool, (size_t)(end - at) + 1, 1);
+    for (char *out = decoded; at < end; out++) {
+        int byte = escaped_byte(at);
+        *out = (char)(byte ? byte : *at);
+        at += byte ? 3 : 1;
+    }
+    return decoded;
+}
+
+static pg_pairs read_fields(struct pg_pool *pool, const char *text)
+{
+    pg_pairs fields = {0};
+    pg_strings items = pg_split(pool, text, ',');
+    PG_EACH (item, items) {
+        const char *equals = strchr(*item, '=');
+        if (equals && equals > *item)
+            pg_pairs_add(pool, &fields, decode(pool, *item, equals),
+                         decode(pool, equals + 1, strchr(equals, '\0')));
+    }
+    return fields;
+}
+
+bool pg_tag_read(struct pg_pool *pool, const char *comment, struct pg_tag *tag)
+{
+    pg_pairs fields = read_fields(pool, pg_comment_get(pool, comment));
+    *tag = (struct pg_tag){
+        .profile = pg_pairs_get(fields, "profile"),
+        .name = pg_pairs_get(fields, "name"),
+        .tokens = pg_pairs_get_all(pool, fields, "token"),
+        .binds = pg_pairs_get_all(pool, fields, "bind"),
+        .observe = pg_equal(pg_pairs_get(fields, "mode"), "observe"),
+        .reason = pg_pairs_get(fields, "reason"),
+        .node = pg_pairs_get(fields, "node"),
+        .started = pg_pairs_get(fields, "started"),
+        .warnings = pg_pairs_get_all(pool, fields, "warn"),
+    };
+    for (enum pg_launch_mark mark = PG_LAUNCH_STARTED; mark <= PG_LAUNCH_REFUSED; mark++)
+        if (pg_equal(pg_pairs_get(fields, "launch"), launch_marks[mark]))
+            tag->launch = mark;
+    PG_EACH (field, fields)
+        if (!pg_tag_reserves(field->key))
+            PG_PUSH(pool, &tag->captures, *field);
+    return !pg_empty(tag->profile);
+}

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Values with {placeholders}, filled in for one job. "{{" and "}}" are plain braces. */
+#ifndef PG_CORE_TEMPLATE_H
+#define PG_CORE_TEMPLATE_H
+
+#include "core/error.h"
+#include "core/list.h"
+
+struct pg_template_values {
+    pg_pairs words; /* captures, and name, user, uid, home, job_id and work_dir */
+    pg_strings environment;
+};
+
+/* What the result is used for, which limits what a job may put into it. */
+enum pg_template_use {
+    PG_USE_TEXT, /* anything */
+    PG_USE_PATH, /* only {home}, {work_dir} and {env:NAME}, which are paths, may add / or .. */
+    PG_USE_WORD, /* an id or an argument: nothing may add / or .., or a leading - */
+};
+
+/* The length of the identifier that starts here. */
+size_t pg_template_word_length(const char *text);
+
+bool pg_template_is_built_in(const char *word);
+bool pg_template_is_absolute(const char *template);
+
+/* Checks the syntax, and adds each placeholder but the {env:NAME} ones to `words`. */
+bool pg_template_words(struct pg_pool *pool, const char *template, pg_strings *words,
+                       struct pg_error *error);
+
+/* NULL with an error if a value is missing, or not fit for the use. */
+const char *pg_template_expand(struct pg_pool *pool, const char *template,
+                               const struct pg_template_values *values, enum pg_template_use use,
+                               struct pg_error *error);
+
+#endif

@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "core/verdict.h"
+
+#include "core/text.h"
+
+enum pg_mode pg_verdict_mode(const struct pg_profile *profile, const struct pg_tag *tag)
+{
+    return pg_mode_cap(profile->mode, tag->observe ? PG_MODE_OBSERVE : PG_MODE_ENFORCE);
+}
+
+static bool only_warns(const struct pg_config *config, const struct pg_profile *profile,
+                       const struct pg_reason *reason)
+{
+    if (pg_strings_have(profile->warn, reason->name))
+        return true;
+    if (reason == &pg_reasons[PG_POLICY_ERROR])
+        return config->on_policy_error == PG_DOUBT_ALLOW;
+    return reason->exit_code == PG_EXIT_UNKNOWN && profile->on_unknown == PG_DOUBT_ALLOW;
+}
+
+void pg_verdict_soften(const struct pg_config *config, const struct pg_profile *profile,
+                       pg_findings *findings)
+{
+    PG_EACH (finding, *findings)
+        if (finding->severity == PG_ERROR && only_warns(config, profile, finding->reason))
+            finding->severity = PG_WARNING;
+}
+
+bool pg_verdict_hear_policy(struct pg_pool *pool, const struct pg_policy_answer *answer,
+                            pg_findings *findings)
+{
+    if (answer->verdict == PG_POLICY_ACCEPTS)
+        return true;
+    enum pg_reason_id reason =
+        answer->verdict == PG_POLICY_REFUSES ? PG_POLICY_REFUSED : PG_POLICY_ERROR;
+    pg_find(pool, findings, reason, "%s",
+            pg_empty(answer->text) ? pg_reasons[reason].meaning : answer->text);
+    return false;
+}
+
+void pg_verdict_waive(const struct pg_policy_answer *answer, pg_findings *findings)
+{
+    PG_EACH (index, answer->waived) {
+        if (*index >= findings->count)
+            continue;
+        struct pg_finding *finding = &findings->items[*index];
+        if (pg_after(finding->reason->name, "token-") || pg_after(finding->reason->name, "bind-"))
+            finding->severity = PG_WARNING;
+    }
+}
+
+const struct pg_finding *pg_verdict_refusal(const struct pg_tag *tag, pg_findings findings)
+{
+    return tag->observe ? NULL : pg_findings_error(findings);
+}
+
+void pg_verdict_mark(struct pg_pool *pool, struct pg_tag *tag, pg_findings findings,
+                     const char *node)
+{
+    const struct pg_finding *error = pg_findings_error(findings);
+    if (tag->launch == PG_LAUNCH_STARTED && !tag->started)
+        tag->started = tag->node ? tag->node : "unknown";
+    tag->launch = pg_verdict_refusal(tag, findings) ? PG_LAUNCH_REFUSED : PG_LAUNCH_STARTED;
+    tag->reason = error ? error->reason->name : NULL;
+    tag->node = node;
+    tag->warnings = (pg_strings){0};
+    PG_EACH (finding, findings)
+        if (finding->severity == PG_WARNING &&
+            !pg_strings_have(tag->warnings, finding->reason->name))
+            PG_PUSH(pool, &tag->warnings, finding->reason->name);
+}
+
+static void add_finding(struct pg_text *text, struct pg_finding finding, bool observe)
+{
+    if (observe && finding.severity == PG_ERROR) {
+        finding.severity = PG_WARNING;
+        finding.message = pg_format(text->pool, "%s (observe mode: not refused)", finding.message);
+    }
+    pg_text_format(text, "%s%s", text->length ? "\n" : "", pg_finding_text(text->pool, &finding));
+}
+
+const char *pg_verdict_text(struct pg_pool *pool, const struct pg_tag *tag, pg_findings findings)
+{
+    if (!findings.count)
+        return "";
+    struct pg_text text = {.pool = pool};
+    const struct pg_finding *error = pg_findings_error(findings);
+    if (error)
+        add_finding(&text, *error, tag->observe);
+    PG_EACH (finding, findings)
+        if (finding != error && finding->severity != PG_INFO)
+            add_finding(&text, *finding, tag->observe);
+    return pg_text_string(&text);
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* From findings to a verdict: what a profile lets pass, and what the tag says afterwards. */
+#ifndef PG_CORE_VERDICT_H
+#define PG_CORE_VERDICT_H
+
+#include "core/config.h"
+#include "core/policy.h"
+#include "core/tag.h"
+
+/* The mode for a job that has its tag already: no stricter than when it was submitted. */
+enum pg_mode pg_verdict_mode(const struct pg_profile *profile, const struct pg_tag *tag);
+
+/* Turns errors into warnings as Warn=, OnUnknown= and OnPolicyError= say. */
+void pg_verdict_soften(const struct pg_config *config, const struct pg_profile *profile,
+                       pg_findings *findings);
+
+/* Adds the finding for a policy that refuses or fails, and returns true if it accepts. */
+bool pg_verdict_hear_policy(struct pg_pool *pool, const struct pg_policy_answer *answer,
+                            pg_findings *findings);
+
+/* Turns the waived errors into warnings, if they are about a token or a bind. */
+void pg_verdict_waive(const struct pg_policy_answer *answer, pg_findings *findings);
+
+/* The error that stops the job, or NULL: in observe mode, none does. */
+const struct pg_finding *pg_verdict_refusal(const struct pg_tag *tag, pg_findings findings);
+
+/* Writes the outcome of a launch on `node` into the tag. A start mark is never taken away. */
+void pg_verdict_mark(struct pg_pool *pool, struct pg_tag *tag, pg_findings findings,
+                     const char *node);
+
+/* The findings for a person, with the deciding one first. "" if there are none. */
+const char *pg_verdict_text(struct pg_pool *pool, const struct pg_tag *tag, pg_findings findings);
+
+#endif
