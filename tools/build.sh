@@ -2,5 +2,6 @@
 # ./run build
 source "$(dirname "$0")/common.bash"
 
+need_packages build
 build_and_install
 echo "Installed under $PREFIX"

@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # What the commands of ./run share: where things are, and how they are built.
 set -euo pipefail
+shopt -s inherit_errexit
 umask 022
 
 TOP=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 export TOP PATH=$PATH:/usr/sbin:/sbin
+source "$TOP/tools/packages.bash"
 
 die() {
     echo "run: $*" >&2
@@ -26,14 +28,17 @@ cache_folder() {
     echo "$folder"
 }
 
+checkout_id() {
+    cksum <<<"$TOP" | cut -d ' ' -f 1
+}
+
 # Sets BUILD and PREFIX. Each Slurm release has its own, so that they can share a checkout.
 locate_build() {
-    local release checkout
+    local release
     release=$(slurmd -V) || die "Slurm is not installed: there is no slurmd"
     release=${release##* }
-    checkout=$(cksum <<<"$TOP")
     BUILD=$TOP/build/$release
-    PREFIX=$(cache_folder)/${checkout%% *}-$release
+    PREFIX=$(cache_folder)/$(checkout_id)-$release
     export BUILD PREFIX
 }
 
@@ -67,4 +72,21 @@ build_and_install() {
 # in_sandbox COMMAND...: where a private cluster runs.
 in_sandbox() {
     "$TOP/tests/harness/sandbox" "$@"
+}
+
+# add_up LOG...: totals their last lines. A log that ends otherwise counts as one failure.
+add_up() {
+    local log last passed=0 failed=0 skipped=0
+    for log; do
+        last=$(tail -n 1 "$log")
+        [[ $last =~ ^([0-9]+)\ passed,\ ([0-9]+)\ failed(,\ ([0-9]+)\ skipped)?$ ]] ||
+            last="did not finish"
+        echo "${log##*/}: $last"
+        passed=$((passed + ${BASH_REMATCH[1]:-0}))
+        failed=$((failed + ${BASH_REMATCH[2]:-1}))
+        skipped=$((skipped + ${BASH_REMATCH[4]:-0}))
+    done
+    ((skipped)) || skipped=
+    echo "$passed passed, $failed failed${skipped:+, $skipped skipped}"
+    ((failed == 0))
 }

@@ -76,6 +76,8 @@ found=$(find_tests "$@")
 mapfile -t files <<<"$found"
 
 cd "$TOP"
+need_packages build cluster test
+[[ $found != *.bats* ]] || want_peers
 build_for "${files[@]}"
 LOGS=$(mktemp -d)
 trap 'rm -rf "$LOGS"' EXIT

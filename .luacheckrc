@@ -1,0 +1,10 @@
+-- SPDX-License-Identifier: GPL-2.0-or-later
+std = "lua54"
+max_line_length = 100
+-- A hook names all its arguments, as documentation.
+unused_args = false
+
+globals = { "pilot_classify", "pilot_submit", "pilot_modify", "pilot_launch" }
+read_globals = { "pilot", "slurm" }
+
+files["**/job_submit*.lua"] = { globals = { "slurm_job_submit", "slurm_job_modify" } }

@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# ./run matrix [RELEASE...] [-- FILE...]: runs ./run test on a copy of the tree, in each root.
+source "$(dirname "$0")/common.bash"
+source "$TOP/tools/roots.bash"
+
+release_named() {
+    case $1 in
+    bookworm | 12 | 22.05) echo bookworm ;;
+    trixie | 13 | 24.11) echo trixie ;;
+    sid | 26.05) echo sid ;;
+    *) die "\"$1\" is not a release: use bookworm, trixie or sid, and put files after --" ;;
+    esac
+}
+
+# The copy keeps its own generated files, so that the next run builds only what has changed.
+test_in() {
+    local root copy
+    root=$(cache_folder)/roots/$1
+    copy=/src/$(checkout_id)
+    copy_root "$1" "$root" &&
+        rsync -rlp --checksum --mkpath --delete-after --exclude=/.git --filter=':- .gitignore' \
+            "$TOP/" "$root$copy" &&
+        in_root "$root" env -C "$copy" ./run test "${files[@]}"
+}
+
+((UID == 0)) || die "the matrix needs root, for debootstrap and mounts"
+releases=() files=()
+while (($#)) && [[ $1 != -- ]]; do
+    releases+=("$(release_named "$1")")
+    shift
+done
+((${#releases[@]})) || releases=(bookworm trixie sid)
+for file in "${@:2}"; do
+    files+=("$(realpath -e --relative-to="$TOP" "$file")")
+done
+
+need_packages roots
+provide_apptainer
+logs=$(mktemp -d)
+trap 'rm -rf "$logs"' EXIT
+for release in "${releases[@]}"; do
+    echo "== $release"
+    test_in "$release" 2>&1 | tee "$logs/$release" || :
+done
+echo
+add_up "$logs"/*

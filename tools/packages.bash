@@ -1,0 +1,77 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The Debian packages that the commands of ./run need, in groups.
+
+debian_release() {
+    sed -n 's/^VERSION_CODENAME=//p' /etc/os-release
+}
+
+packages_of() {
+    case $1 in
+    build)
+        echo autoconf automake gcc libc6-dev make pkgconf scdoc \
+            libcurl4-openssl-dev libjansson-dev liblua5.4-dev libcmocka-dev
+        # A Slurm from elsewhere is used as it is: Debian's packages could displace it.
+        if ! command -v slurmd >/dev/null || is_installed slurmd; then
+            echo libslurm-dev slurm-client slurmctld slurmd
+        fi
+        ;;
+    cluster) echo hostname iproute2 munge ;;
+    test) echo bats binutils jq man-db openssl procps ;;
+    peers)
+        echo busybox-static curl fuse3 libfuse3-dev mariadb-client-core mariadb-server-core
+        ! is_installed slurmd || echo slurmdbd slurmrestd
+        case $(debian_release) in
+        bookworm) echo prometheus ;;
+        trixie) echo condor promtool ;;
+        *) echo apptainer condor promtool ;;
+        esac
+        ;;
+    lint) echo clang-format clang-tidy git lua-check shellcheck ;;
+    fuzz) echo clang libclang-rt-dev ;;
+    roots) echo debootstrap rsync ;;
+    package) echo build-essential debhelper lintian ;;
+    package-test) echo git logrotate rpm systemd ;;
+    esac
+}
+
+is_installed() {
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed ]]
+}
+
+# install_packages GROUP...: says which are missing, and installs them. False if it cannot.
+install_packages() {
+    local group package missing=() sudo=()
+    command -v apt-get >/dev/null || return 0
+    for group; do
+        for package in $(packages_of "$group"); do
+            is_installed "$package" || missing+=("$package")
+        done
+    done
+    ((${#missing[@]})) || return 0
+    echo "About to install these packages: ${missing[*]}"
+    ((UID == 0)) || sudo=(sudo)
+    "${sudo[@]}" bash "$TOP/tools/apt-install.sh" "${missing[@]}"
+}
+
+need_packages() {
+    install_packages "$@" || die "could not install those packages; have root do so, and try again"
+}
+
+# The real programs that pilots meet. A test whose peer is absent says that it was skipped.
+want_peers() {
+    install_packages peers || echo "Going on without them."
+    provide_apptainer
+}
+
+# Debian 12 and 13 have no Apptainer, but conda-forge has.
+provide_apptainer() {
+    local folder
+    folder=$(cache_folder)/apptainer
+    ! command -v apptainer >/dev/null || return 0
+    if [[ ! -e $folder/bin/apptainer ]] && command -v micromamba >/dev/null; then
+        echo "About to install apptainer from conda-forge, in $folder"
+        micromamba create -q -y --always-copy -p "$folder" -c conda-forge apptainer ||
+            echo "Going on without it."
+    fi
+    PATH=$PATH:$folder/bin
+}
