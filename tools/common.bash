@@ -5,7 +5,7 @@ shopt -s inherit_errexit
 umask 022
 
 TOP=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
-export TOP PATH=$PATH:/usr/sbin:/sbin
+export TOP SANDBOX=$TOP/tests/harness/sandbox PATH=$PATH:/usr/sbin:/sbin
 source "$TOP/tools/packages.bash"
 
 die() {
@@ -69,11 +69,6 @@ build_and_install() {
     PATH=$PREFIX/bin:$PREFIX/libexec/pilotguard-tests:$PATH
 }
 
-# in_sandbox COMMAND...: where a private cluster runs.
-in_sandbox() {
-    "$TOP/tests/harness/sandbox" "$@"
-}
-
 # add_up LOG...: totals their last lines. A log that ends otherwise counts as one failure.
 add_up() {
     local log last passed=0 failed=0 skipped=0
@@ -89,4 +84,15 @@ add_up() {
     ((skipped)) || skipped=
     echo "$passed passed, $failed failed${skipped:+, $skipped skipped}"
     ((failed == 0))
+}
+
+# named_files FOLDER SUFFIX [NAME...]: prints the names given, or else all that are there.
+named_files() {
+    local folder=$1 suffix=$2 name names=("${@:3}")
+    ((${#names[@]})) || names=("$folder"/*"$suffix")
+    for name in "${names[@]}"; do
+        name=$(basename "$name" "$suffix")
+        [[ -e $folder/$name$suffix ]] || die "there is no $folder/$name$suffix"
+        echo "$name"
+    done
 }

@@ -2,12 +2,13 @@
 # ./run lint [FILE...]: clang-format, the compiler's warnings, clang-tidy, ShellCheck and luacheck.
 source "$(dirname "$0")/common.bash"
 
-# check PATTERN COMMAND...: gives the command the files that match, a few at a time.
+# check PATTERN COMMAND...: runs the command on each file that matches. One at a time, because
+# clang-tidy's analyser carries state from file to file.
 check() {
     local matching
     matching=$(grep -E "$1" <<<"$files") || return 0
     echo "Running $2"
-    xargs -d '\n' -n 8 -P "$(nproc)" "${@:2}" <<<"$matching" || failed+=("$2")
+    xargs -d '\n' -n 1 -P "$(nproc)" "${@:2}" <<<"$matching" || failed+=("$2")
 }
 
 # clang-tidy reads the compiler's flags from this file, one to a line.

@@ -28,9 +28,10 @@ packages_of() {
         ;;
     lint) echo clang-format clang-tidy git lua-check shellcheck ;;
     fuzz) echo clang libclang-rt-dev ;;
+    bench) echo time ;;
     roots) echo debootstrap rsync ;;
     package) echo build-essential debhelper lintian ;;
-    package-test) echo git logrotate rpm systemd ;;
+    package-test) echo git rpm systemd ;;
     esac
 }
 

@@ -34,7 +34,7 @@ run_file() {
     local limit=(timeout --foreground "$FILE_TIMEOUT") program=$BUILD-asan/${1%.c}
     case $1 in
     *.bats)
-        "${limit[@]}" tests/harness/sandbox bats --tap --print-output-on-failure "$1"
+        "${limit[@]}" "$SANDBOX" bats --tap --print-output-on-failure "$1"
         ;;
     tests/fuzz/*)
         "${limit[@]}" "$program" "tests/fuzz/corpus/${program##*/}"/* &&
@@ -87,6 +87,6 @@ export -f run_file report_file count
 printf '%s\0' "${files[@]}" | xargs -0 -n 1 -P "$JOBS" bash -c 'report_file "$@"' -
 
 echo
-grep -ah '^not ok [0-9]' "$LOGS"/* && failed=1
+failures=$(grep -ah '^not ok [0-9]' "$LOGS"/*) && echo "$failures"
 count "$LOGS"/*
-exit "${failed-0}"
+[[ -z $failures ]]

@@ -1,0 +1,93 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# What ./run demo tells. Every command is really run, and the story stops if a claim is not so.
+set -euo pipefail
+source "$TOP/tools/demo/cluster.bash"
+
+BOLD='' PLAIN=''
+[[ ! -t 1 || ${NO_COLOR-} ]] || BOLD=$'\e[1m' PLAIN=$'\e[0m'
+
+say() {
+    printf '\n%s%s%s\n' "$BOLD" "$*" "$PLAIN"
+}
+
+# Indents, and leaves out the scratch folder's long name.
+quote() {
+    sed "s|$WORK/||g; s|$CLUSTER/||g; s/^./    &/"
+}
+
+# show COMMAND...: runs it as the job's user, and keeps what it printed in SHOWN.
+show() {
+    SHOWN=$(as_user "$@" 2>&1) || :
+    printf '$ %s\n%s\n' "$*" "$SHOWN" | quote
+}
+
+# expect TEXT...: in what was shown last.
+expect() {
+    local text
+    for text; do
+        [[ $SHOWN != *"$text"* ]] || continue
+        echo "The demo went wrong: \"$text\" should be in that output." >&2
+        cluster_report >&2
+        exit 1
+    done
+}
+
+# show_job SBATCH_ARGUMENT...: submits job.sh, and shows its output once it has ended.
+show_job() {
+    show sbatch "$@" job.sh
+    expect "Submitted batch job"
+    JOB=${SHOWN##* }
+    wait_until job_has_ended "$JOB"
+    show cat "slurm-$JOB.out"
+}
+
+# show_fields FIELD...: of the last job.
+show_fields() {
+    SHOWN=$(scontrol -o show job "$JOB" | tr ' ' '\n' | grep -E "^($(IFS='|' && echo "$*"))=")
+    printf '$ scontrol show job %s   # in part\n%s\n' "$JOB" "$SHOWN" | quote
+}
+
+say "A private $(slurmd -V) cluster is starting, with this pilotguard.conf:"
+start_demo_cluster
+quote <"$GUARD_CONF"
+
+say "1. A good pilot runs. It asked for --requeue, but gets Requeue=0 and a tag."
+show_job -J pilot-STFC-1 --requeue
+expect "The script ran"
+show_fields JobState Requeue AdminComment
+expect COMPLETED Requeue=0 profile=gateway launch=started
+
+say "2. A pilot whose token is missing is refused, with the reason. The node stays idle."
+show_job -J pilot-CERN-1
+expect token-missing
+show_fields JobState ExitCode AdminComment
+expect FAILED ExitCode=78 launch=refused
+wait_until node_is c1 IDLE
+show sinfo -N -h -o %N:%T
+expect c1:idle
+
+say "3. A pilot whose dispatcher has it as Running already is refused, so it cannot run twice."
+show cat records/container-7
+show_job -J container-7
+expect state-running
+show_fields JobState ExitCode
+expect FAILED ExitCode=77
+
+say "4. The site's Lua policy edits one pilot and refuses another."
+tail -n +2 "$CLUSTER/etc/pilotguard.lua" | quote
+echo
+show_job -J pilot-STFC-2 --time=48:00:00
+show_fields TimeLimit
+expect TimeLimit=02:00:00
+show sbatch -J pilot-OLD-1 job.sh
+expect "site OLD has closed" "submission failed"
+
+say "5. An ordinary job is untouched: no tag, and it keeps its requeue and its time."
+show_job -J analysis --requeue --time=48:00:00
+expect "The script ran"
+show_fields JobState Requeue TimeLimit AdminComment
+expect COMPLETED Requeue=1 TimeLimit=2-00:00:00
+[[ -z $(job_comment "$JOB") ]]
+
+cluster_stop
+say "The cluster is gone. ./run shell starts it again, for your own configuration and policy."
