@@ -51,7 +51,6 @@ static bool is_container_uuid(const char *text)
 struct query {
     const struct pg_profile *profile;
     const char *source, *uuid;
-    long long job_uid; /* -1 for none */
     pg_deadline deadline;
 };
 
@@ -63,7 +62,6 @@ static pg_pairs make_question(struct pg_pool *pool, const struct query *query)
                            pg_ends_with(query->source, "/") ? "" : "/", query->uuid, SELECT));
     pg_pairs_add(pool, &question, "token_file", query->profile->state_token_file);
     pg_pairs_add(pool, &question, "ca_file", query->profile->state_ca_file);
-    pg_pairs_add_number(pool, &question, "job_uid", query->job_uid);
     /* The rest is for the answer to come back, and for the claim. */
     pg_pairs_add_number(pool, &question, "millis", pg_deadline_left(query->deadline) * 4 / 5);
     return question;
@@ -115,7 +113,7 @@ void pg_check_arvados(struct pg_check *check)
     struct pg_pool *pool = check->pool;
     const struct pg_launch *launch = check->launch;
     const struct query query = {launch->profile, launch->state_source, launch->state_key,
-                                launch->user.uid, launch->deadline};
+                                launch->deadline};
     if (!is_container_uuid(query.uuid)) {
         pg_find(pool, &check->findings, PG_STATE_UNKNOWN, "\"%s\" is not a container's UUID",
                 query.uuid)
@@ -143,7 +141,7 @@ void pg_check_arvados(struct pg_check *check)
 bool pg_arvados_probe(struct pg_pool *pool, const struct pg_profile *profile, pg_deadline deadline,
                       struct pg_error *error)
 {
-    const struct query query = {profile, profile->state_source, NO_CONTAINER, -1, deadline};
+    const struct query query = {profile, profile->state_source, NO_CONTAINER, deadline};
     const char *body;
     return fetch(pool, &query, &body, error) == 404;
 }

@@ -26,8 +26,7 @@ static const char *place(const struct pg_idtoken_choice *choice, const struct pg
     return pg_format(choice->pool, "line %zu of %s", token->line, token->file);
 }
 
-/* Negative once it has expired. A claim may hold any number, so the result is capped. */
-static pg_millis life_left(const struct pg_jwt *jwt, time_t at)
+pg_millis pg_idtoken_life_left(const struct pg_jwt *jwt, time_t at)
 {
     const int64_t longest = LONGEST_LIFE / PG_SECOND;
     if (jwt->exp.kind != PG_TIME_GIVEN || jwt->exp.seconds > at + longest)
@@ -51,7 +50,7 @@ static const char *flaw(struct pg_pool *pool, const struct pg_jwt *jwt)
 
 static bool works(const struct pg_idtoken_choice *choice, const struct pg_jwt *jwt)
 {
-    return !flaw(choice->pool, jwt) && life_left(jwt, choice->now) > 0;
+    return !flaw(choice->pool, jwt) && pg_idtoken_life_left(jwt, choice->now) > 0;
 }
 
 static bool accepts(pg_strings accepted, const char *value)
@@ -203,7 +202,7 @@ static struct pg_finding *report_failure(const struct pg_idtoken_choice *choice,
                        place(choice, token), fault);
     return pg_find(pool, findings, PG_TOKEN_EXPIRED, "the token on %s expired %s ago",
                    place(choice, token),
-                   pg_format_duration(pool, -life_left(&token->jwt, choice->now)));
+                   pg_format_duration(pool, -pg_idtoken_life_left(&token->jwt, choice->now)));
 }
 
 static void report_hidden(const struct pg_idtoken_choice *choice, struct pg_finding *finding)
@@ -228,8 +227,8 @@ static void judge_life(const struct pg_idtoken_choice *choice, const struct pg_i
                        pg_findings *findings)
 {
     struct pg_pool *pool = choice->pool;
-    pg_millis left = life_left(&token->jwt, choice->now);
-    pg_millis spare = life_left(&token->jwt, choice->end_time);
+    pg_millis left = pg_idtoken_life_left(&token->jwt, choice->now);
+    pg_millis spare = pg_idtoken_life_left(&token->jwt, choice->end_time);
     if (left < choice->profile->token_min_life)
         pg_find(pool, findings, PG_TOKEN_SHORT_LIVED, "the token on %s has %s left, and needs %s",
                 place(choice, token), pg_format_duration(pool, left),

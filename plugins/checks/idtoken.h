@@ -59,4 +59,7 @@ void pg_idtoken_note(struct pg_idtoken_choice *choice, enum pg_idtoken_miss miss
 const struct pg_idtoken *pg_idtoken_verdict(const struct pg_idtoken_choice *choice,
                                             pg_findings *findings);
 
+/* Negative once it has expired. Capped at centuries, which is also what one without exp gets. */
+pg_millis pg_idtoken_life_left(const struct pg_jwt *jwt, time_t at);
+
 #endif

@@ -1,0 +1,182 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* pilotguard claims: who has started under which lock, and pruning of the claims that are over. */
+#include <stdlib.h>
+
+#include "checks/claim_dir.h"
+#include "checks/ledger.h"
+#include "cli/commands.h"
+#include "cli/table.h"
+#include "slurm/controller.h"
+#include "slurm/queue.h"
+
+#define DEFAULT_AGE (30 * PG_DAY)
+
+static int compare_ids(const void *one, const void *other)
+{
+    uint32_t left = *(const uint32_t *)one;
+    uint32_t right = *(const uint32_t *)other;
+    return (left > right) - (left < right);
+}
+
+/* The ledger's context is the sorted ids of the jobs that were queued a moment ago. */
+static bool job_has_left(const struct pg_ledger *ledger, uint32_t job_id)
+{
+    const pg_ids *queued = ledger->context;
+    return !queued->count ||
+           !bsearch(&job_id, queued->items, queued->count, sizeof job_id, compare_ids);
+}
+
+/* Returns the cluster's name, or NULL. */
+static const char *name_cluster(struct pg_pool *pool, struct pg_error *error)
+{
+    slurm_conf_t *config =
+        pg_controller_connect(pool, error) ? pg_controller_config(pool, error) : NULL;
+    if (!config)
+        return NULL;
+    const char *name = pg_copy(pool, config->cluster_name);
+    if (config->private_data & PRIVATE_DATA_JOBS && !pg_controller_trusts_us(config)) {
+        pg_fail(pool, error, "PrivateData hides jobs that may hold claims: prune as root");
+        name = NULL;
+    }
+    pg_controller_config_free(config);
+    return name;
+}
+
+static bool load_queued(struct pg_pool *pool, pg_ids *queued, struct pg_error *error)
+{
+    pg_queue queue = {0};
+    if (!pg_queue_load(pool, &queue, error))
+        return false;
+    PG_EACH (job, queue)
+        if (job->pending || job->active || job->completing)
+            PG_PUSH(pool, queued, job->id);
+    if (queued->count)
+        qsort(queued->items, queued->count, sizeof *queued->items, compare_ids);
+    return true;
+}
+
+/* The queue is loaded after the claims were listed, so it cannot lack a holder for being new. */
+static bool prune(struct pg_cli *cli, struct pg_ledger ledger, pg_millis age, pg_claims *claims,
+                  struct pg_error *error)
+{
+    pg_ids queued = {0};
+    ledger.context = &queued;
+    ledger.self.cluster = name_cluster(cli->pool, error);
+    if (!ledger.self.cluster || !load_queued(cli->pool, &queued, error))
+        return false;
+
+    pg_claims kept = {0};
+    PG_EACH (claim, *claims) {
+        enum pg_ledger_result result = PG_LEDGER_LOST;
+        if ((ledger.self.time - claim->time) * PG_SECOND >= age &&
+            pg_ledger_is_over(&ledger, claim))
+            result = pg_ledger_release(&ledger, claim, error);
+        if (result == PG_LEDGER_FAILED)
+            return false;
+        if (result == PG_LEDGER_LOST)
+            PG_PUSH(cli->pool, &kept, *claim);
+    }
+    pg_ledger_sweep(&ledger);
+
+    size_t pruned = claims->count - kept.count;
+    pg_cli_print(cli, "Pruned %zu of %zu claims.\n", pruned, claims->count);
+    json_object_set_new(cli->result, "pruned", json_integer((json_int_t)pruned));
+    *claims = kept;
+    return true;
+}
+
+static json_t *claim_json(const struct pg_cli *cli, const struct pg_claim *claim)
+{
+    json_t *lock_count =
+        claim->lock_count == PG_NO_LOCK_COUNT ? json_null() : json_integer(claim->lock_count);
+    return json_pack("{so ss ss so ss ss sI sI sI}", "path", pg_cli_string(cli, claim->path),
+                     "source", claim->source, "key", claim->key, "lock_count", lock_count,
+                     "cluster", claim->cluster, "node", claim->node, "job_id",
+                     (json_int_t)claim->job_id, "restart_count", (json_int_t)claim->restart_count,
+                     "time", (json_int_t)claim->time);
+}
+
+static void add_row(struct pg_table *table, const struct pg_claim *claim, time_t now)
+{
+    pg_table_add(table, PG_PLAIN, "%s", claim->key);
+    if (claim->lock_count == PG_NO_LOCK_COUNT)
+        pg_table_add(table, PG_PLAIN, "-");
+    else
+        pg_table_add(table, PG_PLAIN, "%lld", claim->lock_count);
+    pg_table_add(table, PG_PLAIN, "%u", claim->job_id);
+    pg_table_add(table, PG_PLAIN, "%s", claim->node);
+    pg_millis age = now > claim->time ? (now - claim->time) * PG_SECOND : 0;
+    pg_table_add(table, PG_PLAIN, "%s", pg_format_duration(table->pool, age));
+    pg_table_add(table, PG_PLAIN, "%s", claim->source);
+}
+
+static void report_unreadable(struct pg_cli *cli, const struct pg_claim *claim)
+{
+    static const struct pg_reason reason = {.name = "claim-unreadable"};
+    const char *message =
+        pg_format(cli->pool, "%s is not a claim that this release can read", claim->path);
+    pg_cli_report(cli, &(struct pg_finding){
+                           .reason = &reason,
+                           .severity = PG_WARNING,
+                           .message = pg_printable(cli->pool, message),
+                           .remedy = "It still holds its lock. Remove it once that work is over."});
+}
+
+static void show(struct pg_cli *cli, pg_claims claims, time_t now)
+{
+    json_t *list = json_array();
+    struct pg_table table = {.pool = cli->pool, .alignment = "<>><><"};
+    pg_table_titles(&table, "RECORD,LOCK,JOB,NODE,AGE,SOURCE");
+    PG_EACH (claim, claims) {
+        if (!claim->nonce)
+            report_unreadable(cli, claim);
+        else if (cli->json)
+            json_array_append_new(list, claim_json(cli, claim));
+        else
+            add_row(&table, claim, now);
+    }
+    json_object_set_new(cli->result, "claims", list);
+    if (!pg_cli_option(cli, "prune"))
+        pg_cli_print(cli, "%s", claims.count ? pg_table_text(&table) : "There are no claims.\n");
+}
+
+static void run(struct pg_cli *cli)
+{
+    pg_millis age = DEFAULT_AGE;
+    const struct pg_config *config = pg_cli_config(cli);
+    if (!config || !pg_cli_duration(cli, "older-than", &age))
+        return;
+    if (!config->claim_dir) {
+        pg_cli_fail(cli, "%s sets no ClaimDir=", pg_cli_config_path(cli));
+        return;
+    }
+
+    const struct pg_ledger ledger = {.pool = cli->pool,
+                                     .folder = config->claim_dir,
+                                     .self = {.time = time(NULL)},
+                                     .job_has_left = job_has_left};
+    pg_claims claims = {0};
+    struct pg_user before;
+    struct pg_error error;
+    if (pg_claim_dir_enter(cli->pool, config, &before, &error) &&
+        pg_claim_dir_id(cli->pool, ledger.folder, &error) &&
+        pg_ledger_list(&ledger, &claims, &error) &&
+        (!pg_cli_option(cli, "prune") || prune(cli, ledger, age, &claims, &error)))
+        show(cli, claims, ledger.self.time);
+    else
+        pg_cli_fail(cli, "%s", error.message);
+    pg_claim_dir_leave(&before);
+}
+
+const struct pg_command pg_command_claims = {
+    .name = "claims",
+    .arguments = "",
+    .summary = "List the claims in ClaimDir, or prune the old ones",
+    .options =
+        (const struct pg_option[]){
+            {"prune", NULL, "Remove old claims whose jobs have left the queue"},
+            {"older-than", "TIME", "The age from which --prune removes a claim (30d)"},
+            {0},
+        },
+    .run = run,
+};

@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Claims, as files in a folder that all nodes share. Every decision is one link(2), which the
+ * server makes atomically even on NFS, of a file that is already complete and on the disk.
+ */
+#ifndef PG_CHECKS_LEDGER_H
+#define PG_CHECKS_LEDGER_H
+
+#include <stdint.h>
+#include <time.h>
+
+#include "core/error.h"
+#include "core/list.h"
+#include "core/units.h"
+
+#define PG_NO_LOCK_COUNT (-1)
+
+struct pg_claim {
+    const char *source, *key;
+    long long lock_count;
+
+    const char *cluster, *node;
+    uint32_t job_id; /* 0 for someone who prunes */
+    uint32_t restart_count;
+    time_t time;
+
+    const char *path;
+    const char *nonce; /* tells it from every other file that had its path; NULL if unreadable */
+};
+typedef PG_LIST(struct pg_claim) pg_claims;
+
+struct pg_ledger {
+    struct pg_pool *pool;
+    const char *folder;
+    struct pg_claim self; /* who acts, and when; for pg_ledger_take, also on what */
+    /* Has that job of our cluster certainly left the queue? */
+    bool (*job_has_left)(const struct pg_ledger *ledger, uint32_t job_id);
+    const void *context;
+};
+
+enum pg_ledger_result {
+    PG_LEDGER_WON,
+    PG_LEDGER_LOST,
+    PG_LEDGER_FAILED,
+};
+
+/* Takes the claim `self`, or sets `holder` to the one in its way. Only FAILED sets the error. */
+enum pg_ledger_result pg_ledger_take(const struct pg_ledger *ledger, struct pg_claim *holder,
+                                     struct pg_error *error);
+
+/* Has its holder certainly left the queue? */
+bool pg_ledger_is_over(const struct pg_ledger *ledger, const struct pg_claim *claim);
+
+/* Removes that very claim, and never a later one. LOST if another is doing so, or has done. */
+enum pg_ledger_result pg_ledger_release(const struct pg_ledger *ledger,
+                                        const struct pg_claim *claim, struct pg_error *error);
+
+/* All claims, in the order of their names. */
+bool pg_ledger_list(const struct pg_ledger *ledger, pg_claims *claims, struct pg_error *error);
+
+/* Removes the working files that nobody needs any more. */
+void pg_ledger_sweep(const struct pg_ledger *ledger);
+
+/* Makes a file that must not exist yet, whole or not at all. LOST if it does exist. */
+enum pg_ledger_result pg_ledger_place(struct pg_pool *pool, const char *path, const char *text,
+                                      struct pg_error *error);
+
+/* Sixteen hexadecimal digits that no other call returns. */
+const char *pg_ledger_nonce(struct pg_pool *pool);
+
+#endif
