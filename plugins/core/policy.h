@@ -7,6 +7,7 @@
 
 #include "core/job.h"
 #include "core/reason.h"
+#include "core/units.h"
 
 enum pg_hook {
     PG_HOOK_CLASSIFY,
@@ -22,6 +23,8 @@ struct pg_policy_call {
     const struct pg_job *job; /* for PG_HOOK_MODIFY, the update */
     const char *profile;      /* NULL for PG_HOOK_CLASSIFY */
     pg_pairs captures;
+    const char *user_name; /* NULL: the policy's side looks it up, if it is read */
+    pg_millis spent;       /* what earlier calls for this job took: they share PolicyTimeout */
 
     /* PG_HOOK_LAUNCH alone. */
     const char *node;
@@ -46,10 +49,11 @@ struct pg_policy_answer {
     pg_strings tokens, binds; /* paths to check for this job */
     pg_strings notices;       /* printable lines for the submitter */
     PG_LIST(size_t) waived;   /* indexes into the call's findings */
+    pg_millis spent;          /* the call's, with its own time added */
 };
 
 struct pg_policy {
-    /* Cheap, since every submission asks. Also true where the policy has never loaded. */
+    /* Cheap, since every submission asks. A policy that never loaded has all but classify. */
     bool (*defines)(struct pg_policy *policy, enum pg_hook hook);
     /* Returns within PolicyTimeout, from any thread. Logs its own failures. */
     struct pg_policy_answer (*call)(struct pg_policy *policy, struct pg_pool *pool,

@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* pilotguard-policy: gives up its privileges, loads one policy, and serves calls until EOF. */
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lua/files.h"
+#include "lua/hooks.h"
+#include "lua/limits.h"
+#include "lua/sandbox.h"
+#include "os/accounts.h"
+#include "os/worker.h"
+
+static bool confine(struct pg_error *error)
+{
+    struct pg_user user = {.uid = (uid_t)pg_pairs_get_number(pg_task.question, "uid", -1),
+                           .gid = (gid_t)pg_pairs_get_number(pg_task.question, "gid", -1)};
+    if (!pg_user_become(&pg_task.pool, &user, error))
+        return false;
+    /* That signal comes when the starting thread ends, which the daemon may long outlive. */
+    prctl(PR_SET_PDEATHSIG, 0);
+
+    const struct rlimit none = {0};
+    if (chdir("/") < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
+        setrlimit(RLIMIT_CORE, &none) < 0 || setrlimit(RLIMIT_FSIZE, &none) < 0 ||
+        setrlimit(RLIMIT_NPROC, &none) < 0)
+        return pg_fail_errno(&pg_task.pool, error, "cannot confine the policy's worker");
+    return true;
+}
+
+static int load(lua_State *lua)
+{
+    pg_sandbox_open(lua);
+    pg_files_compile(lua, pg_files_main());
+    lua_call(lua, 0, 1);
+    pg_files_fetch_named();
+    pg_hooks_announce(lua);
+    return 0;
+}
+
+static lua_State *start(void)
+{
+    struct pg_error error;
+    pg_task_begin();
+    pg_files_init(pg_pairs_get(pg_task.question, "path"));
+    if (!confine(&error)) {
+        pg_task_end("error", error.message);
+        return NULL;
+    }
+    lua_State *lua =
+        pg_limits_create_state((size_t)pg_pairs_get_number(pg_task.question, "memory", 0));
+    if (!lua || !pg_limits_run(lua, load))
+        return NULL;
+    pg_task_end("accept", NULL);
+    return lua;
+}
+
+int main(void)
+{
+    struct stat channel;
+    if (fstat(PG_WORKER_CHANNEL, &channel) < 0 || !S_ISSOCK(channel.st_mode)) {
+        fputs("pilotguard-policy is started by pilotguard; see `pilotguard policy --help`\n",
+              stderr);
+        return 2;
+    }
+    pg_worker_enter();
+    lua_State *lua = start();
+    while (lua) {
+        pg_task_begin();
+        pg_hooks_serve(lua);
+    }
+    _exit(1);
+}

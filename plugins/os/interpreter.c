@@ -1,0 +1,155 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "os/interpreter.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "core/path.h"
+#include "core/text.h"
+
+#define LEAST_LOAD_TIME PG_SECOND
+#define MAX_FILES 100
+#define NOBODY 65534
+
+static pg_deadline with_grace(pg_deadline deadline)
+{
+    return deadline + (pg_deadline)PG_INTERPRETER_GRACE * 1000000;
+}
+
+/* A log line is its level's digit, and the text. */
+static void pass_on_logs(struct pg_pool *pool, pg_pairs message, pg_log_fn *log)
+{
+    pg_strings lines = pg_pairs_get_all(pool, message, "log");
+    for (size_t i = 0; log && i < lines.count && i < PG_POLICY_MAX_LINES; i++) {
+        int level = *lines.items[i] - '0';
+        if (level >= PG_LOG_ERROR && level <= PG_LOG_DEBUG)
+            log((enum pg_log_level)level,
+                pg_format(pool, "policy: %s", pg_exchange_line(pool, lines.items[i] + 1)));
+    }
+}
+
+static pg_pairs load_request(struct pg_pool *pool, const struct pg_load *load, pg_deadline deadline)
+{
+    const struct pg_user nobody = {.uid = NOBODY, .gid = NOBODY};
+    const struct pg_user *user = load->run_as && load->run_as->uid ? load->run_as : &nobody;
+    pg_pairs request = {0};
+    pg_pairs_add(pool, &request, "purpose", load->purpose);
+    pg_pairs_add(pool, &request, "path", load->path);
+    pg_pairs_add_number(pool, &request, "memory", (long long)load->memory);
+    pg_pairs_add_number(pool, &request, "deadline", deadline);
+    pg_pairs_add_number(pool, &request, "uid", user->uid);
+    pg_pairs_add_number(pool, &request, "gid", user->gid ? user->gid : NOBODY);
+    return request;
+}
+
+static pg_pairs file_reply(struct pg_pool *pool, const struct pg_load *load, const char *name)
+{
+    struct pg_reader *reader = &load->sources->reader;
+    const char *path = pg_path_join(pool, pg_path_folder(pool, load->path), name);
+    const char *text = NULL;
+    struct pg_error error;
+    if (!pg_exchange_allows_file(name))
+        pg_fail(pool, &error, "%s is outside the policy's folder", name);
+    else if (!load->sources->sealed && load->sources->files.count >= MAX_FILES)
+        pg_fail(pool, &error, "a policy may read at most %d files", MAX_FILES);
+    else
+        text = reader->read(reader, pool, path, &error);
+
+    pg_pairs reply = {0};
+    pg_pairs_add(pool, &reply, text ? "text" : "error", text ? text : error.message);
+    return reply;
+}
+
+static bool serve_files(struct pg_pool *pool, int channel, const struct pg_load *load,
+                        pg_pairs *reply, struct pg_error *error)
+{
+    pg_deadline deadline =
+        pg_deadline_in(load->timeout > LEAST_LOAD_TIME ? load->timeout : LEAST_LOAD_TIME);
+    pg_pairs message = load_request(pool, load, deadline);
+    while (pg_channel_ask(pool, channel, message, reply, with_grace(deadline), error)) {
+        const char *name = pg_pairs_get(*reply, "file");
+        if (!name)
+            return true;
+        message = file_reply(pool, load, name);
+    }
+    int number = error->number;
+    pg_fail(pool, error, "the worker for %s failed while loading: %s", load->path, error->message);
+    error->number = number;
+    return false;
+}
+
+bool pg_interpreter_load(struct pg_pool *pool, struct pg_interpreter *interpreter,
+                         const struct pg_load *load, pg_pairs *reply, struct pg_error *error)
+{
+    *reply = (pg_pairs){0};
+    if (!pg_worker_spawn(pool, &interpreter->worker, "pilotguard-policy", error) ||
+        !serve_files(pool, interpreter->worker.channel, load, reply, error))
+        return false;
+
+    pass_on_logs(pool, *reply, load->log);
+    if (!pg_equal(pg_pairs_get(*reply, "verdict"), "accept")) {
+        const char *text = pg_pairs_get(*reply, "text");
+        *error = (struct pg_error){pg_exchange_line(pool, text ? text : load->path),
+                                   pg_equal(pg_pairs_get(*reply, "ends"), "time") ? ETIMEDOUT : 0};
+        return false;
+    }
+    pg_strings defined = pg_pairs_get_all(pool, *reply, "defines");
+    for (unsigned hook = 0; hook < PG_HOOK_COUNT; hook++)
+        if (pg_strings_have(defined, pg_hook_names[hook]))
+            interpreter->hooks |= 1U << hook;
+    return true;
+}
+
+static bool converse(struct pg_pool *pool, struct pg_interpreter *interpreter,
+                     const struct pg_policy_call *call, pg_deadline deadline, pg_pairs *reply,
+                     struct pg_interpreter_result *result, struct pg_error *error)
+{
+    int channel = interpreter->worker.channel;
+    struct pg_habits *habits = &interpreter->habits[call->hook];
+    pg_pairs question = pg_exchange_question(pool, call, habits);
+    pg_pairs_add_number(pool, &question, "deadline", deadline);
+    deadline = with_grace(deadline);
+    if (!pg_channel_send(pool, channel, question, deadline, error)) {
+        result->unheard = error->number == EPIPE;
+        return false;
+    }
+    while (pg_channel_receive(pool, channel, reply, deadline, error)) {
+        const char *key = pg_pairs_get(*reply, "want");
+        if (!key)
+            return true;
+        result->read_script |= pg_equal(key, "script");
+        result->read_environment |= pg_after(key, "environment") != NULL;
+        /* A worker that never stops asking would never make the channel wait. */
+        if (pg_deadline_left(deadline) == 0)
+            return pg_fail(pool, error, "it gave no answer in time");
+        pg_pairs fact = pg_exchange_fact(pool, call->job, key, habits);
+        if (!pg_channel_send(pool, channel, fact, deadline, error) && error->number != EPIPE)
+            return false;
+    }
+    return false;
+}
+
+void pg_interpreter_call(struct pg_pool *pool, struct pg_interpreter *interpreter,
+                         const struct pg_policy_call *call, pg_deadline deadline, pg_log_fn *log,
+                         struct pg_interpreter_result *result)
+{
+    pg_pairs reply;
+    struct pg_error error;
+    *result = (struct pg_interpreter_result){.answer.verdict = PG_POLICY_FAILS};
+    if (!converse(pool, interpreter, call, deadline, &reply, result, &error)) {
+        pg_worker_kill(&interpreter->worker);
+        result->answer.text = pg_format(pool, "the policy's worker failed: %s%s", error.message,
+                                        error.number == ETIMEDOUT ? " (PolicyTimeout)" : "");
+        return;
+    }
+    pass_on_logs(pool, reply, log);
+    result->answer = pg_exchange_answer(pool, call, reply);
+    if (result->answer.verdict != PG_POLICY_FAILS)
+        return;
+    PG_EACH (pair, reply)
+        if (pair->value && pg_equal(pair->key, "trace") &&
+            result->traceback.count < PG_POLICY_MAX_LINES)
+            PG_PUSH(pool, &result->traceback, pg_exchange_line(pool, pair->value));
+    if (pg_pairs_get(reply, "ends"))
+        pg_worker_kill(&interpreter->worker);
+}

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* One pilotguard-policy process, seen from outside: given a policy to load, and then calls. */
+#ifndef PG_OS_INTERPRETER_H
+#define PG_OS_INTERPRETER_H
+
+#include "core/exchange.h"
+#include "os/accounts.h"
+#include "os/log.h"
+#include "os/sources.h"
+#include "os/worker.h"
+
+/* Past its deadline a worker has this long to say where the policy stood, and is then killed. */
+#define PG_INTERPRETER_GRACE 8
+
+/* Starts as {0}. One thread uses it at a time. */
+struct pg_interpreter {
+    struct pg_worker worker;
+    unsigned hooks; /* a bit for each enum pg_hook that the policy defines */
+    struct pg_habits habits[PG_HOOK_COUNT];
+};
+
+struct pg_load {
+    const char *purpose; /* "serve", "lint", or "cases" for a file of test cases */
+    const char *path;
+    struct pg_sources *sources; /* the worker reads no file itself */
+    uint64_t memory;
+    pg_millis timeout;            /* PolicyTimeout; loading may take a second if that is longer */
+    const struct pg_user *run_as; /* NULL for nobody */
+    pg_log_fn *log;               /* for what the policy logs; or NULL */
+};
+
+/*
+ * Starts the worker and has it run the file. `reply` is all that it said, also after a failure.
+ * error->number is 0 only if the fault is in the files' text. The caller stops the worker.
+ */
+bool pg_interpreter_load(struct pg_pool *pool, struct pg_interpreter *interpreter,
+                         const struct pg_load *load, pg_pairs *reply, struct pg_error *error);
+
+struct pg_interpreter_result {
+    struct pg_policy_answer answer;
+    pg_strings traceback;
+    bool unheard; /* the worker had died before the call */
+    bool read_script, read_environment;
+};
+
+/* Kills a worker that is of no more use. */
+void pg_interpreter_call(struct pg_pool *pool, struct pg_interpreter *interpreter,
+                         const struct pg_policy_call *call, pg_deadline deadline, pg_log_fn *log,
+                         struct pg_interpreter_result *result);
+
+#endif

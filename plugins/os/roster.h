@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The workers on duty, where the threads that call the policy meet the one that tends it. One
+ * worker serves all calls in turn; a spare takes over when it dies. Nothing here touches a file.
+ */
+#ifndef PG_OS_ROSTER_H
+#define PG_OS_ROSTER_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "os/interpreter.h"
+
+struct pg_recruit {
+    struct pg_interpreter interpreter;
+    struct pg_recruit *next;
+};
+
+struct pg_policy_status {
+    uint64_t hash; /* of the files in force; 0 if there are none */
+    time_t loaded_at;
+    uint64_t failures;
+    bool skipped;                       /* a hook has failed three times in a row, and is resting */
+    const char *error;                  /* why the file on disk is not in force, or NULL */
+    bool read_script, read_environment; /* in any call so far */
+};
+
+struct pg_roster {
+    struct pg_policy policy;
+    pg_log_fn *log;
+    bool skips_failing_hooks;
+    atomic_uint hooks;
+    _Atomic pg_millis timeout;
+
+    pthread_mutex_t lock; /* over what follows; never held while a worker is awaited */
+    pthread_cond_t vacancy;
+    struct pg_recruit *ready;    /* the one to serve next, then the spare */
+    struct pg_recruit *serving;  /* in a call */
+    struct pg_recruit *departed; /* killed, and not yet reaped */
+    bool serving_is_stale;
+    struct pg_policy_status status;
+    struct {
+        unsigned failures; /* in a row */
+        pg_deadline until;
+    } rests[PG_HOOK_COUNT];
+    struct {
+        pg_deadline until;
+        uint64_t hashes[16], withheld;
+        size_t count;
+    } logged;
+};
+
+void pg_roster_init(struct pg_roster *roster, pg_log_fn *log, bool skips_failing_hooks);
+
+/* Stops every worker. No call may be under way. */
+void pg_roster_finish(struct pg_roster *roster);
+
+/* Dismisses the workers in favour of one with a new version, or of none. Takes it over. */
+void pg_roster_replace(struct pg_roster *roster, struct pg_recruit *recruit, uint64_t hash);
+
+/* Takes over a worker from malloc: as one more for the version in force, or to kill and reap. */
+void pg_roster_add(struct pg_roster *roster, struct pg_recruit *recruit);
+void pg_roster_dismiss(struct pg_roster *roster, struct pg_recruit *recruit);
+
+/* The text must last until the next is set. With no version in force, calls fail with it. */
+void pg_roster_set_error(struct pg_roster *roster, const char *error);
+
+/* Reaps the dead, and counts the living. */
+size_t pg_roster_muster(struct pg_roster *roster);
+
+struct pg_policy_status pg_roster_status(struct pg_roster *roster, struct pg_pool *pool);
+
+#endif
