@@ -35,8 +35,11 @@ pg_millis pg_idtoken_life_left(const struct pg_jwt *jwt, time_t at)
 }
 
 /* What makes a pool reject a token that the client is content to send, or NULL. */
-static const char *flaw(struct pg_pool *pool, const struct pg_jwt *jwt)
+static const char *flaw(struct pg_pool *pool, const struct pg_idtoken *token)
 {
+    const struct pg_jwt *jwt = &token->jwt;
+    if (jwt->signature_length < SIGNATURE_LENGTH && token->continued)
+        return "is folded over several lines";
     if (jwt->signature_length != SIGNATURE_LENGTH && jwt->alg && !pg_equal(jwt->alg, "HS256"))
         return pg_format(pool, "is no IDTOKEN: it is signed with %s, not HS256", jwt->alg);
     if (jwt->signature_length != SIGNATURE_LENGTH)
@@ -48,9 +51,9 @@ static const char *flaw(struct pg_pool *pool, const struct pg_jwt *jwt)
     return NULL;
 }
 
-static bool works(const struct pg_idtoken_choice *choice, const struct pg_jwt *jwt)
+static bool works(const struct pg_idtoken_choice *choice, const struct pg_idtoken *token)
 {
-    return !flaw(choice->pool, jwt) && pg_idtoken_life_left(jwt, choice->now) > 0;
+    return !flaw(choice->pool, token) && pg_idtoken_life_left(&token->jwt, choice->now) > 0;
 }
 
 static bool accepts(pg_strings accepted, const char *value)
@@ -105,8 +108,8 @@ static void offer_token(struct pg_idtoken_choice *choice, const struct pg_idtoke
         return;
     if (!is_hidden(choice, &token->jwt)) {
         PG_PUSH(choice->pool, &choice->chosen, *token);
-        choice->settled = works(choice, &token->jwt) || choice->chosen.count == MOST_CHOSEN;
-    } else if (!choice->hidden && works(choice, &token->jwt)) {
+        choice->settled = works(choice, token) || choice->chosen.count == MOST_CHOSEN;
+    } else if (!choice->hidden && works(choice, token)) {
         choice->hidden = memcpy(PG_NEW(choice->pool, struct pg_idtoken), token, sizeof *token);
     }
 }
@@ -117,6 +120,7 @@ static void offer_line(struct pg_idtoken_choice *choice, struct pg_idtoken token
     if (!*line || *line == '#')
         return;
     if (pg_jwt_parse(choice->pool, line, &token.jwt)) {
+        token.continued = pg_jwt_continues(next);
         offer_token(choice, &token);
         return;
     }
@@ -196,7 +200,7 @@ static struct pg_finding *report_failure(const struct pg_idtoken_choice *choice,
                                          const struct pg_idtoken *token, pg_findings *findings)
 {
     struct pg_pool *pool = choice->pool;
-    const char *fault = flaw(pool, &token->jwt);
+    const char *fault = flaw(pool, token);
     if (fault)
         return pg_find(pool, findings, PG_TOKEN_MALFORMED, "the token on %s %s",
                        place(choice, token), fault);
@@ -264,7 +268,7 @@ const struct pg_idtoken *pg_idtoken_verdict(const struct pg_idtoken_choice *choi
     }
     const struct pg_idtoken *first = &choice->chosen.items[0];
     const struct pg_idtoken *last = &choice->chosen.items[choice->chosen.count - 1];
-    if (!works(choice, &last->jwt)) {
+    if (!works(choice, last)) {
         struct pg_finding *finding = report_failure(choice, first, findings);
         if (choice->hidden)
             report_hidden(choice, finding);

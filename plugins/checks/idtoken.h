@@ -16,6 +16,7 @@ struct pg_idtoken {
     struct pg_jwt jwt;
     const char *file;
     size_t line;
+    bool continued;           /* seemingly, on the next line */
     const char *access_fault; /* why HTCondor would not read that file, or NULL */
 };
 

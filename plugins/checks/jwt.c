@@ -11,6 +11,7 @@
 /* Every header starts with {" and a letter. These are that in base64, once and twice over. */
 #define TOKEN_START "eyJ"
 #define ENCODED_START "ZXlK"
+#define HEADER_START "eyJhbGci" /* {"alg" */
 
 static bool is_base64url(const char *text, size_t length)
 {
@@ -109,6 +110,11 @@ static size_t token_characters(const char *text)
     return strspn(text, BASE64URL ".");
 }
 
+bool pg_jwt_continues(const char *next)
+{
+    return *next && !next[token_characters(next)] && !pg_after(next, HEADER_START);
+}
+
 const char *pg_jwt_accident(const char *line, const char *next)
 {
     const char *token = strstr(line, TOKEN_START);
@@ -120,7 +126,7 @@ const char *pg_jwt_accident(const char *line, const char *next)
         return accident_before(line);
     if (line[token_characters(line)])
         return accident_after(line + token_characters(line));
-    if (*next && !next[token_characters(next)] && !pg_after(next, TOKEN_START "hbGci"))
+    if (pg_jwt_continues(next))
         return "starts a token that is folded over several lines";
     if (strchr(line, '.') == strrchr(line, '.'))
         return "holds a token that is cut short";

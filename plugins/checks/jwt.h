@@ -26,6 +26,9 @@ struct pg_jwt {
 /* Takes a trimmed line. False if HTCondor would pass over it as no token. */
 bool pg_jwt_parse(struct pg_pool *pool, const char *line, struct pg_jwt *jwt);
 
+/* Does this line look like the rest of a token that began on the line before? */
+bool pg_jwt_continues(const char *next);
+
 /*
  * What happened to a line that does not parse, as in "is in quotes"; NULL if it bears no trace of
  * a token. `next` is the following line, or "". The result never quotes either.

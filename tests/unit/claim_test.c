@@ -1,0 +1,352 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Claims under races, crashes and lost replies, which this file's link and unlink bring about. */
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/wait.h>
+
+#include "checks/claim_dir.h"
+#include "checks/ledger.h"
+#include "core/path.h"
+#include "os/file.h"
+#include "tests/unit/trial.h"
+
+#define FIRST_LIVE_JOB 100 /* those below it have left the queue */
+#define NONE PG_NO_LOCK_COUNT
+
+static bool replies_get_lost;
+static int steps_left; /* until the interruption; 0 for none */
+static void (*interruption)(void);
+
+static void step(void)
+{
+    if (steps_left && --steps_left == 0)
+        interruption();
+}
+
+int link(const char *from, const char *to)
+{
+    step();
+    int result = linkat(AT_FDCWD, from, AT_FDCWD, to, 0);
+    if (replies_get_lost)
+        errno = EEXIST;
+    return replies_get_lost ? -1 : result;
+}
+
+int unlink(const char *name)
+{
+    step();
+    return unlinkat(AT_FDCWD, name, 0);
+}
+
+int fsync(int fd)
+{
+    (void)fd;
+    step();
+    return 0;
+}
+
+static bool job_is_queued(struct pg_pool *scratch, const struct pg_launch *launch, uint32_t job_id)
+{
+    (void)scratch, (void)launch;
+    return job_id >= FIRST_LIVE_JOB;
+}
+
+static const char *folder;
+
+static void fresh_folder(void)
+{
+    struct pg_error error;
+    folder = scratch_path(pg_ledger_nonce(pool));
+    assert_true(pg_claim_dir_init(pool, &(struct pg_config){.claim_dir = folder}, &error));
+}
+
+static struct trial *launch_of(uint32_t job_id, long long lock_count)
+{
+    struct trial *trial = trial_create();
+    trial->config.claim_dir = folder;
+    trial->job.job_id = job_id;
+    trial->launch.now = time(NULL);
+    trial->launch.state_source = "https://api.test";
+    trial->launch.job_is_queued = job_is_queued;
+    pg_pairs_add(pool, &trial->check.facts, PG_FACT_STATE, "Locked");
+    if (lock_count != NONE)
+        pg_pairs_add_number(pool, &trial->check.facts, PG_FACT_LOCK_COUNT, lock_count);
+    return trial;
+}
+
+static bool starts(struct trial *trial)
+{
+    pg_check_claim(&trial->check);
+    return trial->check.findings.count == 0;
+}
+
+static bool job_has_left(const struct pg_ledger *ledger, uint32_t job_id)
+{
+    return !job_is_queued(ledger->pool, NULL, job_id);
+}
+
+static struct pg_ledger pruner(time_t later)
+{
+    return (struct pg_ledger){.pool = pool,
+                              .folder = folder,
+                              .self = {.cluster = "main", .time = time(NULL) + later},
+                              .job_has_left = job_has_left};
+}
+
+static pg_claims list_claims(void)
+{
+    const struct pg_ledger ledger = pruner(0);
+    pg_claims claims = {0};
+    struct pg_error error;
+    assert_true(pg_ledger_list(&ledger, &claims, &error));
+    return claims;
+}
+
+TEST(a_lock_starts_once_and_a_new_lock_starts_again)
+{
+    fresh_folder();
+    assert_true(starts(launch_of(1, 1)));
+    struct trial *second = launch_of(2, 1);
+    assert_false(starts(second));
+    assert_found(second, "already-claimed", "lock 1 of work-1 was claimed by job 1 on c1");
+    assert_true(starts(launch_of(2, 2)));
+}
+
+TEST(a_launch_knows_its_own_claim_but_its_restart_or_a_namesake_does_not)
+{
+    fresh_folder();
+    assert_true(starts(launch_of(100, 1)));
+    assert_true(starts(launch_of(100, 1)));
+    struct trial *restart = launch_of(100, 1);
+    restart->launch.restart_count = 1;
+    assert_false(starts(restart));
+    struct trial *namesake = launch_of(100, 1);
+    namesake->launch.cluster = "other";
+    assert_false(starts(namesake));
+}
+
+TEST(each_source_and_key_has_a_claim_of_its_own_inside_the_folder)
+{
+    static const char *const keys[] = {"a/b", "a_b", "../up", ".", "", "a~b", "\xff\n"};
+    fresh_folder();
+    for (uint32_t job = 0; job < 2 * PG_COUNT(keys); job++) {
+        struct trial *trial = launch_of(job + 1, 1);
+        trial->launch.state_key = keys[job % PG_COUNT(keys)];
+        assert_int_equal(starts(trial), job < PG_COUNT(keys));
+    }
+    struct trial *trial = launch_of(50, 1);
+    trial->launch.state_key = pg_format(pool, "%01000d", 0);
+    assert_true(starts(trial));
+    trial = launch_of(51, 1);
+    trial->launch.state_source = "https://other.test";
+    trial->launch.state_key = keys[0];
+    assert_true(starts(trial));
+    assert_int_equal(list_claims().count, PG_COUNT(keys) + 2);
+}
+
+TEST(the_stored_format_stays_as_released)
+{
+    fresh_folder();
+    scratch_file(pg_path_join(pool, folder, "work-1.1d886d0aa0ca330b.3.claim"),
+                 "{\"version\": 1, \"source\": \"https://api.test\", \"key\": \"work-1\", "
+                 "\"lock_count\": 3, \"cluster\": \"main\", \"node\": \"c9\", \"job_id\": 42, "
+                 "\"restart_count\": 0, \"time\": 1700000000, \"nonce\": \"0123456789abcdef\"}\n");
+    struct trial *trial = launch_of(1, 3);
+    trial->launch.state_source = "https://api.test/";
+    assert_false(starts(trial));
+    assert_contains(trial_text(trial), "job 42 on c9");
+}
+
+TEST(a_claim_that_cannot_be_understood_still_holds)
+{
+    fresh_folder();
+    assert_true(starts(launch_of(1, NONE)));
+    scratch_file(list_claims().items[0].path, "{\"version\": 2}");
+    struct trial *trial = launch_of(2, NONE);
+    assert_false(starts(trial));
+    assert_found(trial, "already-claimed", "cannot be read");
+}
+
+TEST(without_a_lock_count_a_claim_lasts_while_its_job_is_queued)
+{
+    fresh_folder();
+    assert_true(starts(launch_of(1, NONE)));
+    struct trial *foreign = launch_of(2, NONE);
+    foreign->launch.cluster = "other";
+    assert_false(starts(foreign));
+    assert_true(starts(launch_of(100, NONE)));
+    assert_false(starts(launch_of(101, NONE)));
+}
+
+TEST(an_unmarked_folder_takes_no_claim)
+{
+    folder = pg_path_folder(pool, scratch_file("local/other", ""));
+    struct trial *trial = launch_of(1, 1);
+    assert_false(starts(trial));
+    assert_found(trial, "state-unknown", "may be another folder");
+    assert_int_equal(list_claims().count, 0);
+}
+
+TEST(marking_again_keeps_the_id_and_an_open_folder_is_noticed)
+{
+    fresh_folder();
+    const struct pg_config config = {.claim_dir = folder};
+    struct pg_error error;
+    const char *id = pg_claim_dir_inspect(pool, &config, &error);
+    assert_true(pg_claim_dir_init(pool, &config, &error));
+    assert_string_equal(pg_claim_dir_inspect(pool, &config, &error), id);
+    assert_int_equal(chmod(folder, 01777), 0);
+    assert_null(pg_claim_dir_inspect(pool, &config, &error));
+    assert_contains(error.message, "writable by anyone");
+}
+
+TEST(a_lost_reply_changes_no_outcome)
+{
+    fresh_folder();
+    replies_get_lost = true;
+    int started = starts(launch_of(1, NONE));
+    started += starts(launch_of(100, NONE));
+    started += starts(launch_of(101, NONE));
+    replies_get_lost = false;
+    assert_int_equal(started, 2);
+}
+
+static int rival_started;
+
+static void rival_launches(void)
+{
+    rival_started = starts(launch_of(101, NONE));
+}
+
+TEST(a_rival_at_any_step_of_a_takeover_leaves_exactly_one_start)
+{
+    interruption = rival_launches;
+    for (int steps = 1; steps_left == 0; steps++) {
+        fresh_folder();
+        assert_true(starts(launch_of(1, NONE)));
+        rival_started = 0;
+        steps_left = steps;
+        int started = starts(launch_of(100, NONE));
+        assert_int_equal(started + rival_started, 1);
+    }
+    steps_left = 0;
+}
+
+TEST(a_launch_at_any_step_of_pruning_keeps_its_claim)
+{
+    interruption = rival_launches;
+    for (int steps = 1; steps_left == 0; steps++) {
+        fresh_folder();
+        assert_true(starts(launch_of(1, NONE)));
+        const struct pg_ledger ledger = pruner(0);
+        struct pg_error error;
+        rival_started = 0;
+        steps_left = steps;
+        pg_ledger_release(&ledger, list_claims().items, &error);
+        assert_int_equal(list_claims().count, rival_started);
+    }
+    steps_left = 0;
+}
+
+TEST(a_stale_view_releases_nothing_even_after_a_sweep)
+{
+    fresh_folder();
+    assert_true(starts(launch_of(1, NONE)));
+    pg_claims stale = list_claims();
+    assert_true(starts(launch_of(100, NONE)));
+    const struct pg_ledger ledger = pruner(PG_DAY / PG_SECOND);
+    struct pg_error error;
+    pg_ledger_sweep(&ledger);
+    assert_int_equal(pg_ledger_release(&ledger, stale.items, &error), PG_LEDGER_LOST);
+    assert_int_equal(list_claims().items[0].job_id, 100);
+}
+
+static void crash(void)
+{
+    _exit(1);
+}
+
+static pid_t launch_apart(struct trial *trial, int crash_at)
+{
+    pid_t pid = fork();
+    if (pid == 0) {
+        interruption = crash;
+        steps_left = crash_at;
+        _exit(!starts(trial));
+    }
+    return pid;
+}
+
+static bool has_started(pid_t pid)
+{
+    int status;
+    assert_int_equal(waitpid(pid, &status, 0), pid);
+    return status == 0;
+}
+
+TEST(a_crash_at_any_step_never_yields_two_starts)
+{
+    bool survived = false;
+    for (int steps = 1; !survived; steps++) {
+        fresh_folder();
+        survived = has_started(launch_apart(launch_of(1, 1), steps));
+        assert_in_range(survived + starts(launch_of(2, 1)) + starts(launch_of(3, 1)), 0, 1);
+        assert_true(starts(launch_of(4, 2)));
+    }
+}
+
+TEST(a_crash_at_any_step_of_a_takeover_blocks_nobody)
+{
+    bool survived = false;
+    for (int steps = 1; !survived; steps++) {
+        fresh_folder();
+        assert_true(starts(launch_of(1, NONE)));
+        survived = has_started(launch_apart(launch_of(2, NONE), steps));
+        assert_true(starts(launch_of(100, NONE)));
+        assert_false(starts(launch_of(101, NONE)));
+    }
+}
+
+TEST(of_many_processes_exactly_one_starts)
+{
+    for (int round = 0; round < 10; round++) {
+        pid_t racers[12];
+        fresh_folder();
+        assert_true(starts(launch_of(1, NONE)));
+        for (uint32_t i = 0; i < PG_COUNT(racers); i++)
+            racers[i] = launch_apart(launch_of(FIRST_LIVE_JOB + i, round % 2 ? NONE : 1), 0);
+        int started = 0;
+        for (size_t i = 0; i < PG_COUNT(racers); i++)
+            started += has_started(racers[i]);
+        assert_int_equal(started, 1);
+    }
+}
+
+TEST(a_sweep_takes_only_old_working_files)
+{
+    fresh_folder();
+    assert_true(starts(launch_of(1, 1)));
+    const char *draft = scratch_file(pg_path_join(pool, folder, ".0123.draft"), "");
+    struct pg_ledger ledger = pruner(0);
+    pg_ledger_sweep(&ledger);
+    assert_int_equal(access(draft, F_OK), 0);
+    ledger = pruner(PG_DAY / PG_SECOND);
+    pg_ledger_sweep(&ledger);
+    assert_int_equal(access(draft, F_OK), -1);
+    assert_false(starts(launch_of(2, 1)));
+}
+
+RUN(CASE(a_lock_starts_once_and_a_new_lock_starts_again),
+    CASE(a_launch_knows_its_own_claim_but_its_restart_or_a_namesake_does_not),
+    CASE(each_source_and_key_has_a_claim_of_its_own_inside_the_folder),
+    CASE(the_stored_format_stays_as_released), CASE(a_claim_that_cannot_be_understood_still_holds),
+    CASE(without_a_lock_count_a_claim_lasts_while_its_job_is_queued),
+    CASE(an_unmarked_folder_takes_no_claim),
+    CASE(marking_again_keeps_the_id_and_an_open_folder_is_noticed),
+    CASE(a_lost_reply_changes_no_outcome),
+    CASE(a_rival_at_any_step_of_a_takeover_leaves_exactly_one_start),
+    CASE(a_launch_at_any_step_of_pruning_keeps_its_claim),
+    CASE(a_stale_view_releases_nothing_even_after_a_sweep),
+    CASE(a_crash_at_any_step_never_yields_two_starts),
+    CASE(a_crash_at_any_step_of_a_takeover_blocks_nobody),
+    CASE(of_many_processes_exactly_one_starts), CASE(a_sweep_takes_only_old_working_files))
