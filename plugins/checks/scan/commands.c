@@ -1,0 +1,264 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What a program may do to the file system, and which ones only lead to another. */
+#include "checks/scan/shell.h"
+
+#include <string.h>
+
+#include "core/path.h"
+
+/* Options of srun that change neither the step's files nor its environment, folder or program. */
+static const char srun_switches[] = "-l -u -v -K -k -O -Q -s --label --unbuffered --verbose "
+                                    "--quiet --overlap --exact --exclusive --overcommit --pty "
+                                    "--kill-on-bad-exit --no-kill --oversubscribe";
+static const char srun_settings[] = "-n -N -c -J -t -G -m --ntasks --nodes --cpus-per-task "
+                                    "--job-name --time --gpus --gres --mem --mem-per-cpu --mpi "
+                                    "--ntasks-per-node --gpus-per-task --gpus-per-node --hint "
+                                    "--cpu-bind --gpu-bind --distribution --wait";
+
+bool pg_is_one_of(const char *word, size_t length, const char *names)
+{
+    while (*names) {
+        const char *end = strchrnul(names, ' ');
+        if ((size_t)(end - names) == length && memcmp(names, word, length) == 0)
+            return true;
+        names = end + (*end == ' ');
+    }
+    return false;
+}
+
+const char *pg_call_assignment(const struct pg_shell *shell, const struct pg_call *call,
+                               const char *name)
+{
+    for (size_t i = call->name; i-- > call->whole.first;) {
+        const char *value = pg_after(pg_after(pg_shell_word(shell, i), name), "=");
+        if (value)
+            return value;
+    }
+    return NULL;
+}
+
+static const char *word_at(const struct pg_shell *shell, const struct pg_call *call, size_t index)
+{
+    return index < call->whole.end ? pg_shell_word(shell, index) : NULL;
+}
+
+static bool is_runtime(const char *word)
+{
+    const char *name = pg_path_name(word);
+    return pg_equal(name, "apptainer") || pg_equal(name, "singularity");
+}
+
+static void run_runtime(struct pg_shell *shell, struct pg_call *call)
+{
+    const char *option = word_at(shell, call, call->name + 1);
+    if (pg_equal(option, "--version") || pg_equal(option, "version"))
+        return;
+    size_t first = shell->scan.binds.count;
+    pg_scan_apptainer(shell, call);
+    pg_shell_doubt(shell, "runs a container, which may create the path");
+    for (size_t i = first; i < shell->scan.binds.count; i++)
+        shell->scan.binds.items[i].moment = shell->now;
+}
+
+void pg_shell_run_unknown(struct pg_shell *shell, struct pg_call *call)
+{
+    for (size_t i = call->name; i + 1 < call->whole.end; i++) {
+        const char *word = pg_shell_word(shell, i);
+        if (is_runtime(word) || (i == call->name && *word == *PG_HOLE)) {
+            call->name = i;
+            call->doubt = "The call goes through a program or function that may provide the path.";
+            run_runtime(shell, call);
+            break;
+        }
+    }
+    pg_shell_doubt(shell, "runs a program that may create the path");
+}
+
+static void run_harmless(struct pg_shell *shell, struct pg_call *call)
+{
+    (void)shell;
+    (void)call;
+}
+
+static void use_arguments(struct pg_shell *shell, const struct pg_call *call, size_t first,
+                          enum pg_path_use use)
+{
+    for (size_t i = first; i < call->whole.end; i++) {
+        const char *word = pg_shell_word(shell, i);
+        if (*word != '-' || pg_has_hole(word))
+            pg_shell_use_path(shell, word, use);
+    }
+}
+
+static void run_maker(struct pg_shell *shell, struct pg_call *call)
+{
+    use_arguments(shell, call, call->name + 1, PG_PATH_MADE);
+}
+
+static void run_changer(struct pg_shell *shell, struct pg_call *call)
+{
+    use_arguments(shell, call, call->name + 1, PG_PATH_FILLED);
+}
+
+/* The last argument is the target, unless an option names it or `ln` has only one. */
+static void run_copier(struct pg_shell *shell, struct pg_call *call)
+{
+    size_t operands = 0;
+    for (size_t i = call->name + 1; i < call->whole.end; i++) {
+        const char *word = pg_shell_word(shell, i);
+        operands += *word != '-';
+        if (*word == '-' && (word[1 + strspn(word + 1, "afLnPpRrsuv")] || operands))
+            pg_shell_doubt(shell, "copies files in a way that the scan does not follow");
+    }
+    if (operands < 2)
+        pg_shell_use_path(shell, ".", PG_PATH_FILLED);
+    else
+        use_arguments(shell, call, call->whole.end - 1, PG_PATH_FILLED);
+}
+
+/* A link leads elsewhere, so later paths no longer mean what they say. */
+static void run_ln(struct pg_shell *shell, struct pg_call *call)
+{
+    run_copier(shell, call);
+    pg_shell_doubt(shell, "makes a link, which the scan does not follow");
+}
+
+static void run_from(struct pg_shell *shell, struct pg_call *call, size_t name)
+{
+    if (name >= call->whole.end || !pg_shell_descend(shell))
+        return;
+    call->name = name;
+    pg_shell_run(shell, call);
+    pg_shell_ascend(shell);
+}
+
+/* For a program that runs the one after its options. Any option is too much to follow. */
+static void run_next(struct pg_shell *shell, struct pg_call *call)
+{
+    if (pg_after(word_at(shell, call, call->name + 1), "-"))
+        pg_shell_run_unknown(shell, call);
+    else
+        run_from(shell, call, call->name + 1);
+}
+
+static void run_command(struct pg_shell *shell, struct pg_call *call)
+{
+    const char *option = word_at(shell, call, call->name + 1);
+    if (!pg_equal(option, "-v") && !pg_equal(option, "-V"))
+        run_next(shell, call);
+}
+
+static void run_exec(struct pg_shell *shell, struct pg_call *call)
+{
+    if (call->name + 1 == call->whole.end)
+        return;
+    call->replaces_shell = true;
+    run_next(shell, call);
+    pg_shell_doubt(shell, "may end the script first");
+}
+
+static void run_env(struct pg_shell *shell, struct pg_call *call)
+{
+    const char *word;
+    while ((word = word_at(shell, call, call->name + 1)) && word[pg_shell_name_length(word)] == '=')
+        call->name++;
+    run_next(shell, call);
+}
+
+static bool is_local_step(const struct pg_shell *shell, bool has_options)
+{
+    const char *nodes = pg_shell_get(shell, "SLURM_JOB_NUM_NODES");
+    return !has_options || !nodes || pg_equal(nodes, "1");
+}
+
+/* Returns how many words a neutral option of srun takes, or 0 for any other. */
+static size_t neutral_option(const char *word)
+{
+    size_t length = word[1] == '-' ? strcspn(word, "=") : strnlen(word, 2);
+    if (pg_is_one_of(word, length, srun_settings))
+        return word[length] ? 1 : 2;
+    return pg_equal(word, "--export=ALL") ||
+           pg_is_one_of(word, word[1] == '-' ? length : strlen(word), srun_switches);
+}
+
+static void run_srun(struct pg_shell *shell, struct pg_call *call)
+{
+    size_t next = call->name + 1;
+    size_t step = 1;
+    const char *word;
+    if (!pg_shell_spend(shell, 256 * (call->whole.end - next)))
+        step = 0;
+    while (step && (word = word_at(shell, call, next)) && *word == '-')
+        next += step = neutral_option(word);
+    if (!is_local_step(shell, next > call->name + 1))
+        call->doubt = "The step may run on another node.";
+    if (step) {
+        run_from(shell, call, next);
+    } else {
+        pg_scan_pyxis_step(shell, call, (struct pg_words){next, call->whole.end});
+        pg_shell_run_unknown(shell, call);
+    }
+}
+
+static const struct pg_known_command programs[] = {
+    {": [ arch basename cat cut date df dirname du echo false free getconf getent grep groups "
+     "head hostname id ls lscpu md5sum nproc nvidia-smi printenv pwd readlink realpath rm "
+     "sha256sum shift stat test tr true type ulimit umask uname uptime wc which whoami",
+     run_harmless, false},
+    {"mkdir touch tee mkfifo", run_maker, false},
+    {"chmod chown chgrp", run_changer, false},
+    {"cp mv install", run_copier, false},
+    {"ln", run_ln, false},
+    {"nice nohup", run_next, false},
+    {"command", run_command, false},
+    {"exec", run_exec, false},
+    {"env", run_env, false},
+    {"srun", run_srun, false},
+    {"apptainer singularity", run_runtime, false},
+    {0},
+};
+
+static void learn(struct pg_shell *shell, const struct pg_known_command *command)
+{
+    for (; command->names; command++) {
+        pg_strings names = pg_split(shell->pool, command->names, ' ');
+        PG_EACH (name, names)
+            pg_shell_symbol(shell, *name, strlen(*name))->command = command;
+    }
+}
+
+void pg_shell_learn_commands(struct pg_shell *shell)
+{
+    learn(shell, pg_shell_builtins);
+    learn(shell, programs);
+}
+
+static void call_function(struct pg_shell *shell, struct pg_call *call, bool harmless)
+{
+    if (!harmless)
+        pg_shell_run_unknown(shell, call);
+    if (!harmless && shell->function_forgets)
+        pg_shell_forget_all(shell, "runs commands that the scan does not read");
+    shell->called_function_at = ++shell->now;
+}
+
+/* A program is known by its name in the system's folders; srun and the runtimes anywhere. */
+static const char *known_name(const char *word)
+{
+    const char *name = pg_path_name(word);
+    if (name == word || is_runtime(name) || pg_equal(name, "srun"))
+        return name;
+    return pg_after(word, "/bin/") == name || pg_after(word, "/usr/bin/") == name ? name : word;
+}
+
+void pg_shell_run(struct pg_shell *shell, struct pg_call *call)
+{
+    const char *name = known_name(pg_shell_word(shell, call->name));
+    const struct pg_symbol *symbol = pg_shell_find(shell, name, strlen(name));
+    if (symbol && symbol->is_function)
+        call_function(shell, call, symbol->is_harmless);
+    else if (symbol && symbol->command)
+        symbol->command->run(shell, call);
+    else
+        pg_shell_run_unknown(shell, call);
+}

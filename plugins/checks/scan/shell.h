@@ -1,0 +1,240 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The scanner's picture of a shell part-way through a script, and what its files do to it.
+ *
+ * It errs in one direction only. A value that it cannot know gets a hole, and whatever it does not
+ * understand raises a doubt, after which no call is certain.
+ */
+#ifndef PG_CHECKS_SCAN_SHELL_H
+#define PG_CHECKS_SCAN_SHELL_H
+
+#include "checks/scan/mounts.h"
+#include "checks/scan/scan.h"
+#include "core/text.h"
+
+/* Marks inside expanded text. A hole is followed by a spelling of what is not known. */
+#define PG_HOLE "\1"
+#define PG_BREAK "\2"   /* between two fields, or two elements of an array */
+#define PG_NOTHING "\3" /* keeps an empty field from vanishing */
+
+#define PG_SHELL_DEEPEST 64
+
+/* State that branches affect as they do variables is kept in variables that no script can name. */
+#define PG_SHELL_FOLDER "."
+#define PG_SHELL_ERREXIT "-e"
+
+/* Counts what the scan has seen, so that any two events can be put in order. */
+typedef size_t pg_moment;
+
+struct pg_variable {
+    const char *value; /* NULL if unset */
+    bool exported, perhaps_exported;
+    bool set_by_function;
+    unsigned depth;   /* of the scope that set it */
+    pg_moment set_at; /* 0 if nothing has */
+};
+
+/* All that one name stands for. */
+struct pg_symbol {
+    const char *name;
+    size_t length;
+    struct pg_variable variable;
+    const struct pg_known_command *command;
+    bool is_function, is_harmless;
+};
+
+/* One field of the command being read. */
+struct pg_word {
+    size_t offset; /* in the shell's bytes */
+    const char *place;
+};
+
+/* Some of those fields. */
+struct pg_words {
+    size_t first, end;
+};
+
+struct pg_heredoc {
+    const char *delimiter;
+    bool quoted, strips_tabs;
+    size_t first_bind; /* of the command that reads it */
+};
+
+struct pg_shell_doubt {
+    const char *cause; /* completes "Line N "; NULL if there is no doubt */
+    const char *place;
+};
+
+struct pg_shell {
+    struct pg_pool *pool;
+    struct pg_scan scan;
+
+    char *script, *at;
+    char *end;             /* the NUL that ends the script, or the part of it being read */
+    const unsigned *lines; /* see pg_shell_line */
+    const char *command_place;
+    unsigned nesting;
+    unsigned in_part; /* inside pg_shell_read_up_to */
+    size_t budget;    /* see pg_shell_spend */
+    size_t calls;
+
+    /* Stacks: a command inside a word puts its own words above those of the outer command. */
+    struct pg_text bytes;
+    PG_LIST(struct pg_word) words;
+    bool lost_words;                     /* the command has too many */
+    PG_LIST(struct pg_heredoc) heredocs; /* whose text begins on the next line */
+    size_t first_heredoc;                /* those before it belong to an outer text */
+
+    struct pg_symbol **symbols;
+    struct pg_symbol *separators; /* IFS */
+    struct {
+        pg_moment opened_at, changed_at;
+    } scopes[4 * PG_SHELL_DEEPEST];
+    unsigned depth, function_depth;
+
+    pg_moment now;
+    pg_moment forgot_at, loaded_module_at, called_function_at;
+    pg_moment busy_at; /* when it last tested something, or may have done real work */
+    struct pg_shell_doubt doubt;
+    bool exited, traps_failure, exports_all;
+    bool function_forgets; /* some function does what pg_shell_forget_all stands for */
+    bool has_pyxis_image;
+};
+
+/* shell.c */
+
+void pg_shell_load(struct pg_shell *shell, const char *script);
+unsigned pg_shell_line(const struct pg_shell *shell, const char *place);
+/* Skips what is left of the text being read. */
+void pg_shell_stop(struct pg_shell *shell, const char *cause);
+/* Every recursion lies between these two. False, having stopped, at PG_SHELL_DEEPEST. */
+bool pg_shell_descend(struct pg_shell *shell);
+void pg_shell_ascend(struct pg_shell *shell);
+/* Reads on with `read` as if the script ended at `end`, and leaves the position there. */
+void pg_shell_read_up_to(struct pg_shell *shell, char *end, void (*read)(struct pg_shell *shell));
+/* Pays for work that the script's own length does not bound. False if too much has been done. */
+bool pg_shell_spend(struct pg_shell *shell, size_t bytes);
+
+/* Notes that the script reacts to something, perhaps to an earlier call's failure. */
+void pg_shell_react(struct pg_shell *shell);
+void pg_shell_doubt(struct pg_shell *shell, const char *cause);
+const char *pg_shell_doubt_text(struct pg_shell *shell);
+/* Casts doubt on the binds found since there were `first` of them. */
+void pg_shell_doubt_binds(struct pg_shell *shell, size_t first, const char *doubt);
+/* Tells those binds of what has been read since, which the shell does before their call. */
+void pg_shell_backdate(struct pg_shell *shell, size_t first);
+void pg_shell_use_path(struct pg_shell *shell, const char *path, enum pg_path_use use);
+/* From the present folder; it has a hole if that is not known. */
+const char *pg_shell_absolute(struct pg_shell *shell, const char *path);
+
+/* variables.c */
+
+void pg_shell_inherit(struct pg_shell *shell, const struct pg_job *job);
+size_t pg_shell_name_length(const char *text);
+/* NULL if there is none. */
+struct pg_symbol *pg_shell_find(const struct pg_shell *shell, const char *name, size_t length);
+/* Never NULL: with no room left, the scan stops. */
+struct pg_symbol *pg_shell_symbol(struct pg_shell *shell, const char *name, size_t length);
+
+enum pg_knowledge {
+    PG_VALUE_UNKNOWN,
+    PG_VALUE_ABSENT, /* neither the script nor the job's environment mentions it */
+    PG_VALUE_UNSET,
+    PG_VALUE_SET,
+};
+enum pg_knowledge pg_shell_knows(const struct pg_shell *shell, const struct pg_symbol *symbol);
+/* NULL unless it is known to be set. */
+const char *pg_shell_get(const struct pg_shell *shell, const char *name);
+/* Keeps the pointer. NULL unsets, and PG_HOLE forgets. */
+void pg_shell_assign(struct pg_shell *shell, struct pg_symbol *symbol, const char *value);
+void pg_shell_set(struct pg_shell *shell, const char *name, const char *value);
+void pg_shell_forget_all(struct pg_shell *shell, const char *cause);
+
+/* Reads what may not run, or runs in a subshell. Variables that it sets are unknown afterwards. */
+void pg_shell_open_scope(struct pg_shell *shell);
+void pg_shell_close_scope(struct pg_shell *shell);
+
+/* words.c */
+
+enum pg_quoting {
+    PG_PLAIN = 0,  /* as in an assignment */
+    PG_SPLIT = 1,  /* into fields, which are file patterns */
+    PG_QUOTED = 2, /* inside double quotes */
+    PG_BRACED = 4, /* inside ${...} */
+};
+
+bool pg_shell_ends_word(char byte);
+/* Skips blanks, continuations and a comment, but no line's end. */
+void pg_shell_skip_blanks(struct pg_shell *shell);
+/* Adds the expansion of the text at hand to the bytes. */
+void pg_shell_read_text(struct pg_shell *shell, unsigned quoting);
+void pg_shell_skip_text(struct pg_shell *shell, unsigned quoting);
+/* Turns the bytes from `offset` on into words, or into one word. */
+void pg_shell_push_fields(struct pg_shell *shell, size_t offset, const char *place);
+void pg_shell_push_word(struct pg_shell *shell, size_t offset, const char *place);
+/* Good until more is read. */
+const char *pg_shell_word(const struct pg_shell *shell, size_t index);
+bool pg_has_hole(const char *text);
+
+/* expansions.c: these start at a dollar sign or a backtick, a tilde and a parenthesis. */
+
+void pg_shell_read_expansion(struct pg_shell *shell, unsigned quoting);
+void pg_shell_read_tilde(struct pg_shell *shell);
+void pg_shell_skip_arithmetic(struct pg_shell *shell);
+void pg_shell_add_variable(struct pg_shell *shell, const char *name, size_t length);
+
+/* grammar.c */
+
+void pg_shell_read_script(struct pg_shell *shell);
+/* The commands after an opening parenthesis, and the closing one. */
+void pg_shell_read_subshell(struct pg_shell *shell);
+/* Skips line ends too, and the here-documents that follow them. */
+void pg_shell_skip_lines(struct pg_shell *shell);
+
+/* simple.c */
+
+void pg_shell_read_simple_command(struct pg_shell *shell);
+
+/* redirections.c */
+
+/* False if none is at hand. The command's binds are those from `first_bind` on. */
+bool pg_shell_read_redirection(struct pg_shell *shell, size_t first_bind);
+void pg_shell_read_heredocs(struct pg_shell *shell);
+
+/* commands.c and builtins.c */
+
+/* A simple command, as it stands behind any srun, env or exec that leads to it. */
+struct pg_call {
+    struct pg_words whole; /* with its assignments, and those programs */
+    size_t name;           /* its arguments are the words after this one */
+    bool replaces_shell;
+    const char *doubt; /* about this call alone */
+};
+
+struct pg_known_command {
+    const char *names; /* with spaces between them */
+    void (*run)(struct pg_shell *shell, struct pg_call *call);
+    bool declares; /* its arguments are read like assignments */
+};
+
+extern const struct pg_known_command pg_shell_builtins[];
+
+void pg_shell_learn_commands(struct pg_shell *shell);
+void pg_shell_run(struct pg_shell *shell, struct pg_call *call);
+void pg_shell_run_unknown(struct pg_shell *shell, struct pg_call *call);
+/* The value that a NAME=value word ahead of the command gives, or NULL. */
+const char *pg_call_assignment(const struct pg_shell *shell, const struct pg_call *call,
+                               const char *name);
+bool pg_is_one_of(const char *word, size_t length, const char *names);
+
+/* scan.c, apptainer.c and pyxis.c */
+
+void pg_shell_add_bind(struct pg_shell *shell, const struct pg_mount *mount, const char *doubt,
+                       bool ends_job);
+void pg_scan_apptainer(struct pg_shell *shell, const struct pg_call *call);
+/* Takes srun's options. */
+void pg_scan_pyxis_step(struct pg_shell *shell, const struct pg_call *call,
+                        struct pg_words options);
+void pg_scan_pyxis_job(struct pg_shell *shell, const struct pg_job *job);
+
+#endif

@@ -1,0 +1,155 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Names, and what is known of each variable's value at this point of the script. */
+#include "checks/scan/shell.h"
+
+#include <string.h>
+
+#define SLOTS 32768
+/* Names that collide more often than this end the scan, so none can make it quadratic. */
+#define MOST_PROBES 16
+
+/* The shell or Slurm sets these as the job runs, whatever its environment says now. */
+static const char live_names[] = "BASHPID BASH_SOURCE BASH_VERSION EPOCHSECONDS EUID FUNCNAME "
+                                 "HOSTNAME HOSTTYPE LINENO MACHTYPE OLDPWD OPTARG OPTIND OSTYPE "
+                                 "PPID RANDOM REPLY SECONDS SHLVL SRANDOM UID _";
+
+static bool starts_name(char byte)
+{
+    return (unsigned char)((byte | 0x20) - 'a') < 26 || byte == '_';
+}
+
+size_t pg_shell_name_length(const char *text)
+{
+    size_t length = 0;
+    if (starts_name(*text))
+        while (starts_name(text[length]) || (text[length] >= '0' && text[length] <= '9'))
+            length++;
+    return length;
+}
+
+static bool is_named(const struct pg_symbol *symbol, const char *name, size_t length)
+{
+    return symbol->length == length && memcmp(symbol->name, name, length) == 0;
+}
+
+static struct pg_symbol **slot_of(const struct pg_shell *shell, const char *name, size_t length)
+{
+    uint64_t hash = pg_hash(name, length);
+    for (uint64_t probe = 0; probe < MOST_PROBES; probe++) {
+        struct pg_symbol **slot = &shell->symbols[(hash + probe * probe) % SLOTS];
+        if (!*slot || is_named(*slot, name, length))
+            return slot;
+    }
+    return NULL;
+}
+
+struct pg_symbol *pg_shell_find(const struct pg_shell *shell, const char *name, size_t length)
+{
+    struct pg_symbol **slot = slot_of(shell, name, length);
+    return slot ? *slot : NULL;
+}
+
+struct pg_symbol *pg_shell_symbol(struct pg_shell *shell, const char *name, size_t length)
+{
+    struct pg_symbol **slot = slot_of(shell, name, length);
+    if (slot && *slot)
+        return *slot;
+    struct pg_symbol *symbol = PG_NEW(shell->pool, struct pg_symbol);
+    symbol->name = pg_copy_bytes(shell->pool, name, length);
+    symbol->length = length;
+    if (slot)
+        *slot = symbol;
+    else
+        pg_shell_stop(shell, "it has too many variables and functions");
+    return symbol;
+}
+
+static bool is_current(const struct pg_shell *shell, const struct pg_variable *variable)
+{
+    return variable->set_at > shell->forgot_at && variable->depth <= shell->depth &&
+           variable->set_at > shell->scopes[variable->depth].opened_at &&
+           !(variable->set_by_function && variable->set_at < shell->called_function_at);
+}
+
+enum pg_knowledge pg_shell_knows(const struct pg_shell *shell, const struct pg_symbol *symbol)
+{
+    if (!symbol || !symbol->variable.set_at)
+        return PG_VALUE_ABSENT;
+    const struct pg_variable *variable = &symbol->variable;
+    if (!is_current(shell, variable))
+        return PG_VALUE_UNKNOWN;
+    if (!variable->value)
+        return PG_VALUE_UNSET;
+    return variable->value[0] == *PG_HOLE && !variable->value[1] ? PG_VALUE_UNKNOWN : PG_VALUE_SET;
+}
+
+const char *pg_shell_get(const struct pg_shell *shell, const char *name)
+{
+    const struct pg_symbol *symbol = pg_shell_find(shell, name, strlen(name));
+    return pg_shell_knows(shell, symbol) == PG_VALUE_SET ? symbol->variable.value : NULL;
+}
+
+void pg_shell_assign(struct pg_shell *shell, struct pg_symbol *symbol, const char *value)
+{
+    struct pg_variable *variable = &symbol->variable;
+    /* A branch may or may not have exported it. */
+    if (variable->exported && variable->depth && !is_current(shell, variable))
+        variable->perhaps_exported = true;
+    variable->value = value;
+    variable->exported = value && (variable->exported || shell->exports_all);
+    variable->set_by_function |= shell->function_depth > 0;
+    variable->depth = shell->depth;
+    variable->set_at = shell->scopes[shell->depth].changed_at = ++shell->now;
+}
+
+void pg_shell_set(struct pg_shell *shell, const char *name, const char *value)
+{
+    pg_shell_assign(shell, pg_shell_symbol(shell, name, strlen(name)), value);
+}
+
+void pg_shell_forget_all(struct pg_shell *shell, const char *cause)
+{
+    pg_shell_doubt(shell, cause);
+    if (shell->function_depth)
+        shell->function_forgets = true;
+    else
+        shell->forgot_at = ++shell->now;
+}
+
+/* A level of nesting opens three scopes at most: for &&, for a pipe, and its own. */
+void pg_shell_open_scope(struct pg_shell *shell)
+{
+    shell->scopes[++shell->depth].opened_at = ++shell->now;
+}
+
+void pg_shell_close_scope(struct pg_shell *shell)
+{
+    shell->depth--;
+}
+
+static void inherit(struct pg_shell *shell, const char *entry)
+{
+    size_t length = pg_shell_name_length(entry);
+    if (!length || entry[length] != '=')
+        return;
+    const char *value = entry + length + 1;
+    struct pg_symbol *symbol = pg_shell_symbol(shell, entry, length);
+    pg_shell_assign(shell, symbol, strpbrk(value, PG_BREAK PG_NOTHING) ? PG_HOLE : value);
+    symbol->variable.exported = true;
+}
+
+void pg_shell_inherit(struct pg_shell *shell, const struct pg_job *job)
+{
+    shell->symbols = pg_alloc(shell->pool, SLOTS, sizeof(struct pg_symbol *));
+    shell->separators = pg_shell_symbol(shell, "IFS", strlen("IFS"));
+    PG_EACH (entry, job->environment)
+        inherit(shell, *entry);
+
+    pg_strings live = pg_split(shell->pool, live_names, ' ');
+    PG_EACH (name, live)
+        pg_shell_set(shell, *name, PG_HOLE);
+    const char *folder = pg_after(job->work_dir, "/") ? job->work_dir : PG_HOLE;
+    pg_shell_set(shell, PG_SHELL_FOLDER, folder);
+    pg_shell_set(shell, "PWD", folder);
+    pg_shell_assign(shell, shell->separators, " \t\n");
+}

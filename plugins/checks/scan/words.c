@@ -1,0 +1,199 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Words: quotes, escapes, patterns, and splitting into fields. */
+#include "checks/scan/shell.h"
+
+#include <limits.h>
+#include <string.h>
+
+/* Of all the commands being read. A command with more is not understood. */
+#define MOST_WORDS 4096
+
+enum kind {
+    ORDINARY,
+    SPECIAL,
+    DELIMITER,
+};
+
+static const unsigned char kinds[UCHAR_MAX + 1] = {
+    ['\0'] = DELIMITER, [' '] = DELIMITER, ['\t'] = DELIMITER, ['\n'] = DELIMITER,
+    [';'] = DELIMITER,  ['&'] = DELIMITER, ['|'] = DELIMITER,  ['<'] = DELIMITER,
+    ['>'] = DELIMITER,  ['('] = DELIMITER, [')'] = DELIMITER,  ['\\'] = SPECIAL,
+    ['\''] = SPECIAL,   ['"'] = SPECIAL,   ['$'] = SPECIAL,    ['`'] = SPECIAL,
+    ['*'] = SPECIAL,    ['?'] = SPECIAL,   ['['] = SPECIAL,    ['{'] = SPECIAL,
+    ['}'] = SPECIAL,    ['~'] = SPECIAL,
+};
+
+bool pg_shell_ends_word(char byte)
+{
+    return kinds[(unsigned char)byte] == DELIMITER;
+}
+
+bool pg_has_hole(const char *text)
+{
+    return strchr(text, *PG_HOLE) != NULL;
+}
+
+void pg_shell_skip_blanks(struct pg_shell *shell)
+{
+    char *at = shell->at;
+    while (*at == ' ' || *at == '\t' || (*at == '\\' && at[1] == '\n'))
+        at += *at == '\\' ? 2 : 1;
+    shell->at = *at == '#' ? strchrnul(at, '\n') : at;
+}
+
+static void take(struct pg_shell *shell, size_t length)
+{
+    pg_text_add_bytes(&shell->bytes, shell->at, length);
+    shell->at += length;
+}
+
+static void read_escape(struct pg_shell *shell, unsigned quoting)
+{
+    char next = shell->at[1];
+    if (next == '\n') {
+        shell->at += 2;
+        return;
+    }
+    if (next && (!(quoting & PG_QUOTED) || strchr("$`\"\\", next)))
+        shell->at++;
+    else if (next == '}' && (quoting & PG_BRACED))
+        shell->at++;
+    take(shell, 1);
+}
+
+static void read_quoted(struct pg_shell *shell)
+{
+    char quote = *shell->at++;
+    size_t length = shell->bytes.length;
+    if (quote == '"')
+        pg_shell_read_text(shell, PG_QUOTED);
+    else
+        take(shell, (size_t)(strchrnul(shell->at, quote) - shell->at));
+    if (*shell->at != quote) {
+        pg_shell_stop(shell, "a quote is not closed");
+        return;
+    }
+    shell->at++;
+    if (shell->bytes.length == length)
+        pg_text_add_char(&shell->bytes, *PG_NOTHING);
+}
+
+/* A lone bracket and {} match only themselves. */
+static bool starts_pattern(const char *at)
+{
+    return *at == '*' || *at == '?' || (*at == '[' && !pg_shell_ends_word(at[1])) ||
+           (*at == '{' && at[1] != '}');
+}
+
+static void read_special(struct pg_shell *shell, unsigned quoting, const char *start)
+{
+    const char *at = shell->at;
+    bool quoted = quoting & PG_QUOTED;
+    if (*at == '\\') {
+        read_escape(shell, quoting);
+    } else if (*at == '"' || (*at == '\'' && !quoted)) {
+        read_quoted(shell);
+    } else if (*at == '$' || *at == '`') {
+        pg_shell_read_expansion(shell, quoting);
+    } else if (*at == '~' && !quoted && at == start) {
+        pg_shell_read_tilde(shell);
+    } else if (*at == '~' && quoting == PG_PLAIN && at[-1] == ':') {
+        pg_shell_read_tilde(shell);
+    } else if ((quoting & PG_SPLIT) && (*at == ' ' || *at == '\t' || *at == '\n')) {
+        pg_text_add_char(&shell->bytes, *PG_BREAK);
+        shell->at++;
+    } else {
+        /* Shells disagree on a tilde inside a word that looks like an assignment. */
+        bool doubtful_tilde = *at == '~' && at > start && (at[-1] == '=' || at[-1] == ':');
+        if ((quoting & PG_SPLIT) && (starts_pattern(at) || doubtful_tilde))
+            pg_text_add_char(&shell->bytes, *PG_HOLE);
+        take(shell, 1);
+    }
+}
+
+/* Reads <(...), >(...), or the group of a pattern such as @(a|b). False if none is at hand. */
+static bool read_parentheses(struct pg_shell *shell, const char *start)
+{
+    const char *at = shell->at;
+    if ((*at == '<' || *at == '>') && at[1] == '(') {
+        shell->at += 2;
+        pg_shell_read_subshell(shell);
+    } else if (*at == '(' && at > start && strchr("@!?*+", at[-1])) {
+        pg_shell_skip_arithmetic(shell);
+    } else {
+        return false;
+    }
+    pg_text_add(&shell->bytes, PG_HOLE "(...)");
+    return true;
+}
+
+static bool ends_text(char byte, unsigned quoting)
+{
+    if (quoting & (PG_BRACED | PG_QUOTED))
+        return !byte || byte == (quoting & PG_BRACED ? '}' : '"');
+    return pg_shell_ends_word(byte);
+}
+
+void pg_shell_read_text(struct pg_shell *shell, unsigned quoting)
+{
+    const char *start = shell->at;
+    for (;;) {
+        size_t length = 0;
+        while (kinds[(unsigned char)shell->at[length]] == ORDINARY)
+            length++;
+        if (length)
+            take(shell, length);
+        if (!ends_text(*shell->at, quoting))
+            read_special(shell, quoting, start);
+        else if ((quoting & (PG_BRACED | PG_QUOTED)) || !read_parentheses(shell, start))
+            return;
+    }
+}
+
+void pg_shell_skip_text(struct pg_shell *shell, unsigned quoting)
+{
+    size_t length = shell->bytes.length;
+    pg_shell_read_text(shell, quoting);
+    shell->bytes.length = length;
+}
+
+static void push(struct pg_shell *shell, size_t offset, const char *place)
+{
+    if (shell->words.count < MOST_WORDS)
+        PG_PUSH(shell->pool, &shell->words, (struct pg_word){offset, place});
+    else
+        shell->lost_words = true;
+}
+
+void pg_shell_push_word(struct pg_shell *shell, size_t offset, const char *place)
+{
+    pg_text_add_char(&shell->bytes, '\0');
+    push(shell, offset, place);
+}
+
+void pg_shell_push_fields(struct pg_shell *shell, size_t offset, const char *place)
+{
+    pg_text_add_char(&shell->bytes, *PG_BREAK);
+    char *bytes = shell->bytes.bytes;
+    size_t length = shell->bytes.length;
+    size_t to = offset;
+    bool in_field = false;
+    for (size_t from = offset; from < length; from++) {
+        if (bytes[from] != *PG_BREAK) {
+            in_field = true;
+            if (bytes[from] != *PG_NOTHING)
+                bytes[to++] = bytes[from];
+        } else if (in_field) {
+            bytes[to++] = '\0';
+            push(shell, offset, place);
+            offset = to;
+            in_field = false;
+        }
+    }
+    shell->bytes.length = to;
+}
+
+const char *pg_shell_word(const struct pg_shell *shell, size_t index)
+{
+    return shell->bytes.bytes + shell->words.items[index].offset;
+}
