@@ -38,7 +38,7 @@ AC_CHECK_PROG([BATS], [bats], [bats])
 AS_IF([test -z "$BATS"], [PG_WITHOUT([the command and cluster tests], [bats], [bats])])
 
 AC_CHECK_PROG([SCDOC], [scdoc], [scdoc])
-AS_IF([test -z "$SCDOC"], [PG_WITHOUT([rebuilding the man pages], [scdoc], [scdoc])])
+AS_IF([test -z "$SCDOC"], [PG_WITHOUT([the man pages], [scdoc], [scdoc])])
 AM_CONDITIONAL([HAVE_SCDOC], [test -n "$SCDOC"])
 
 AC_ARG_WITH([plugindir],

@@ -32,9 +32,13 @@ build_for() {
 # Prints a test file's results as TAP.
 run_file() {
     local limit=(timeout --foreground "$FILE_TIMEOUT") program=$BUILD-asan/${1%.c}
+    local bats=(bats --tap --print-output-on-failure)
     case $1 in
+    tests/package/*) # These fetch packages, and the sandbox has no network.
+        "${limit[@]}" keeper "${bats[@]}" "$1"
+        ;;
     *.bats)
-        "${limit[@]}" "$SANDBOX" bats --tap --print-output-on-failure "$1"
+        "${limit[@]}" "$SANDBOX" "${bats[@]}" "$1"
         ;;
     tests/fuzz/*)
         "${limit[@]}" "$program" "tests/fuzz/corpus/${program##*/}"/* &&
@@ -78,6 +82,7 @@ mapfile -t files <<<"$found"
 cd "$TOP"
 need_packages build cluster test
 [[ $found != *.bats* ]] || want_peers
+[[ $found != *tests/package/* ]] || need_packages package package-test roots
 build_for "${files[@]}"
 LOGS=$(mktemp -d)
 trap 'rm -rf "$LOGS"' EXIT

@@ -21,9 +21,9 @@ setup_file() {
     assert_equal "$(sort <<<"$output" | xargs)" "c1 c2"
 }
 
-@test "the controller listens on one address, not on all" {
+@test "the controller listens on loopback alone" {
     run -0 ss -Htln "sport = $(cluster_port 0)"
-    assert_contains "$output" " $(getent ahostsv4 "$CLUSTER_HOST" | awk '{ print $1; exit }'):"
+    assert_contains "$output" " 127.0.0.1:"
 }
 
 @test "a dynamic node joins" {

@@ -46,8 +46,7 @@ cluster_create() {
     unset "${!SBATCH_@}" "${!SRUN_@}" "${!SQUEUE_@}" "${!SINFO_@}" SLURM_JOB_ID SLURM_JOBID
     CLUSTER=$(mktemp -d "${TMPDIR:-/var/tmp}/cluster.XXXXXX")
     CLUSTER_PORT=$(free_ports)
-    CLUSTER_HOST=$(hostname)
-    export CLUSTER CLUSTER_PORT CLUSTER_HOST WORK=$CLUSTER/work
+    export CLUSTER CLUSTER_PORT CLUSTER_HOST=localhost WORK=$CLUSTER/work
     export SLURM_CONF=$CLUSTER/etc/slurm.conf GUARD_CONF=$CLUSTER/etc/pilotguard.conf
 
     install -d -m 755 "$CLUSTER"/{,etc,spool,munge}
@@ -68,7 +67,7 @@ cluster_create() {
 base_slurm_conf() {
     cat <<END
 ClusterName=private
-SlurmctldHost=${CLUSTER_HOST%%.*}($CLUSTER_HOST)
+SlurmctldHost=$CLUSTER_HOST
 SlurmctldPort=$(cluster_port 0)
 SlurmdPort=$(cluster_port 20)
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny

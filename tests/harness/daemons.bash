@@ -89,8 +89,10 @@ munge_start() {
 
 # slurm_daemon_start NAME COMMAND...: in the foreground Slurm copies its log to stderr.
 slurm_daemon_start() {
+    local preload=(LD_PRELOAD="$PREFIX/libexec/pilotguard-tests/localhost.so")
+    [[ $(hostname) != localhost ]] || preload=()
     # shellcheck disable=SC2016
-    daemon_start "$1" env -C "$CLUSTER/log" sh -c 'exec "$@" 2>"$0.stderr"' "$@"
+    daemon_start "$1" env -C "$CLUSTER/log" "${preload[@]}" sh -c 'exec "$@" 2>"$0.stderr"' "$@"
 }
 
 # controller_start [OPTION...]: returns once it answers.
