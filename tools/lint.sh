@@ -33,7 +33,7 @@ if grep -q '\.c$' <<<"$files"; then
     write_compile_flags
 fi
 check '\.[ch]$' clang-format --dry-run -Werror
-check '\.(sh|bash|bats)$|(^|/)(run|sandbox)$' shellcheck
+check '\.(sh|bash|bats)$|(^|/)(run|sandbox|bash-completion/.*)$' shellcheck
 check '\.lua$' luacheck --quiet --no-color
 check '\.c$' clang-tidy --quiet -p "${BUILD-}" --extra-arg=-fno-caret-diagnostics
 

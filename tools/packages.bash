@@ -31,7 +31,7 @@ packages_of() {
     bench) echo time ;;
     roots) echo debootstrap rsync ;;
     package) echo build-essential debhelper lintian ;;
-    package-test) echo git rpm ;;
+    package-test) echo git rpm systemd ;;
     esac
 }
 

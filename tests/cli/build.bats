@@ -1,0 +1,63 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# configure, and what the plugins bring into Slurm's daemons.
+
+load ../harness/bats
+
+configure() {
+    env -C "$BATS_TEST_TMPDIR" "$TOP/configure" "$@"
+}
+
+exports_of() {
+    nm -D --defined-only -j "$PREFIX/lib/slurm/$1" | LC_ALL=C sort | xargs
+}
+
+@test "the controller plugin exports Slurm's entry points and nothing else" {
+    assert_equal "$(exports_of job_submit_pilotguard.so)" \
+        "fini init job_modify job_submit plugin_name plugin_type plugin_version"
+}
+
+@test "the node plugin exports Slurm's entry points and nothing else" {
+    exports=$(exports_of spank_pilotguard.so)
+    assert_contains "$exports" slurm_spank_task_init_privileged
+    for symbol in $exports; do
+        assert_matches "$symbol" '^(slurm_spank_.*|(spank_)?plugin_(name|type|version))$'
+    done
+}
+
+@test "both plugins need only libc" {
+    for plugin in job_submit spank; do
+        run -0 objdump -p "$PREFIX/lib/slurm/${plugin}_pilotguard.so"
+        assert_equal "$(awk '$1 == "NEEDED" && $2 !~ /^ld-/ { print $2 }' <<<"$output")" libc.so.6
+    done
+}
+
+@test "configure names the Debian and RPM package of everything that is missing, at once" {
+    run -1 configure --with-curl --with-slurm=/nonexistent PKG_CONFIG_LIBDIR=/nonexistent
+    assert_contains "$output" "/nonexistent/include: install libslurm-dev (Debian) or slurm-devel (RPM)"
+    assert_contains "$output" "install liblua5.4-dev (Debian) or lua-devel (RPM)"
+    assert_contains "$output" "install libjansson-dev (Debian) or jansson-devel (RPM)"
+    assert_contains "$output" "install libcurl4-openssl-dev (Debian) or libcurl-devel (RPM)"
+}
+
+# A copy of this machine's headers that claims another release.
+slurm_prefix() {
+    local prefix=$BATS_TEST_TMPDIR/slurm header
+    header=$(gcc -M -x c - <<<'#include <slurm/spank.h>' | grep -o '\S*/slurm/spank.h')
+    mkdir -p "$prefix/include"
+    cp -r "${header%/*}" "$prefix/include"
+    sed -i "s/^#define SLURM_VERSION_NUMBER .*/#define SLURM_VERSION_NUMBER $1/" "$prefix"/include/*/*
+    echo "$prefix"
+}
+
+@test "configure takes the Slurm under --with-slurm before the system's" {
+    prefix=$(slurm_prefix 0x170b09)
+    run -0 configure --with-slurm="$prefix"
+    assert_contains "$output" "checking for Slurm... 23.11.9"
+    grep -qx "SLURM_CONF_DIR = $prefix/etc" "$BATS_TEST_TMPDIR/Makefile"
+}
+
+@test "configure refuses a Slurm older than 22.05" {
+    run -1 configure --with-slurm="$(slurm_prefix 0x150808)"
+    assert_contains "$output" "Slurm 22.05 or later"
+}

@@ -1,0 +1,34 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The tarball, and the RPM spec in it as far as Debian's rpmbuild can take it.
+
+load ../harness/bats
+
+setup_file() {
+    cd "$BATS_FILE_TMPDIR" || return
+    "$TOP/configure"
+    make dist
+    TARBALL=$(echo "$PWD"/*.tar.gz)
+    export TARBALL
+}
+
+@test "the tarball has every file that is committed, but for CI's and git's own" {
+    run -0 comm -23 <(git -C "$TOP" ls-files -- ':!.ci' ':!.gitignore' | sort) \
+        <(tar -tf "$TARBALL" | cut -d / -f 2- | sort)
+    assert_equal "$output" ""
+}
+
+@test "make distcheck passes" {
+    run -0 make -s -j"$(nproc)" distcheck DISTCHECK_CONFIGURE_FLAGS=CFLAGS=-O0
+}
+
+@test "the RPM spec builds three packages that require this Slurm release" {
+    need_tool rpmbuild
+    release=$(slurmd -V | cut -d ' ' -f 2)
+    run -0 rpmbuild -tb --nodeps --define "_topdir $PWD/rpm" --define "_dbpath $PWD/rpm/db" \
+        --define "slurm_version $release" --define 'optflags -O0' "$TARBALL"
+    query=(rpm --dbpath "$PWD/rpm/db" -qp)
+    assert_contains "$("${query[@]}" --requires rpm/RPMS/*/*guard-[0-9]*)" "slurm = $release"
+    assert_contains "$("${query[@]}" -l rpm/RPMS/*/*-controller-[0-9]*)" /slurm/job_submit_pilotguard.so
+    assert_contains "$("${query[@]}" -l rpm/RPMS/*/*-node-[0-9]*)" /slurm/spank_pilotguard.so
+}
