@@ -16,7 +16,7 @@ packages_of() {
         fi
         ;;
     cluster) echo hostname iproute2 munge ;;
-    test) echo bats binutils jq man-db openssl procps ;;
+    test) echo bats binutils jq man-db openssl procps socat ;;
     peers)
         echo busybox-static curl fuse3 libfuse3-dev mariadb-client-core mariadb-server-core
         ! is_installed slurmd || echo slurmdbd slurmrestd

@@ -36,7 +36,7 @@ offered() {
 @test "the man page has every command, and every option in that command's section" {
     need_tool man
     page=$(LC_ALL=C MANWIDTH=500 man -l "$PREFIX/share/man/man1/pilotguard.1")
-    commands=$(pilotguard --help | awk -F '  +' '/^  / { print $2 }')
+    commands=$(pilotguard --help | awk -F '  +' '/^  [a-z]/ { print $2 }')
     assert_contains "$commands" "policy lint"
     while read -ra command; do
         section=$(sed -En "/^   ${command[*]}( |$)/,/^ {0,3}[^ ]/p" <<<"$page")

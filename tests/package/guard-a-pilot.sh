@@ -4,6 +4,7 @@
 set -euo pipefail
 prefix=$1
 PATH=$prefix/bin:$PATH
+# It overwrites /etc/slurm, so it runs only where fresh.bash has put it.
 [[ -e /root/guard-a-pilot.sh && $HOSTNAME == localhost ]] || exit 2
 trap 'tail -n 20 /var/log/slurm/*.log' ERR
 
