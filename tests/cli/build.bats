@@ -42,19 +42,19 @@ exports_of() {
 
 # A copy of this machine's headers that claims another release.
 slurm_prefix() {
-    local prefix=$BATS_TEST_TMPDIR/slurm header
+    local slurm=$BATS_TEST_TMPDIR/slurm header
     header=$(gcc -M -x c - <<<'#include <slurm/spank.h>' | grep -o '\S*/slurm/spank.h')
-    mkdir -p "$prefix/include"
-    cp -r "${header%/*}" "$prefix/include"
-    sed -i "s/^#define SLURM_VERSION_NUMBER .*/#define SLURM_VERSION_NUMBER $1/" "$prefix"/include/*/*
-    echo "$prefix"
+    mkdir -p "$slurm/include"
+    cp -r "${header%/*}" "$slurm/include"
+    sed -i "s/^#define SLURM_VERSION_NUMBER .*/#define SLURM_VERSION_NUMBER $1/" "$slurm"/include/*/*
+    echo "$slurm"
 }
 
 @test "configure takes the Slurm under --with-slurm before the system's" {
-    prefix=$(slurm_prefix 0x170b09)
-    run -0 configure --with-slurm="$prefix"
+    slurm=$(slurm_prefix 0x170b09)
+    run -0 configure --with-slurm="$slurm"
     assert_contains "$output" "checking for Slurm... 23.11.9"
-    grep -qx "SLURM_CONF_DIR = $prefix/etc" "$BATS_TEST_TMPDIR/Makefile"
+    grep -qx "SLURM_CONF_DIR = $slurm/etc" "$BATS_TEST_TMPDIR/Makefile"
 }
 
 @test "configure refuses a Slurm older than 22.05" {

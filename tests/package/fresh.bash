@@ -31,8 +31,10 @@ fresh_install() {
 
 # guard_a_pilot PREFIX [SLURM_CONF_LINE]
 guard_a_pilot() {
+    local output
     export -f tools
-    run -0 "$SANDBOX" bash -c 'tools "$@"' - in_root "$FRESH" bash /root/guard-a-pilot.sh "$@"
+    output=$("$SANDBOX" bash -c 'tools "$@"' - in_root "$FRESH" bash /root/guard-a-pilot.sh "$@") ||
+        fail "$output"
     assert_matches "$output" 'observed: COMPLETED 0:0 pilotguard:\S*reason=token-missing'
     assert_matches "$output" 'bad: FAILED 78:0 pilotguard:\S*launch=refused,reason=token-missing'
     assert_matches "$output" 'good: COMPLETED 0:0 pilotguard:\S*launch=started\S* Requeue=0'
