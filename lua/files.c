@@ -88,11 +88,13 @@ const char *pg_files_module_name(const char *module)
     return name;
 }
 
-void pg_files_fetch_named(void)
+void pg_files_fetch_named(lua_State *lua)
 {
     for (size_t i = 0; i < files.count; i++) {
         if (!files.items[i].is_lua)
             continue;
+        pg_files_compile(lua, files.items[i].name);
+        lua_pop(lua, 1);
         pg_lexemes lexemes = pg_lex(&pg_task.pool, files.items[i].text);
         PG_EACH (lexeme, lexemes) {
             const char *module = pg_lex_literal_call(lexeme, NULL, "require");

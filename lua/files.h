@@ -30,8 +30,11 @@ const char *pg_files_locate(const char *message);
 /* Pushes a file as a function, or raises an error. */
 void pg_files_compile(lua_State *lua, const char *name);
 
-/* Asks for the files that the Lua files name in so many words, since a hook may want them. */
-void pg_files_fetch_named(void);
+/*
+ * Asks for the files that the Lua files name in so many words, since a hook may want them. Raises
+ * an error if a module among them does not compile.
+ */
+void pg_files_fetch_named(lua_State *lua);
 
 /* "a/b.lua" for "a.b". */
 const char *pg_files_module_name(const char *module);

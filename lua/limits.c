@@ -33,7 +33,8 @@ static const char *trace(void)
             pg_format(pool, "%s:%d", pg_files_path(frame.source + 1), frame.currentline);
         if (!innermost)
             innermost = place;
-        pg_task_say("trace", frame.name ? pg_format(pool, "%s: in %s", place, frame.name) : place);
+        bool named = frame.name && *frame.name != '?';
+        pg_task_say("trace", named ? pg_format(pool, "%s: in %s", place, frame.name) : place);
     }
     return innermost ? innermost : pg_files_path(pg_files_main());
 }

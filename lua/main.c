@@ -6,9 +6,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "lua/cases.h"
 #include "lua/files.h"
 #include "lua/hooks.h"
 #include "lua/limits.h"
+#include "lua/lint.h"
 #include "lua/sandbox.h"
 #include "os/accounts.h"
 #include "os/worker.h"
@@ -32,10 +34,16 @@ static bool confine(struct pg_error *error)
 
 static int load(lua_State *lua)
 {
+    const char *purpose = pg_pairs_get(pg_task.question, "purpose");
     pg_sandbox_open(lua);
+    if (pg_equal(purpose, "cases"))
+        lua_register(lua, "test", pg_cases_add);
     pg_files_compile(lua, pg_files_main());
-    lua_call(lua, 0, 1);
-    pg_files_fetch_named();
+    if (!pg_equal(purpose, "lint"))
+        lua_call(lua, 0, 0);
+    pg_files_fetch_named(lua);
+    if (pg_equal(purpose, "lint"))
+        pg_lint(lua);
     pg_hooks_announce(lua);
     return 0;
 }
