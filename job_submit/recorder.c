@@ -185,20 +185,20 @@ void pg_recorder_delay(struct pg_recorder *recorder, struct pg_pool *pool,
         return;
     struct pg_record record = describe(PG_EVENT_SUBMIT, request, decision);
     pthread_mutex_lock(&recorder->desk.lock);
-    uint32_t failures = pg_backoff_failures(&recorder->desk.backoff, &record);
+    struct pg_wait wait = pg_backoff_wait(&recorder->desk.backoff, decision->profile, &record);
     pthread_mutex_unlock(&recorder->desk.lock);
 
-    uint32_t delay = pg_backoff_delay(decision->profile, failures);
     pg_pairs *edits = record.observe ? &decision->withheld : &decision->edits;
-    if (!delay || begin_time(request->job, *edits) >= request->now + delay)
+    time_t begin = request->now + wait.seconds;
+    if (!wait.seconds || begin_time(request->job, *edits) >= begin)
         return;
-    pg_pairs_add_number(pool, edits, begin_time_key, request->now + delay);
+    pg_pairs_add_number(pool, edits, begin_time_key, begin);
     if (!record.observe)
         PG_PUSH(pool, &decision->notices,
                 pg_format(pool,
-                          "back-off: this pilot waits %s, because the last %" PRIu32
-                          " from its source failed; `pilotguard why JOBID` says why one did",
-                          pg_format_duration(pool, delay * PG_SECOND), failures));
+                          "pilotguard: back-off: this pilot waits %s, because the last %" PRIu32
+                          " from its source failed; run `pilotguard why JOBID` on one of those",
+                          pg_format_duration(pool, wait.seconds * PG_SECOND), wait.failures));
 }
 
 /* By hand, since printf would be a good part of the hook's time. */

@@ -72,17 +72,6 @@ static void write_some(struct pg_pool *pool, void *context)
     writer->unsaid = entry;
 }
 
-static void take_requests(struct pg_pool *pool, void *context)
-{
-    struct writer *writer = context;
-    for (uint64_t id; (id = pg_status_take_request(pool, writer->settings.data_dir));) {
-        pthread_mutex_lock(&writer->desk->lock);
-        pg_backoff_clear(&writer->desk->backoff, id);
-        pthread_mutex_unlock(&writer->desk->lock);
-        writer->save_at = 0;
-    }
-}
-
 static void count_latency(struct pg_pool *pool, struct writer *writer, bool pilot)
 {
     for (size_t bucket = 0; bucket <= PG_LATENCY_BUCKETS; bucket++)
@@ -124,6 +113,22 @@ static void save(struct pg_pool *pool, void *context)
     list_sources(pool, writer->desk, &status);
     if (!pg_status_save(pool, writer->settings.data_dir, &status, &error))
         complain(writer, &error);
+}
+
+static void take_requests(struct pg_pool *pool, void *context)
+{
+    struct writer *writer = context;
+    pg_requests ids = pg_status_requests(pool, writer->settings.data_dir);
+    if (!ids.count)
+        return;
+    PG_EACH (id, ids) {
+        pthread_mutex_lock(&writer->desk->lock);
+        pg_backoff_clear(&writer->desk->backoff, *id);
+        pthread_mutex_unlock(&writer->desk->lock);
+    }
+    save(pool, writer);
+    PG_EACH (id, ids)
+        pg_status_remove_request(pool, writer->settings.data_dir, *id);
 }
 
 static void make_folder(struct pg_pool *pool, void *context)

@@ -72,7 +72,7 @@ static void succeed(struct pg_backoff_source *source, uint64_t node, time_t now)
         source->suspect_node = source->failed_node;
     if (source->suspect_node == node)
         source->suspect_node = 0;
-    source->failures = 0;
+    source->failures = source->delay = 0;
     source->succeeded_at = now;
     remember_until(source, now + ALIBI);
 }
@@ -114,20 +114,24 @@ static struct pg_backoff_source *admit(struct pg_backoff *table, const struct pg
     return source;
 }
 
-uint32_t pg_backoff_failures(struct pg_backoff *table, const struct pg_record *record)
+static uint32_t delay_after(const struct pg_profile *profile, uint32_t failures)
 {
-    const struct pg_backoff_source *source = look_up(table, record);
-    return source ? source->failures : 0;
-}
-
-uint32_t pg_backoff_delay(const struct pg_profile *profile, uint32_t failures)
-{
-    if (!profile || !profile->backoff_after || failures < profile->backoff_after)
+    if (!profile->backoff_after || failures < profile->backoff_after)
         return 0;
     uint64_t doublings = failures - profile->backoff_after;
     pg_millis delay = (pg_millis)FIRST_DELAY << (doublings < 24 ? doublings : 24);
     pg_millis most = profile->backoff_max / PG_SECOND;
     return (uint32_t)(delay < most ? delay : most);
+}
+
+struct pg_wait pg_backoff_wait(struct pg_backoff *table, const struct pg_profile *profile,
+                               const struct pg_record *record)
+{
+    struct pg_backoff_source *source = look_up(table, record);
+    if (!source)
+        return (struct pg_wait){0};
+    source->delay = delay_after(profile, source->failures);
+    return (struct pg_wait){source->delay, source->failures};
 }
 
 /* A job id of 0 finds a free one. */
@@ -178,7 +182,8 @@ static uint32_t fail(struct pg_backoff_source *source, const struct pg_profile *
     source->failed_node = mix(0, record->node);
     SET_TEXT(source->reason, record->reason);
     SET_TEXT(source->node, record->node);
-    remember_until(source, record->time + pg_backoff_delay(profile, source->failures) + MEMORY);
+    source->delay = delay_after(profile, source->failures);
+    remember_until(source, record->time + source->delay + MEMORY);
     return source->failures;
 }
 
@@ -216,6 +221,7 @@ void pg_backoff_clear(struct pg_backoff *table, uint64_t id)
     NUMBER(id);                                                                                    \
     NUMBER(user_id);                                                                               \
     NUMBER(failures);                                                                              \
+    NUMBER(delay);                                                                                 \
     NUMBER(observe);                                                                               \
     NUMBER(forget_at);                                                                             \
     NUMBER(failed_at);                                                                             \

@@ -22,6 +22,7 @@ struct pg_backoff_source {
     uint64_t id; /* 0 for a free place */
     uint32_t user_id;
     uint32_t failures; /* in a row */
+    uint32_t delay;    /* seconds, as last worked out */
     bool observe;      /* they were only observed */
     time_t forget_at;
 
@@ -45,11 +46,14 @@ struct pg_backoff {
 /* Identifies the record's source: its profile, user and captures. Never 0. */
 uint64_t pg_backoff_id(const struct pg_record *record);
 
-/* The source's failures in a row at the record's time, in the record's mode. */
-uint32_t pg_backoff_failures(struct pg_backoff *table, const struct pg_record *record);
+struct pg_wait {
+    uint32_t seconds;
+    uint32_t failures; /* in a row */
+};
 
-/* Seconds that a new pilot waits after so many. */
-uint32_t pg_backoff_delay(const struct pg_profile *profile, uint32_t failures);
+/* How long the pilot of this submission waits, or would wait if it were not observed. */
+struct pg_wait pg_backoff_wait(struct pg_backoff *table, const struct pg_profile *profile,
+                               const struct pg_record *record);
 
 /*
  * Learns from a node's verdict, given with its pg_record_captures. Returns the source's failures

@@ -89,26 +89,35 @@ bool pg_status_load(struct pg_pool *pool, const char *data_dir, struct pg_status
     return true;
 }
 
+static const char *request_path(struct pg_pool *pool, const char *data_dir, uint64_t id)
+{
+    return pg_format(pool, "%s/" REQUEST "%" PRIu64, data_dir, id);
+}
+
 /* A request is an empty file, so whoever may write to DataDir may make one. */
 bool pg_status_ask_to_clear(struct pg_pool *pool, const char *data_dir, uint64_t id,
                             struct pg_error *error)
 {
-    const char *path = pg_format(pool, "%s/" REQUEST "%" PRIu64, data_dir, id);
-    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    int fd = open(request_path(pool, data_dir, id), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
         return errno == EEXIST || pg_fail_errno(pool, error, "cannot write to %s", data_dir);
     close(fd);
     return true;
 }
 
-uint64_t pg_status_take_request(struct pg_pool *pool, const char *data_dir)
+pg_requests pg_status_requests(struct pg_pool *pool, const char *data_dir)
 {
+    pg_requests ids = {0};
     pg_strings names = pg_folder_list(pool, data_dir, REQUEST);
     PG_EACH (name, names) {
         uint64_t id;
-        if (unlink(pg_format(pool, "%s/" REQUEST "%s", data_dir, *name)) == 0 &&
-            pg_parse_number(*name, INT64_MAX, &id) && id)
-            return id;
+        if (**name != '0' && pg_parse_number(*name, INT64_MAX, &id))
+            PG_PUSH(pool, &ids, id);
     }
-    return 0;
+    return ids;
+}
+
+void pg_status_remove_request(struct pg_pool *pool, const char *data_dir, uint64_t id)
+{
+    unlink(request_path(pool, data_dir, id));
 }

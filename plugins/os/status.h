@@ -40,7 +40,10 @@ bool pg_status_load(struct pg_pool *pool, const char *data_dir, struct pg_status
 bool pg_status_ask_to_clear(struct pg_pool *pool, const char *data_dir, uint64_t id,
                             struct pg_error *error);
 
-/* Takes one such request, and returns its id; 0 if there is none. */
-uint64_t pg_status_take_request(struct pg_pool *pool, const char *data_dir);
+/* The ids that wait to be cleared. The controller removes a request once it has saved the result.
+ */
+typedef PG_LIST(uint64_t) pg_requests;
+pg_requests pg_status_requests(struct pg_pool *pool, const char *data_dir);
+void pg_status_remove_request(struct pg_pool *pool, const char *data_dir, uint64_t id);
 
 #endif
