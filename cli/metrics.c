@@ -5,7 +5,6 @@
 #include <inttypes.h>
 
 #include "cli/commands.h"
-#include "cli/doctor/summary.h"
 #include "cli/history.h"
 #include "os/file.h"
 #include "os/status.h"
@@ -32,9 +31,7 @@ static const struct counted {
     {PG_COUNTER_DROPPED, "journal_dropped_lines_total", NULL,
      "Lines that a full, slow or hung disk kept out of the journal."},
     {PG_COUNTER_POLICY_FAILURES, "policy_failures_total", NULL,
-     "Calls of the policy that failed on the controller."},
-    {PG_COUNTER_POLICY_SKIPPED, "policy_skipped_total", NULL,
-     "Calls that the controller did not make, because the policy was out of order."},
+     "Calls of the policy on the controller that gave no verdict."},
 };
 
 static void begin_family(struct page *page, const char *name, const char *type, const char *help)
@@ -124,7 +121,9 @@ static void add_health(struct page *page, const struct pg_health *health)
               health->config_broken);
     add_gauge(page, "policy_broken", "1 while the controller cannot use the policy as it is.",
               health->policy_broken);
-    if (!health->policy_loaded_at)
+    add_gauge(page, "policy_skipped", "1 while the controller skips a hook that keeps failing.",
+              health->policy_skipped);
+    if (!health->policy_hash)
         return;
     begin_family(page, "policy_info", "gauge", "The hash of the policy in force.");
     add_sample(page, "", "hash", pg_format(page->cli->pool, "%016" PRIx64, health->policy_hash), 1);
@@ -155,18 +154,6 @@ static void add_controller(struct page *page, struct pg_status *status)
     add_backoff(page, status);
 }
 
-static void add_doctor(struct page *page, const char *data_dir)
-{
-    struct pg_doctor_summary summary;
-    if (!pg_doctor_summary_read(page->cli->pool, data_dir, &summary))
-        return;
-    add_gauge(page, "doctor_timestamp_seconds", "When the doctor last looked.",
-              (double)summary.time);
-    begin_family(page, "doctor_findings", "gauge", "Nodes with each of the doctor's findings.");
-    PG_EACH (count, summary.counts)
-        add_sample(page, "", "reason", count->reason, count->nodes);
-}
-
 /* Where no controller ever wrote, a time of 0 lets an alert say so. */
 static bool fill(struct page *page, const char *data_dir)
 {
@@ -179,7 +166,6 @@ static bool fill(struct page *page, const char *data_dir)
               (double)status.saved_at);
     if (loaded)
         add_controller(page, &status);
-    add_doctor(page, data_dir);
     pg_pool_clear(&counters.pool);
     return loaded || error.number == ENOENT ||
            pg_cli_fail(page->cli, "%s", pg_history_advice(page->cli->pool, &error));

@@ -9,6 +9,7 @@
 
 #include "job_submit/writer.h"
 #include "os/clock.h"
+#include "os/supervisor.h"
 
 #define BACKLOG_BYTES (16 * PG_MIB)
 #define PATIENCE_SECONDS 2 /* with the disk, when starting and stopping */
@@ -97,7 +98,11 @@ void pg_recorder_tend(struct pg_recorder *recorder, const struct pg_config *conf
     struct pg_desk *desk = &recorder->desk;
     struct pg_writer_settings settings = {.journal_size = 512 * PG_MIB,
                                           .health.config_broken = config_broken};
-    (void)policy;
+    if (policy) {
+        settings.policy_failures = policy->failures;
+        settings.health = (struct pg_health){config_broken, policy->error != NULL, policy->skipped,
+                                             policy->hash, policy->loaded_at};
+    }
     snprintf(settings.data_dir, sizeof settings.data_dir, "%s", config->data_dir);
     pthread_mutex_lock(&desk->lock);
     desk->settings = settings;

@@ -22,7 +22,8 @@ void pg_recorder_destroy(struct pg_recorder *recorder);
 
 /*
  * Passes on the configuration and its health, from one thread: before the first submission, and
- * then often. The first call waits briefly for what the last controller saved. Keeps no pointer.
+ * then often. The first call waits briefly for what the last controller saved. Keeps no pointer,
+ * and `policy` may be NULL.
  */
 void pg_recorder_tend(struct pg_recorder *recorder, const struct pg_config *config,
                       bool config_broken, const struct pg_policy_status *policy);

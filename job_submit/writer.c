@@ -150,20 +150,19 @@ static bool attempt(struct writer *writer, void (*step)(struct pg_pool *pool, vo
 static bool same_health(const struct pg_health *one, const struct pg_health *other)
 {
     return one->config_broken == other->config_broken &&
-           one->policy_broken == other->policy_broken && one->policy_hash == other->policy_hash &&
+           one->policy_broken == other->policy_broken &&
+           one->policy_skipped == other->policy_skipped && one->policy_hash == other->policy_hash &&
            one->policy_loaded_at == other->policy_loaded_at;
 }
 
 static void adopt(struct writer *writer, const struct pg_writer_settings *settings)
 {
     uint64_t failures = settings->policy_failures - writer->settings.policy_failures;
-    uint64_t skipped = settings->policy_skipped - writer->settings.policy_skipped;
     bool moved = strcmp(settings->data_dir, writer->settings.data_dir) != 0;
     if (moved || failures || !same_health(&settings->health, &writer->settings.health))
         writer->save_at = 0;
     writer->settings = *settings;
     pg_counters_add(&writer->counters, PG_COUNTER_POLICY_FAILURES, failures);
-    pg_counters_add(&writer->counters, PG_COUNTER_POLICY_SKIPPED, skipped);
     if (moved)
         attempt(writer, make_folder);
 }

@@ -26,7 +26,7 @@ struct pg_writer_settings {
     char data_dir[PATH_MAX + 1]; /* one that was cut is still too long to open */
     uint64_t journal_size;
     struct pg_health health;
-    uint64_t policy_failures, policy_skipped; /* in this process */
+    uint64_t policy_failures; /* in this process */
 };
 
 struct pg_desk {

@@ -25,6 +25,7 @@ bool pg_status_save(struct pg_pool *pool, const char *data_dir, const struct pg_
     pg_pairs_add_number(pool, &message, "saved_at", status->saved_at);
     pg_pairs_add_number(pool, &message, "config_broken", health->config_broken);
     pg_pairs_add_number(pool, &message, "policy_broken", health->policy_broken);
+    pg_pairs_add_number(pool, &message, "policy_skipped", health->policy_skipped);
     pg_pairs_add_number(pool, &message, "policy_hash", (long long)health->policy_hash);
     pg_pairs_add_number(pool, &message, "policy_loaded_at", health->policy_loaded_at);
     PG_EACH (counter, status->counters->list)
@@ -82,6 +83,7 @@ bool pg_status_load(struct pg_pool *pool, const char *data_dir, struct pg_status
     status->health = (struct pg_health){
         .config_broken = pg_pairs_get_number(message, "config_broken", 0) != 0,
         .policy_broken = pg_pairs_get_number(message, "policy_broken", 0) != 0,
+        .policy_skipped = pg_pairs_get_number(message, "policy_skipped", 0) != 0,
         .policy_hash = (uint64_t)pg_pairs_get_number(message, "policy_hash", 0),
         .policy_loaded_at = pg_pairs_get_number(message, "policy_loaded_at", 0),
     };

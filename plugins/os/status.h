@@ -14,12 +14,12 @@
 /* The counters that have no label. */
 #define PG_COUNTER_DROPPED "dropped"
 #define PG_COUNTER_POLICY_FAILURES "policy-failures"
-#define PG_COUNTER_POLICY_SKIPPED "policy-skipped"
 
 struct pg_health {
     bool config_broken, policy_broken; /* a last good version may be in force */
-    uint64_t policy_hash;
-    time_t policy_loaded_at; /* 0 with no policy in force */
+    bool policy_skipped;
+    uint64_t policy_hash; /* 0 with no policy in force */
+    time_t policy_loaded_at;
 };
 
 struct pg_status {

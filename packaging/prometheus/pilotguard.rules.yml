@@ -1,0 +1,88 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Prometheus alerts on the output of `pilotguard metrics`. List this file under rule_files.
+groups:
+  - name: pilotguard
+    rules:
+      - alert: PilotguardSilent
+        expr: time() - pilotguard_controller_timestamp_seconds > 300
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: pilotguard's figures are stale
+          description: slurmctld is down or lacks the plugin, DataDir is full or hung, or `pilotguard metrics` no longer runs.
+
+      - alert: PilotguardRefusesMostPilots
+        expr: >
+          sum without (outcome, reason) (increase(pilotguard_decisions_total{event="launch", outcome="refused"}[30m])) >= 3
+          and
+          sum without (outcome, reason) (increase(pilotguard_decisions_total{event="launch", outcome="refused"}[30m]))
+          > sum without (outcome, reason) (increase(pilotguard_decisions_total{event="launch"}[30m])) / 2
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: Most pilots of profile {{ $labels.profile }} are refused
+          description: Run `pilotguard report --since 1h --profile {{ $labels.profile }}`.
+
+      - alert: PilotguardBackoff
+        expr: pilotguard_backoff_sources{mode="enforce"} > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: A source's pilots keep failing, and are delayed
+          description: Run `pilotguard backoff`, then `pilotguard why` on the job that it names.
+
+      - alert: PilotguardConfigBroken
+        expr: pilotguard_config_broken == 1
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: The controller cannot use pilotguard.conf as it stands
+          description: Run `pilotguard check`.
+
+      - alert: PilotguardPolicyBroken
+        expr: pilotguard_policy_broken == 1
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: The controller cannot use the policy as it stands
+          description: Run `pilotguard policy lint`.
+
+      - alert: PilotguardPolicyFailing
+        expr: increase(pilotguard_policy_failures_total[10m]) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: Calls of the policy keep failing
+          description: slurmctld's log has the file, the line and the cause.
+
+      - alert: PilotguardSlowHook
+        expr: histogram_quantile(0.99, rate(pilotguard_submit_hook_seconds_bucket[10m])) > 0.01
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: The submit hook holds slurmctld's locks for over 10 ms
+          description: Look for a slow hook in the policy.
+
+      - alert: PilotguardJournalDropping
+        expr: increase(pilotguard_journal_dropped_lines_total[15m]) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: The journal has lost lines
+          description: The disk under DataDir was full, slow or hung.
+
+      - alert: PilotguardDoctorFinding
+        expr: pilotguard_doctor_findings > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: The doctor finds {{ $labels.reason }}
+          description: Run `pilotguard doctor`.

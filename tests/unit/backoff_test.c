@@ -1,0 +1,235 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The back-off table, on a clock of the test's own. */
+
+#include "core/backoff.h"
+#include "unit.h"
+
+static struct pg_backoff table;
+static struct pg_profile profile;
+static struct pg_record pilot; /* its source, and the time */
+
+static void from_site(const char *site)
+{
+    pilot.captures = (pg_pairs){0};
+    pg_pairs_add(pool, &pilot.captures, "site", site);
+}
+
+static void begin(void)
+{
+    table = (struct pg_backoff){0};
+    profile = (struct pg_profile){.backoff_after = 3, .backoff_max = 10 * PG_MINUTE};
+    pilot = (struct pg_record){.time = 1700000000, .profile = "gateway", .user_id = 1000};
+    from_site("STFC");
+}
+
+static void verdict(enum pg_event event, enum pg_outcome outcome, const char *reason,
+                    const char *node)
+{
+    struct pg_record record = pilot;
+    record.event = event;
+    record.outcome = outcome;
+    record.reason = reason;
+    record.node = node;
+    pg_backoff_learn(&table, &profile, &record, pg_record_captures(pool, &record));
+}
+
+static void refuse(int times, const char *reason, const char *node)
+{
+    while (times--) {
+        pilot.job_id++;
+        verdict(PG_EVENT_LAUNCH, pilot.observe ? PG_OUTCOME_WOULD_REFUSE : PG_OUTCOME_REFUSED,
+                reason, node);
+    }
+}
+
+static void start(const char *node)
+{
+    pilot.job_id++;
+    verdict(PG_EVENT_LAUNCH, PG_OUTCOME_ALLOWED, NULL, node);
+}
+
+static void end_early(const char *node)
+{
+    verdict(PG_EVENT_END, PG_OUTCOME_ENDED_EARLY, "short-run", node);
+}
+
+static struct pg_wait waiting(void)
+{
+    return pg_backoff_wait(&table, &profile, &pilot);
+}
+
+TEST(the_delay_doubles_from_30_seconds_to_the_most)
+{
+    static const uint32_t delays[] = {0, 0, 30, 60, 120, 240, 480, 600, 600};
+    begin();
+    for (size_t i = 0; i < PG_COUNT(delays); i++) {
+        refuse(1, "token-missing", "c1");
+        assert_int_equal(waiting().seconds, delays[i]);
+    }
+    refuse(100, "check-timeout", "c1");
+    assert_int_equal(waiting().seconds, 600);
+    profile.backoff_max = 5 * PG_SECOND;
+    assert_int_equal(waiting().seconds, 5);
+    profile.backoff_after = 0;
+    assert_int_equal(waiting().seconds, 0);
+}
+
+TEST(one_success_or_an_administrator_clears_a_source)
+{
+    begin();
+    refuse(5, "token-missing", "c1");
+    start("c1");
+    assert_int_equal(waiting().failures, 0);
+    refuse(5, "token-missing", "c1");
+    assert_int_equal(waiting().failures, 5);
+    pg_backoff_clear(&table, pg_backoff_id(&pilot));
+    assert_int_equal(waiting().failures, 0);
+}
+
+TEST(work_that_must_not_run_and_refused_steps_neither_count_nor_clear)
+{
+    begin();
+    refuse(2, "token-missing", "c1");
+    refuse(5, "state-running", "c1");
+    verdict(PG_EVENT_STEP, PG_OUTCOME_REFUSED, "bind-missing", "c1");
+    assert_int_equal(waiting().failures, 2);
+}
+
+TEST(another_user_site_or_profile_is_unaffected)
+{
+    begin();
+    refuse(3, "token-missing", "c1");
+    const struct pg_record failing = pilot;
+    pilot.user_id++;
+    assert_int_equal(waiting().seconds, 0);
+    pilot = failing;
+    pilot.profile = "other";
+    assert_int_equal(waiting().seconds, 0);
+    pilot = failing;
+    from_site("CERN");
+    assert_int_equal(waiting().seconds, 0);
+    start("c1");
+    pilot = failing;
+    assert_int_equal(waiting().seconds, 30);
+}
+
+TEST(under_min_run_time_a_start_succeeds_only_by_lasting)
+{
+    begin();
+    profile.min_run_time = PG_MINUTE;
+    for (int i = 0; i < 3; i++) {
+        start("c1");
+        pilot.time += 59;
+        end_early("c1");
+    }
+    start("c1");
+    pilot.time += 59;
+    assert_int_equal(waiting().seconds, 30);
+    pilot.time += 10;
+    assert_int_equal(waiting().seconds, 0);
+}
+
+TEST(a_node_that_fails_while_others_succeed_is_not_held_against_the_source)
+{
+    begin();
+    refuse(2, "bind-missing", "hole");
+    start("c2");
+    refuse(50, "bind-missing", "hole");
+    assert_int_equal(waiting().failures, 0);
+    refuse(3, "bind-missing", "c2");
+    assert_int_equal(waiting().seconds, 30);
+}
+
+TEST(a_suspect_node_counts_again_once_successes_stop_or_it_succeeds_itself)
+{
+    begin();
+    refuse(1, "bind-missing", "hole");
+    start("c2");
+    pilot.time += 601;
+    refuse(3, "bind-missing", "hole");
+    assert_int_equal(waiting().seconds, 30);
+
+    start("c2");
+    start("hole");
+    refuse(3, "bind-missing", "hole");
+    assert_int_equal(waiting().seconds, 30);
+}
+
+TEST(an_earlier_success_elsewhere_excuses_nothing)
+{
+    begin();
+    profile.min_run_time = PG_SECOND;
+    start("c2");
+    pilot.time += 10;
+    refuse(3, "token-missing", "c1");
+    assert_int_equal(waiting().seconds, 30);
+}
+
+TEST(an_observed_pilot_fails_once_and_enforcing_starts_afresh)
+{
+    begin();
+    pilot.observe = true;
+    refuse(3, "token-missing", "c1");
+    end_early("c1");
+    assert_int_equal(waiting().failures, 3);
+    pilot.observe = false;
+    assert_int_equal(waiting().failures, 0);
+    refuse(1, "token-missing", "c1");
+    assert_int_equal(waiting().failures, 1);
+}
+
+TEST(a_quiet_source_is_forgotten_an_hour_after_its_delay)
+{
+    begin();
+    refuse(3, "token-missing", "c1");
+    pilot.time += 3600;
+    assert_int_equal(waiting().seconds, 30);
+    pilot.time += 30;
+    assert_int_equal(waiting().seconds, 0);
+}
+
+TEST(a_flood_of_sources_does_not_push_out_one_that_is_in_back_off)
+{
+    begin();
+    refuse(3, "token-missing", "c1");
+    for (int i = 0; i < 10 * PG_BACKOFF_SOURCES; i++) {
+        from_site(pg_format(pool, "site%d", i));
+        refuse(1, "token-missing", "c1");
+        assert_int_equal(waiting().failures, 1);
+    }
+    from_site("STFC");
+    assert_int_equal(waiting().seconds, 30);
+}
+
+TEST(a_saved_source_comes_back_with_its_trials)
+{
+    begin();
+    profile.min_run_time = PG_MINUTE;
+    from_site(pg_format(pool, "%0300d", 1));
+    refuse(4, "token-missing", "c1");
+    start("c1");
+    struct pg_backoff_source *source = table.sources;
+    while (!source->id)
+        source++;
+    struct pg_backoff_source saved = pg_backoff_decode(pool, pg_backoff_encode(pool, source));
+    assert_true(pg_ends_with(saved.captures, "..."));
+
+    table = (struct pg_backoff){0};
+    pg_backoff_restore(&table, &saved);
+    assert_int_equal(waiting().seconds, 60);
+    pilot.time += 70;
+    assert_int_equal(waiting().seconds, 0);
+}
+
+RUN(CASE(the_delay_doubles_from_30_seconds_to_the_most),
+    CASE(one_success_or_an_administrator_clears_a_source),
+    CASE(work_that_must_not_run_and_refused_steps_neither_count_nor_clear),
+    CASE(another_user_site_or_profile_is_unaffected),
+    CASE(under_min_run_time_a_start_succeeds_only_by_lasting),
+    CASE(a_node_that_fails_while_others_succeed_is_not_held_against_the_source),
+    CASE(a_suspect_node_counts_again_once_successes_stop_or_it_succeeds_itself),
+    CASE(an_earlier_success_elsewhere_excuses_nothing),
+    CASE(an_observed_pilot_fails_once_and_enforcing_starts_afresh),
+    CASE(a_quiet_source_is_forgotten_an_hour_after_its_delay),
+    CASE(a_flood_of_sources_does_not_push_out_one_that_is_in_back_off),
+    CASE(a_saved_source_comes_back_with_its_trials))

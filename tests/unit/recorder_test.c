@@ -1,0 +1,257 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The recorder with its real thread and files, and a disk that hangs on demand. */
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "job_submit/recorder.h"
+#include "os/clock.h"
+#include "os/file.h"
+#include "os/journal.h"
+#include "os/status.h"
+#include "unit.h"
+
+#define THREADS 4
+#define EACH 500
+
+static struct pg_recorder *recorder;
+static struct pg_config *config;
+static atomic_bool disk_hangs, writer_is_stuck;
+static atomic_int errors_logged;
+
+/* Takes the place of libc's. */
+int fsync(int fd)
+{
+    (void)fd;
+    while ((writer_is_stuck = disk_hangs))
+        pg_deadline_pause(PG_NEVER, 5);
+    return 0;
+}
+
+static void count_errors(enum pg_log_level level, const char *line)
+{
+    errors_logged += level == PG_LOG_ERROR && *line;
+}
+
+static void start(void)
+{
+    config = pg_config_default(pool);
+    config->data_dir = scratch_path("data");
+    errors_logged = 0;
+    recorder = pg_recorder_create(count_errors);
+    pg_recorder_tend(recorder, config, false, NULL);
+}
+
+static struct pg_decision submit(struct pg_pool *scratch, struct pg_job job, bool observe)
+{
+    job.user_id = 1000;
+    struct pg_request request = {.config = config, .job = &job, .now = time(NULL)};
+    struct pg_decision decision = {.profile = pg_config_profile(config, PG_OPT_IN_PROFILE),
+                                   .tag = {.profile = PG_OPT_IN_PROFILE, .observe = observe}};
+    pg_pairs_add(scratch, &decision.edits, PG_EDIT_ENV "PASSWORD", "secret edit");
+    pg_recorder_delay(recorder, scratch, &request, &decision);
+    pg_recorder_submission(recorder, scratch, &request, &decision);
+    return decision;
+}
+
+static void fail_pilots(uint32_t count, bool observe)
+{
+    struct pg_node_verdict verdict = {
+        .user_id = 1000,
+        .tag = {.profile = PG_OPT_IN_PROFILE,
+                .observe = observe,
+                .launch = observe ? PG_LAUNCH_STARTED : PG_LAUNCH_REFUSED,
+                .reason = "token-missing",
+                .node = "c1"},
+    };
+    for (verdict.job_id = 1; verdict.job_id <= count; verdict.job_id++)
+        pg_recorder_verdict(recorder, pool, config, &verdict, time(NULL));
+}
+
+static const char *journal(void)
+{
+    struct pg_file file;
+    struct pg_error error;
+    assert_true(pg_file_read(pool, scratch_path("data/" PG_JOURNAL_FILE), PG_MIB, &file, &error));
+    return file.bytes;
+}
+
+static void count_line(const struct pg_record *record, void *count)
+{
+    *(uint64_t *)count += record->submission != NULL;
+}
+
+static uint64_t submissions_written(void)
+{
+    uint64_t count = 0;
+    struct pg_error error;
+    struct pg_journal_query query = {.visit = count_line, .context = &count};
+    assert_true(pg_journal_read(pool, config->data_dir, &query, &error));
+    assert_int_equal(query.damaged, 0);
+    return count;
+}
+
+static uint64_t saved_counter(const char *key)
+{
+    struct pg_counters counters = {0};
+    struct pg_error error;
+    assert_true(
+        pg_status_load(pool, config->data_dir, &(struct pg_status){.counters = &counters}, &error));
+    uint64_t value = pg_counters_get(&counters, key);
+    pg_pool_clear(&counters.pool);
+    return value;
+}
+
+TEST(the_journal_holds_the_job_and_none_of_its_secrets)
+{
+    start();
+    struct pg_job job = pg_job_unset();
+    job.name = "pilot-1";
+    job.comment = pg_format(pool, "%05000d", 0);
+    job.time_limit = 60;
+    job.script = "secret script";
+    PG_PUSH(pool, &job.argv, "secret argument");
+    PG_PUSH(pool, &job.environment, "TOKEN=secret");
+    PG_PUSH(pool, &job.spank_job_env, "OPTION=secret");
+    submit(pool, job, false);
+    pg_recorder_destroy(recorder);
+
+    assert_contains(journal(), "\"name\":\"pilot-1\",\"time_limit\":\"60\"");
+    assert_contains(journal(), "000...\"");
+    assert_contains(journal(), "environment.PASSWORD");
+    assert_null(strstr(journal(), "secret"));
+    assert_int_equal(errors_logged, 0);
+}
+
+static void *submit_many(void *unused)
+{
+    struct pg_pool scratch = {0};
+    for (int i = 0; i < EACH; i++) {
+        submit(&scratch, pg_job_unset(), false);
+        pg_recorder_latency(recorder, true, 3000);
+        pg_pool_clear(&scratch);
+    }
+    return unused;
+}
+
+TEST(concurrent_submissions_each_get_one_line_and_one_count)
+{
+    start();
+    pthread_t threads[THREADS];
+    for (size_t i = 0; i < THREADS; i++)
+        pthread_create(&threads[i], NULL, submit_many, NULL);
+    for (size_t i = 0; i < THREADS; i++)
+        pthread_join(threads[i], NULL);
+    pg_recorder_destroy(recorder);
+
+    uint64_t all = (uint64_t)THREADS * EACH;
+    assert_int_equal(submissions_written(), all);
+    assert_int_equal(saved_counter("decisions\topt-in\tenforce\tsubmit\tallowed\tnone"), all);
+    assert_int_equal(saved_counter("latency\tpilot\t5000"), all);
+}
+
+TEST(a_hung_disk_drops_and_counts_lines_while_back_off_goes_on)
+{
+    const uint64_t flood = 30000;
+    disk_hangs = true;
+    start();
+    while (!writer_is_stuck)
+        pg_deadline_pause(PG_NEVER, 1);
+    for (uint64_t i = 0; i < flood / EACH; i++)
+        submit_many(NULL);
+    fail_pilots(3, false);
+    assert_int_equal(submit(pool, pg_job_unset(), false).notices.count, 1);
+    pg_recorder_tend(recorder, config, false, NULL);
+    assert_int_equal(errors_logged, 1);
+
+    disk_hangs = false;
+    for (pg_deadline end = pg_deadline_in(PG_MINUTE); pg_deadline_pause(end, 20);)
+        if (access(scratch_path("data/" PG_STATUS_FILE), F_OK) == 0 &&
+            saved_counter(PG_COUNTER_DROPPED))
+            break;
+    pg_recorder_destroy(recorder);
+    assert_in_range(saved_counter(PG_COUNTER_DROPPED), 1, flood);
+    assert_in_range(saved_counter(PG_COUNTER_DROPPED) + submissions_written(), flood + 1,
+                    flood + 4);
+}
+
+TEST(counters_and_back_off_outlive_the_process)
+{
+    start();
+    fail_pilots(3, false);
+    pg_recorder_destroy(recorder);
+    start();
+    fail_pilots(1, false);
+    struct pg_decision decision = submit(pool, pg_job_unset(), false);
+    pg_recorder_destroy(recorder);
+
+    assert_contains(decision.notices.items[0], "waits 1m, because the last 4");
+    assert_contains(journal(), "\"delay\":60");
+    assert_int_equal(saved_counter("decisions\topt-in\tenforce\tlaunch\trefused\ttoken-missing"),
+                     4);
+}
+
+TEST(a_damaged_status_is_logged_and_replaced)
+{
+    scratch_file("data/" PG_STATUS_FILE, "torn");
+    start();
+    submit(pool, pg_job_unset(), false);
+    pg_recorder_destroy(recorder);
+    assert_int_equal(errors_logged, 1);
+    assert_int_equal(saved_counter("decisions\topt-in\tenforce\tsubmit\tallowed\tnone"), 1);
+}
+
+TEST(observe_mode_records_the_delay_and_changes_nothing)
+{
+    start();
+    fail_pilots(3, true);
+    struct pg_decision decision = submit(pool, pg_job_unset(), true);
+    pg_recorder_destroy(recorder);
+
+    assert_null(pg_pairs_get(decision.edits, "begin_time"));
+    assert_int_equal(decision.notices.count, 0);
+    assert_contains(journal(), "\"outcome\":\"would-refuse\"");
+    assert_contains(journal(), "\"mode\":\"observe\",\"delay\":30");
+}
+
+TEST(a_pilot_that_begins_later_anyway_is_left_alone)
+{
+    start();
+    fail_pilots(3, false);
+    struct pg_job job = pg_job_unset();
+    job.begin_time = (uint64_t)time(NULL) + 3600;
+    struct pg_decision decision = submit(pool, job, false);
+    pg_recorder_destroy(recorder);
+    assert_null(pg_pairs_get(decision.edits, "begin_time"));
+}
+
+TEST(labels_stay_bounded_however_many_profiles_come_and_go)
+{
+    struct pg_counters counters = {0};
+    for (int i = 0; i < PG_COUNTERS_MAX + 100; i++)
+        pg_counters_count(pool, &counters,
+                          &(struct pg_record){.profile = pg_format(pool, "p%d", i)});
+    assert_int_equal(counters.list.count, PG_COUNTERS_MAX + 1);
+    assert_int_equal(counters.list.items[PG_COUNTERS_MAX].value, 100);
+    pg_pool_clear(&counters.pool);
+}
+
+/* Last, since its thread stays behind. */
+TEST(stopping_does_not_wait_for_a_hung_disk)
+{
+    disk_hangs = true;
+    start();
+    pg_recorder_destroy(recorder);
+    assert_int_equal(errors_logged, 1);
+}
+
+RUN(CASE(the_journal_holds_the_job_and_none_of_its_secrets),
+    CASE(concurrent_submissions_each_get_one_line_and_one_count),
+    CASE(a_hung_disk_drops_and_counts_lines_while_back_off_goes_on),
+    CASE(counters_and_back_off_outlive_the_process), CASE(a_damaged_status_is_logged_and_replaced),
+    CASE(observe_mode_records_the_delay_and_changes_nothing),
+    CASE(a_pilot_that_begins_later_anyway_is_left_alone),
+    CASE(labels_stay_bounded_however_many_profiles_come_and_go),
+    CASE(stopping_does_not_wait_for_a_hung_disk))
