@@ -7,7 +7,7 @@
 
 #define SIGNATURE_LENGTH 43 /* HMAC-SHA256 in base64url */
 #define MOST_CHOSEN 64
-#define LONGEST_LIFE (100000 * PG_DAY)
+#define LONGEST_LIFE (INT64_MAX / 1000000) /* HTCondor counts in 64-bit nanoseconds */
 
 void pg_idtoken_note(struct pg_idtoken_choice *choice, enum pg_idtoken_miss miss,
                      const char *format, ...)
@@ -38,16 +38,19 @@ pg_millis pg_idtoken_life_left(const struct pg_jwt *jwt, time_t at)
 static const char *flaw(struct pg_pool *pool, const struct pg_idtoken *token)
 {
     const struct pg_jwt *jwt = &token->jwt;
+    if (!pg_equal(jwt->alg, "HS256"))
+        return pg_format(pool, "is no IDTOKEN: its alg is %s, not HS256",
+                         jwt->alg ? jwt->alg : "absent");
     if (jwt->signature_length < SIGNATURE_LENGTH && token->continued)
         return "is folded over several lines";
-    if (jwt->signature_length != SIGNATURE_LENGTH && jwt->alg && !pg_equal(jwt->alg, "HS256"))
-        return pg_format(pool, "is no IDTOKEN: it is signed with %s, not HS256", jwt->alg);
     if (jwt->signature_length != SIGNATURE_LENGTH)
         return pg_format(pool, "has a signature that is %s: %zu characters, not %d",
                          jwt->signature_length < SIGNATURE_LENGTH ? "cut short" : "too long",
                          jwt->signature_length, SIGNATURE_LENGTH);
     if (jwt->exp.kind == PG_TIME_NOT_INTEGER)
         return "has an exp claim that is not an integer";
+    if (jwt->iat.kind == PG_TIME_NOT_INTEGER)
+        return "has an iat claim that is not an integer";
     return NULL;
 }
 
@@ -242,6 +245,11 @@ static void judge_life(const struct pg_idtoken_choice *choice, const struct pg_i
                 "the token on %s expires in %s, which is %s before the job's time limit",
                 place(choice, token), pg_format_duration(pool, left),
                 pg_format_duration(pool, -spare))
+            ->severity = PG_WARNING;
+    else if (token->jwt.exp.kind == PG_TIME_GIVEN && left == LONGEST_LIFE)
+        pg_find(pool, findings, PG_TOKEN_MALFORMED,
+                "the token on %s has an exp so far ahead that HTCondor may take it for the past",
+                place(choice, token))
             ->severity = PG_WARNING;
 }
 

@@ -176,13 +176,21 @@ TEST(a_token_needs_kid_iss_and_sub)
     expect(token_of("POOL", "\"iss\":\"pool.test\",\"sub\":7"), "token-malformed", "has no sub");
 }
 
+TEST(another_kind_of_jwt_is_no_idtoken)
+{
+    const char *header = encode("{\"alg\":\"RS256\",\"kid\":\"POOL\"}");
+    expect(pg_format(pool, "%s%s", header, strchr(good(), '.')), "token-malformed", "RS256");
+}
+
 TEST(only_exp_counts_and_it_has_no_grace)
 {
     expect(issued("pool.test", "POOL", 1), "", "");
     expect(issued("pool.test", "POOL", -1), "token-expired", "expired 1s ago");
     expect(token_of("POOL", CLAIMS ",\"exp\":0"), "token-expired", "");
     expect(token_of("POOL", CLAIMS ",\"exp\":-9223372036854775808"), "token-expired", "");
-    expect(token_of("POOL", CLAIMS ",\"exp\":9223372036854775807"), "", "");
+    expect(token_of("POOL", CLAIMS ",\"exp\":9999999999"), "", "");
+    expect(token_of("POOL", CLAIMS ",\"exp\":9223372036854775807"), "token-malformed?", "so far");
+    expect(token_of("POOL", CLAIMS ",\"iat\":1700000000.5"), "token-malformed", "not an integer");
     expect(token_of("POOL", CLAIMS ",\"exp\":1900000000.5"), "token-malformed", "not an integer");
     expect(token_of("POOL", CLAIMS ",\"iat\":1900000000,\"nbf\":1900000000"), "", "");
 }
@@ -339,8 +347,8 @@ RUN(CASE(a_good_token_hands_on_its_path_and_claims),
     CASE(a_token_that_is_cut_anywhere_is_called_cut),
     CASE(a_token_that_is_folded_anywhere_is_called_folded),
     CASE(a_nul_is_fatal_before_the_token_and_not_after_it), CASE(a_token_needs_kid_iss_and_sub),
-    CASE(only_exp_counts_and_it_has_no_grace), CASE(issuer_and_key_must_match_exactly),
-    CASE(the_first_token_that_fits_is_the_only_one_tried),
+    CASE(another_kind_of_jwt_is_no_idtoken), CASE(only_exp_counts_and_it_has_no_grace),
+    CASE(issuer_and_key_must_match_exactly), CASE(the_first_token_that_fits_is_the_only_one_tried),
     CASE(without_the_pools_names_only_a_like_token_is_sure_to_hide_another),
     CASE(too_little_life_refuses_and_less_than_the_time_limit_warns),
     CASE(doubtful_scopes_only_warn), CASE(a_wrong_mode_or_owner_warns_unless_access_is_strict),
