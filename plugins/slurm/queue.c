@@ -24,8 +24,7 @@ static const char *label_of(struct pg_pool *pool, const slurm_job_info_t *job)
 static struct pg_queued_job copy_job(struct pg_pool *pool, const slurm_job_info_t *job)
 {
     uint32_t base = job->job_state & JOB_STATE_BASE;
-    bool completing = job->job_state & JOB_COMPLETING;
-    bool pending = base == JOB_PENDING && !completing;
+    bool pending = base == JOB_PENDING;
     return (struct pg_queued_job){
         .id = job->job_id,
         .label = label_of(pool, job),
@@ -35,7 +34,7 @@ static struct pg_queued_job copy_job(struct pg_pool *pool, const slurm_job_info_
         .admin_comment = pg_copy(pool, job->admin_comment),
         .partition = pg_copy(pool, job->partition),
         .state = slurm_job_state_string(job->job_state),
-        .completing = completing,
+        .completing = job->job_state & JOB_COMPLETING,
         .active = base == JOB_RUNNING || base == JOB_SUSPENDED,
         .pending = pending,
         .held = pending && (job->priority == 0 || job->state_reason == WAIT_DEP_INVALID),

@@ -17,7 +17,7 @@ struct pg_queued_job {
     const char *state; /* PENDING, RUNNING, COMPLETING, FAILED and so on */
     bool completing;
     bool active;                        /* running or suspended */
-    bool pending;                       /* and not completing */
+    bool pending;                       /* or being requeued, if it is also completing */
     bool held;                          /* pending, and will not start unless somebody steps in */
     int wait_status;                    /* of its script, once that has ended */
     const char *nodes, *required_nodes; /* hostlists; only those left, while it completes */
@@ -25,9 +25,7 @@ struct pg_queued_job {
 };
 typedef PG_LIST(struct pg_queued_job) pg_queue;
 
-/*
- * Each adds to `queue`. PrivateData=jobs leaves other users' jobs out with no error.
- */
+/* Each adds to `queue`. PrivateData=jobs leaves other users' jobs out with no error. */
 
 /* One job, or all parts of an array or a heterogeneous job. An unknown id adds nothing. */
 bool pg_queue_load_job(struct pg_pool *pool, uint32_t id, pg_queue *queue, struct pg_error *error);

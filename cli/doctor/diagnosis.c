@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "cli/doctor/diagnosis.h"
+
+void pg_case_watch(const struct pg_exam *exam, struct pg_case *found, const char *key)
+{
+    if (!pg_equal(found->sighting.key, key))
+        found->sighting = (struct pg_sighting){.reason = found->diagnosis->reason,
+                                               .node = found->patient->node->name,
+                                               .key = key,
+                                               .since = exam->snapshot->now};
+    found->remember = true;
+    found->due = pg_case_age(exam, found) >= exam->limits.grace;
+}
+
+/* Other jobs may come and go beside the stuck one, and a requeued job is a new occurrence. */
+const char *pg_key_of_completing_job(struct pg_pool *pool, const struct pg_case *found)
+{
+    pg_strings keys = {0};
+    PG_EACH (job, found->patient->completing)
+        PG_PUSH(pool, &keys, pg_format(pool, "job %u.%u", (*job)->id, (*job)->restarts));
+    if (pg_strings_have(keys, found->sighting.key))
+        return found->sighting.key;
+    return keys.count ? keys.items[0] : "no job";
+}
+
+const char *pg_key_of_slurmd(struct pg_pool *pool, const struct pg_node *node)
+{
+    return pg_format(pool, "slurmd %lld", (long long)node->slurmd_started);
+}
+
+void pg_case_hold(struct pg_case *found, const char *cause)
+{
+    if (!found->hold)
+        found->hold = cause;
+}
+
+/* DOWN would requeue them while their processes may still live: a double run of our own making. */
+const char *pg_guard_jobs(const struct pg_patient *patient)
+{
+    return pg_node_is_busy(patient->node) || patient->active.count ? "it has a running job" : NULL;
+}
+
+const char *pg_guard_reason(struct pg_pool *pool, const struct pg_patient *patient)
+{
+    if (!pg_patient_has_foreign_reason(patient))
+        return NULL;
+    return pg_format(pool, "someone has given it the reason \"%s\"", patient->node->reason);
+}
+
+/* The kernel accepts connections for a frozen slurmd, and refuses them for a dead one. */
+const char *pg_guard_paused(const struct pg_patient *patient)
+{
+    if (!patient->node->listening || pg_patient_is_displaced(patient))
+        return NULL;
+    return "its port accepts connections, so its slurmd may only be paused";
+}
+
+/* A job that requires a deleted node is killed at the next reconfigure. */
+const char *pg_guard_delete(struct pg_pool *pool, const struct pg_patient *patient)
+{
+    if (patient->requiring.count)
+        return pg_format(pool, "job %s requires it", patient->requiring.items[0]->label);
+    if (patient->reservations.count)
+        return pg_format(pool, "reservation %s holds it", patient->reservations.items[0]->name);
+    return pg_guard_paused(patient);
+}

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "cli/doctor/summary.h"
+
+#include <jansson.h>
+
+#include "cli/doctor/codec.h"
+#include "core/json.h"
+#include "core/path.h"
+#include "core/units.h"
+#include "os/file.h"
+
+#define SUMMARY_FILE "doctor-summary.json"
+
+bool pg_doctor_summary_write(struct pg_pool *pool, const char *data_dir,
+                             const struct pg_doctor_summary *summary, struct pg_error *error)
+{
+    struct pg_text json = {.pool = pool};
+    pg_json_put_open(&json, NULL, '{');
+    pg_json_put_number(&json, "version", PG_DOCTOR_FORMAT);
+    pg_json_put_number(&json, "time", (uint64_t)summary->time);
+    pg_json_put_open(&json, "nodes", '{');
+    PG_EACH (count, summary->counts)
+        pg_json_put_number(&json, count->reason, count->nodes);
+    pg_text_add(&json, "}}\n");
+    return pg_file_replace(pool, pg_path_join(pool, data_dir, SUMMARY_FILE), json.bytes,
+                           json.length, 0644, error);
+}
+
+bool pg_doctor_summary_read(struct pg_pool *pool, const char *data_dir,
+                            struct pg_doctor_summary *summary)
+{
+    struct pg_file file;
+    if (!pg_file_read(pool, pg_path_join(pool, data_dir, SUMMARY_FILE), PG_MIB, &file,
+                      &(struct pg_error){0}))
+        return false;
+    json_t *object = json_loads(file.bytes, 0, NULL);
+    bool known = json_integer_value(json_object_get(object, "version")) == PG_DOCTOR_FORMAT;
+    *summary =
+        (struct pg_doctor_summary){.time = json_integer_value(json_object_get(object, "time"))};
+    const json_t *nodes = json_object_get(object, "nodes");
+    for (const struct pg_diagnosis *diagnosis = pg_diagnoses; diagnosis->reason; diagnosis++) {
+        json_int_t count = json_integer_value(json_object_get(nodes, diagnosis->reason));
+        PG_PUSH(pool, &summary->counts,
+                (struct pg_doctor_count){diagnosis->reason, (uint32_t)count});
+    }
+    json_decref(object);
+    return known;
+}
