@@ -26,7 +26,9 @@ struct pg_launch {
     time_t now;
     time_t end_time; /* when the job's time limit ends; 0 if it has none */
     pg_deadline deadline;
-    bool dry_run; /* for `explain`: change nothing */
+    bool dry_run;     /* for `explain` and observe mode: change nothing */
+    bool is_step;     /* of a pilot that has started: the file checks alone */
+    bool tag_is_copy; /* from the job's environment, so it cannot show the start mark */
 
     pg_strings tokens;     /* the profile's, of which one must be usable */
     pg_strings job_tokens; /* added for this job; likewise, and apart from those */

@@ -247,6 +247,7 @@ static struct pg_config *create(struct pg_pool *pool)
     *config = (struct pg_config){.policy_timeout = 100,
                                  .policy_memory = 32 * PG_MIB,
                                  .on_policy_error = PG_DOUBT_ALLOW,
+                                 .journal_size = 512 * PG_MIB,
                                  .launch_timeout = PG_DEFAULT_LAUNCH_TIMEOUT};
     return config;
 }

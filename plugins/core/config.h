@@ -95,6 +95,7 @@ struct pg_config {
     uint64_t policy_memory; /* bytes */
     enum pg_on_doubt on_policy_error;
     pg_millis launch_timeout;
+    uint64_t journal_size; /* bytes */
     const char *data_dir, *claim_dir, *claim_user;
     PG_LIST(struct pg_profile) profiles; /* in the file's order; holds PG_OPT_IN_PROFILE */
 };

@@ -93,6 +93,7 @@ const struct pg_key pg_keys[] = {
     {GLOBAL("OnPolicyError", on_policy_error, CHOICE), .choices = DOUBTS},
     {GLOBAL("LaunchTimeout", launch_timeout, DURATION), .least = 100, .most = 10 * PG_MINUTE},
     {GLOBAL("DataDir", data_dir, TEXT), .accepts = accepts_absolute},
+    {GLOBAL("JournalSize", journal_size, SIZE), .least = PG_MIB, .most = PG_MIB * PG_MIB},
     {GLOBAL("ClaimDir", claim_dir, TEXT), .accepts = accepts_absolute},
     {GLOBAL("ClaimUser", claim_user, TEXT), .accepts = accepts_account},
 

@@ -17,7 +17,8 @@ struct work {
     const struct pg_request *request;
     struct pg_decision decision;
     struct pg_job matched; /* the job, in the partition where it will really run */
-    bool policy_accepts;   /* so far; once it has not, it is asked nothing more */
+    pg_millis policy_time;
+    bool policy_accepts; /* so far; once it has not, it is asked nothing more */
 };
 
 static bool policy_defines(const struct work *work, enum pg_hook hook)
@@ -29,8 +30,10 @@ static bool policy_defines(const struct work *work, enum pg_hook hook)
 static struct pg_policy_answer ask_policy(struct work *work, enum pg_hook hook)
 {
     struct pg_decision *decision = &work->decision;
-    struct pg_policy_call call = {
-        .hook = hook, .now = work->request->now, .job = work->request->job};
+    struct pg_policy_call call = {.hook = hook,
+                                  .now = work->request->now,
+                                  .job = work->request->job,
+                                  .spent = work->policy_time};
     if (hook != PG_HOOK_CLASSIFY) {
         call.profile = decision->profile->name;
         call.captures = decision->tag.captures;
@@ -40,6 +43,7 @@ static struct pg_policy_answer ask_policy(struct work *work, enum pg_hook hook)
     PG_EACH (notice, answer.notices)
         PG_PUSH(work->pool, &decision->notices, *notice);
     work->policy_accepts = pg_verdict_hear_policy(work->pool, &answer, &decision->findings);
+    work->policy_time = answer.spent;
     decision->slurm_error = answer.slurm_error;
     return answer;
 }
@@ -277,11 +281,29 @@ bool pg_update_turns_requeue_on(const struct pg_job *update)
     return update->requeue != 0 && update->requeue != PG_NO_VAL16;
 }
 
+/* Any job might be a pilot, so while a profile forbids requeue, no job may turn it on. */
+static struct pg_decision decide_blind(struct pg_pool *pool, const struct pg_request *request)
+{
+    struct pg_decision decision = {0};
+    if (!pg_update_turns_requeue_on(request->job))
+        return decision;
+    PG_EACH (profile, request->config->profiles)
+        if (profile->mode == PG_MODE_ENFORCE && profile->requeue == PG_REQUEUE_NEVER)
+            decision.profile = profile;
+    decision.rejected = decision.profile;
+    if (decision.rejected)
+        pg_find(pool, &decision.findings, PG_REQUEUE_DENIED,
+                "this Slurm does not let pilotguard tell pilots from other jobs in an update")
+            ->remedy = "Submit the job with --requeue instead.";
+    return decision;
+}
+
 struct pg_decision pg_decide_update(struct pg_pool *pool, const struct pg_request *request)
 {
     struct work work = {pool, request, .policy_accepts = true};
-    if (request->tag)
-        choose_profile(&work);
+    if (!request->tag)
+        return decide_blind(pool, request);
+    choose_profile(&work);
     if (!is_guarded(&work))
         return (struct pg_decision){0};
 

@@ -34,6 +34,7 @@ struct pg_decision {
 };
 
 struct pg_decision pg_decide_submit(struct pg_pool *pool, const struct pg_request *request);
+/* Without a tag, the job is one that could not be identified. */
 struct pg_decision pg_decide_update(struct pg_pool *pool, const struct pg_request *request);
 
 bool pg_update_turns_requeue_on(const struct pg_job *update);

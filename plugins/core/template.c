@@ -89,10 +89,10 @@ static bool add_value(struct pg_text *result, const char *word,
         variable ? pg_env_get(values->environment, variable) : pg_pairs_get(values->words, word);
     if (!value || (!*value && use != PG_USE_TEXT))
         return pg_fail(pool, error, "this job has no {%s}", word);
-    bool guarded = use == PG_USE_WORD || (use == PG_USE_PATH && !is_path(word));
+    bool guarded = use == PG_USE_WORD || (use != PG_USE_TEXT && !is_path(word));
     if (guarded && leaves_folder(value))
         return pg_fail(pool, error, "this job's {%s} holds a / or only dots", word);
-    if (use == PG_USE_WORD && !result->length && *value == '-')
+    if (use >= PG_USE_ARGUMENT && !result->length && *value == '-')
         return pg_fail(pool, error, "this job's {%s} starts with a -", word);
     pg_text_add(result, value);
     return true;

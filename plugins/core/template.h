@@ -13,9 +13,10 @@ struct pg_template_values {
 
 /* What the result is used for, which limits what a job may put into it. */
 enum pg_template_use {
-    PG_USE_TEXT, /* anything */
-    PG_USE_PATH, /* only {home}, {work_dir} and {env:NAME}, which are paths, may add / or .. */
-    PG_USE_WORD, /* an id or an argument: nothing may add / or .., or a leading - */
+    PG_USE_TEXT,     /* anything */
+    PG_USE_PATH,     /* only {home}, {work_dir} and {env:NAME}, which are paths, may add / or .. */
+    PG_USE_ARGUMENT, /* as a path, and nothing may make it an option */
+    PG_USE_WORD,     /* an id: as an argument, and without those exceptions */
 };
 
 /* The length of the identifier that starts here. */

@@ -102,13 +102,12 @@ const char *pg_format_duration(struct pg_pool *pool, pg_millis duration)
 
 bool pg_parse_size(const char *string, uint64_t *bytes)
 {
-    static const char prefixes[] = "KMG";
+    static const char prefixes[] = "KMGT";
     int64_t number;
     if (!read_digits(&string, &number))
         return false;
     const char *prefix = strchr(prefixes, *string ? toupper((unsigned char)*string++) : 'M');
     if (!prefix || (*string && strcasecmp(string, "B") != 0 && strcasecmp(string, "iB") != 0))
         return false;
-    *bytes = (uint64_t)number << (10 * (prefix - prefixes + 1));
-    return true;
+    return !__builtin_mul_overflow(number, UINT64_C(1) << (10 * (prefix - prefixes + 1)), bytes);
 }

@@ -49,6 +49,15 @@ void pg_verdict_waive(const struct pg_policy_answer *answer, pg_findings *findin
     }
 }
 
+void pg_verdict_find_mark_unknown(struct pg_pool *pool, pg_findings *findings, uint32_t job_id,
+                                  const char *node)
+{
+    pg_find(pool, findings, PG_CHECK_TIMEOUT,
+            "job %u was restarted, and %s cannot reach the start mark that says if it ran before",
+            job_id, node)
+        ->remedy = pg_reasons[PG_RECORD_LOST].remedy;
+}
+
 const struct pg_finding *pg_verdict_refusal(const struct pg_tag *tag, pg_findings findings)
 {
     return tag->observe ? NULL : pg_findings_error(findings);

@@ -21,6 +21,10 @@ bool pg_verdict_hear_policy(struct pg_pool *pool, const struct pg_policy_answer 
 /* Turns the waived errors into warnings, if they are about a token or a bind. */
 void pg_verdict_waive(const struct pg_policy_answer *answer, pg_findings *findings);
 
+/* For a restarted job whose tag is out of reach. OnUnknown= does not soften this. */
+void pg_verdict_find_mark_unknown(struct pg_pool *pool, pg_findings *findings, uint32_t job_id,
+                                  const char *node);
+
 /* The error that stops the job, or NULL: in observe mode, none does. */
 const struct pg_finding *pg_verdict_refusal(const struct pg_tag *tag, pg_findings findings);
 

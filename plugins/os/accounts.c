@@ -64,6 +64,15 @@ bool pg_user_find(struct pg_pool *pool, const char *name, struct pg_user *user,
     return true;
 }
 
+void pg_user_look_up(struct pg_pool *pool, struct pg_user *user)
+{
+    struct passwd entry;
+    if (find_passwd(pool, pg_format(pool, "%u", user->uid), &entry)) {
+        user->name = entry.pw_name;
+        user->home = entry.pw_dir;
+    }
+}
+
 bool pg_user_become(struct pg_pool *pool, const struct pg_user *user, struct pg_error *error)
 {
     if (geteuid() != 0 || (user->uid == 0 && user->gid == getegid()))

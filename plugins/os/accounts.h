@@ -18,6 +18,9 @@ struct pg_user {
 bool pg_user_find(struct pg_pool *pool, const char *name, struct pg_user *user,
                   struct pg_error *error);
 
+/* Fills in the name and the home of user->uid, if it has any. */
+void pg_user_look_up(struct pg_pool *pool, struct pg_user *user);
+
 /* Drops privilege for good. Does nothing in a process that is not root's. */
 bool pg_user_become(struct pg_pool *pool, const struct pg_user *user, struct pg_error *error);
 

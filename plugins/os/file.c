@@ -51,16 +51,9 @@ static int read_open_file(struct pg_pool *pool, int fd, size_t most_bytes, struc
     return pg_pool_try(pool, read_bytes, &reading) ? reading.number : ENOMEM;
 }
 
-bool pg_file_read(struct pg_pool *pool, const char *path, size_t most_bytes, struct pg_file *file,
-                  struct pg_error *error)
+static bool fail_to_read(struct pg_pool *pool, const char *path, size_t most_bytes, int number,
+                         struct pg_error *error)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    int number = fd < 0 ? errno : read_open_file(pool, fd, most_bytes, file);
-    if (fd >= 0)
-        close(fd);
-    if (number == 0)
-        return true;
-
     errno = number;
     if (number == EFBIG)
         pg_fail(pool, error, "%s is larger than the limit of %zu KiB", path, most_bytes >> 10);
@@ -70,6 +63,24 @@ bool pg_file_read(struct pg_pool *pool, const char *path, size_t most_bytes, str
         pg_fail_errno(pool, error, "cannot read %s", path);
     error->number = number;
     return false;
+}
+
+bool pg_file_read(struct pg_pool *pool, const char *path, size_t most_bytes, struct pg_file *file,
+                  struct pg_error *error)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    int number = fd < 0 ? errno : read_open_file(pool, fd, most_bytes, file);
+    if (fd >= 0)
+        close(fd);
+    return number == 0 || fail_to_read(pool, path, most_bytes, number, error);
+}
+
+bool pg_file_read_stream(struct pg_pool *pool, int fd, const char *name, size_t most_bytes,
+                         struct pg_file *file, struct pg_error *error)
+{
+    struct reading reading = {fd, most_bytes, file, 0};
+    read_bytes(pool, &reading);
+    return reading.number == 0 || fail_to_read(pool, name, most_bytes, reading.number, error);
 }
 
 static bool others_can_write(const struct stat *status)

@@ -20,6 +20,10 @@ struct pg_file {
 bool pg_file_read(struct pg_pool *pool, const char *path, size_t most_bytes, struct pg_file *file,
                   struct pg_error *error);
 
+/* Reads an open descriptor of any kind to its end. `name` is for the error. */
+bool pg_file_read_stream(struct pg_pool *pool, int fd, const char *name, size_t most_bytes,
+                         struct pg_file *file, struct pg_error *error);
+
 /* Is it safe to obey this file? Only root, this process's user and `also` may have a say in it. */
 bool pg_file_trusted(struct pg_pool *pool, const char *path, const struct stat *status, uid_t also,
                      struct pg_error *error);

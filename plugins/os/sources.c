@@ -94,6 +94,17 @@ static const char *saved_path(struct pg_pool *pool, const char *data_dir, const 
                      pg_hash(origin, strlen(origin)), pg_path_name(origin));
 }
 
+/* On a host that is both node and controller, root must not lock slurmctld out of it. */
+static bool make_data_dir(struct pg_pool *pool, const char *path, uid_t owner,
+                          struct pg_error *error)
+{
+    if (access(path, F_OK) == 0)
+        return true;
+    return pg_file_make_folder(pool, path, 0755, error) &&
+           (geteuid() != 0 || lchown(path, owner, (gid_t)-1) == 0 ||
+            pg_fail_errno(pool, error, "cannot give %s to SlurmUser", path));
+}
+
 bool pg_sources_save(struct pg_pool *pool, const struct pg_sources *sources, const char *data_dir,
                      const char *origin, struct pg_error *error)
 {
@@ -113,7 +124,7 @@ bool pg_sources_save(struct pg_pool *pool, const struct pg_sources *sources, con
     if (pg_file_read(pool, path, SAVED_MAX_BYTES, &saved, error) &&
         saved.length == encoded.length && memcmp(saved.bytes, encoded.bytes, saved.length) == 0)
         return true;
-    return pg_file_make_folder(pool, data_dir, 0755, error) &&
+    return make_data_dir(pool, data_dir, sources->trust.slurm_user, error) &&
            pg_file_replace(pool, path, encoded.bytes, encoded.length, 0600, error);
 }
 

@@ -105,12 +105,11 @@ static void detach(int channel)
     int nothing = open("/dev/null", O_RDWR);
     dup2(nothing, STDOUT_FILENO);
     dup2(nothing, STDERR_FILENO);
-    pg_worker_enter();
 }
 
-bool pg_worker_fork(struct pg_pool *pool, struct pg_worker *worker,
-                    void (*body)(struct pg_pool *pool, void *context), void *context,
-                    struct pg_error *error)
+bool pg_worker_fork_in_daemon(struct pg_pool *pool, struct pg_worker *worker,
+                              void (*body)(struct pg_pool *pool, void *context), void *context,
+                              struct pg_error *error)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
@@ -129,6 +128,26 @@ bool pg_worker_fork(struct pg_pool *pool, struct pg_worker *worker,
     }
     *worker = (struct pg_worker){.pid = pid, .channel = ends[0], .running = true};
     return true;
+}
+
+struct errand {
+    void (*body)(struct pg_pool *pool, void *context);
+    void *context;
+};
+
+static void enter_and_run(struct pg_pool *pool, void *context)
+{
+    const struct errand *errand = context;
+    pg_worker_enter();
+    errand->body(pool, errand->context);
+}
+
+bool pg_worker_fork(struct pg_pool *pool, struct pg_worker *worker,
+                    void (*body)(struct pg_pool *pool, void *context), void *context,
+                    struct pg_error *error)
+{
+    return pg_worker_fork_in_daemon(pool, worker, enter_and_run, &(struct errand){body, context},
+                                    error);
 }
 
 void pg_worker_kill(struct pg_worker *worker)

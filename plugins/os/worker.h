@@ -36,6 +36,11 @@ bool pg_worker_fork(struct pg_pool *pool, struct pg_worker *worker,
                     void (*body)(struct pg_pool *pool, void *context), void *context,
                     struct pg_error *error);
 
+/* The same, but the copy keeps the other descriptors: Slurm's code goes on writing to its log. */
+bool pg_worker_fork_in_daemon(struct pg_pool *pool, struct pg_worker *worker,
+                              void (*body)(struct pg_pool *pool, void *context), void *context,
+                              struct pg_error *error);
+
 /* Kills it, and closes the channel. Returns at once. */
 void pg_worker_kill(struct pg_worker *worker);
 

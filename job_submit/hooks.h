@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the two hooks do, once plugin.c has given them a pool and a configuration. */
+#ifndef PG_JOB_SUBMIT_HOOKS_H
+#define PG_JOB_SUBMIT_HOOKS_H
+
+#include "core/submit.h"
+#include "job_submit/keeper.h"
+#include "slurm/descriptor.h"
+
+struct pg_hook_call {
+    struct pg_services services;
+    const struct pg_config *config;
+    job_desc_msg_t *descriptor;
+    void *record; /* job_modify's opaque job */
+    uint32_t caller;
+    char **message; /* for the client; NULL where Slurm takes none */
+
+    bool is_pilot;
+    int result; /* a Slurm error code */
+};
+
+/* Both take a pg_hook_call, as pg_pool_try passes it. */
+void pg_hook_submit(struct pg_pool *pool, void *context);
+void pg_hook_modify(struct pg_pool *pool, void *context);
+
+/* Tells the client and the log what was decided, and sets the call's result. */
+void pg_hook_announce(struct pg_pool *pool, struct pg_hook_call *call,
+                      const struct pg_decision *decision);
+
+#endif

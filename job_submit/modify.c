@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The modify hook: pass the nodes' verdicts on, and keep pilots from becoming requeueable. */
+
+#include "core/note.h"
+#include "job_submit/hooks.h"
+#include "slurm/daemon.h"
+
+static bool take_verdict(struct pg_pool *pool, const struct pg_hook_call *call,
+                         const struct pg_job *update)
+{
+    struct pg_node_verdict verdict = {.job_id = update->job_id,
+                                      .user_id = (uint32_t)update->user_id};
+    struct pg_note note;
+    if ((call->caller != 0 && call->caller != pg_daemon_slurm_user()) ||
+        !pg_note_decode(pool, update->spank_job_env, &note) ||
+        !pg_tag_read(pool, update->admin_comment, &verdict.tag))
+        return false;
+
+    verdict.moment = (__typeof__(verdict.moment))note.moment;
+    verdict.findings = note.findings;
+    verdict.submission = note.submission;
+    verdict.array_task = note.array_task;
+    if (call->services.recorder)
+        pg_recorder_verdict(call->services.recorder, pool, call->config, &verdict, time(NULL));
+    return true;
+}
+
+static bool needs_decision(const struct pg_hook_call *call, const struct pg_job *update)
+{
+    struct pg_policy *policy = call->services.policy;
+    return call->config->mode != PG_MODE_OFF &&
+           (pg_update_turns_requeue_on(update) ||
+            (policy && policy->defines(policy, PG_HOOK_MODIFY)));
+}
+
+void pg_hook_modify(struct pg_pool *pool, void *context)
+{
+    struct pg_hook_call *call = context;
+    struct pg_job update = pg_descriptor_view(call->descriptor);
+    if (take_verdict(pool, call, &update) || !needs_decision(call, &update))
+        return;
+
+    const char *marker = NULL;
+    struct pg_tag tag;
+    struct pg_request request = {.config = call->config,
+                                 .policy = call->services.policy,
+                                 .job = &update,
+                                 .now = time(NULL),
+                                 .tag = &tag};
+    if (!pg_descriptor_identify(pool, call->record, PG_ENV_TAG, &marker, &update.job_id))
+        request.tag = NULL;
+    else if (!pg_tag_read(pool, marker, &tag))
+        return;
+
+    struct pg_decision decision = pg_decide_update(pool, &request);
+    if (call->services.recorder && request.tag && decision.findings.count)
+        pg_recorder_update(call->services.recorder, pool, &request, &decision);
+    pg_hook_announce(pool, call, &decision);
+    if (!decision.rejected)
+        pg_descriptor_edit(pool, call->descriptor, decision.edits);
+}

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* job_submit/pilotguard: Slurm's entry points, and nothing else. */
+
+#include <errno.h>
+#include <slurm/slurm_errno.h>
+
+#include "job_submit/edition.h"
+#include "job_submit/hooks.h"
+#include "os/clock.h"
+
+const char plugin_name[] = "pilotguard " PACKAGE_VERSION;
+const char plugin_type[] = "job_submit/pilotguard";
+const uint32_t plugin_version = SLURM_VERSION_NUMBER;
+
+int init(void);
+void fini(void);
+int job_submit(job_desc_msg_t *descriptor, uint32_t caller, char **message);
+int job_modify(job_desc_msg_t *descriptor, void *record, uint32_t caller, char **message);
+
+static struct pg_services services;
+
+/* Never fails, because slurmctld would exit. */
+int init(void)
+{
+    services = pg_keeper_start();
+    return SLURM_SUCCESS;
+}
+
+void fini(void)
+{
+    services = (struct pg_services){0};
+    pg_keeper_stop();
+}
+
+struct entry {
+    struct pg_hook_call call;
+    void (*hook)(struct pg_pool *pool, void *call);
+};
+
+static void enter(struct pg_pool *pool, void *context)
+{
+    struct entry *entry = context;
+    if (!entry->call.config)
+        entry->call.config = pg_config_default(pool);
+    entry->hook(pool, &entry->call);
+}
+
+static int run(struct entry *entry)
+{
+    struct pg_pool pool = {0};
+    struct pg_edition *edition = pg_edition_borrow();
+    entry->call.services = services;
+    entry->call.config = edition ? edition->config : NULL;
+    /* Without memory a pilot cannot be guarded; sbatch answers EAGAIN by trying again. */
+    int result = pg_pool_try(&pool, enter, entry) ? entry->call.result : EAGAIN;
+    pg_edition_give_back(edition);
+    pg_pool_clear(&pool);
+    return result;
+}
+
+int job_submit(job_desc_msg_t *descriptor, uint32_t caller, char **message)
+{
+    pg_deadline start = pg_clock_now();
+    struct entry entry = {{.descriptor = descriptor, .caller = caller, .message = message},
+                          pg_hook_submit};
+    int result = run(&entry);
+    if (services.recorder)
+        pg_recorder_latency(services.recorder, entry.call.is_pilot, pg_clock_now() - start);
+    return result;
+}
+
+int job_modify(job_desc_msg_t *descriptor, void *record, uint32_t caller, char **message)
+{
+    struct entry entry = {{.descriptor = descriptor,
+                           .record = record,
+                           .caller = caller,
+                           .message = PG_MODIFY_TAKES_MESSAGE ? message : NULL},
+                          pg_hook_modify};
+    return run(&entry);
+}

@@ -1,0 +1,123 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The submit hook: decide, then edit and mark the descriptor. */
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/text.h"
+#include "job_submit/hooks.h"
+#include "slurm/daemon.h"
+
+/*
+ * slurmctld hands over the components of a heterogeneous job one by one, in order and in one
+ * thread. Only the first has the script, so its tag is kept for the others.
+ */
+static pthread_key_t leader_key;
+static bool has_leader_key;
+
+static void create_leader_key(void)
+{
+    has_leader_key = pthread_key_create(&leader_key, free) == 0;
+}
+
+static bool leader_key_is_ready(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, create_leader_key);
+    return has_leader_key;
+}
+
+static void remember_leader(const char *tag)
+{
+    if (!leader_key_is_ready())
+        return;
+    free(pthread_getspecific(leader_key));
+    pthread_setspecific(leader_key, tag ? strdup(tag) : NULL);
+}
+
+static bool recall_leader(struct pg_pool *pool, const struct pg_job *job, struct pg_tag *tag)
+{
+    return job->het_job_offset != 0 && job->het_job_offset != PG_NO_VAL && leader_key_is_ready() &&
+           pg_tag_read(pool, pthread_getspecific(leader_key), tag);
+}
+
+/* The doctor asks where a job could run, and a profile must not change the answer. */
+static bool is_probe(const struct pg_hook_call *call)
+{
+    return (call->caller == 0 || call->caller == pg_daemon_slurm_user()) &&
+           !call->descriptor->script && pg_equal(call->descriptor->name, "pilotguard-probe");
+}
+
+/* An administrator may copy one job's AdminComment to another, and the tag with it. */
+static void remove_stale_tag(struct pg_pool *pool, job_desc_msg_t *descriptor)
+{
+    struct pg_tag stale;
+    if (!descriptor->admin_comment || !pg_tag_read(pool, descriptor->admin_comment, &stale))
+        return;
+    pg_pairs edits = {0};
+    pg_pairs_add(pool, &edits, "admin_comment",
+                 pg_tag_write(pool, descriptor->admin_comment, NULL));
+    pg_descriptor_edit(pool, descriptor, edits);
+}
+
+static const char *assignment(struct pg_pool *pool, const char *name, const char *value)
+{
+    struct pg_text text = {.pool = pool};
+    pg_text_add(&text, name);
+    pg_text_add_char(&text, '=');
+    pg_text_add(&text, value);
+    return pg_text_string(&text);
+}
+
+static void guard(struct pg_pool *pool, struct pg_hook_call *call, const struct pg_request *request,
+                  struct pg_decision *decision)
+{
+    struct pg_recorder *recorder = call->services.recorder;
+    const char *submission = NULL;
+    if (recorder && !decision->rejected)
+        pg_recorder_delay(recorder, pool, request, decision);
+    if (recorder)
+        submission = pg_recorder_submission(recorder, pool, request, decision);
+    pg_hook_announce(pool, call, decision);
+    if (decision->rejected)
+        return;
+
+    job_desc_msg_t *descriptor = call->descriptor;
+    const char *tag = pg_tag_format(pool, &decision->tag);
+    const char *copy = assignment(pool, PG_ENV_TAG, tag);
+    pg_descriptor_add_spank_variable(descriptor, copy);
+    pg_descriptor_add_variable(descriptor, copy);
+    pg_descriptor_add_variable(descriptor, assignment(pool, PG_ENV_PROFILE, decision->tag.profile));
+    if (submission)
+        pg_descriptor_add_variable(descriptor, assignment(pool, PG_ENV_SUBMISSION, submission));
+    pg_descriptor_edit(pool, descriptor, decision->edits);
+    if (descriptor->het_job_offset == 0)
+        remember_leader(tag);
+}
+
+void pg_hook_submit(struct pg_pool *pool, void *context)
+{
+    struct pg_hook_call *call = context;
+    if (is_probe(call))
+        return;
+    pg_descriptor_unmark(call->descriptor);
+    remove_stale_tag(pool, call->descriptor);
+
+    struct pg_job job = pg_descriptor_view(call->descriptor);
+    struct pg_tag leader;
+    if (job.het_job_offset == 0)
+        remember_leader(NULL);
+    struct pg_request request = {.config = call->config,
+                                 .policy = call->services.policy,
+                                 .job = &job,
+                                 .now = time(NULL),
+                                 .default_partition = pg_daemon_default_partition(),
+                                 .tag = recall_leader(pool, &job, &leader) ? &leader : NULL};
+    struct pg_decision decision = pg_decide_submit(pool, &request);
+    call->is_pilot = decision.profile;
+    if (call->is_pilot)
+        guard(pool, call, &request, &decision);
+    else if (decision.findings.count || decision.notices.count)
+        pg_hook_announce(pool, call, &decision);
+}

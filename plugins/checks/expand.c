@@ -1,0 +1,159 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "checks/expand.h"
+
+#include <string.h>
+
+#include "core/path.h"
+#include "core/template.h"
+#include "core/text.h"
+
+struct expansion {
+    struct pg_pool *pool;
+    struct pg_launch *launch;
+    struct pg_template_values values;
+    pg_findings *findings;
+};
+
+static pg_pairs words_of(struct pg_pool *pool, const struct pg_launch *launch,
+                         const struct pg_tag *tag)
+{
+    pg_pairs words = {0};
+    pg_pairs_add(pool, &words, "name", tag->name ? tag->name : launch->job->name);
+    pg_pairs_add(pool, &words, "user", launch->user.name);
+    pg_pairs_add(pool, &words, "home", launch->user.home);
+    pg_pairs_add(pool, &words, "work_dir", launch->job->work_dir);
+    pg_pairs_add_number(pool, &words, "uid", launch->user.uid);
+    pg_pairs_add_number(pool, &words, "job_id", launch->job->job_id);
+    PG_EACH (capture, tag->captures)
+        PG_PUSH(pool, &words, *capture);
+    return words;
+}
+
+/* NULL for no template, and for one that fails, which is a finding. */
+static const char *expand(struct expansion *expansion, const char *template,
+                          enum pg_template_use use, enum pg_reason_id reason)
+{
+    if (!template)
+        return NULL;
+    struct pg_error error;
+    const char *value =
+        pg_template_expand(expansion->pool, template, &expansion->values, use, &error);
+    if (!value)
+        pg_find(expansion->pool, expansion->findings, reason, "cannot fill in %s on %s: %s",
+                template, expansion->launch->node, error.message)
+            ->remedy = pg_format(expansion->pool,
+                                 "Submit the job with a usable value, or change profile \"%s\".",
+                                 expansion->launch->profile->name);
+    return value;
+}
+
+static pg_strings expand_all(struct expansion *expansion, pg_strings templates,
+                             enum pg_template_use use, enum pg_reason_id reason)
+{
+    pg_strings values = {0};
+    PG_EACH (template, templates) {
+        const char *value = expand(expansion, *template, use, reason);
+        if (value)
+            PG_PUSH(expansion->pool, &values, value);
+    }
+    return values;
+}
+
+/* A variable that cannot be built is left unset; the checks that follow see the result. */
+static void set_variables(struct expansion *expansion, pg_pairs *environment)
+{
+    struct pg_pool *pool = expansion->pool;
+    pg_pairs edits = {0};
+    PG_EACH (assignment, expansion->launch->profile->set_env) {
+        const char *equals = strchr(*assignment, '=');
+        const char *name = pg_copy_bytes(pool, *assignment, (size_t)(equals - *assignment));
+        struct pg_error error;
+        const char *value =
+            pg_template_expand(pool, equals + 1, &expansion->values, PG_USE_TEXT, &error);
+        if (!value) {
+            pg_find(pool, expansion->findings, PG_VARIABLE_UNSET, "%s is not set: %s", name,
+                    error.message);
+            continue;
+        }
+        pg_pairs_add(pool, environment, name, value);
+        pg_pairs_add(pool, &edits, pg_format(pool, PG_EDIT_ENV "%s", name), value);
+    }
+    struct pg_job *job = PG_NEW(pool, struct pg_job);
+    struct pg_error error;
+    *job = *expansion->launch->job;
+    pg_job_edit(pool, job, edits, &error);
+    expansion->launch->job = job;
+    expansion->values.environment = job->environment;
+}
+
+/* Token= is a list of places to try, so one that cannot be built counts only if none can. */
+static void expand_tokens(struct expansion *expansion)
+{
+    struct pg_launch *launch = expansion->launch;
+    size_t findings_before = expansion->findings->count;
+    launch->tokens = expand_all(expansion, launch->profile->token, PG_USE_PATH, PG_TOKEN_MISSING);
+    if (launch->tokens.count)
+        expansion->findings->count = findings_before;
+}
+
+/* The access is spelt out before expansion, so that no capture can be taken for it. */
+static void expand_binds(struct expansion *expansion)
+{
+    pg_strings templates = {0};
+    PG_EACH (bind, expansion->launch->profile->bind) {
+        bool has_access = pg_ends_with(*bind, ":rw") || pg_ends_with(*bind, ":ro");
+        bool ends_in_value = pg_ends_with(*bind, "}");
+        PG_PUSH(expansion->pool, &templates,
+                has_access || !ends_in_value ? *bind : pg_format(expansion->pool, "%s:ro", *bind));
+    }
+    expansion->launch->binds = expand_all(expansion, templates, PG_USE_PATH, PG_BIND_MISSING);
+}
+
+static void add_job_paths(struct expansion *expansion, pg_strings *list, pg_strings paths)
+{
+    const char *folder = expansion->launch->job->work_dir;
+    PG_EACH (path, paths)
+        PG_PUSH(expansion->pool, list,
+                pg_after(*path, "env:") || !folder ? *path
+                                                   : pg_path_join(expansion->pool, folder, *path));
+}
+
+/* Leaves state_key NULL unless all of the source could be built. */
+static void expand_state(struct expansion *expansion)
+{
+    struct pg_launch *launch = expansion->launch;
+    const struct pg_profile *profile = launch->profile;
+    size_t findings_before = expansion->findings->count;
+    const char *key = expand(expansion, profile->state_key, PG_USE_WORD, PG_STATE_UNKNOWN);
+    if (!key)
+        return;
+    if (profile->state == PG_STATE_COMMAND) {
+        pg_strings words = pg_split(expansion->pool, profile->state_source, ' ');
+        launch->state_command = expand_all(expansion, words, PG_USE_ARGUMENT, PG_STATE_UNKNOWN);
+        launch->state_source = pg_join(expansion->pool, launch->state_command, " ");
+    } else {
+        launch->state_source =
+            expand(expansion, profile->state_source, PG_USE_PATH, PG_STATE_UNKNOWN);
+    }
+    if (expansion->findings->count == findings_before)
+        launch->state_key = key;
+}
+
+void pg_launch_expand(struct pg_pool *pool, struct pg_launch *launch, const struct pg_tag *tag,
+                      struct pg_outcome *outcome)
+{
+    const struct pg_profile *profile = launch->profile;
+    struct expansion expansion = {
+        pool, launch, {words_of(pool, launch, tag), launch->job->environment}, &outcome->findings};
+    set_variables(&expansion, &outcome->environment);
+    expand_tokens(&expansion);
+    expand_binds(&expansion);
+    add_job_paths(&expansion, &launch->job_tokens, tag->tokens);
+    add_job_paths(&expansion, &launch->binds, tag->binds);
+    launch->image = expand(&expansion, profile->image, PG_USE_PATH, PG_IMAGE_MISSING);
+    if (launch->image || !profile->image)
+        launch->commands =
+            expand_all(&expansion, profile->require_command, PG_USE_PATH, PG_COMMAND_MISSING);
+    if (!launch->is_step)
+        expand_state(&expansion);
+}

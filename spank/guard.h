@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Guarding one step on one node: read the tag, have the launch judged, and write the tag. */
+#ifndef PG_SPANK_GUARD_H
+#define PG_SPANK_GUARD_H
+
+#include "spank/board.h"
+#include "spank/step.h"
+
+/* The result, as it is posted on the board. An empty one lets the step be. */
+#define PG_RESULT_EXIT_CODE "exit_code"
+#define PG_RESULT_TEXT "text" /* for the step's stderr */
+#define PG_RESULT_SET "set."  /* + a variable's name */
+
+/* In the step's first task on the node, while it is still root. */
+pg_pairs pg_guard_launch(struct pg_pool *pool, const struct pg_step *step, struct pg_board *board);
+
+/* In slurmstepd, when that task has ended: records a short run, and a start mark that was lost. */
+void pg_guard_end(struct pg_pool *pool, const struct pg_step *step, pg_pairs result, int status);
+
+#endif

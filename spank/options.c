@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "spank/options.h"
+
+#include <getopt.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "core/path.h"
+#include "core/submit.h"
+#include "core/text.h"
+
+enum {
+    PILOT,
+    TOKEN,
+    BIND,
+    OPTION_COUNT
+};
+
+static const char *const variables[OPTION_COUNT] = {PG_OPTION_PILOT, PG_OPTION_TOKEN,
+                                                    PG_OPTION_BIND};
+
+static struct pg_pool pool; /* lives as long as the client */
+static pg_strings paths[OPTION_COUNT];
+static bool given;
+
+/* A relative path means what it meant where it was typed. */
+static void add_paths(int option, const char *list)
+{
+    char *here = getcwd(NULL, 0);
+    pg_strings items = pg_split(&pool, list, ',');
+    PG_EACH (item, items) {
+        const char *path =
+            here && !pg_after(*item, "env:") ? pg_path_join(&pool, here, *item) : *item;
+        if (!pg_strings_have(paths[option], path))
+            PG_PUSH(&pool, &paths[option], path);
+    }
+    free(here);
+}
+
+static int take(int option, const char *argument, int remote)
+{
+    given = true;
+    if (remote || option == PILOT)
+        return 0;
+    add_paths(option, argument);
+    if (!paths[option].count)
+        slurm_error("pilotguard: --pilot-%s needs a path", option == TOKEN ? "token" : "bind");
+    return paths[option].count ? 0 : -1;
+}
+
+void pg_options_register(spank_t spank)
+{
+    static const struct {
+        const char *name, *argument, *help;
+    } options[OPTION_COUNT] = {
+        {"pilot", "PROFILE",
+         "Guard this job as a pilot: never requeued, and checked before launch"},
+        {"pilot-token", "PATH", "Start only if a usable IDTOKEN is there (implies --pilot)"},
+        {"pilot-bind", "PATH",
+         "Start only if PATH is readable, or PATH:rw writable (implies --pilot)"},
+    };
+    for (int i = 0; i < OPTION_COUNT; i++) {
+        struct spank_option option = {(char *)options[i].name,
+                                      (char *)options[i].argument,
+                                      (char *)options[i].help,
+                                      i == PILOT ? optional_argument : required_argument,
+                                      i,
+                                      take};
+        spank_option_register(spank, &option);
+    }
+}
+
+void pg_options_pass_on(spank_t spank)
+{
+    for (int option = TOKEN; option < OPTION_COUNT; option++)
+        if (paths[option].count)
+            spank_job_control_setenv(spank, variables[option], pg_join(&pool, paths[option], ","),
+                                     1);
+}
+
+bool pg_options_given(void)
+{
+    return given;
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The plugin's side of the talk with pilotguard-launch, which protocol.h lays out. */
+#ifndef PG_SPANK_SESSION_H
+#define PG_SPANK_SESSION_H
+
+#include "os/worker.h"
+#include "spank/step.h"
+
+struct pg_session {
+    struct pg_pool *pool;
+    struct pg_worker worker;
+    pg_millis timeout;     /* LaunchTimeout */
+    pg_deadline deadline;  /* of all the checks */
+    pg_pairs terms;        /* empty until the worker has named them */
+    struct pg_error error; /* why the worker is gone, if it is */
+};
+
+/* Starts the worker and learns the deadline. A failure shows when the worker is consulted. */
+struct pg_session pg_session_open(struct pg_pool *pool, const struct pg_step *step);
+
+/* When an RPC that starts now must be over: slurmctld may take a quarter of LaunchTimeout. */
+pg_deadline pg_session_rpc_deadline(const struct pg_session *session);
+
+/* Sends the launch, and serves the worker until it gives its verdict. False if it gives none. */
+bool pg_session_consult(struct pg_session *session, pg_pairs launch, pg_pairs *verdict);
+
+void pg_session_close(struct pg_session *session);
+
+/* For slurmd's start: has the last good files saved, so that they are there before any launch. */
+void pg_session_remember(struct pg_pool *pool, const struct pg_step *step);
+
+#endif

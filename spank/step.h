@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The step that slurmstepd is launching, as SPANK shows it. */
+#ifndef PG_SPANK_STEP_H
+#define PG_SPANK_STEP_H
+
+#include <slurm/spank.h>
+
+#include "core/job.h"
+#include "os/accounts.h"
+#include "os/sources.h"
+
+struct pg_step {
+    struct pg_job job; /* as far as it can be told without an RPC */
+    pg_ids groups;
+    bool is_batch;
+    bool on_first_node;
+    uint32_t restart_count;
+    const char *script_path; /* of a batch step */
+    const char *array_task;  /* such as "12_3", or NULL */
+    const char *node;
+
+    const char *config_path;
+    struct pg_trust trust;
+};
+
+/* The step's environment, in place. */
+pg_strings pg_step_environment(spank_t spank);
+
+/* `arguments` are those of the plugin's line in plugstack.conf. Outside a step, only they count. */
+struct pg_step pg_step_read(struct pg_pool *pool, spank_t spank, pg_strings arguments);
+
+#endif
