@@ -136,27 +136,32 @@ static enum pg_ledger_result place_self(const struct pg_ledger *ledger, const ch
     return pg_ledger_place(pool, path, text, error);
 }
 
+static const char *text_member(struct pg_pool *pool, const json_t *object, const char *name)
+{
+    return storable(pool, json_string_value(json_object_get(object, name)));
+}
+
+static json_int_t number_member(const json_t *object, const char *name)
+{
+    return json_integer_value(json_object_get(object, name));
+}
+
 static void parse_claim(struct pg_pool *pool, const char *text, struct pg_claim *claim)
 {
-    int version;
-    const char *source, *key, *cluster, *node, *nonce;
-    json_int_t lock_count, job_id, restart_count, made;
     json_t *object = json_loads(text, 0, NULL);
-    if (json_unpack(object, "{si ss ss sI ss ss sI sI sI ss}", "version", &version, "source",
-                    &source, "key", &key, "lock_count", &lock_count, "cluster", &cluster, "node",
-                    &node, "job_id", &job_id, "restart_count", &restart_count, "time", &made,
-                    "nonce", &nonce) == 0 &&
-        version == FORMAT && !strpbrk(nonce, "/~") && made >= 0 && made <= UINT32_MAX * 4LL)
-        *claim = (struct pg_claim){.source = pg_copy(pool, source),
-                                   .key = pg_copy(pool, key),
-                                   .lock_count = lock_count,
-                                   .cluster = pg_copy(pool, cluster),
-                                   .node = pg_copy(pool, node),
-                                   .job_id = (uint32_t)job_id,
-                                   .restart_count = (uint32_t)restart_count,
-                                   .time = made,
-                                   .path = claim->path,
-                                   .nonce = pg_copy(pool, nonce)};
+    const char *nonce = text_member(pool, object, "nonce");
+    if (number_member(object, "version") == FORMAT && *nonce && !strpbrk(nonce, "/~"))
+        *claim =
+            (struct pg_claim){.source = text_member(pool, object, "source"),
+                              .key = text_member(pool, object, "key"),
+                              .lock_count = number_member(object, "lock_count"),
+                              .cluster = text_member(pool, object, "cluster"),
+                              .node = text_member(pool, object, "node"),
+                              .job_id = (uint32_t)number_member(object, "job_id"),
+                              .restart_count = (uint32_t)number_member(object, "restart_count"),
+                              .time = (uint32_t)number_member(object, "time"),
+                              .path = claim->path,
+                              .nonce = nonce};
     json_decref(object);
 }
 

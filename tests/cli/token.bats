@@ -70,6 +70,18 @@ verdict() {
     assert_contains "$output" "exists is $FOLDER, on the mount $FOLDER (tmpfs, from scratch volume)"
 }
 
+@test "a dead mount nearby ends the search, not the verdict" {
+    need_root
+    mkdir "$FOLDER/dead"
+    exec {unanswered}<>/dev/fuse
+    mount -i -t fuse -o "fd=$unanswered,rootmode=40000,user_id=0,group_id=0,allow_other" dead "$FOLDER/dead"
+    run as_user timeout 60 pilotguard token "$FOLDER/SITE/idtoken"
+    exec {unanswered}>&-
+    umount --lazy "$FOLDER/dead"
+    assert_equal "$status" 1
+    assert_contains "$output" "A search for it nearby did not end in time"
+}
+
 @test "a folder of more than 1000 files is refused" {
     (cd "$FOLDER" && touch {1..1000})
     run -1 as_user pilotguard token "$FOLDER"
