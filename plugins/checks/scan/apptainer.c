@@ -143,7 +143,7 @@ static const char *variable(struct invocation *run, const char *name)
     enum pg_knowledge knowledge = pg_shell_knows(shell, symbol);
     if (knowledge == PG_VALUE_ABSENT || knowledge == PG_VALUE_UNSET)
         return NULL;
-    if (knowledge == PG_VALUE_UNKNOWN || symbol->variable.perhaps_exported)
+    if (knowledge == PG_VALUE_UNKNOWN || !pg_shell_knows_export(shell, symbol))
         return pg_format(shell->pool, PG_HOLE "$%s", name);
     return symbol->variable.exported ? symbol->variable.value : NULL;
 }
@@ -205,7 +205,7 @@ static const char *call_doubt(const struct invocation *run)
         return "The call is in a branch, loop, function or subshell.";
     if (run->call->doubt || run->doubt)
         return run->call->doubt ? run->call->doubt : run->doubt;
-    if (shell->traps_failure && !run->call->replaces_shell)
+    if (shell->traps_exit && !run->call->replaces_shell)
         return "A trap may handle the call's failure.";
     return pg_shell_doubt_text(shell);
 }
@@ -218,10 +218,9 @@ static void add_binds(struct invocation *run)
     PG_EACH (mount, run->binds) {
         size_t index = (size_t)(mount - run->binds.items);
         mount->destination = pg_clean_path(shell->pool, mount->destination);
-        if (!mount->fault && !strchr("/" PG_HOLE, *mount->destination))
+        if (!mount->fault && *mount->destination != '/' && !pg_has_hole(mount->destination) &&
+            !pg_has_hole(mount->source))
             mount->fault = "its destination is not an absolute path";
-        else if (!mount->fault && !*mount->destination)
-            mount->fault = "its destination is empty";
         if (!doubt && mount->uncertain)
             doubt = "Other releases of the runtime may read the bind differently.";
         if (!doubt && (index >= run->clear_binds || (index && pg_has_hole(mount->destination)) ||

@@ -2,6 +2,7 @@
 /* The commands that change the shell itself: its variables, its folder and its options. */
 #include "checks/scan/shell.h"
 
+#include <limits.h>
 #include <string.h>
 
 static const char *argument(const struct pg_shell *shell, const struct pg_call *call, size_t index)
@@ -10,7 +11,11 @@ static const char *argument(const struct pg_shell *shell, const struct pg_call *
     return index < call->whole.end ? pg_shell_word(shell, index) : NULL;
 }
 
-static void declare_one(struct pg_shell *shell, const char *word, bool exports, bool local)
+struct attributes {
+    bool exported, local, read_only;
+};
+
+static void declare_one(struct pg_shell *shell, const char *word, struct attributes attributes)
 {
     size_t length = pg_shell_name_length(word);
     if (!length || (word[length] && word[length] != '=')) {
@@ -18,36 +23,31 @@ static void declare_one(struct pg_shell *shell, const char *word, bool exports, 
         return;
     }
     struct pg_symbol *symbol = pg_shell_symbol(shell, word, length);
-    enum pg_knowledge knowledge = pg_shell_knows(shell, symbol);
     if (word[length])
         pg_shell_assign(shell, symbol, pg_copy(shell->pool, word + length + 1));
-    else if (local)
+    else if (attributes.local)
         pg_shell_assign(shell, symbol, NULL);
-    else if (knowledge == PG_VALUE_SET)
-        pg_shell_assign(shell, symbol, symbol->variable.value);
-    if (exports) {
-        symbol->variable.exported = true;
-        symbol->variable.perhaps_exported =
-            shell->depth > 0 && knowledge != PG_VALUE_SET && !word[length];
-    }
+    if (attributes.exported)
+        pg_shell_export(shell, symbol, true);
+    symbol->is_read_only |= attributes.read_only && !attributes.local;
 }
 
 static void run_declare(struct pg_shell *shell, struct pg_call *call)
 {
-    const char *name = argument(shell, call, 0);
-    bool exports = pg_equal(name, "export");
-    bool local = !exports && shell->function_depth;
-    const char *word;
+    const char *word = argument(shell, call, 0);
+    struct attributes attributes = {.exported = *word == 'e', .read_only = *word == 'r'};
+    attributes.local = shell->function_depth && !attributes.exported && !attributes.read_only;
     for (size_t i = 1; (word = argument(shell, call, i)); i++) {
         if (*word != '-') {
-            declare_one(shell, word, exports, local);
-        } else if (strpbrk(word, "pfF")) {
+            declare_one(shell, word, attributes);
+        } else if (strpbrk(word, "fF")) {
             return;
-        } else if (word[strspn(word, "-xrag")]) {
+        } else if (word[strspn(word, "-xra")]) {
             pg_shell_forget_all(shell, "declares a kind of variable that the scan does not follow");
             return;
         } else {
-            exports |= strchr(word, 'x') != NULL;
+            attributes.exported |= strchr(word, 'x') != NULL;
+            attributes.read_only |= strchr(word, 'r') != NULL;
         }
     }
 }
@@ -129,14 +129,12 @@ static void run_cd(struct pg_shell *shell, struct pg_call *call)
     const char *target = argument(shell, call, 1);
     if (pg_equal(argument(shell, call, 0), "cd") && !target)
         target = pg_shell_get(shell, "HOME");
-    const char *folder = PG_HOLE;
-    if (!pg_empty(target) && *target != '-' && *target != '+' && !pg_has_hole(target) &&
+    const char *folder = NULL;
+    if (!pg_empty(target) && *target != '-' && *target != '+' &&
         (*target == '/' || !pg_shell_get(shell, "CDPATH")))
-        folder = pg_clean_path(shell->pool, pg_shell_absolute(shell, target));
-    if (pg_has_hole(folder))
+        folder = pg_shell_use_path(shell, target, PG_PATH_ENTERED);
+    if (!folder || strlen(folder) >= PATH_MAX)
         folder = PG_HOLE;
-    else
-        pg_shell_use_path(shell, folder, PG_PATH_ENTERED);
     pg_shell_set(shell, PG_SHELL_FOLDER, folder);
     pg_shell_set(shell, "PWD", folder);
 }
@@ -167,16 +165,16 @@ static void run_module(struct pg_shell *shell, struct pg_call *call)
     shell->loaded_module_at = ++shell->now;
 }
 
+/* A trap on the script's own exit comes too late to make a path, but may fall back on something. */
 static void run_trap(struct pg_shell *shell, struct pg_call *call)
 {
     const char *word;
     for (size_t i = 2; (word = argument(shell, call, i)); i++) {
-        if (pg_has_hole(word) || strcasecmp(word, "DEBUG") == 0)
-            pg_shell_forget_all(shell, "sets a trap that the scan does not read");
-        if (pg_equal(word, "0") || strcasecmp(word, "EXIT") == 0 || strcasecmp(word, "ERR") == 0) {
-            shell->traps_failure = true;
-            pg_shell_react(shell);
-        }
+        bool on_exit = pg_equal(word, "0") || strcasecmp(word, "EXIT") == 0;
+        shell->traps_exit |= on_exit;
+        if (pg_has_hole(word) || strcasecmp(word, "DEBUG") == 0 || strcasecmp(word, "ERR") == 0 ||
+            (on_exit && shell->depth))
+            pg_shell_doubt(shell, "sets a trap, which the scan does not read");
     }
 }
 

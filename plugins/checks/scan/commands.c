@@ -83,9 +83,11 @@ static void run_harmless(struct pg_shell *shell, struct pg_call *call)
 static void use_arguments(struct pg_shell *shell, const struct pg_call *call, size_t first,
                           enum pg_path_use use)
 {
+    bool has_options = true;
     for (size_t i = first; i < call->whole.end; i++) {
         const char *word = pg_shell_word(shell, i);
-        if (*word != '-' || pg_has_hole(word))
+        has_options = has_options && !pg_equal(word, "--");
+        if (*word != '-' || !has_options || pg_has_hole(word))
             pg_shell_use_path(shell, word, use);
     }
 }
@@ -186,9 +188,8 @@ static void run_srun(struct pg_shell *shell, struct pg_call *call)
     size_t next = call->name + 1;
     size_t step = 1;
     const char *word;
-    if (!pg_shell_spend(shell, 256 * (call->whole.end - next)))
-        step = 0;
-    while (step && (word = word_at(shell, call, next)) && *word == '-')
+    while (step && (word = word_at(shell, call, next)) && *word == '-' &&
+           pg_shell_spend(shell, 200))
         next += step = neutral_option(word);
     if (!is_local_step(shell, next > call->name + 1))
         call->doubt = "The step may run on another node.";

@@ -4,8 +4,9 @@
 
 #include <string.h>
 
-/* Splitting a value costs this much more than copying it. */
-#define SPLIT_COST 4
+/* Once this many bytes have been expanded, every value is a hole. A split byte counts for more. */
+#define MOST_EXPANDED (16 * 1024 * 1024)
+#define SPLIT_COST 8
 
 struct parameter {
     const char *name;
@@ -32,7 +33,7 @@ static void add_split(struct pg_shell *shell, const char *value, size_t length)
                                  : " \t\n";
     size_t offset = shell->bytes.length;
     pg_text_add_bytes(&shell->bytes, value, length);
-    bool unknown = !pg_shell_spend(shell, strlen(separators));
+    bool unknown = strnlen(separators, 8) == 8;
     char *end = pg_text_string(&shell->bytes) + shell->bytes.length;
     for (char *at = shell->bytes.bytes + offset; at < end && !unknown; at++)
         if (*at == ' ' || *at == '\t' || *at == '\n')
@@ -83,13 +84,13 @@ static void add_parameter(struct pg_shell *shell, const struct parameter *parame
     enum pg_knowledge knowledge = look_up(shell, parameter, &value);
     if (knowledge == PG_VALUE_UNSET)
         return;
-    size_t length = 0;
-    if (knowledge == PG_VALUE_SET && shell->budget)
-        length = (size_t)(strchrnul(value, parameter->all_elements ? '\0' : *PG_BREAK) - value);
-    if (knowledge != PG_VALUE_SET ||
-        !pg_shell_spend(shell, 1 + length * (quoting & PG_SPLIT ? SPLIT_COST : 1)))
+    if (knowledge != PG_VALUE_SET || shell->expanded > MOST_EXPANDED) {
         add_hole(shell, parameter->name, parameter->length);
-    else if (quoting & PG_SPLIT)
+        return;
+    }
+    size_t length = (size_t)(strchrnul(value, parameter->all_elements ? '\0' : *PG_BREAK) - value);
+    shell->expanded += length * (quoting & PG_SPLIT ? SPLIT_COST : 1);
+    if (quoting & PG_SPLIT)
         add_split(shell, value, length);
     else if (parameter->all_elements && !length)
         pg_text_add(&shell->bytes, PG_BREAK);

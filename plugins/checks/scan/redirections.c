@@ -54,7 +54,7 @@ static void read_target(struct pg_shell *shell, enum effect effect)
     const char *target = pg_text_string(&shell->bytes) + offset;
     if (effect == DUPLICATES && !target[strspn(target, "0123456789-")])
         effect = READS;
-    if (effect != READS && !pg_after(target, PG_HOLE "(...)"))
+    if (effect != READS && !pg_equal(target, "/dev/null") && !pg_after(target, PG_HOLE "(...)"))
         pg_shell_use_path(shell, strpbrk(target, "*?[" PG_BREAK PG_NOTHING) ? PG_HOLE : target,
                           PG_PATH_MADE);
     shell->bytes.length = offset;
@@ -162,10 +162,8 @@ void pg_shell_read_heredocs(struct pg_shell *shell)
         char *after;
         char *end = find_delimiter(shell->at, &heredoc, &after);
         /* One inside another has been searched before. */
-        if (shell->in_part && !pg_shell_spend(shell, 4 * (size_t)(end - shell->at))) {
-            pg_shell_stop(shell, "it is nested too deeply");
+        if (shell->in_part && !pg_shell_spend(shell, 4 * (size_t)(end - shell->at)))
             break;
-        }
         if (!heredoc.quoted) {
             pg_moment start = shell->now;
             size_t paths = shell->scan.paths.count;

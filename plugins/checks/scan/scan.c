@@ -5,10 +5,6 @@
 
 #include "checks/scan/shell.h"
 #include "core/path.h"
-#include "core/units.h"
-
-/* What expanding variables may cost in all, in bytes. Past it, every value is a hole. */
-#define BUDGET (16 * PG_MIB)
 
 static const char *without_marks(struct pg_pool *pool, const char *text)
 {
@@ -84,7 +80,7 @@ struct pg_scan pg_scan_job(struct pg_pool *pool, const struct pg_job *job)
 {
     struct pg_shell *shell = PG_NEW(pool, struct pg_shell);
     shell->pool = shell->bytes.pool = pool;
-    shell->budget = BUDGET;
+
     pg_shell_load(shell, job->script ? job->script : "");
     pg_shell_inherit(shell, job);
     pg_shell_learn_commands(shell);

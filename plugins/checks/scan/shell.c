@@ -2,11 +2,13 @@
 /* The scanner's place in the script, its limits, and its doubts. */
 #include "checks/scan/shell.h"
 
+#include <limits.h>
 #include <string.h>
 
 #include "core/path.h"
 
 #define LINE_BLOCK 1024
+#define MOST_EFFORT 25000000
 
 static unsigned count_lines(const char *from, size_t length)
 {
@@ -91,11 +93,12 @@ void pg_shell_read_up_to(struct pg_shell *shell, char *end, void (*read)(struct 
     shell->at = end;
 }
 
-bool pg_shell_spend(struct pg_shell *shell, size_t bytes)
+bool pg_shell_spend(struct pg_shell *shell, size_t effort)
 {
-    bool affordable = bytes <= shell->budget;
-    shell->budget = affordable ? shell->budget - bytes : 0;
-    return affordable;
+    shell->effort += effort;
+    if (shell->effort > MOST_EFFORT)
+        pg_shell_stop(shell, "it takes too much work");
+    return shell->effort <= MOST_EFFORT;
 }
 
 void pg_shell_react(struct pg_shell *shell)
@@ -136,40 +139,27 @@ void pg_shell_backdate(struct pg_shell *shell, size_t first)
     }
 }
 
-static const char *folder_or_hole(const struct pg_shell *shell)
-{
-    const char *folder = pg_shell_get(shell, PG_SHELL_FOLDER);
-    return folder ? folder : PG_HOLE "$PWD";
-}
-
 const char *pg_shell_absolute(struct pg_shell *shell, const char *path)
 {
     if (*path == '/' || *path == *PG_HOLE)
         return pg_copy(shell->pool, path);
-    const char *folder = folder_or_hole(shell);
-    if (!pg_shell_spend(shell, 2 * strlen(folder) + 256))
-        return PG_HOLE "$PWD";
-    return pg_path_join(shell->pool, folder, path);
+    const char *folder = pg_shell_get(shell, PG_SHELL_FOLDER);
+    return pg_path_join(shell->pool, folder ? folder : PG_HOLE "$PWD", path);
 }
 
-static bool repeats_last_path(const struct pg_scan *scan, const char *path, enum pg_path_use use)
+const char *pg_shell_use_path(struct pg_shell *shell, const char *path, enum pg_path_use use)
 {
-    const struct pg_script_path *last = &scan->paths.items[scan->paths.count - 1];
-    return last->use == use && pg_equal(last->path, path);
-}
-
-void pg_shell_use_path(struct pg_shell *shell, const char *path, enum pg_path_use use)
-{
-    struct pg_scan *scan = &shell->scan;
-    if (pg_equal(path, "/dev/null") || (scan->paths.count && repeats_last_path(scan, path, use)))
-        return;
-    if (scan->paths.count == PG_SCAN_MOST || pg_has_hole(path)) {
-        pg_shell_doubt(shell, "uses a path that the scan cannot follow");
-        return;
-    }
+    bool known = shell->scan.paths.count < PG_SCAN_MOST && !pg_has_hole(path) &&
+                 strlen(path) < PATH_MAX && (*path == '/' || pg_shell_get(shell, PG_SHELL_FOLDER));
+    /* A function may be called with other values, or from another folder. */
+    if (use != PG_PATH_ENTERED && (!known || shell->function_depth))
+        pg_shell_doubt(shell, "writes to a path that the scan cannot tell");
+    if (!known)
+        return NULL;
     path = pg_shell_absolute(shell, path);
-    if (pg_has_hole(path) || shell->function_depth)
-        pg_shell_doubt(shell, "uses a path that the scan cannot follow");
-    if (!pg_has_hole(path) && !(scan->paths.count && repeats_last_path(scan, path, use)))
-        PG_PUSH(shell->pool, &scan->paths, (struct pg_script_path){path, use});
+    /* cd resolves ".." as text. */
+    if (use == PG_PATH_ENTERED)
+        path = pg_clean_path(shell->pool, path);
+    PG_PUSH(shell->pool, &shell->scan.paths, (struct pg_script_path){path, use});
+    return path;
 }

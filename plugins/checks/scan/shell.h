@@ -28,10 +28,11 @@ typedef size_t pg_moment;
 
 struct pg_variable {
     const char *value; /* NULL if unset */
-    bool exported, perhaps_exported;
+    bool exported;
     bool set_by_function;
-    unsigned depth;   /* of the scope that set it */
-    pg_moment set_at; /* 0 if nothing has */
+    /* When each of the first two was last changed, or 0; and the depth of the scope that did it. */
+    pg_moment set_at, exported_at;
+    unsigned depth, export_depth;
 };
 
 /* All that one name stands for. */
@@ -41,6 +42,7 @@ struct pg_symbol {
     struct pg_variable variable;
     const struct pg_known_command *command;
     bool is_function, is_harmless;
+    bool was_array, is_read_only;
 };
 
 /* One field of the command being read. */
@@ -74,9 +76,8 @@ struct pg_shell {
     const unsigned *lines; /* see pg_shell_line */
     const char *command_place;
     unsigned nesting;
-    unsigned in_part; /* inside pg_shell_read_up_to */
-    size_t budget;    /* see pg_shell_spend */
-    size_t calls;
+    unsigned in_part;               /* inside pg_shell_read_up_to */
+    size_t effort, expanded, calls; /* each has a limit */
 
     /* Stacks: a command inside a word puts its own words above those of the outer command. */
     struct pg_text bytes;
@@ -96,7 +97,7 @@ struct pg_shell {
     pg_moment forgot_at, loaded_module_at, called_function_at;
     pg_moment busy_at; /* when it last tested something, or may have done real work */
     struct pg_shell_doubt doubt;
-    bool exited, traps_failure, exports_all;
+    bool exited, traps_exit, exports_all;
     bool function_forgets; /* some function does what pg_shell_forget_all stands for */
     bool has_pyxis_image;
 };
@@ -112,8 +113,9 @@ bool pg_shell_descend(struct pg_shell *shell);
 void pg_shell_ascend(struct pg_shell *shell);
 /* Reads on with `read` as if the script ended at `end`, and leaves the position there. */
 void pg_shell_read_up_to(struct pg_shell *shell, char *end, void (*read)(struct pg_shell *shell));
-/* Pays for work that the script's own length does not bound. False if too much has been done. */
-bool pg_shell_spend(struct pg_shell *shell, size_t bytes);
+/* Counts work, in rough nanoseconds, that is dear for its length. False, having stopped, at a
+ * limit. */
+bool pg_shell_spend(struct pg_shell *shell, size_t effort);
 
 /* Notes that the script reacts to something, perhaps to an earlier call's failure. */
 void pg_shell_react(struct pg_shell *shell);
@@ -123,7 +125,8 @@ const char *pg_shell_doubt_text(struct pg_shell *shell);
 void pg_shell_doubt_binds(struct pg_shell *shell, size_t first, const char *doubt);
 /* Tells those binds of what has been read since, which the shell does before their call. */
 void pg_shell_backdate(struct pg_shell *shell, size_t first);
-void pg_shell_use_path(struct pg_shell *shell, const char *path, enum pg_path_use use);
+/* Returns it in full, or NULL if it is not known. */
+const char *pg_shell_use_path(struct pg_shell *shell, const char *path, enum pg_path_use use);
 /* From the present folder; it has a hole if that is not known. */
 const char *pg_shell_absolute(struct pg_shell *shell, const char *path);
 
@@ -143,10 +146,12 @@ enum pg_knowledge {
     PG_VALUE_SET,
 };
 enum pg_knowledge pg_shell_knows(const struct pg_shell *shell, const struct pg_symbol *symbol);
+bool pg_shell_knows_export(const struct pg_shell *shell, const struct pg_symbol *symbol);
 /* NULL unless it is known to be set. */
 const char *pg_shell_get(const struct pg_shell *shell, const char *name);
 /* Keeps the pointer. NULL unsets, and PG_HOLE forgets. */
 void pg_shell_assign(struct pg_shell *shell, struct pg_symbol *symbol, const char *value);
+void pg_shell_export(struct pg_shell *shell, struct pg_symbol *symbol, bool exported);
 void pg_shell_set(struct pg_shell *shell, const char *name, const char *value);
 void pg_shell_forget_all(struct pg_shell *shell, const char *cause);
 

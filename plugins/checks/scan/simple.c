@@ -42,7 +42,7 @@ static void read_elements(struct pg_shell *shell)
 }
 
 /* Makes one word, NAME=value, of any form of assignment. */
-static void read_assignment(struct pg_shell *shell, size_t length)
+static struct pg_symbol *read_assignment(struct pg_shell *shell, size_t length)
 {
     const char *name = shell->at;
     size_t offset = shell->bytes.length;
@@ -50,37 +50,38 @@ static void read_assignment(struct pg_shell *shell, size_t length)
     pg_text_add_bytes(&shell->bytes, name, length);
     pg_text_add_char(&shell->bytes, '=');
 
+    struct pg_symbol *symbol = pg_shell_symbol(shell, name, length);
     size_t value = shell->bytes.length;
     if (name[length] == '+')
         pg_shell_add_variable(shell, name, length);
-    bool was_array =
-        shell->bytes.length > value && shell->bytes.bytes[shell->bytes.length - 1] == *PG_BREAK;
     if (*shell->at == '(') {
-        if (shell->bytes.length > value && !was_array)
+        if (shell->bytes.length > value && !symbol->was_array)
             pg_text_add(&shell->bytes, PG_BREAK);
         read_elements(shell);
+        symbol->was_array = true;
     } else {
         pg_shell_read_text(shell, PG_PLAIN);
-        if (was_array || name[length] == '[') {
+        /* That sets one element, and leaves the others. */
+        symbol->was_array |= name[length] == '[';
+        if (symbol->was_array) {
             shell->bytes.length = value;
             pg_text_add(&shell->bytes, PG_HOLE);
         }
     }
     pg_shell_push_word(shell, offset, name);
+    return symbol;
 }
 
 static void assign(struct pg_shell *shell, size_t length, struct undo *undo)
 {
     size_t offset = shell->bytes.length;
-    read_assignment(shell, length);
-    const char *word = shell->bytes.bytes + offset;
-    struct pg_symbol *symbol = pg_shell_symbol(shell, word, length);
+    struct pg_symbol *symbol = read_assignment(shell, length);
     if (undo->count < MOST_ASSIGNMENTS) {
         undo->earlier[undo->count].symbol = symbol;
         undo->earlier[undo->count].variable = symbol->variable;
     }
     undo->count++;
-    const char *value = word + length + 1;
+    const char *value = shell->bytes.bytes + offset + length + 1;
     pg_shell_assign(shell, symbol, *value ? pg_copy(shell->pool, value) : "");
 }
 

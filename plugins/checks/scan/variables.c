@@ -7,6 +7,7 @@
 #define SLOTS 32768
 /* Names that collide more often than this end the scan, so none can make it quadratic. */
 #define MOST_PROBES 16
+#define LONGEST_VALUE 65536
 
 /* The shell or Slurm sets these as the job runs, whatever its environment says now. */
 static const char live_names[] = "BASHPID BASH_SOURCE BASH_VERSION EPOCHSECONDS EUID FUNCNAME "
@@ -64,10 +65,16 @@ struct pg_symbol *pg_shell_symbol(struct pg_shell *shell, const char *name, size
     return symbol;
 }
 
+/* Does what was done then, at that depth, surely still hold? */
+static bool lasts(const struct pg_shell *shell, pg_moment moment, unsigned depth)
+{
+    return moment > shell->forgot_at && depth <= shell->depth &&
+           moment > shell->scopes[depth].opened_at;
+}
+
 static bool is_current(const struct pg_shell *shell, const struct pg_variable *variable)
 {
-    return variable->set_at > shell->forgot_at && variable->depth <= shell->depth &&
-           variable->set_at > shell->scopes[variable->depth].opened_at &&
+    return lasts(shell, variable->set_at, variable->depth) &&
            !(variable->set_by_function && variable->set_at < shell->called_function_at);
 }
 
@@ -89,14 +96,30 @@ const char *pg_shell_get(const struct pg_shell *shell, const char *name)
     return pg_shell_knows(shell, symbol) == PG_VALUE_SET ? symbol->variable.value : NULL;
 }
 
+void pg_shell_export(struct pg_shell *shell, struct pg_symbol *symbol, bool exported)
+{
+    struct pg_variable *variable = &symbol->variable;
+    if (variable->exported == exported && pg_shell_knows_export(shell, symbol))
+        return;
+    variable->exported = exported;
+    variable->set_by_function |= shell->function_depth > 0;
+    variable->export_depth = shell->depth;
+    variable->exported_at = shell->scopes[shell->depth].changed_at = ++shell->now;
+}
+
+bool pg_shell_knows_export(const struct pg_shell *shell, const struct pg_symbol *symbol)
+{
+    const struct pg_variable *variable = &symbol->variable;
+    return !variable->exported_at || lasts(shell, variable->exported_at, variable->export_depth);
+}
+
 void pg_shell_assign(struct pg_shell *shell, struct pg_symbol *symbol, const char *value)
 {
     struct pg_variable *variable = &symbol->variable;
-    /* A branch may or may not have exported it. */
-    if (variable->exported && variable->depth && !is_current(shell, variable))
-        variable->perhaps_exported = true;
-    variable->value = value;
-    variable->exported = value && (variable->exported || shell->exports_all);
+    if (shell->exports_all || !value)
+        pg_shell_export(shell, symbol, value != NULL);
+    bool too_long = value && strnlen(value, LONGEST_VALUE) == LONGEST_VALUE;
+    variable->value = symbol->is_read_only || too_long ? PG_HOLE : value;
     variable->set_by_function |= shell->function_depth > 0;
     variable->depth = shell->depth;
     variable->set_at = shell->scopes[shell->depth].changed_at = ++shell->now;
@@ -135,7 +158,7 @@ static void inherit(struct pg_shell *shell, const char *entry)
     const char *value = entry + length + 1;
     struct pg_symbol *symbol = pg_shell_symbol(shell, entry, length);
     pg_shell_assign(shell, symbol, strpbrk(value, PG_BREAK PG_NOTHING) ? PG_HOLE : value);
-    symbol->variable.exported = true;
+    pg_shell_export(shell, symbol, true);
 }
 
 void pg_shell_inherit(struct pg_shell *shell, const struct pg_job *job)
