@@ -8,3 +8,4 @@ globals = { "pilot_classify", "pilot_submit", "pilot_modify", "pilot_launch" }
 read_globals = { "pilot", "slurm" }
 
 files["**/job_submit*.lua"] = { globals = { "slurm_job_submit", "slurm_job_modify" } }
+files["**/*_test.lua"] = { read_globals = { "test" } }

@@ -55,7 +55,7 @@ The SPANK plugin. It does nothing until plugstack.conf names it.
 %doc %{_docdir}/%{name}
 %{_bindir}/pilotguard
 %{_libexecdir}/pilotguard
-%{_datadir}/%{name}
+%{_datadir}/pilotguard
 %{_datadir}/bash-completion/completions/pilotguard
 %{_mandir}/man*/pilotguard.*
 %{_unitdir}/pilotguard-*

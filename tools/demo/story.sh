@@ -12,7 +12,7 @@ say() {
 
 # Indents, and leaves out the scratch folder's long name.
 quote() {
-    sed "s|$WORK/||g; s|$CLUSTER/||g; s/^./    &/"
+    sed "s|$WORK/|.../|g; s|$CLUSTER/|.../|g; s/^./    &/"
 }
 
 # show COMMAND...: runs it as the job's user, and keeps what it printed in SHOWN.
