@@ -13,7 +13,7 @@
 
 #define MOST_BYTES PG_MIB /* of one file */
 #define MOST_FILES 1000
-#define MOST_FOLDER_BYTES (8 * PG_MIB)
+#define MOST_FOLDER_BYTES (2 * PG_MIB)
 
 /* HTCondor's default LOCAL_CONFIG_DIR_EXCLUDE_REGEXP. */
 static bool is_skipped(const char *name)
