@@ -15,7 +15,6 @@ apt_install() {
 }
 
 disable_services_of() {
-    command -v systemctl >/dev/null || return 0
     xargs -r dpkg-query -L | sed -n 's|.*/systemd/system/\([^/@]*\.service\)$|\1|p' |
         xargs -r -n 1 systemctl disable || :
 }
@@ -40,4 +39,6 @@ before=$(installed)
     tail -n 20 "$log" >&2
     exit 1
 }
-comm -13 <(echo "$before") <(installed) | disable_services_of >"$log" 2>&1
+if command -v systemctl >/dev/null; then
+    comm -13 <(echo "$before") <(installed) | disable_services_of >"$log" 2>&1
+fi

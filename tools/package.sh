@@ -32,5 +32,6 @@ fill_in debian/changelog
 fill_in debian/control
 echo "Building the packages"
 quietly ../build.log dpkg-buildpackage --build=binary --no-sign
-install -D -m 644 -t "$output" ../*.deb
+install -D -m 644 -t "$output" ../slurm-pilotguard{,-controller,-node}_*.deb
+find .. -maxdepth 1 -name '*-dbgsym_*' -exec install -D -m 644 -t "$output/debug" {} +
 ls "$output"/*.deb
