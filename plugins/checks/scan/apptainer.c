@@ -59,7 +59,7 @@ static void parse(struct invocation *run, pg_mounts_parser *parser, const char *
 static void apply_setting(struct invocation *run, const char *name, size_t length,
                           const char *value)
 {
-    const char *place = run->shell->words.items[run->next - 1].place;
+    const char *place = run->shell->words[run->next - 1].place;
     if (!value)
         run->doubt = UNREAD_OPTION;
     else if (pg_is_one_of(name, length, "B bind"))

@@ -135,8 +135,7 @@ static void run_cd(struct pg_shell *shell, struct pg_call *call)
         folder = pg_shell_use_path(shell, target, PG_PATH_ENTERED);
     if (!folder || strlen(folder) >= PATH_MAX)
         folder = PG_HOLE;
-    pg_shell_set(shell, PG_SHELL_FOLDER, folder);
-    pg_shell_set(shell, "PWD", folder);
+    pg_shell_enter(shell, folder);
 }
 
 static void run_exit(struct pg_shell *shell, struct pg_call *call)

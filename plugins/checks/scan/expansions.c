@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* Once this many bytes have been expanded, every value is a hole. A split byte counts for more. */
-#define MOST_EXPANDED (16 * 1024 * 1024)
+#define MOST_EXPANDED (8 * 1024 * 1024)
 #define SPLIT_COST 8
 
 struct parameter {

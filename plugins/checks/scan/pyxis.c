@@ -45,7 +45,7 @@ static bool read_options(struct pg_shell *shell, struct pg_words words)
     for (size_t i = words.first; i < words.end; i++) {
         const char *next = i + 1 < words.end ? pg_shell_word(shell, i + 1) : NULL;
         const char *value = option_value(pg_shell_word(shell, i), next, "--container-mounts");
-        add_mounts(shell, value, shell->words.items[i].place);
+        add_mounts(shell, value, shell->words[i].place);
         found |= value != NULL;
     }
     return found;
@@ -84,7 +84,7 @@ static struct pg_words push_directives(struct pg_shell *shell)
             push_directive(shell, line + strlen("#SBATCH"));
         line = *line == '#' ? strchrnul(line, '\n') : line + 1;
     }
-    return (struct pg_words){0, shell->words.count};
+    return (struct pg_words){0, shell->word_count};
 }
 
 /* sbatch hands a plugin's options on in the environment, under two names. */
@@ -109,6 +109,6 @@ void pg_scan_pyxis_job(struct pg_shell *shell, const struct pg_job *job)
     }
     if (shell->has_pyxis_image || pg_env_get(job->environment, "SLURM_CONTAINER"))
         pg_shell_doubt(shell, "already runs in a container, which has other paths");
-    shell->words.count = shell->bytes.length = 0;
+    shell->word_count = shell->bytes.length = 0;
     shell->lost_words = false;
 }

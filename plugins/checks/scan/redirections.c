@@ -54,7 +54,9 @@ static void read_target(struct pg_shell *shell, enum effect effect)
     const char *target = pg_text_string(&shell->bytes) + offset;
     if (effect == DUPLICATES && !target[strspn(target, "0123456789-")])
         effect = READS;
-    if (effect != READS && !pg_equal(target, "/dev/null") && !pg_after(target, PG_HOLE "(...)"))
+    bool is_file =
+        *target == '/' ? !pg_equal(target, "/dev/null") : *target != *PG_HOLE || target[1] != '(';
+    if (effect != READS && is_file)
         pg_shell_use_path(shell, strpbrk(target, "*?[" PG_BREAK PG_NOTHING) ? PG_HOLE : target,
                           PG_PATH_MADE);
     shell->bytes.length = offset;
@@ -68,7 +70,9 @@ bool pg_shell_read_redirection(struct pg_shell *shell, size_t first_bind)
     if ((*at != '<' && *at != '>' && *at != '&') || at[1] == '(' || (*at == '&' && at > shell->at))
         return false;
     for (size_t i = 0; i < PG_COUNT(operators); i++) {
-        const char *rest = pg_after(at, operators[i].text);
+        const char *text = operators[i].text;
+        const char *rest =
+            at[0] == text[0] && (!text[1] || at[1] == text[1]) ? pg_after(at, text) : NULL;
         if (!rest)
             continue;
         shell->at = at + (rest - at);

@@ -8,6 +8,8 @@
 #ifndef PG_CHECKS_SCAN_SHELL_H
 #define PG_CHECKS_SCAN_SHELL_H
 
+#include <string.h>
+
 #include "checks/scan/mounts.h"
 #include "checks/scan/scan.h"
 #include "core/text.h"
@@ -18,6 +20,7 @@
 #define PG_NOTHING "\3" /* keeps an empty field from vanishing */
 
 #define PG_SHELL_DEEPEST 64
+#define PG_SHELL_MOST_WORDS 4096 /* of all the commands being read */
 
 /* State that branches affect as they do variables is kept in variables that no script can name. */
 #define PG_SHELL_FOLDER "."
@@ -81,13 +84,14 @@ struct pg_shell {
 
     /* Stacks: a command inside a word puts its own words above those of the outer command. */
     struct pg_text bytes;
-    PG_LIST(struct pg_word) words;
+    struct pg_word words[PG_SHELL_MOST_WORDS];
+    size_t word_count;
     bool lost_words;                     /* the command has too many */
     PG_LIST(struct pg_heredoc) heredocs; /* whose text begins on the next line */
     size_t first_heredoc;                /* those before it belong to an outer text */
 
     struct pg_symbol **symbols;
-    struct pg_symbol *separators; /* IFS */
+    struct pg_symbol *separators, *folder, *pwd; /* IFS, PG_SHELL_FOLDER and PWD */
     struct {
         pg_moment opened_at, changed_at;
     } scopes[4 * PG_SHELL_DEEPEST];
@@ -153,6 +157,7 @@ const char *pg_shell_get(const struct pg_shell *shell, const char *name);
 void pg_shell_assign(struct pg_shell *shell, struct pg_symbol *symbol, const char *value);
 void pg_shell_export(struct pg_shell *shell, struct pg_symbol *symbol, bool exported);
 void pg_shell_set(struct pg_shell *shell, const char *name, const char *value);
+void pg_shell_enter(struct pg_shell *shell, const char *folder);
 void pg_shell_forget_all(struct pg_shell *shell, const char *cause);
 
 /* Reads what may not run, or runs in a subshell. Variables that it sets are unknown afterwards. */
@@ -168,9 +173,28 @@ enum pg_quoting {
     PG_BRACED = 4, /* inside ${...} */
 };
 
-bool pg_shell_ends_word(char byte);
+enum pg_byte_kind {
+    PG_ORDINARY,
+    PG_SPECIAL,
+    PG_DELIMITER,
+};
+extern const unsigned char pg_byte_kinds[];
+
+/* These two run several times for each word, and are inline for that reason. */
+static inline bool pg_shell_ends_word(char byte)
+{
+    return pg_byte_kinds[(unsigned char)byte] == PG_DELIMITER;
+}
+
 /* Skips blanks, continuations and a comment, but no line's end. */
-void pg_shell_skip_blanks(struct pg_shell *shell);
+static inline void pg_shell_skip_blanks(struct pg_shell *shell)
+{
+    char *at = shell->at;
+    while (*at == ' ' || *at == '\t' || (*at == '\\' && at[1] == '\n'))
+        at += *at == '\\' ? 2 : 1;
+    shell->at = *at == '#' ? strchrnul(at, '\n') : at;
+}
+
 /* Adds the expansion of the text at hand to the bytes. */
 void pg_shell_read_text(struct pg_shell *shell, unsigned quoting);
 void pg_shell_skip_text(struct pg_shell *shell, unsigned quoting);

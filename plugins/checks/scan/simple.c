@@ -115,16 +115,16 @@ static size_t read_words(struct pg_shell *shell)
     struct undo undo;
     undo.count = 0;
     undo.changed_at = shell->scopes[shell->depth].changed_at;
-    size_t name = shell->words.count;
-    for (;; pg_shell_skip_blanks(shell)) {
+    size_t name = shell->word_count;
+    for (; *shell->at != '\n'; pg_shell_skip_blanks(shell)) {
         if (pg_shell_read_redirection(shell, shell->scan.binds.count))
             continue;
         if (!at_word(shell->at))
-            return name;
+            break;
         size_t length = assigned_name(shell->at);
-        if (length && name == shell->words.count) {
+        if (length && name == shell->word_count) {
             assign(shell, length, &undo);
-            name = shell->words.count;
+            name = shell->word_count;
         } else if (length && declares(shell, name)) {
             read_assignment(shell, length);
         } else {
@@ -135,22 +135,23 @@ static size_t read_words(struct pg_shell *shell)
             pg_shell_push_fields(shell, offset, place);
         }
     }
+    return name;
 }
 
 void pg_shell_read_simple_command(struct pg_shell *shell)
 {
     const char *start = shell->at;
     size_t offset = shell->bytes.length;
-    struct pg_call call = {.whole.first = shell->words.count};
+    struct pg_call call = {.whole.first = shell->word_count};
     call.name = read_words(shell);
-    call.whole.end = shell->words.count;
+    call.whole.end = shell->word_count;
     if (shell->lost_words)
         pg_shell_doubt(shell, "has more words than the scan reads");
     if (call.name < call.whole.end)
         pg_shell_run(shell, &call);
     if (shell->at == start || *shell->at == '(')
         pg_shell_stop(shell, "its syntax is not understood");
-    shell->words.count = call.whole.first;
+    shell->word_count = call.whole.first;
     shell->bytes.length = offset;
     shell->lost_words = false;
 }

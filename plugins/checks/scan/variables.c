@@ -130,6 +130,12 @@ void pg_shell_set(struct pg_shell *shell, const char *name, const char *value)
     pg_shell_assign(shell, pg_shell_symbol(shell, name, strlen(name)), value);
 }
 
+void pg_shell_enter(struct pg_shell *shell, const char *folder)
+{
+    pg_shell_assign(shell, shell->folder, folder);
+    pg_shell_assign(shell, shell->pwd, folder);
+}
+
 void pg_shell_forget_all(struct pg_shell *shell, const char *cause)
 {
     pg_shell_doubt(shell, cause);
@@ -165,14 +171,14 @@ void pg_shell_inherit(struct pg_shell *shell, const struct pg_job *job)
 {
     shell->symbols = pg_alloc(shell->pool, SLOTS, sizeof(struct pg_symbol *));
     shell->separators = pg_shell_symbol(shell, "IFS", strlen("IFS"));
+    shell->folder = pg_shell_symbol(shell, PG_SHELL_FOLDER, strlen(PG_SHELL_FOLDER));
+    shell->pwd = pg_shell_symbol(shell, "PWD", strlen("PWD"));
     PG_EACH (entry, job->environment)
         inherit(shell, *entry);
 
     pg_strings live = pg_split(shell->pool, live_names, ' ');
     PG_EACH (name, live)
         pg_shell_set(shell, *name, PG_HOLE);
-    const char *folder = pg_after(job->work_dir, "/") ? job->work_dir : PG_HOLE;
-    pg_shell_set(shell, PG_SHELL_FOLDER, folder);
-    pg_shell_set(shell, "PWD", folder);
+    pg_shell_enter(shell, pg_after(job->work_dir, "/") ? job->work_dir : PG_HOLE);
     pg_shell_assign(shell, shell->separators, " \t\n");
 }

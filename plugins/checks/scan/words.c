@@ -5,45 +5,33 @@
 #include <limits.h>
 #include <string.h>
 
-/* Of all the commands being read. A command with more is not understood. */
-#define MOST_WORDS 4096
-
-enum kind {
-    ORDINARY,
-    SPECIAL,
-    DELIMITER,
+const unsigned char pg_byte_kinds[UCHAR_MAX + 1] = {
+    ['\0'] = PG_DELIMITER, [' '] = PG_DELIMITER, ['\t'] = PG_DELIMITER, ['\n'] = PG_DELIMITER,
+    [';'] = PG_DELIMITER,  ['&'] = PG_DELIMITER, ['|'] = PG_DELIMITER,  ['<'] = PG_DELIMITER,
+    ['>'] = PG_DELIMITER,  ['('] = PG_DELIMITER, [')'] = PG_DELIMITER,  ['\\'] = PG_SPECIAL,
+    ['\''] = PG_SPECIAL,   ['"'] = PG_SPECIAL,   ['$'] = PG_SPECIAL,    ['`'] = PG_SPECIAL,
+    ['*'] = PG_SPECIAL,    ['?'] = PG_SPECIAL,   ['['] = PG_SPECIAL,    ['{'] = PG_SPECIAL,
+    ['}'] = PG_SPECIAL,    ['~'] = PG_SPECIAL,
 };
-
-static const unsigned char kinds[UCHAR_MAX + 1] = {
-    ['\0'] = DELIMITER, [' '] = DELIMITER, ['\t'] = DELIMITER, ['\n'] = DELIMITER,
-    [';'] = DELIMITER,  ['&'] = DELIMITER, ['|'] = DELIMITER,  ['<'] = DELIMITER,
-    ['>'] = DELIMITER,  ['('] = DELIMITER, [')'] = DELIMITER,  ['\\'] = SPECIAL,
-    ['\''] = SPECIAL,   ['"'] = SPECIAL,   ['$'] = SPECIAL,    ['`'] = SPECIAL,
-    ['*'] = SPECIAL,    ['?'] = SPECIAL,   ['['] = SPECIAL,    ['{'] = SPECIAL,
-    ['}'] = SPECIAL,    ['~'] = SPECIAL,
-};
-
-bool pg_shell_ends_word(char byte)
-{
-    return kinds[(unsigned char)byte] == DELIMITER;
-}
 
 bool pg_has_hole(const char *text)
 {
     return strchr(text, *PG_HOLE) != NULL;
 }
 
-void pg_shell_skip_blanks(struct pg_shell *shell)
+/* Most words are so short that a call to append them would cost more than all else. */
+static void add(struct pg_text *text, const char *bytes, size_t length)
 {
-    char *at = shell->at;
-    while (*at == ' ' || *at == '\t' || (*at == '\\' && at[1] == '\n'))
-        at += *at == '\\' ? 2 : 1;
-    shell->at = *at == '#' ? strchrnul(at, '\n') : at;
+    if (length > 8 || text->length + length >= text->capacity)
+        pg_text_add_bytes(text, bytes, length);
+    else
+        while (length--)
+            text->bytes[text->length++] = *bytes++;
 }
 
 static void take(struct pg_shell *shell, size_t length)
 {
-    pg_text_add_bytes(&shell->bytes, shell->at, length);
+    add(&shell->bytes, shell->at, length);
     shell->at += length;
 }
 
@@ -139,7 +127,7 @@ void pg_shell_read_text(struct pg_shell *shell, unsigned quoting)
     const char *start = shell->at;
     for (;;) {
         size_t length = 0;
-        while (kinds[(unsigned char)shell->at[length]] == ORDINARY)
+        while (pg_byte_kinds[(unsigned char)shell->at[length]] == PG_ORDINARY)
             length++;
         if (length)
             take(shell, length);
@@ -159,21 +147,21 @@ void pg_shell_skip_text(struct pg_shell *shell, unsigned quoting)
 
 static void push(struct pg_shell *shell, size_t offset, const char *place)
 {
-    if (shell->words.count < MOST_WORDS)
-        PG_PUSH(shell->pool, &shell->words, (struct pg_word){offset, place});
+    if (shell->word_count < PG_SHELL_MOST_WORDS)
+        shell->words[shell->word_count++] = (struct pg_word){offset, place};
     else
         shell->lost_words = true;
 }
 
 void pg_shell_push_word(struct pg_shell *shell, size_t offset, const char *place)
 {
-    pg_text_add_char(&shell->bytes, '\0');
+    add(&shell->bytes, "", 1);
     push(shell, offset, place);
 }
 
 void pg_shell_push_fields(struct pg_shell *shell, size_t offset, const char *place)
 {
-    pg_text_add_char(&shell->bytes, *PG_BREAK);
+    add(&shell->bytes, PG_BREAK, 1);
     char *bytes = shell->bytes.bytes;
     size_t length = shell->bytes.length;
     size_t to = offset;
@@ -195,5 +183,5 @@ void pg_shell_push_fields(struct pg_shell *shell, size_t offset, const char *pla
 
 const char *pg_shell_word(const struct pg_shell *shell, size_t index)
 {
-    return shell->bytes.bytes + shell->words.items[index].offset;
+    return shell->bytes.bytes + shell->words[index].offset;
 }
