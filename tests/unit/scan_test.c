@@ -69,7 +69,7 @@ TEST(a_mount_is_one_csv_record_a_line)
 
 TEST(binds_that_apptainer_skips_are_left_out)
 {
-    ROWS("apptainer exec @ image", {"-B /a:/m,/b:/m/", "/a>/m"},
+    ROWS("apptainer exec @ image", {"-B /a:/m,/b:/m", "/a>/m"}, {"-B /a:/m,/b:/m/", "/a>/m /b>/m"},
          {"--mount src=/b,dst=/m -B /a:/m", "/a>/m"}, {"-B /dev/x", "/dev/x>/dev/x"},
          {"-c -B /dev/x", ""}, {"-B /dev/x:/dev/y", ""});
 }

@@ -186,7 +186,8 @@ static bool is_below(const char *path, const char *folder)
     return rest && (!*rest || *rest == '/');
 }
 
-/* Apptainer warns of these and goes on, whether or not their source exists. */
+/* Apptainer warns of these and goes on, whether or not their source exists. To it, /m and /m/
+ * differ. */
 static bool is_skipped(const struct invocation *run, const struct pg_mount *mount)
 {
     if (mount->fault || pg_has_hole(mount->destination))
@@ -217,7 +218,7 @@ static void add_binds(struct invocation *run)
     bool ends_job = run->call->replaces_shell || pg_shell_get(shell, PG_SHELL_ERREXIT);
     PG_EACH (mount, run->binds) {
         size_t index = (size_t)(mount - run->binds.items);
-        mount->destination = pg_clean_path(shell->pool, mount->destination);
+
         if (!mount->fault && *mount->destination != '/' && !pg_has_hole(mount->destination) &&
             !pg_has_hole(mount->source))
             mount->fault = "its destination is not an absolute path";

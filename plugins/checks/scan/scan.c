@@ -29,7 +29,7 @@ void pg_shell_add_bind(struct pg_shell *shell, const struct pg_mount *mount, con
     source = pg_clean_path(pool, source);
     struct pg_script_bind bind = {
         .source = without_marks(pool, source),
-        .destination = without_marks(pool, mount->destination),
+        .destination = without_marks(pool, pg_clean_path(pool, mount->destination)),
         .known = *source && !pg_has_hole(source) && !is_private(source),
         .line = mount->place ? pg_shell_line(shell, mount->place) : 0,
         .fault = mount->fault,
