@@ -134,10 +134,7 @@ static void add_value(lua_State *lua, const char *path)
     }
     for (size_t i = 0; i < PG_COUNT(shape); i++)
         PG_PUSH(&pg_task.pool, &known, shape[i].path);
-    const char *closest = pg_closest(path, known);
-    if (closest)
-        luaL_error(lua, "a case has no %s; did you mean %s?", path, closest);
-    luaL_error(lua, "a case has no %s", path);
+    luaL_error(lua, "a case has no %s%s", path, pg_suggest(&pg_task.pool, path, known));
 }
 
 static void add_table(lua_State *lua, const char *path)

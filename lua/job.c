@@ -31,9 +31,11 @@ static void push_field(lua_State *lua, const struct pg_field *field)
 static const char *number_value(lua_State *lua, const char *name, const struct pg_field *field,
                                 int index)
 {
-    struct pg_job job = pg_job_unset();
-    if (lua_isnil(lua, index))
+    struct pg_job job;
+    if (lua_isnil(lua, index)) {
+        pg_job_set(&job, field, NULL);
         return pg_job_get(&pg_task.pool, &job, field);
+    }
     if (lua_type(lua, index) != LUA_TNUMBER)
         luaL_error(lua, "job.%s takes a number, not a %s", name, luaL_typename(lua, index));
     int whole;
@@ -235,10 +237,7 @@ static void reject_name(lua_State *lua, const char *name)
     pg_strings names = pg_lua_job_names();
     if (pg_strings_have(names, name))
         luaL_error(lua, "job.%s cannot be written", name);
-    const char *closest = pg_closest(name, names);
-    if (closest)
-        luaL_error(lua, "job.%s is no field; did you mean job.%s?", name, closest);
-    luaL_error(lua, "job.%s is no field", name);
+    luaL_error(lua, "job.%s is no field%s", name, pg_suggest(&pg_task.pool, name, names));
 }
 
 struct pg_pair pg_lua_job_edit(lua_State *lua, const char *name, int index)

@@ -3,6 +3,7 @@
 
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/time.h>
 #include <unistd.h>
 
@@ -143,8 +144,8 @@ static int locate_error(lua_State *lua)
     const char *place = trace();
     const char *message = lua_isstring(lua, 1) ? lua_tostring(lua, 1) : NULL;
     const char *located = message ? pg_files_locate(message) : NULL;
-    if (located)
-        lua_pushstring(lua, located);
+    if (located || (message && strstr(message, place)))
+        lua_pushstring(lua, located ? located : message);
     else if (message)
         lua_pushfstring(lua, "%s: %s", place, message);
     else

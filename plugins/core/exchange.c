@@ -17,6 +17,8 @@ const char *const pg_hook_names[PG_HOOK_COUNT] = {
     [PG_HOOK_LAUNCH] = "pilot_launch",
 };
 
+const char *const pg_private_facts[] = {"script", "environment", "argv", "spank_job_env"};
+
 static const pg_strings *list_named(const struct pg_job *job, const char *key)
 {
     if (pg_equal(key, "argv"))

@@ -18,6 +18,9 @@
 /* The Lua functions' names, by enum pg_hook. */
 extern const char *const pg_hook_names[PG_HOOK_COUNT];
 
+/* The facts that may hold secrets, and that the journal therefore lacks. */
+extern const char *const pg_private_facts[4];
+
 /* The facts that one hook has asked for. Starts as {0}. What does not fit is asked for again. */
 struct pg_habits {
     struct pg_habit {

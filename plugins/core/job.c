@@ -18,7 +18,7 @@ const size_t pg_field_count = PG_COUNT(pg_fields);
 const struct pg_field *pg_field_named(const char *name)
 {
     for (size_t i = 0; i < pg_field_count; i++)
-        if (strcmp(pg_fields[i].name, name) == 0)
+        if (*pg_fields[i].name == *name && strcmp(pg_fields[i].name, name) == 0)
             return &pg_fields[i];
     return NULL;
 }

@@ -2,6 +2,7 @@
 #include "os/interpreter.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <string.h>
 
 #include "core/path.h"
@@ -78,6 +79,18 @@ static bool serve_files(struct pg_pool *pool, int channel, const struct pg_load 
     return false;
 }
 
+/* An absent file may be optional. One that is there and unfit is a mistake, even under pcall. */
+static bool check_files(const struct pg_sources *sources, struct pg_error *error)
+{
+    PG_EACH (file, sources->files) {
+        if (!file->text && file->error.number != ENOENT && file->error.number != ENOTDIR) {
+            *error = (struct pg_error){file->error.message, 0};
+            return false;
+        }
+    }
+    return true;
+}
+
 bool pg_interpreter_load(struct pg_pool *pool, struct pg_interpreter *interpreter,
                          const struct pg_load *load, pg_pairs *reply, struct pg_error *error)
 {
@@ -97,7 +110,23 @@ bool pg_interpreter_load(struct pg_pool *pool, struct pg_interpreter *interprete
     for (unsigned hook = 0; hook < PG_HOOK_COUNT; hook++)
         if (pg_strings_have(defined, pg_hook_names[hook]))
             interpreter->hooks |= 1U << hook;
-    return true;
+    return check_files(load->sources, error);
+}
+
+/*
+ * The caller is about to sleep, so its processor is free, and is the only one sure to be awake.
+ * Waking another one, and then this one again, would cost several times the call itself.
+ */
+static void bring_near(struct pg_interpreter *interpreter)
+{
+    int processor = sched_getcpu();
+    if (processor < 0 || processor + 1 == interpreter->near)
+        return;
+    cpu_set_t set;
+    CPU_ZERO(&set);
+    CPU_SET((size_t)processor, &set);
+    sched_setaffinity(interpreter->worker.pid, sizeof set, &set);
+    interpreter->near = processor + 1;
 }
 
 static bool converse(struct pg_pool *pool, struct pg_interpreter *interpreter,
@@ -109,6 +138,7 @@ static bool converse(struct pg_pool *pool, struct pg_interpreter *interpreter,
     pg_pairs question = pg_exchange_question(pool, call, habits);
     pg_pairs_add_number(pool, &question, "deadline", deadline);
     deadline = with_grace(deadline);
+    bring_near(interpreter);
     if (!pg_channel_send(pool, channel, question, deadline, error)) {
         result->unheard = error->number == EPIPE;
         return false;
@@ -117,8 +147,8 @@ static bool converse(struct pg_pool *pool, struct pg_interpreter *interpreter,
         const char *key = pg_pairs_get(*reply, "want");
         if (!key)
             return true;
-        result->read_script |= pg_equal(key, "script");
-        result->read_environment |= pg_after(key, "environment") != NULL;
+        for (unsigned i = 0; i < PG_COUNT(pg_private_facts); i++)
+            result->private_facts |= pg_after(key, pg_private_facts[i]) ? 1U << i : 0;
         /* A worker that never stops asking would never make the channel wait. */
         if (pg_deadline_left(deadline) == 0)
             return pg_fail(pool, error, "it gave no answer in time");

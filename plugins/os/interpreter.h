@@ -16,6 +16,7 @@
 struct pg_interpreter {
     struct pg_worker worker;
     unsigned hooks; /* a bit for each enum pg_hook that the policy defines */
+    int near;       /* the processor that the worker is held to, plus 1; or 0 */
     struct pg_habits habits[PG_HOOK_COUNT];
 };
 
@@ -39,8 +40,8 @@ bool pg_interpreter_load(struct pg_pool *pool, struct pg_interpreter *interprete
 struct pg_interpreter_result {
     struct pg_policy_answer answer;
     pg_strings traceback;
-    bool unheard; /* the worker had died before the call */
-    bool read_script, read_environment;
+    bool unheard;           /* the worker had died before the call */
+    unsigned private_facts; /* a bit for each of pg_private_facts that it asked for */
 };
 
 /* Kills a worker that is of no more use. */

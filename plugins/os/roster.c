@@ -82,8 +82,7 @@ static void release_worker(struct turn *turn)
         roster->ready = turn->recruit;
     }
     roster->serving = turn->recruit = NULL;
-    roster->status.read_script |= turn->result.read_script;
-    roster->status.read_environment |= turn->result.read_environment;
+    roster->status.private_facts |= turn->result.private_facts;
     pthread_cond_broadcast(&roster->vacancy);
 }
 

@@ -20,9 +20,9 @@ struct pg_policy_status {
     uint64_t hash; /* of the files in force; 0 if there are none */
     time_t loaded_at;
     uint64_t failures;
-    bool skipped;                       /* a hook has failed three times in a row, and is resting */
-    const char *error;                  /* why the file on disk is not in force, or NULL */
-    bool read_script, read_environment; /* in any call so far */
+    bool skipped;           /* a hook has failed three times in a row, and is resting */
+    const char *error;      /* why the file on disk is not in force, or NULL */
+    unsigned private_facts; /* a bit for each of pg_private_facts that a call has read */
 };
 
 struct pg_roster {

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Whatever a policy's worker may say: the controller must survive it, and apply only sound edits.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/exchange.h"
+#include "core/message.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void insist(bool condition)
+{
+    if (!condition)
+        abort();
+}
+
+static void hear(struct pg_pool *pool, pg_pairs message)
+{
+    struct pg_job job = pg_job_unset();
+    PG_PUSH(pool, &job.environment, "HOME=/home/alice");
+    struct pg_policy_call call = {.hook = PG_HOOK_LAUNCH, .job = &job};
+    pg_find(pool, &call.findings, PG_BIND_MISSING, "/scratch");
+
+    struct pg_habits habits = {0};
+    pg_strings wanted = pg_pairs_get_all(pool, message, "want");
+    PG_EACH (key, wanted)
+        pg_exchange_fact(pool, &job, *key, &habits);
+    pg_exchange_question(pool, &call, &habits);
+    pg_exchange_allows_file(pg_pairs_get(message, "file"));
+
+    struct pg_policy_answer answer = pg_exchange_answer(pool, &call, message);
+    insist(answer.verdict == PG_POLICY_ACCEPTS || !strchr(answer.text, '\n'));
+    PG_EACH (notice, answer.notices)
+        insist(!strchr(*notice, '\n'));
+    PG_EACH (index, answer.waived)
+        insist(*index < call.findings.count);
+    struct pg_error error;
+    pg_job_edit(pool, &job, answer.edits, &error);
+    insist(job.user_id == PG_NO_VAL && job.time_limit <= UINT32_MAX);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct pg_pool pool = {0};
+    pg_pairs message;
+    if (pg_message_decode(&pool, pg_copy_bytes(&pool, (const char *)data, size), size, &message))
+        hear(&pool, message);
+    pg_pool_clear(&pool);
+    return 0;
+}
