@@ -27,12 +27,13 @@ setup_file() {
     arvados_certify misnamed api.example.org
     arvados_listen 22 misnamed
     install -m 644 "$ARVADOS"/{reader,open}.token
+    install -m 600 -o "$JOB_USER" "$ARVADOS"/{reader,own}.token
     guard_on
     guard_conf <<END
 ClaimDir=$CLUSTER/claims
 $(profile good)
 $(profile lenient OnUnknown=allow)
-$(for token in revoked narrow stranger open; do
+$(for token in revoked narrow stranger open own; do
         profile "$token" "StateTokenFile=$ARVADOS/$token.token"
     done)
 $(profile untrusted "StateCaFile=$ARVADOS/misnamed.pem")
@@ -63,7 +64,7 @@ assert_refused() {
     assert_equal "$(job_field "$job" JobState) $(job_field "$job" ExitCode)" "FAILED $1:0"
 }
 
-@test "a Locked container starts, and its job sees neither the credential nor its file" {
+@test "a Locked container starts, and neither its job nor a log sees the credential" {
     uuid=$(arvados_container)
     launch good "$uuid"
     assert_started
@@ -187,6 +188,12 @@ assert_refused() {
 @test "a credential that others can read is not used" {
     launch open "$(arvados_container)"
     assert_refused 75 state-unknown "open.token has mode 0644"
+}
+
+@test "a credential that belongs to the job's user is not used" {
+    need_root
+    launch own "$(arvados_container)"
+    assert_refused 75 state-unknown "own.token belongs to uid $(id -u "$JOB_USER")"
 }
 
 @test "OnUnknown=allow starts without a state, but not against one" {

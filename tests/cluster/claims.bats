@@ -71,9 +71,10 @@ claims_of() {
 
 @test "a refusal takes no claim" {
     lock refused 1
-    assert_equal "$(outcome -J file-refused --pilot-bind="$WORK/absent")" bind-missing
+    install -d -m 555 "$WORK/read-only"
+    assert_equal "$(outcome -J file-refused --pilot-bind="$WORK/read-only:rw")" bind-unusable
     assert_equal "$(claims_of refused)" "[]"
-    assert_equal "$(outcome -J file-refused)" started
+    assert_equal "$(outcome -J file-refused --pilot-bind="$WORK/read-only")" started
 }
 
 @test "with no lock_count, the record starts again once the holder has left the queue" {
@@ -139,4 +140,12 @@ claims_of() {
     run pilotguard claims --prune --older-than 0
     controller_start
     assert_equal "$status $(claims_of kept)" "2 [1]"
+}
+
+@test "without ClaimDir the state is still checked, but one lock can start twice" {
+    sed -i '/^ClaimDir=/d' "$GUARD_CONF"
+    lock twice 1
+    assert_equal "$(outcome -J file-twice) $(outcome -J file-twice)" "started started"
+    put_file "$RECORDS/twice" <<<Running
+    assert_equal "$(outcome -J file-twice)" state-running
 }
