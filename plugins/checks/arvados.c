@@ -103,7 +103,8 @@ static long long fetch(struct pg_pool *pool, const struct query *query, const ch
 static bool is_record_of(const char *body, const char *uuid)
 {
     json_t *record = json_loads(body, 0, NULL);
-    bool same = pg_equal(json_string_value(json_object_get(record, "uuid")), uuid);
+    const json_t *named = json_object_get(record, "uuid");
+    bool same = json_is_object(record) && (!named || pg_equal(json_string_value(named), uuid));
     json_decref(record);
     return same;
 }

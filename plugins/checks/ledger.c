@@ -204,14 +204,14 @@ static bool is_in_place(struct pg_pool *pool, const char *path, const char *nonc
 
 /* A gate whose holder died is not taken from it, which would be a race again, but passed. */
 static enum pg_ledger_result take_gate(const struct pg_ledger *ledger, const struct pg_claim *claim,
-                                       struct pg_error *error)
+                                       const char **gate, struct pg_error *error)
 {
     for (unsigned number = 0;; number++) {
-        const char *gate = pg_format(ledger->pool, "%s/.%s~%s~%u.gate", ledger->folder,
-                                     pg_path_name(claim->path), claim->nonce, number);
+        *gate = pg_format(ledger->pool, "%s/.%s~%s~%u.gate", ledger->folder,
+                          pg_path_name(claim->path), claim->nonce, number);
         struct pg_claim holder;
-        enum pg_ledger_result result = place_self(ledger, gate, error);
-        if (result != PG_LEDGER_LOST || !read_claim(ledger->pool, gate, &holder) ||
+        enum pg_ledger_result result = place_self(ledger, *gate, error);
+        if (result != PG_LEDGER_LOST || !read_claim(ledger->pool, *gate, &holder) ||
             !is_abandoned(ledger, &holder))
             return result;
     }
@@ -220,15 +220,18 @@ static enum pg_ledger_result take_gate(const struct pg_ledger *ledger, const str
 enum pg_ledger_result pg_ledger_release(const struct pg_ledger *ledger,
                                         const struct pg_claim *claim, struct pg_error *error)
 {
-    enum pg_ledger_result result = take_gate(ledger, claim, error);
+    const char *gate;
+    enum pg_ledger_result result = take_gate(ledger, claim, &gate, error);
     if (result != PG_LEDGER_WON)
         return result;
-    if (!is_in_place(ledger->pool, claim->path, claim->nonce))
-        return PG_LEDGER_LOST;
-    if (unlink(claim->path) == 0 || errno == ENOENT)
-        return PG_LEDGER_WON;
-    pg_fail_errno(ledger->pool, error, "cannot remove %s", claim->path);
-    return PG_LEDGER_FAILED;
+    if (!is_in_place(ledger->pool, claim->path, claim->nonce)) {
+        result = PG_LEDGER_LOST;
+    } else if (unlink(claim->path) < 0 && errno != ENOENT) {
+        pg_fail_errno(ledger->pool, error, "cannot remove %s", claim->path);
+        result = PG_LEDGER_FAILED;
+    }
+    unlink(gate);
+    return result;
 }
 
 static bool is_own(const struct pg_ledger *ledger, const struct pg_claim *claim)

@@ -58,7 +58,7 @@ enum pg_ledger_result pg_ledger_release(const struct pg_ledger *ledger,
 /* All claims, in the order of their names. */
 bool pg_ledger_list(const struct pg_ledger *ledger, pg_claims *claims, struct pg_error *error);
 
-/* Removes the working files that nobody needs any more. */
+/* Removes the working files that crashes have left behind. */
 void pg_ledger_sweep(const struct pg_ledger *ledger);
 
 /* Makes a file that must not exist yet, whole or not at all. LOST if it does exist. */

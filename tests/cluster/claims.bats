@@ -128,6 +128,7 @@ claims_of() {
     assert_contains "$output" "Pruned 0 of"
     run -0 pilotguard claims --prune --older-than 0
     assert_equal "$(claims_of over) $(claims_of live)" "[] [1]"
+    assert_matches "$(find "$CLAIMS" -type f ! -name .pilotguard-claims -printf %f)" '^live[^~]*claim$'
     assert_equal "$(outcome -J file-live)" already-claimed
     run -0 as_user pilotguard claims
     assert_matches "$output" "live +1 +[0-9]+ +c[123] .* $RECORDS/live"
