@@ -289,7 +289,7 @@ TEST(a_crash_at_any_step_never_yields_two_starts)
     for (int steps = 1; !survived; steps++) {
         fresh_folder();
         survived = has_started(launch_apart(launch_of(1, 1), steps));
-        assert_in_range(survived + starts(launch_of(2, 1)) + starts(launch_of(3, 1)), 0, 1);
+        assert_true(survived + starts(launch_of(2, 1)) + starts(launch_of(3, 1)) <= 1);
         assert_true(starts(launch_of(4, 2)));
     }
 }
