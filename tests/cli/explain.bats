@@ -1,0 +1,102 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# pilotguard explain, and the frame that all subcommands share.
+
+load ../harness/bats
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    export SLURM_CONF=$PWD/slurm.conf
+    cat >pilotguard.conf <<END
+Profile=gateway MatchName=pilot-{site}-* Token=$PWD/{site}/idtoken SetEnv=SECRET=hunter2
+Profile=watched MatchName=watched Token=/absent Mode=observe
+Profile=grid MatchPartition=grid MatchEnv=SITE={site}
+END
+    printf '#!/bin/sh\ntouch ran\napptainer exec -B /etc:/a,/absent:/b image true\n' >job.sh
+    JOB_USER=$(id -un) mint_token GOOD/idtoken
+}
+
+json() {
+    pilotguard explain --json "${@:2}" | jq -c "$1"
+}
+
+@test "a good pilot is explained, and its script is not run" {
+    run -0 pilotguard explain -J pilot-GOOD-1 job.sh
+    assert_contains "$output" 'is a pilot of profile "gateway"'
+    assert_contains "$output" "requeue = 0"
+    assert_contains "$output" "it would start"
+    assert_lacks "$output" hunter2
+    [[ ! -e ran ]]
+}
+
+@test "a pilot that would be refused exits 1, with the reason and its exit code" {
+    run -1 pilotguard explain -J pilot-BAD-1 job.sh
+    assert_contains "$output" "refused with exit code 78: token-missing"
+    assert_equal "$(json '[.ok, .verdict, (.findings[0] | .reason, .severity, (keys | join(",")))]' -J pilot-BAD-1 job.sh)" \
+        '[false,"refused","token-missing","error","message,reason,remedy,severity"]'
+}
+
+@test "JSON gives the profile, the captures and the edits" {
+    assert_equal "$(json '[.ok, .profile, .captures, .edits.requeue, .edits.admin_comment]' -J pilot-GOOD-1 job.sh)" \
+        '[true,"gateway",{"site":"GOOD"},0,"pilotguard:profile=gateway,site=GOOD"]'
+}
+
+@test "an ordinary job has no profile and no edits, and its binds are still listed" {
+    assert_equal "$(json '[.ok, .profile, .edits, [.binds[] | [.source, .destination, .line, .status]]]' job.sh)" \
+        '[true,null,{},[["/etc","/a",3,"present"],["/absent","/b",3,"missing"]]]'
+}
+
+@test "observe mode says what enforcing would do, and exits 0" {
+    run -0 pilotguard explain -J watched job.sh
+    assert_contains "$output" "Mode=enforce would refuse it: token-missing"
+    assert_equal "$(json '[.edits.requeue, .withheld.requeue]' -J watched job.sh)" '[null,0]'
+}
+
+@test "the command line beats SBATCH_ variables, which beat #SBATCH lines" {
+    printf '#!/bin/sh\r\n#SBATCH -N 1 --job-name="pilot-A B-1" # note\r\ntrue\r\n#SBATCH -J late\r\n' >named.sh
+    assert_equal "$(json .captures.site named.sh)" '"A B"'
+    export SBATCH_JOB_NAME=pilot-B-1
+    assert_equal "$(json .captures.site named.sh)" '"B"'
+    assert_equal "$(json .captures.site --mail-type END -vJpilot-C-1 named.sh -J argument)" '"C"'
+}
+
+@test "--wrap, standard input, --export and --pilot are understood" {
+    assert_equal "$(json .captures.site -p grid --export=ALL,SITE=RAL --wrap true)" '"RAL"'
+    assert_equal "$(SITE=RAL json .profile -p grid --export=NONE - <job.sh)" null
+    assert_equal "$(json '[.profile, .findings[0].reason]' --pilot-bind /absent --wrap true)" \
+        '["opt-in","bind-missing"]'
+}
+
+@test "the policy's edits and refusals are shown" {
+    echo Policy=policy.lua >>pilotguard.conf
+    cat >policy.lua <<'END'
+function pilot_submit(job)
+    if job.time_limit > 1440 then return pilot.refuse("too long") end
+    job.time_limit = job.time_limit * 2
+end
+END
+    assert_equal "$(json .edits.time_limit -J pilot-GOOD-1 -t 1:30:00 job.sh)" 180
+    assert_equal "$(json '[.verdict, .findings[0].message]' -J pilot-GOOD-1 -t 2-0 job.sh)" \
+        '["rejected","too long"]'
+}
+
+@test "a missing script, a wrong value and a broken configuration each exit 2 and say why" {
+    run -2 pilotguard explain absent.sh
+    assert_contains "$output" "cannot read absent.sh: No such file"
+    run -2 pilotguard explain -t soon job.sh
+    assert_contains "$output" '"soon" is no value for --time'
+    echo Tokn=x >>pilotguard.conf
+    run -2 --separate-stderr pilotguard explain --json job.sh
+    assert_equal "$(jq .ok <<<"$output")" false
+    assert_contains "$output" "pilotguard.conf:4: unknown key"
+}
+
+@test "--help and --version answer, and a misspelt word gets a suggestion" {
+    run -0 pilotguard --help
+    assert_contains "$output" explain
+    run -0 pilotguard --version
+    assert_matches "$output" '^pilotguard [0-9.]+ \(built for Slurm [0-9.]+\)$'
+    run -2 pilotguard explian
+    assert_contains "$output" "did you mean explain?"
+    run -2 pilotguard token --isuer x GOOD
+    assert_contains "$output" "did you mean --issuer?"
+}

@@ -1,0 +1,135 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Launches among dead mounts, silent controllers, missing workers and job containers.
+
+load ../harness/bats
+
+setup() {
+    cluster_create 1
+    slurm_conf "AuthInfo=socket=$CLUSTER/munge/socket,cred_expire=5"
+    guard_on
+    guard_conf <<END
+LaunchTimeout=3s
+Profile=DEFAULT Token=$WORK/{dir}/idtoken
+Profile=strict MatchName=pilot-{dir}
+Profile=hopeful MatchName=hopeful-{dir} OnUnknown=allow
+END
+    mint_token "$WORK/good/idtoken"
+}
+
+teardown() {
+    report_on_failure
+    cluster_stop
+}
+
+# A FUSE mount that nobody serves stands in for a dead NFS server.
+mount_dead() {
+    mkdir "$1"
+    # shellcheck disable=SC2016 # the inner shell expands it
+    daemon_start fuse sh -c 'exec 9<>/dev/fuse
+        mount -i -t fuse -o fd=9,rootmode=40000,user_id=0,group_id=0,allow_other dead "$0"
+        exec sleep infinity' "$1"
+    wait_until grep -qF " $1 " /proc/mounts
+}
+
+unmount_dead() {
+    daemon_crash fuse
+    umount -lc "$1"
+}
+
+@test "a hung mount ends in a refusal, with nothing left completing" {
+    need_root
+    cluster_start
+    mount_dead "$WORK/dead"
+    job=$(run_job -J pilot-dead --wrap 'echo script ran')
+    wait_until node_is c1 IDLE
+    hopeful=$(run_job -J hopeful-dead --wrap 'echo script ran')
+    unmount_dead "$WORK/dead"
+
+    assert_equal "$(job_field "$job" JobState) $(job_field "$job" ExitCode)" "FAILED 75:0"
+    assert_matches "$(job_output "$job")" "^pilotguard: check-timeout: .*dead/idtoken gave no answer on c1 within 3s"
+    assert_contains "$(job_output "$hopeful")" "script ran"
+}
+
+@test "a configuration on a hung mount does not keep slurmctld from starting" {
+    need_root
+    mount_dead "$WORK/dead"
+    echo "Include $WORK/dead/more.conf" >>"$GUARD_CONF"
+    cluster_start
+    job=$(run_job --wrap true)
+    daemon_stop slurmctld
+    unmount_dead "$WORK/dead"
+    log_has slurmctld "still reading the configuration"
+    [[ -e $WORK/slurm-$job.out ]]
+}
+
+launch_without_controller() {
+    wait_until test -e "$WORK/paused"
+    daemon_signal slurmctld STOP
+    rm "$WORK/paused"
+    wait_until grep -q "$1" "$WORK/slurm-$job.out"
+    daemon_signal slurmctld CONT
+}
+
+# Holds each launch just before its checks, so that a test can stop the controller then.
+pause_launches() {
+    local plugin=$CLUSTER/etc/pause.so
+    cc -shared -fPIC -DPAUSE_FILE="\"$WORK/paused\"" -o "$plugin" "$TOP/tests/cluster/pause.c"
+    sed -i "1i required $plugin" "$CLUSTER/etc/plugstack.conf"
+}
+
+@test "a silent controller costs no good pilot, and the start mark is set later" {
+    pause_launches
+    cluster_start
+    job=$(submit -J pilot-good --wrap 'echo script ran; until [ -e finish ]; do sleep 0.1; done')
+    launch_without_controller "script ran"
+    assert_contains "$(job_output "$job")" "pilotguard: warning: record-lost"
+    touch "$WORK/finish"
+    wait_until job_is "$job" COMPLETED
+    assert_contains "$(job_comment "$job")" launch=started
+}
+
+@test "with a silent controller, a bad pilot is still refused" {
+    pause_launches
+    cluster_start
+    job=$(submit -J pilot-absent --wrap 'echo script ran')
+    launch_without_controller "pilotguard: token-missing"
+    wait_until job_is "$job" FAILED
+}
+
+@test "with a silent controller, a restarted job is refused" {
+    need_slurm_before 23.11
+    slurm_conf RequeueExit=42
+    pause_launches
+    cluster_start
+    job=$(submit -J hopeful-good --wrap 'echo run >>runs; exit 42')
+    wait_until rm "$WORK/paused"
+    launch_without_controller "pilotguard: check-timeout: job $job was restarted"
+    wait_until job_is "$job" FAILED
+    assert_equal "$(cat "$WORK/runs")" run
+}
+
+@test "without its worker, a node refuses pilots by name, runs other jobs and stays up" {
+    need_root
+    mount -t tmpfs none "$PREFIX/libexec/pilotguard"
+    cluster_start
+    job=$(run_job -J pilot-good --wrap true)
+    other=$(run_job --wrap true)
+    umount "$PREFIX/libexec/pilotguard"
+    assert_contains "$(job_output "$job")" "check-failed: pilotguard-launch could not judge"
+    assert_contains "$(job_comment "$job")" launch=refused,reason=check-failed
+    job_is "$other" COMPLETED
+    wait_until node_is c1 IDLE
+}
+
+@test "the checks run in the job's own mount namespace" {
+    need_root
+    need_slurm 23.02
+    slurm_conf PrologFlags=Contain JobContainerType=job_container/tmpfs
+    install -d "$CLUSTER/jobs" "$WORK/private"
+    put_file "$CLUSTER/etc/job_container.conf" <<<"BasePath=$CLUSTER/jobs Dirs=$WORK/private"
+    mint_token "$WORK/private/idtoken"
+    cluster_start
+    job=$(run_job -J pilot-private --wrap true)
+    assert_contains "$(job_comment "$job")" reason=token-missing
+    job_is "$(run_job -J pilot-good --wrap 'srun true')" COMPLETED
+}
