@@ -1,0 +1,132 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "cli/check/audit.h"
+
+#include <errno.h>
+
+#include "core/message.h"
+#include "os/worker.h"
+
+#define LEAST_PATIENCE (2 * PG_SECOND)
+#define GRACE PG_SECOND /* for a step that keeps the deadline itself to say what it found */
+
+enum scope {
+    ANYWHERE,
+    CLUSTER, /* on a host that has slurm.conf, or that --init is preparing */
+    NODE,    /* there, unless it is only a controller */
+};
+
+static const struct fault {
+    struct pg_reason reason;
+    enum pg_severity severity;
+    enum scope scope;
+} faults[] = {
+#define FAULT(id, word, severity, scope, cure)                                                     \
+    {{.name = (word), .remedy = (cure)}, PG_##severity, scope},
+#include "cli/check/reasons.def"
+#undef FAULT
+};
+
+static bool is_within(const struct pg_audit *audit, enum scope scope)
+{
+    if (scope == ANYWHERE)
+        return true;
+    return audit->slurm_conf_path ? scope == CLUSTER || audit->is_node : audit->init;
+}
+
+struct pg_finding *pg_audit_find(struct pg_audit *audit, enum pg_fault fault, const char *format,
+                                 ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *message = pg_printable(audit->pool, pg_vformat(audit->pool, format, arguments));
+    va_end(arguments);
+
+    const struct fault *row = &faults[fault];
+    enum pg_severity severity = is_within(audit, row->scope) ? row->severity : PG_WARNING;
+    PG_PUSH(audit->pool, &audit->findings,
+            (struct pg_finding){&row->reason, severity, message, .remedy = row->reason.remedy});
+    return &audit->findings.items[audit->findings.count - 1];
+}
+
+void pg_audit_note(struct pg_audit *audit, const char *name, const char *value)
+{
+    pg_pairs_add(audit->pool, &audit->notes, name, value);
+}
+
+static pg_millis patience(const struct pg_audit *audit)
+{
+    pg_millis timeout = audit->config ? audit->config->launch_timeout : PG_DEFAULT_LAUNCH_TIMEOUT;
+    return timeout > LEAST_PATIENCE ? timeout : LEAST_PATIENCE;
+}
+
+pg_deadline pg_audit_deadline(const struct pg_audit *audit)
+{
+    return pg_deadline_in(patience(audit));
+}
+
+struct errand {
+    struct pg_audit audit;
+    pg_audit_step *step;
+    const void *subject;
+};
+
+static void run_errand(struct pg_pool *pool, void *context)
+{
+    struct errand *errand = context;
+    struct pg_audit *audit = &errand->audit;
+    audit->findings = (pg_findings){0};
+    audit->notes = (pg_pairs){0};
+    errand->step(audit, errand->subject);
+
+    pg_pairs answer = {0};
+    pg_message_nest(pool, &answer, "note.", audit->notes);
+    pg_findings_encode(pool, &answer, audit->findings);
+    pg_channel_send(pool, PG_WORKER_CHANNEL, answer, PG_NEVER, &(struct pg_error){0});
+}
+
+static enum pg_fault fault_named(const char *name)
+{
+    size_t i = PG_COUNT(faults) - 1;
+    while (i && !pg_equal(faults[i].reason.name, name))
+        i--;
+    return (enum pg_fault)i;
+}
+
+static void take_answer(struct pg_audit *audit, pg_pairs answer)
+{
+    struct pg_finding *finding = NULL;
+    PG_EACH (pair, answer) {
+        const char *part = finding ? pg_after(pair->key, "finding.") : NULL;
+        if (pg_after(pair->key, "note."))
+            pg_audit_note(audit, pg_after(pair->key, "note."), pair->value);
+        else if (pg_equal(pair->key, "finding"))
+            finding = pg_audit_find(audit, fault_named(pair->value), "%s", pair->value);
+        else if (pg_equal(part, "message"))
+            finding->message = pair->value;
+        else if (pg_equal(part, "severity") && pg_equal(pair->value, "error"))
+            finding->severity = PG_ERROR;
+    }
+}
+
+bool pg_audit_apart(struct pg_audit *audit, const char *what, pg_audit_step *step,
+                    const void *subject)
+{
+    struct pg_pool *pool = audit->pool;
+    struct errand errand = {*audit, step, subject};
+    struct pg_worker worker = {0};
+    struct pg_error error;
+    pg_pairs answer;
+    bool answered = pg_worker_fork(pool, &worker, run_errand, &errand, &error) &&
+                    pg_channel_receive(pool, worker.channel, &answer,
+                                       pg_deadline_in(patience(audit) + GRACE), &error);
+    pg_worker_stop(&worker);
+    if (answered)
+        take_answer(audit, answer);
+    else if (error.number == ETIMEDOUT)
+        pg_audit_find(audit, PG_FAULT_NO_ANSWER, "%s gave no answer within %s", what,
+                      pg_format_duration(pool, patience(audit)));
+    else
+        pg_audit_find(audit, PG_FAULT_NO_ANSWER, "%s could not be checked: %s", what,
+                      error.message);
+    return answered;
+}

@@ -1,0 +1,133 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What this host is to Slurm, from the files on its disk. */
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "cli/check/audit.h"
+#include "core/job.h"
+#include "core/path.h"
+#include "core/text.h"
+#include "os/accounts.h"
+#include "slurm/conf_path.h"
+#include "slurm/installed.h"
+
+pg_strings pg_audit_list(const struct pg_audit *audit, const char *key)
+{
+    return pg_split(audit->pool, pg_slurm_conf_get(audit->slurm_conf, key), ',');
+}
+
+bool pg_audit_lists(const struct pg_audit *audit, const char *key, const char *word)
+{
+    pg_strings items = pg_audit_list(audit, key);
+    PG_EACH (item, items)
+        if (strcasecmp(*item, word) == 0)
+            return true;
+    return false;
+}
+
+/* `name` may have a domain, and an address in brackets after it. */
+static bool is_this_host(const char *name)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, HOST_NAME_MAX);
+    host[strcspn(host, ".")] = '\0';
+    size_t length = strcspn(name, ".(");
+    return (length == strlen(host) && strncasecmp(name, host, length) == 0) ||
+           (length == strlen("localhost") && pg_after(name, "localhost"));
+}
+
+/* slurmctld will run only on a host that slurm.conf names. */
+static bool is_controller(const struct pg_audit *audit)
+{
+    static const char *const keys[] = {"slurmctldhost", "controlmachine", "backupcontroller"};
+    PG_EACH (line, audit->slurm_conf) {
+        for (size_t i = 0; i < PG_COUNT(keys); i++) {
+            pg_strings names = pg_split(audit->pool, pg_pairs_get(*line, keys[i]), ',');
+            PG_EACH (name, names)
+                if (is_this_host(*name))
+                    return true;
+        }
+    }
+    return false;
+}
+
+static void look_up_user(struct pg_audit *audit, const void *name)
+{
+    struct pg_user user;
+    struct pg_error error;
+    if (pg_user_find(audit->pool, name, &user, &error))
+        pg_pairs_add_number(audit->pool, &audit->notes, "slurm_uid", user.uid);
+    else
+        pg_audit_find(audit, PG_FAULT_ACCOUNT_UNKNOWN, "%s: SlurmUser: %s", audit->slurm_conf_path,
+                      error.message);
+}
+
+static void find_slurm_user(struct pg_audit *audit)
+{
+    const char *name = pg_slurm_conf_get(audit->slurm_conf, "slurmuser");
+    if (!name)
+        name = "root";
+    pg_audit_apart(audit, "the name service", look_up_user, name);
+    audit->slurm_user = pg_pairs_get(audit->notes, "slurm_uid") ? name : NULL;
+    audit->slurm_uid = (uid_t)pg_pairs_get_number(audit->notes, "slurm_uid", 0);
+}
+
+static void ask_release(struct pg_audit *audit, const void *daemon)
+{
+    struct pg_error error;
+    uint32_t release = pg_installed_release(audit->pool, daemon, pg_audit_deadline(audit), &error);
+    if (release)
+        pg_audit_note(audit, "slurm_release", pg_release_text(audit->pool, release));
+    else
+        pg_audit_find(audit, PG_FAULT_NOT_CHECKED, "Slurm's release is taken to be %s: %s",
+                      PG_SLURM_RELEASE, error.message);
+}
+
+static void find_release(struct pg_audit *audit)
+{
+    pg_audit_apart(audit, "Slurm's -V", ask_release, audit->is_controller ? "slurmctld" : "slurmd");
+    const char *release = pg_pairs_get(audit->notes, "slurm_release");
+    audit->release = pg_release_parse(release ? release : PG_SLURM_RELEASE);
+}
+
+static void read_plugstack(struct pg_audit *audit)
+{
+    struct pg_pool *pool = audit->pool;
+    const char *path = pg_slurm_conf_get(audit->slurm_conf, "plugstackconfig");
+    audit->plugstack_path = pg_path_join(pool, pg_path_folder(pool, audit->slurm_conf_path),
+                                         path ? path : "plugstack.conf");
+    pg_plugstack lines = {0};
+    struct pg_error error;
+    if (!pg_plugstack_read(pool, audit->plugstack_path, &lines, &error))
+        pg_audit_find(audit, PG_FAULT_SLURM_CONF_INVALID, "%s", error.message);
+    PG_EACH (line, lines)
+        if (strstr(pg_path_name(line->plugin), "pilotguard"))
+            PG_PUSH(pool, &audit->spank_lines, *line);
+    if (audit->spank_lines.count)
+        audit->node_config = pg_env_get(audit->spank_lines.items[0].arguments, "config");
+}
+
+void pg_audit_host(struct pg_audit *audit)
+{
+    const char *path = pg_slurm_conf_path();
+    struct pg_error error;
+    if (access(path, F_OK) < 0 && errno == ENOENT) {
+        pg_audit_find(audit, PG_FAULT_NOT_CHECKED,
+                      "the installation was not checked, since there is no %s", path);
+        return;
+    }
+    if (!pg_slurm_conf_read(audit->pool, path, &audit->slurm_conf, &error)) {
+        pg_audit_find(audit, PG_FAULT_SLURM_CONF_INVALID, "%s", error.message);
+        return;
+    }
+    audit->slurm_conf_path = path;
+    audit->is_controller = is_controller(audit);
+    audit->is_node = !audit->is_controller || pg_installed_program(audit->pool, "slurmd");
+    pg_audit_note(audit, "slurm_conf", path);
+    find_slurm_user(audit);
+    find_release(audit);
+    read_plugstack(audit);
+}

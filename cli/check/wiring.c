@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Do slurm.conf and plugstack.conf ask for the plugins, and in the right way? */
+#include "cli/check/audit.h"
+#include "core/text.h"
+
+static bool is_ours(const char *name)
+{
+    return pg_equal(name, "pilotguard") || pg_equal(name, "job_submit/pilotguard");
+}
+
+static void check_job_submit(struct pg_audit *audit)
+{
+    pg_strings names = pg_audit_list(audit, "jobsubmitplugins");
+    size_t end = names.count;
+    while (end && !is_ours(names.items[end - 1]))
+        end--;
+    if (!end)
+        pg_audit_find(audit, PG_FAULT_SUBMIT_UNLISTED,
+                      "JobSubmitPlugins in %s lacks pilotguard, so no job becomes a pilot",
+                      audit->slurm_conf_path);
+    else if (end < names.count)
+        pg_audit_find(audit, PG_FAULT_SUBMIT_NOT_LAST,
+                      "JobSubmitPlugins in %s has %s after pilotguard, where it can change a job "
+                      "unseen, or undo no-requeue and the tag",
+                      audit->slurm_conf_path, names.items[end]);
+}
+
+static void check_spank_line(struct pg_audit *audit, const struct pg_plugstack_line *line)
+{
+    if (pg_equal(line->keyword, "optional"))
+        pg_audit_find(audit, PG_FAULT_SPANK_OPTIONAL,
+                      "%s: the plugin is optional, so a node that cannot load it starts pilots "
+                      "unchecked, in silence",
+                      line->place);
+    else if (!pg_equal(line->keyword, "required"))
+        pg_audit_find(audit, PG_FAULT_SPANK_UNLISTED,
+                      "%s: Slurm ignores this line, since \"%s\" is not \"required\"", line->place,
+                      line->keyword);
+    PG_EACH (argument, line->arguments)
+        if (!pg_after(*argument, "config=/"))
+            pg_audit_find(audit, PG_FAULT_SPANK_ARGUMENT, "%s: the plugin cannot use \"%s\"",
+                          line->place, *argument);
+}
+
+void pg_audit_wiring(struct pg_audit *audit)
+{
+    check_job_submit(audit);
+    PG_EACH (line, audit->spank_lines)
+        check_spank_line(audit, line);
+    if (!audit->spank_lines.count)
+        pg_audit_find(audit, PG_FAULT_SPANK_UNLISTED,
+                      "%s does not name spank_pilotguard.so, so no launch is checked",
+                      audit->plugstack_path);
+    else if (!audit->node_config &&
+             pg_audit_lists(audit, "slurmctldparameters", "enable_configless"))
+        pg_audit_find(audit, PG_FAULT_CONFIGLESS,
+                      "%s has no config=, and configless Slurm does not send pilotguard.conf to "
+                      "the nodes",
+                      audit->spank_lines.items[0].place);
+}
