@@ -74,24 +74,20 @@ static void visit_job(const struct pg_record *record, void *context)
 /* Only a launch brings a job's id and its submission's together. Before one, this must do. */
 static bool resembles(const struct pg_record *record, const struct pg_queued_job *job)
 {
+    bool delayed = record->delay && !record->observe;
     return record->user_id == job->user_id && record->outcome != PG_OUTCOME_REFUSED &&
-           record->time <= job->submitted && pg_equal(pg_pairs_get(record->job, "name"), job->name);
+           record->time <= job->submitted &&
+           (!delayed || record->time + record->delay == job->eligible) &&
+           pg_equal(pg_pairs_get(record->job, "name"), job->name);
 }
 
 static void visit_submission(const struct pg_record *record, void *context)
 {
     struct search *search = context;
-    if (record->event != PG_EVENT_SUBMIT)
-        return;
-    if (search->submission ? !pg_equal(record->submission, search->submission)
-                           : !resembles(record, search->story->job))
-        return;
-    /* Of two that look alike, neither one's details can be told as this job's. */
-    bool ambiguous = search->submitted.profile && search->submitted.time == record->time;
-    bool agree = search->submitted.delay == record->delay && !record->findings.count &&
-                 !search->submitted.findings.count;
-    search->submitted =
-        ambiguous && !agree ? (struct pg_record){0} : pg_record_copy(search->pool, record);
+    if (record->event == PG_EVENT_SUBMIT &&
+        (search->submission ? pg_equal(record->submission, search->submission)
+                            : resembles(record, search->story->job)))
+        search->submitted = pg_record_copy(search->pool, record);
 }
 
 static void forget_earlier_job(struct search *search)

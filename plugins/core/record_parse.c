@@ -121,7 +121,8 @@ static void take_member(struct pg_pool *pool, struct pg_json *json, const char *
 
 bool pg_record_parse(struct pg_pool *pool, char *line, struct pg_record *record)
 {
-    struct pg_json json = {.at = line};
+    struct pg_json json = {0};
+    json.at = line;
     uint32_t version = 0;
     *record = (struct pg_record){.event = PG_EVENT_COUNT, .outcome = PG_OUTCOME_COUNT};
     PG_JSON_MEMBERS (key, &json) {

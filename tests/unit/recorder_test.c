@@ -25,8 +25,10 @@ static atomic_int errors_logged;
 int fsync(int fd)
 {
     (void)fd;
-    while ((writer_is_stuck = disk_hangs))
+    while (disk_hangs) {
+        writer_is_stuck = true;
         pg_deadline_pause(PG_NEVER, 5);
+    }
     return 0;
 }
 
