@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "cli/commands.h"
+#include "cli/doctor/summary.h"
 #include "cli/history.h"
 #include "os/file.h"
 #include "os/status.h"
@@ -154,6 +155,18 @@ static void add_controller(struct page *page, struct pg_status *status)
     add_backoff(page, status);
 }
 
+static void add_doctor(struct page *page, const char *data_dir)
+{
+    struct pg_doctor_summary summary;
+    if (!pg_doctor_summary_read(page->cli->pool, data_dir, &summary))
+        return;
+    add_gauge(page, "doctor_timestamp_seconds", "When the doctor last looked.",
+              (double)summary.time);
+    begin_family(page, "doctor_findings", "gauge", "Nodes with each of the doctor's findings.");
+    PG_EACH (count, summary.counts)
+        add_sample(page, "", "reason", count->reason, count->nodes);
+}
+
 /* Where no controller ever wrote, a time of 0 lets an alert say so. */
 static bool fill(struct page *page, const char *data_dir)
 {
@@ -166,6 +179,7 @@ static bool fill(struct page *page, const char *data_dir)
               (double)status.saved_at);
     if (loaded)
         add_controller(page, &status);
+    add_doctor(page, data_dir);
     pg_pool_clear(&counters.pool);
     return loaded || error.number == ENOENT ||
            pg_cli_fail(page->cli, "%s", pg_history_advice(page->cli->pool, &error));

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The modify hook: pass the nodes' verdicts on, and keep pilots from becoming requeueable. */
 
-#include "core/note.h"
 #include "job_submit/hooks.h"
 #include "slurm/daemon.h"
 
@@ -10,16 +9,11 @@ static bool take_verdict(struct pg_pool *pool, const struct pg_hook_call *call,
 {
     struct pg_node_verdict verdict = {.job_id = update->job_id,
                                       .user_id = (uint32_t)update->user_id};
-    struct pg_note note;
     if ((call->caller != 0 && call->caller != pg_daemon_slurm_user()) ||
-        !pg_note_decode(pool, update->spank_job_env, &note) ||
+        !pg_note_decode(pool, update->spank_job_env, &verdict.note) ||
         !pg_tag_read(pool, update->admin_comment, &verdict.tag))
         return false;
 
-    verdict.moment = (__typeof__(verdict.moment))note.moment;
-    verdict.findings = note.findings;
-    verdict.submission = note.submission;
-    verdict.array_task = note.array_task;
     if (call->services.recorder)
         pg_recorder_verdict(call->services.recorder, pool, call->config, &verdict, time(NULL));
     return true;

@@ -96,7 +96,7 @@ void pg_recorder_tend(struct pg_recorder *recorder, const struct pg_config *conf
                       bool config_broken, const struct pg_policy_status *policy)
 {
     struct pg_desk *desk = &recorder->desk;
-    struct pg_writer_settings settings = {.journal_size = 512 * PG_MIB,
+    struct pg_writer_settings settings = {.journal_size = config->journal_size,
                                           .health.config_broken = config_broken};
     if (policy) {
         settings.policy_failures = policy->failures;
@@ -253,21 +253,21 @@ void pg_recorder_update(struct pg_recorder *recorder, struct pg_pool *pool,
 
 static void judge(struct pg_record *record, const struct pg_node_verdict *verdict)
 {
-    const struct pg_finding *error = pg_findings_error(verdict->findings);
+    const struct pg_finding *error = pg_findings_error(verdict->note.findings);
     bool refused = verdict->tag.launch == PG_LAUNCH_REFUSED;
     record->reason = verdict->tag.reason;
-    switch (verdict->moment) {
-    case PG_VERDICT_END:
+    switch (verdict->note.moment) {
+    case PG_AT_END:
         record->event = PG_EVENT_END;
         record->outcome = PG_OUTCOME_ENDED_EARLY;
         record->reason = pg_reasons[PG_SHORT_RUN].name;
         return;
-    case PG_VERDICT_STEP:
+    case PG_AT_STEP:
         record->event = PG_EVENT_STEP;
         record->reason = error ? error->reason->name : record->reason;
         refused = !record->observe;
         break;
-    case PG_VERDICT_LAUNCH:
+    case PG_AT_LAUNCH:
         record->event = PG_EVENT_LAUNCH;
         break;
     }
@@ -281,15 +281,15 @@ void pg_recorder_verdict(struct pg_recorder *recorder, struct pg_pool *pool,
 {
     struct pg_record record = {
         .time = now,
-        .submission = verdict->submission,
+        .submission = verdict->note.submission,
         .job_id = verdict->job_id,
-        .array_task = verdict->array_task,
+        .array_task = verdict->note.array_task,
         .node = verdict->tag.node,
         .profile = verdict->tag.profile,
         .user_id = verdict->user_id,
         .captures = verdict->tag.captures,
         .observe = verdict->tag.observe,
-        .findings = verdict->findings,
+        .findings = verdict->note.findings,
     };
     judge(&record, verdict);
 

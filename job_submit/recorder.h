@@ -8,6 +8,7 @@
 #ifndef PG_JOB_SUBMIT_RECORDER_H
 #define PG_JOB_SUBMIT_RECORDER_H
 
+#include "core/note.h"
 #include "core/submit.h"
 #include "os/log.h"
 
@@ -44,14 +45,7 @@ void pg_recorder_update(struct pg_recorder *recorder, struct pg_pool *pool,
 struct pg_node_verdict {
     uint32_t job_id, user_id;
     struct pg_tag tag;
-    pg_findings findings;
-    const char *submission; /* or NULL */
-    enum {
-        PG_VERDICT_LAUNCH,
-        PG_VERDICT_STEP, /* a step of a started pilot failed its checks */
-        PG_VERDICT_END,  /* a started pilot ended sooner than MinRunTime */
-    } moment;
-    const char *array_task; /* "12_3", or NULL */
+    struct pg_note note;
 };
 
 /* Records a verdict, which must have come from root or SlurmUser. */
