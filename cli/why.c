@@ -125,7 +125,7 @@ static void conclude(struct pg_cli *cli, const struct pg_story *story)
 {
     const struct pg_queued_job *job = story->job;
     if (!job) {
-        pg_cli_print(cli, "\nSlurm has no word of it now.\n");
+        pg_cli_print(cli, "\nNeither the queue nor accounting tells of it now.\n");
         return;
     }
     pg_cli_print(cli, "\nSlurm has it as %s", pg_printable(cli->pool, job->state));

@@ -1,0 +1,88 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# With slurmdbd on MariaDB, and with slurmrestd.
+
+load ../harness/bats
+
+accounting_start() {
+    local folder=$CLUSTER/database
+    install -d -m 700 "$folder"
+    daemon_start mariadbd mariadbd --no-defaults --user="$(id -un)" --datadir="$folder" \
+        --socket="$folder/socket" --skip-networking --skip-grant-tables \
+        --innodb-log-file-size=8M --innodb-flush-log-at-trx-commit=0
+    daemon_await mariadbd test -S "$folder/socket"
+
+    install -m 600 /dev/stdin "$CLUSTER/etc/slurmdbd.conf" <<END
+AuthInfo=socket=$CLUSTER/munge/socket
+DbdHost=${CLUSTER_HOST%%.*}
+DbdPort=$(cluster_port 21)
+PidFile=$CLUSTER/run/slurmdbd.pid
+SlurmUser=$(id -un)
+StorageType=accounting_storage/mysql
+END
+    daemon_start slurmdbd env MYSQL_UNIX_PORT="$folder/socket" slurmdbd -D
+    daemon_await slurmdbd log_has slurmdbd 'slurmdbd version .* started'
+}
+
+setup_file() {
+    # slurmdbd cannot be kept to loopback, so it needs the sandbox's network.
+    need_root
+    need_tool mariadbd slurmdbd slurmrestd curl
+    cluster_create 1
+    slurm_conf AccountingStorageType=accounting_storage/slurmdbd \
+        "AccountingStorageHost=$CLUSTER_HOST" "AccountingStoragePort=$(cluster_port 21)" \
+        "AccountingStoragePass=$CLUSTER/munge/socket"
+    guard_on
+    guard_conf <<<"Profile=gateway MatchName=pilot-{site}-* Token=$WORK/{site}/idtoken"
+    mint_token "$WORK/good/idtoken"
+    munge_start
+    accounting_start
+    cluster_start
+}
+
+# Slurm 22.05 has a placeholder for a short job at first, with neither its name nor its user.
+accounted_as() {
+    [[ $(as_user sacct -nPX -j "$1" -o User,State,ExitCode,AdminComment) == "$JOB_USER|$2" ]]
+}
+
+# rest PATH [CURL_OPTION...]
+rest() {
+    as_user curl -sS --unix-socket "$WORK/rest.socket" "http://localhost$1" "${@:2}"
+}
+
+@test "a pilot submitted through slurmrestd is guarded like any other" {
+    daemon_start slurmrestd setpriv --reuid "$JOB_USER" --regid "$JOB_USER" --clear-groups \
+        slurmrestd -a rest_auth/local "unix:$WORK/rest.socket"
+    daemon_await slurmrestd test -S "$WORK/rest.socket"
+    path=$(rest /openapi/v3 | jq -r '[.paths | keys[] | select(test("v0.*/job/submit$"))] | max')
+    environment='["PATH=/usr/bin"]'
+    slurm_at_least 23.02 || environment='{"PATH": "/usr/bin"}'
+
+    for site in good bad; do
+        answer=$(rest "$path" --json "{\"script\": \"#!/bin/sh\ntrue\", \"job\": {
+            \"name\": \"pilot-$site-1\", \"requeue\": true, \"environment\": $environment,
+            \"current_working_directory\": \"$WORK\"}}")
+        job=$(jq -e .job_id <<<"$answer") || fail "$answer"
+        wait_until job_has_ended "$job"
+        assert_equal "$(job_field "$job" Requeue)" 0
+        ends+="$(job_field "$job" ExitCode) "
+    done
+    assert_equal "$ends" "0:0 78:0 "
+}
+
+@test "sacct keeps the tag, and the owner's why works from it after the job has left the queue" {
+    job=$(run_job -J 'pilot-STFC-a|b' --wrap true)
+    wait_until accounted_as "$job" \
+        'FAILED|78:0|pilotguard:profile=gateway,site=STFC,launch=refused,reason=token-missing,node=c1'
+    daemon_stop slurmctld
+    controller_start -c
+    run ! scontrol show job "$job"
+
+    run -1 as_user pilotguard why "$job"
+    assert_contains "$output" "Job $job (pilot-STFC-a|b) is $JOB_USER's pilot of profile \"gateway\""
+    assert_matches "$output" 'c1: Refused.*token-missing.*Write it where.*FAILED, with exit code 78'
+    run -1 as_user pilotguard why "$job" --json
+    assert_equal "$(jq -c .sources <<<"$output")" '["accounting"]'
+    run -1 pilotguard why "$job" --json
+    assert_equal "$(jq -c .sources <<<"$output")" '["accounting","journal"]'
+}

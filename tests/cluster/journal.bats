@@ -1,0 +1,198 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The journal, `why` and the metrics, from a controller that does not run as root.
+
+load ../harness/bats
+
+setup_file() {
+    need_root
+    export SLURM_USER=$OTHER_USER
+    cluster_create 1
+    guard_on
+    guard_conf <<END
+Profile=gateway MatchName=pilot-{site}-* Token=$WORK/{site}/idtoken BackoffAfter=0
+END
+    guard_policy <<'END'
+function pilot_submit(job)
+    if job.comment == "refuse" then return pilot.refuse("not today") end
+    if job.comment == "crash" then error("a mistake") end
+end
+END
+    # As on a real cluster, the node has a DataDir of its own.
+    sed '1s|/data|/node-data|' "$GUARD_CONF" | put_file "$CLUSTER/etc/node.conf"
+    sed -i "s|\$| config=$CLUSTER/etc/node.conf|" "$CLUSTER/etc/plugstack.conf"
+    mint_token "$WORK/good/idtoken"
+    cluster_start
+}
+
+teardown() {
+    ! grep -q " $CLUSTER/data " /proc/mounts || uncover_data
+    report_on_failure
+}
+
+uncover_data() {
+    umount --lazy --no-canonicalize "$CLUSTER/data"
+}
+
+# journal FILTER: the records that jq's filter selects.
+journal() {
+    jq -cR "fromjson? | select($1)" "$CLUSTER/data/journal.jsonl" | grep .
+}
+
+# metric SERIES
+metric() {
+    pilotguard metrics | awk -v series="pilotguard_$1" '$1 == series { print $2 }'
+}
+
+# metric_is SERIES TEST NUMBER
+metric_is() {
+    test "$(metric "$1")" "$2" "$3"
+}
+
+@test "a pilot's submission and verdict are journalled without its secrets, and other jobs not at all" {
+    run_job -J ordinary --wrap true
+    job=$(run_job -J pilot-good-1 -t 5 --export=ALL,KEY=hunter2 --wrap ': hunter2')
+    wait_until journal ".job_id == $job"
+
+    launch=$(journal ".job_id == $job")
+    assert_equal "$(jq -c '[.event, .outcome, .node, .captures.site, .uid]' <<<"$launch")" \
+        "[\"launch\",\"allowed\",\"c1\",\"good\",$(id -u "$JOB_USER")]"
+    submission=$(journal ".event == \"submit\" and .submission == $(jq .submission <<<"$launch")")
+    assert_equal "$(jq -c '[.job.name, .job.time_limit]' <<<"$submission")" '["pilot-good-1","5"]'
+    run -1 grep -e hunter2 -e ordinary -e eyJ "$CLUSTER/data/journal.jsonl"
+}
+
+@test "a rejected submission and a refused update are journalled" {
+    run ! submit -J pilot-good-2 --comment refuse --wrap true
+    job=$(submit -J pilot-good-3 --hold --wrap true)
+    run ! as_user scontrol update "JobId=$job" Requeue=1
+    wait_until journal '.job.name == "pilot-good-2" and .reason == "policy-refused"'
+    wait_until journal ".job_id == $job and .event == \"update\" and .reason == \"requeue-denied\""
+    run -1 pilotguard why "$job"
+    assert_matches "$output" 'Submitted.*An update was refused.*Slurm has it as PENDING'
+}
+
+@test "why gives the administrator the path, and the owner the reason and the remedy" {
+    job=$(run_job -J pilot-bad-1 --wrap true)
+    wait_until journal ".job_id == $job"
+    run -1 pilotguard why "$job"
+    assert_contains "$output" "token-missing: $WORK/bad/idtoken"
+    assert_contains "$output" "FAILED, with exit code 78"
+
+    run -1 as_user pilotguard why "$job"
+    assert_contains "$output" "c1: Refused before its script ran"
+    assert_matches "$output" "token-missing: .*Write it where the nodes look"
+    run -2 as_user pilotguard report
+    assert_contains "$output" "run this as root or SlurmUser"
+}
+
+@test "why knows an ordinary job, and each task of an array" {
+    job=$(run_job -J ordinary --wrap true)
+    run -0 as_user pilotguard why "$job"
+    assert_contains "$output" "is not a pilot"
+
+    job=$(submit -J pilot-bad-2 --array 1-2 --wrap true)
+    for task in 1 2; do
+        wait_until journal ".array_task == \"${job}_$task\""
+        run -1 pilotguard why "${job}_$task" --json
+        assert_equal "$(jq -c '[.events[].event]' <<<"$output")" '["submit","launch"]'
+    done
+}
+
+@test "a refused step is part of its pilot's story" {
+    mint_token "$WORK/fleeting/idtoken"
+    chown "$JOB_USER" "$WORK/fleeting"
+    job=$(run_job -J pilot-fleeting-1 --wrap "rm $WORK/fleeting/idtoken; srun true")
+    wait_until journal ".job_id == $job and .event == \"step\""
+    run -1 pilotguard why "$job"
+    assert_matches "$output" 'c1: Started.*c1: A step was refused.*token-missing'
+}
+
+@test "a verdict from the job's owner is not believed" {
+    job=$(submit -J pilot-good-4 --hold --wrap true)
+    run ! as_user scontrol update "JobId=$job" \
+        AdminComment=pilotguard:profile=gateway,site=good,launch=refused,reason=token-key,node=c1
+    later=$(run_job -J pilot-good-5 --wrap true)
+    wait_until journal ".job_id == $later"
+    run ! journal '.reason == "token-key"'
+}
+
+@test "the metrics pass promtool, and show decisions, latency and the policy's health" {
+    need_tool promtool
+    run_job -J pilot-bad-3 --comment crash --wrap true
+    wait_until metric_is policy_failures_total -eq 1
+    wait_until metric_is 'decisions_total{profile="gateway",mode="enforce",event="launch",outcome="refused",reason="token-missing"}' -ge 1
+    metric_is 'submit_hook_seconds_count{kind="pilot"}' -ge 1
+    pilotguard metrics | promtool check metrics
+
+    hash=$(pilotguard metrics | grep '^pilotguard_policy_info{hash=')
+    cp "$CLUSTER/etc/pilotguard.lua" "$BATS_TEST_TMPDIR/good.lua"
+    guard_policy <<<'not Lua'
+    wait_until metric_is policy_broken -eq 1
+    assert_contains "$(pilotguard metrics)" "$hash"
+    guard_policy <"$BATS_TEST_TMPDIR/good.lua"
+    wait_until metric_is policy_broken -eq 0
+}
+
+@test "every metric that an alert uses is printed" {
+    pilotguard doctor
+    used=$(grep -oE 'pilotguard_[a-z_]+' "$PREFIX/share/pilotguard/pilotguard.rules.yml")
+    printed=$(pilotguard metrics)
+    for name in $used; do
+        assert_matches "$printed" $'\n'"${name}[ {]"
+    done
+}
+
+@test "counters outlive the journal, a reconfigure and a restart" {
+    series='decisions_total{profile="gateway",mode="enforce",event="launch",outcome="allowed",reason="none"}'
+    job=$(run_job -J pilot-good-6 --wrap true)
+    wait_until journal ".job_id == $job"
+    count=$(journal '.event == "launch" and .outcome == "allowed"' | wc -l)
+    wait_until metric_is "$series" -eq "$count"
+
+    rm "$CLUSTER/data/journal.jsonl"
+    scontrol reconfigure
+    run_job -J pilot-good-7 --wrap true
+    daemon_stop slurmctld
+    controller_start
+    run_job -J pilot-good-8 --wrap true
+    wait_until metric_is "$series" -eq $((count + 2))
+}
+
+@test "a full disk costs lines, which are counted, and no pilot" {
+    mount -t tmpfs -o "size=64k,mode=755,uid=$(id -u "$SLURM_USER")" none "$CLUSTER/data"
+    run ! cp /dev/zero "$CLUSTER/data/filler"
+    job=$(run_job -J pilot-good-9 --wrap true)
+    job_is "$job" COMPLETED
+    wait_until log_has slurmctld 'pilotguard: the journal dropped'
+
+    rm "$CLUSTER/data/filler"
+    wait_until metric_is journal_dropped_lines_total -ge 1
+    job=$(run_job -J pilot-good-10 --wrap true)
+    wait_until journal ".job_id == $job"
+}
+
+@test "a hung disk delays no pilot, and the journal goes on once it is gone" {
+    [[ -w /dev/fuse ]] || lacking /dev/fuse
+    # A FUSE mount that nobody serves, until its descriptor is closed.
+    exec {fuse}<>/dev/fuse
+    mount -i -t fuse -o "fd=$fuse,rootmode=40000,user_id=0,group_id=0,allow_other" none \
+        "$CLUSTER/data"
+    job_is "$(run_job -J pilot-good-11 --wrap true)" COMPLETED
+    job=$(run_job -J pilot-bad-5 --wrap true)
+    assert_equal "$(job_field "$job" ExitCode)" 78:0
+
+    uncover_data
+    exec {fuse}>&-
+    wait_until journal ".job_id == $job"
+}
+
+@test "why still answers once the job has left the queue" {
+    job=$(run_job -J pilot-bad-4 --wrap true)
+    wait_until journal ".job_id == $job"
+    daemon_stop slurmctld
+    controller_start -c
+    run ! scontrol show job "$job"
+    run -1 pilotguard why "$job"
+    assert_matches "$output" "Job $job \(pilot-bad-4\).*token-missing: $WORK/bad/idtoken"
+}
