@@ -26,8 +26,8 @@ as_newcomer() {
 
 @test "make install puts everything under the prefix, and it guards a pilot from there" {
     # shellcheck disable=SC2016
-    as_newcomer 'autoreconf -fi && ./configure --prefix=/opt/guard CFLAGS=-O0 && make -j"$(nproc)"'
-    as_newcomer 'sudo make install'
+    as_newcomer 'autoreconf -fi && ./configure --prefix=/opt/guard CFLAGS=-O0 && make -s -j"$(nproc)"'
+    as_newcomer 'sudo make -s install'
     rm -r "$FRESH/home/newcomer/clone"
     assert_equal "$(find "$FRESH"/{etc,usr,var/lib} -name '*pilotguard*')" ""
     guard_a_pilot /opt/guard "PluginDir=$(slurm_plugin_folder):/opt/guard/lib/slurm"
