@@ -14,7 +14,7 @@ fresh_create() {
     FRESH=$(mktemp -d "$(tools cache_folder)/fresh.XXXXXX")/root
     export FRESH
     tools copy_root "$(tools debian_release)" "$FRESH"
-    cp "$TOP/tools/apt-install.sh" "$TOP/tests/package/guard-a-pilot.sh" "$FRESH/root"
+    cp "$TOP"/{tools/apt-install.sh,tests/{package/guard-a-pilot.sh,harness/token.bash}} "$FRESH/root"
 }
 
 teardown_file() {

@@ -6,6 +6,8 @@ prefix=$1
 PATH=$prefix/bin:$PATH
 # It overwrites /etc/slurm, so it runs only where fresh.bash has put it.
 [[ -e /root/guard-a-pilot.sh && $HOSTNAME == localhost ]] || exit 2
+# shellcheck source=tests/harness/token.bash
+source /root/token.bash
 trap 'tail -n 20 /var/log/slurm/*.log' ERR
 
 configure_slurm() {
@@ -50,14 +52,6 @@ tick() {
     ((SECONDS < 180)) && sleep 0.3
 }
 
-write_token() {
-    local part
-    for part in '{"alg":"HS256","kid":"POOL"}' '{"iss":"pool.example.org","sub":"pilot"}' signature; do
-        printf %s "$part" | basenc --base64url -w 0 | tr -d =
-        echo
-    done | paste -sd . | install -D -m 600 -o factory /dev/stdin /srv/storage/slurm-pilot/STFC/idtoken
-}
-
 useradd -m factory
 configure_slurm
 configure_pilotguard "${@:2}"
@@ -71,6 +65,6 @@ pilot observed
 sed -i s/^Mode=observe/Mode=enforce/ /etc/slurm/pilotguard.conf
 until [[ $(pilot bad) != *mode=observe* ]]; do tick; done
 pilot bad
-write_token
+JOB_USER=factory mint_token /srv/storage/slurm-pilot/STFC/idtoken
 pilot good
 echo "node: $(sinfo -h -o %T)"
