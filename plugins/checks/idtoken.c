@@ -49,8 +49,6 @@ static const char *flaw(struct pg_pool *pool, const struct pg_idtoken *token)
                          jwt->signature_length, SIGNATURE_LENGTH);
     if (jwt->exp.kind == PG_TIME_NOT_INTEGER)
         return "has an exp claim that is not an integer";
-    if (jwt->iat.kind == PG_TIME_NOT_INTEGER)
-        return "has an iat claim that is not an integer";
     return NULL;
 }
 
@@ -246,10 +244,21 @@ static void judge_life(const struct pg_idtoken_choice *choice, const struct pg_i
                 place(choice, token), pg_format_duration(pool, left),
                 pg_format_duration(pool, -spare))
             ->severity = PG_WARNING;
-    else if (token->jwt.exp.kind == PG_TIME_GIVEN && left == LONGEST_LIFE)
-        pg_find(pool, findings, PG_TOKEN_MALFORMED,
-                "the token on %s has an exp so far ahead that HTCondor may take it for the past",
-                place(choice, token))
+}
+
+/* Some pools reject these, and others do not. */
+static void judge_times(const struct pg_idtoken_choice *choice, const struct pg_idtoken *token,
+                        pg_findings *findings)
+{
+    const struct pg_jwt *jwt = &token->jwt;
+    const char *doubt = NULL;
+    if (jwt->iat.kind == PG_TIME_NOT_INTEGER)
+        doubt = "an iat claim that is not an integer, which HTCondor may reject";
+    if (jwt->exp.kind == PG_TIME_GIVEN && pg_idtoken_life_left(jwt, choice->now) == LONGEST_LIFE)
+        doubt = "an exp so far ahead that HTCondor may take it for the past";
+    if (doubt)
+        pg_find(choice->pool, findings, PG_TOKEN_MALFORMED, "the token on %s has %s",
+                place(choice, token), doubt)
             ->severity = PG_WARNING;
 }
 
@@ -286,6 +295,7 @@ const struct pg_idtoken *pg_idtoken_verdict(const struct pg_idtoken_choice *choi
     if (first != last)
         report_doubt(choice, findings);
     judge_life(choice, last, findings);
+    judge_times(choice, last, findings);
     judge_scope(choice, last, findings);
     if (last->access_fault) {
         struct pg_finding *finding =

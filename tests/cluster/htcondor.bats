@@ -49,10 +49,10 @@ agree_on() {
     done
 }
 
-# pilot_of SITE TOKEN [IDLE_SECONDS]: writes the token, and prints the pilot's script.
+# pilot_of SITE TOKEN: writes the token, and prints the pilot's script.
 pilot_of() {
     pool_configure "$1" "DAEMON_LIST=MASTER STARTD" "STARTD_NAME=$1" SEC_USE_FAMILY_SESSION=false \
-        NUM_CPUS=1 RUNBENCHMARKS=false UPDATE_INTERVAL=2 "STARTD_NOCLAIM_SHUTDOWN=${3-600}" \
+        NUM_CPUS=1 RUNBENCHMARKS=false UPDATE_INTERVAL=2 \
         'MASTER.DAEMON_SHUTDOWN_FAST=(STARTD_StartTime =?= 0)' MASTER_UPDATE_INTERVAL=2 \
         "SEC_TOKEN_DIRECTORY=\$ENV(PILOTGUARD_TOKEN_PATH)"
     pool_secret "$POOL/$1/tokens.d/idtoken" <<<"$2"
@@ -83,8 +83,7 @@ pilot_of() {
     agree_on accept "$(pool_sign "$header" "{$who}")" \
         "$(pool_sign "$header" "{$who,\"iat\":4000000000,\"nbf\":4000000000}")"
     agree_on reject "$(pool_sign "$header" "{$who,\"exp\":0}")" \
-        "$(pool_sign "$header" "{$who,\"exp\":4000000000.5}")" \
-        "$(pool_sign "$header" "{$who,\"iat\":1700000000.5}")" \
+        "$(pool_sign "$header" "{$who,\"exp\":\"4000000000\"}")" \
         "$(pool_sign "${header/HS/RS}" "{$who}")" "$(pool_sign "${header/site/gone}" "{$who}")"
 }
 
@@ -118,9 +117,13 @@ pilot_of() {
 }
 
 @test "unguarded, the pilot with the expired token never joins, and looks successful" {
-    job=$(run_job -J unguarded \
-        --wrap "PILOTGUARD_TOKEN_PATH=$POOL/blind/tokens.d $(pilot_of blind "$EXPIRED" 3)")
+    job=$(submit -J unguarded \
+        --wrap "PILOTGUARD_TOKEN_PATH=$POOL/blind/tokens.d $(pilot_of blind "$EXPIRED")")
+    wait_until -t 120 grep -q "Failed to authenticate" "$POOL/blind/log/StartLog"
+    assert_lacks "$(pool_run manager condor_status -af Name)" blind
+
+    echo STARTD_NOCLAIM_SHUTDOWN=1 >>"$POOL/blind/config"
+    scancel --batch --signal HUP "$job"
+    wait_until -t 120 job_has_ended "$job"
     assert_equal "$(job_field "$job" JobState)" COMPLETED
-    assert_contains "$(<"$POOL/blind/log/StartLog")" "Failed to authenticate"
-    assert_lacks "$(<"$POOL/manager/log/CollectorLog")" "blind@"
 }

@@ -190,7 +190,7 @@ TEST(only_exp_counts_and_it_has_no_grace)
     expect(token_of("POOL", CLAIMS ",\"exp\":-9223372036854775808"), "token-expired", "");
     expect(token_of("POOL", CLAIMS ",\"exp\":9999999999"), "", "");
     expect(token_of("POOL", CLAIMS ",\"exp\":9223372036854775807"), "token-malformed?", "so far");
-    expect(token_of("POOL", CLAIMS ",\"iat\":1700000000.5"), "token-malformed", "not an integer");
+    expect(token_of("POOL", CLAIMS ",\"iat\":1700000000.5"), "token-malformed?", "not an integer");
     expect(token_of("POOL", CLAIMS ",\"exp\":1900000000.5"), "token-malformed", "not an integer");
     expect(token_of("POOL", CLAIMS ",\"iat\":1900000000,\"nbf\":1900000000"), "", "");
 }
