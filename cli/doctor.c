@@ -172,7 +172,8 @@ static void watch(struct pg_cli *cli, const struct pg_orders *orders, pg_millis 
     sigprocmask(SIG_BLOCK, &endings, NULL);
     struct timespec pause = {interval / PG_SECOND, interval % PG_SECOND * 1000000};
 
-    struct pg_pool *lasting = cli->pool, passing = {0};
+    struct pg_pool *lasting = cli->pool;
+    struct pg_pool passing = {0};
     uint64_t last_news = 0;
     bool is_set_up_right = false;
     cli->pool = &passing;

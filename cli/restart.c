@@ -99,7 +99,7 @@ static bool survey(struct pg_steps *steps)
     struct pg_cli *cli = steps->cli;
     struct pg_settings settings;
     pg_partitions partitions;
-    pg_nodes nodes, alive = {0};
+    pg_nodes nodes;
     struct pg_error error;
     if (!pg_controller_connect(cli->pool, &error))
         return error.number == ECONNREFUSED || pg_cli_fail(cli, "%s", error.message);
@@ -111,6 +111,7 @@ static bool survey(struct pg_steps *steps)
         return pg_cli_fail(cli, "the restart ends in a reconfigure, which needs root or SlurmUser");
 
     warn_of_partitions(cli, &settings, partitions);
+    pg_nodes alive = {0};
     PG_EACH (node, nodes)
         if (!pg_node_has(node, NODE_STATE_NO_RESPOND))
             PG_PUSH(cli->pool, &alive, *node);

@@ -8,6 +8,7 @@
 #define SLURMD_TIMEOUT_IF_OFF 300
 #define EPILOG_TIME_IF_UNLIMITED 600
 #define USUAL_COOLDOWN 600
+#define TREATMENTS_KEPT 86400 /* at least, since the next run may ask for a longer cooldown */
 
 /* As many dead nodes as this are never a sign of a network fault; nor is this share of them. */
 #define FEW_NODES 3
@@ -15,8 +16,7 @@
 
 /* clang-format off */
 const struct pg_diagnosis pg_diagnoses[] = {
-    {"zombie-node", PG_ERROR, PG_ON_FIX, pg_diagnose_zombie_node,
-     "A node that is left DOWN needs State=RESUME once its slurmd is back."},
+    {"zombie-node", PG_ERROR, PG_ON_FIX, pg_diagnose_zombie_node, NULL},
     {"stuck-power-down", PG_ERROR, PG_ON_FIX, pg_diagnose_stuck_power_down,
      "Another node has probably been given its address."},
     {PG_TOPOLOGY_MISSING, PG_ERROR, PG_ON_FIX, pg_diagnose_topology_missing,
@@ -79,7 +79,8 @@ static void guard(const struct pg_exam *exam, struct pg_case *found)
         pg_case_hold(found, "so many nodes look dead that the network may be at fault");
     const char *subject = pg_case_subject(exam->pool, found);
     PG_EACH (treatment, exam->memory.treatments)
-        if (pg_equal(treatment->subject, subject))
+        if (pg_equal(treatment->subject, subject) &&
+            exam->snapshot->now - treatment->time < exam->limits.cooldown)
             pg_case_hold(found, "the last repair has not cooled down yet");
 }
 
@@ -101,6 +102,15 @@ static void examine_one(struct pg_exam *exam, const struct pg_memory *memory,
         PG_PUSH(exam->pool, &exam->cases, found);
 }
 
+static void keep_treatments(struct pg_exam *exam, const struct pg_memory *memory)
+{
+    PG_EACH (treatment, memory->treatments) {
+        int64_t age = exam->snapshot->now - treatment->time;
+        if (age >= 0 && (age < TREATMENTS_KEPT || age < exam->limits.cooldown))
+            PG_PUSH(exam->pool, &exam->memory.treatments, *treatment);
+    }
+}
+
 struct pg_exam *pg_examine(struct pg_pool *pool, const struct pg_snapshot *snapshot,
                            const struct pg_memory *memory, struct pg_limits limits)
 {
@@ -115,10 +125,7 @@ struct pg_exam *pg_examine(struct pg_pool *pool, const struct pg_snapshot *snaps
                              .memory.cluster = snapshot->settings.cluster};
     settle_limits(exam);
 
-    PG_EACH (treatment, memory->treatments)
-        if (treatment->time <= snapshot->now &&
-            snapshot->now - treatment->time < exam->limits.cooldown)
-            PG_PUSH(pool, &exam->memory.treatments, *treatment);
+    keep_treatments(exam, memory);
     for (const struct pg_diagnosis *diagnosis = pg_diagnoses; diagnosis->reason; diagnosis++)
         PG_EACH (patient, exam->patients)
             examine_one(exam, memory, diagnosis, patient);

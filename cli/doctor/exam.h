@@ -60,7 +60,7 @@ struct pg_diagnosis {
     enum pg_severity severity;
     enum pg_consent consent;
     void (*examine)(const struct pg_exam *exam, struct pg_case *found);
-    const char *advice; /* what is left for a person to do */
+    const char *advice; /* a sentence for the person who reads the finding, or NULL */
 };
 
 /* Ends with {0}. */

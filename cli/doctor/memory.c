@@ -6,7 +6,8 @@
 
 static int by_node_then_reason(const void *first, const void *second)
 {
-    const struct pg_sighting *one = first, *other = second;
+    const struct pg_sighting *one = first;
+    const struct pg_sighting *other = second;
     int order = strcmp(one->node, other->node);
     return order ? order : strcmp(one->reason, other->reason);
 }

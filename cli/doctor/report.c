@@ -156,8 +156,8 @@ static const char *remedy_of(const struct pg_exam *exam, const struct group *gro
         what = pg_format(pool, "Left alone: %s. The repair would be", found->hold);
     else
         what = pg_format(pool, "Repair it with --fix=%s, or with", diagnosis->reason);
-    return pg_format(pool, "%s%s%s %s: %s", diagnosis->advice, found->note ? " " : "",
-                     or_nothing(found->note), what, group->command);
+    const char *why = found->note ? found->note : diagnosis->advice;
+    return pg_format(pool, "%s%s%s: %s", or_nothing(why), why ? " " : "", what, group->command);
 }
 
 static json_t *array_of(const struct pg_cli *cli, pg_strings strings)

@@ -55,14 +55,16 @@ static int compare_numbers(uint64_t one, uint64_t other)
 
 static int by_job(const void *first, const void *second)
 {
-    const struct launch *one = first, *other = second;
+    const struct launch *one = first;
+    const struct launch *other = second;
     return one->job_id != other->job_id ? compare_numbers(one->job_id, other->job_id)
                                         : compare_numbers(one->order, other->order);
 }
 
 static int by_source_then_node(const void *first, const void *second)
 {
-    const struct launch *one = first, *other = second;
+    const struct launch *one = first;
+    const struct launch *other = second;
     int order = compare_numbers(one->source, other->source);
     order = order ? order : strcmp(one->node, other->node);
     return order ? order : compare_numbers(one->order, other->order);

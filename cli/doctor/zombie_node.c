@@ -20,8 +20,10 @@ static void prescribe(const struct pg_exam *exam, struct pg_case *found)
 
     /* No slurmd would bring a CLOUD node back. */
     if (!pg_node_has(patient->node, NODE_STATE_DYNAMIC_NORM) ||
-        pg_node_has(patient->node, NODE_STATE_CLOUD))
+        pg_node_has(patient->node, NODE_STATE_CLOUD)) {
+        found->note = "Once DOWN, it needs State=RESUME when its slurmd is back.";
         return;
+    }
     const char *objection = pg_guard_delete(exam->pool, patient);
     found->repair[PG_ACTION_DELETE] = !objection;
     if (objection && !found->hold)

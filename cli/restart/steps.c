@@ -74,7 +74,8 @@ static const char *controller_lacking(struct attempt *attempt)
 /* A node that was restored from the saved state reads IDLE before it has registered. */
 static const char *nodes_lacking(struct attempt *attempt)
 {
-    pg_strings expected = expected_names(attempt), absent = {0};
+    pg_strings expected = expected_names(attempt);
+    pg_strings absent = {0};
     if (!attempt->nodes.count && !expected.count && !attempt->settings.hides_powered_down_nodes)
         return "a first node to register";
     PG_EACH (name, expected) {
@@ -96,7 +97,8 @@ static pg_strings probe_nodes(struct attempt *attempt, pg_partitions partitions,
                               struct pg_error *refusal)
 {
     struct pg_pool *lasting = attempt->steps->cli->pool;
-    pg_strings expected = expected_names(attempt), unplaced = {0};
+    pg_strings expected = expected_names(attempt);
+    pg_strings unplaced = {0};
     pg_nodes known = *attempt->placed;
     PG_EACH (name, expected) {
         struct pg_node *node = pg_nodes_find(attempt->nodes, *name);
@@ -115,6 +117,14 @@ static pg_strings probe_nodes(struct attempt *attempt, pg_partitions partitions,
     return unplaced;
 }
 
+static void warn_untested(struct pg_cli *cli, const char *cause)
+{
+    pg_cli_report(cli, &(struct pg_finding){.reason = &not_examined,
+                                            .severity = PG_WARNING,
+                                            .message = cause,
+                                            .remedy = "Submit a job to see that it starts."});
+}
+
 static const char *placement_lacking(struct attempt *attempt)
 {
     struct pg_pool *pool = attempt->pool;
@@ -129,16 +139,9 @@ static const char *placement_lacking(struct attempt *attempt)
     if (unplaced.count)
         return pg_format(pool, "the scheduler to accept a job on %s",
                          pg_hostlist_format(pool, unplaced));
-    if (!error.message && !attempt->placed->count && attempt->steps->nodes.count)
-        return "one of the nodes to be usable, in a partition that is up";
     if (error.message || !attempt->placed->count)
-        pg_cli_report(attempt->steps->cli,
-                      &(struct pg_finding){.reason = &not_examined,
-                                           .severity = PG_WARNING,
-                                           .message = error.message
-                                                          ? error.message
-                                                          : "no node is up to try a job on",
-                                           .remedy = "Submit a job to see that it starts."});
+        warn_untested(attempt->steps->cli,
+                      error.message ? error.message : "no node takes jobs now");
     return NULL;
 }
 

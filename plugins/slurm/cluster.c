@@ -18,9 +18,11 @@ static bool has_topology(struct pg_pool *pool, const slurm_conf_t *config)
     if (plugin && !pg_equal(plugin, "none") && !pg_equal(plugin, "default") &&
         !pg_equal(plugin, "flat"))
         return true;
+    if (!SINCE(25, 5))
+        return false;
     /* This file takes the place of TopologyPlugin. */
     const char *folder = pg_path_folder(pool, pg_slurm_conf_path());
-    return SINCE(25, 5) && access(pg_path_join(pool, folder, "topology.yaml"), F_OK) == 0;
+    return access(pg_path_join(pool, folder, "topology.yaml"), F_OK) == 0;
 }
 
 static uint32_t epilog_timeout(const slurm_conf_t *config)

@@ -3,6 +3,7 @@
 
 #include <slurm/slurm.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/text.h"
 
@@ -28,6 +29,10 @@ pg_strings pg_hostlist_expand(struct pg_pool *pool, const char *hostlist)
         free(name);
     }
     slurm_hostlist_destroy(hosts);
+    /* Slurm takes a bracket that is never closed for part of a name. */
+    PG_EACH (name, names)
+        if (strpbrk(*name, "[]"))
+            return (pg_strings){0};
     return names;
 }
 

@@ -1,0 +1,87 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The doctor's footing: privilege, its files, and a controller that comes and goes. No plugin is loaded.
+
+load ../harness/bats
+load ../harness/doctor
+
+setup() {
+    cluster_create 1
+    use_power_saving
+    add_cloud_node n1 2
+    guard_conf </dev/null
+}
+
+# Gives the doctor something to watch.
+start_with_a_lost_node() {
+    cluster_start
+    scontrol update NodeName=n1 State=NoResp
+}
+
+@test "with no pilotguard.conf it examines the cluster, and with no controller it says so" {
+    rm "$GUARD_CONF"
+    cluster_start
+    run -0 as_user pilotguard doctor --json
+    assert_equal "$(jq .nodes_examined <<<"$output")" 2
+    # With no suspect node it asks for no job.
+    run -0 sdiag
+    assert_contains "$output" REQUEST_NODE_INFO
+    assert_lacks "$output" REQUEST_JOB_
+
+    daemon_stop slurmctld
+    for command in doctor list; do
+        run -2 --separate-stderr pilotguard "$command" --json
+        assert_equal "$(jq .ok <<<"$output")" false
+        assert_contains "$output" "slurmctld does not answer"
+    done
+}
+
+@test "an ordinary user cannot repair, and gets no clean bill under PrivateData" {
+    need_root
+    start_with_a_lost_node
+    run -2 as_user pilotguard doctor --fix
+    assert_contains "$output" "--fix needs root or SlurmUser"
+    run -0 as_user pilotguard doctor
+    assert_contains "$output" "this look is not remembered"
+
+    slurm_conf PrivateData=jobs
+    daemon_stop slurmctld
+    controller_start
+    run -2 as_user pilotguard doctor
+    assert_contains "$output" "PrivateData hides"
+    run -2 as_user pilotguard list --alive
+    assert_contains "$output" "PrivateData hides"
+    run -1 as_user pilotguard list --alive --user "$JOB_USER"
+}
+
+@test "a damaged memory only restarts the waiting, and two doctors never act at once" {
+    start_with_a_lost_node
+    wait_until is_due unresponsive-powered-down
+    assert_equal "$(jq '.nodes."unresponsive-powered-down"' "$CLUSTER/data/doctor-summary.json")" 1
+    truncate -s 40 "$CLUSTER/data/doctor-memory.json"
+    run -0 doctor --fix=unresponsive-powered-down
+    assert_equal "$(finding unresponsive-powered-down .watching)" true
+    assert_contains "$(finding not-examined .message)" "the waiting starts again"
+
+    wait_until is_due unresponsive-powered-down
+    run -2 flock "$CLUSTER/data/doctor.lock" pilotguard doctor --grace 1s --fix=unresponsive-powered-down
+    assert_contains "$output" "another doctor is at work"
+    no_action_was_taken
+}
+
+@test "--watch outlives the controller, repairs after its return, and ends cleanly" {
+    cluster_start
+    # shellcheck disable=SC2016 # the inner shell expands them
+    daemon_start watcher sh -c '"$@" & echo $! >"$0"; wait $!; echo "exit $?"' "$CLUSTER/run/watcher.pid" \
+        pilotguard doctor --watch --interval 1s --grace 1s --fix=unresponsive-powered-down
+    wait_until log_has watcher "Nothing is stuck"
+    daemon_stop slurmctld
+    wait_until log_has watcher "slurmctld does not answer"
+    controller_start
+    scontrol update NodeName=n1 State=NoResp
+    wait_until log_has watcher "Repaired with: scontrol update NodeName=n1 State=POWER_DOWN"
+
+    daemon_stop watcher
+    wait_until log_has watcher "^exit 0"
+    assert_equal "$(daemon_log watcher | grep -c "slurmctld does not answer;")" 1
+}
