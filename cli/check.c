@@ -85,27 +85,27 @@ static void show(struct pg_cli *cli, const struct pg_audit *audit)
         pg_cli_print(cli, "%s\n", pg_paint(cli->pool, PG_GREEN, "No fault found."));
 }
 
-/* The file that was named, or else the one that this host's daemon reads. */
-static const char *choose_config(struct pg_cli *cli, const struct pg_audit *audit)
+/* False if there is nothing to judge: a named file is absent, or any is closed to this user. */
+static bool audit_config(struct pg_cli *cli, struct pg_audit *audit)
 {
     bool named = pg_cli_option(cli, "config");
     const char *path = pg_cli_config_path(cli);
     if (!named && !audit->is_controller && audit->node_config)
         path = audit->node_config;
-    if (access(path, R_OK) == 0 || (errno == ENOENT && !named))
-        return path;
-    pg_cli_fail(cli, "cannot read %s: %s", path, strerror(errno));
-    return NULL;
+    if (!pg_audit_config_answers(audit, path))
+        return true;
+    if (access(path, R_OK) < 0 && (named || errno != ENOENT))
+        return pg_cli_fail(cli, "cannot read %s: %s", path, strerror(errno));
+    pg_audit_config(audit, path);
+    return true;
 }
 
 static void run(struct pg_cli *cli)
 {
     struct pg_audit audit = {.pool = cli->pool, .init = pg_cli_option(cli, "init")};
     pg_audit_host(&audit);
-    const char *path = choose_config(cli, &audit);
-    if (!path)
+    if (!audit_config(cli, &audit))
         return;
-    pg_audit_config(&audit, path);
     if (audit.config) {
         pg_audit_profiles(&audit);
         pg_audit_data_dir(&audit);

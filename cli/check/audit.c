@@ -92,6 +92,14 @@ static enum pg_fault fault_named(const char *name)
     return (enum pg_fault)i;
 }
 
+static enum pg_severity severity_named(const char *name)
+{
+    enum pg_severity severity = PG_INFO;
+    while (severity < PG_ERROR && !pg_equal(pg_severity_name(severity), name))
+        severity++;
+    return severity;
+}
+
 static void take_answer(struct pg_audit *audit, pg_pairs answer)
 {
     struct pg_finding *finding = NULL;
@@ -103,8 +111,10 @@ static void take_answer(struct pg_audit *audit, pg_pairs answer)
             finding = pg_audit_find(audit, fault_named(pair->value), "%s", pair->value);
         else if (pg_equal(part, "message"))
             finding->message = pair->value;
-        else if (pg_equal(part, "severity") && pg_equal(pair->value, "error"))
-            finding->severity = PG_ERROR;
+        else if (pg_equal(part, "remedy"))
+            finding->remedy = pair->value;
+        else if (pg_equal(part, "severity"))
+            finding->severity = severity_named(pair->value);
     }
 }
 

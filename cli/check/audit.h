@@ -48,12 +48,15 @@ void pg_audit_note(struct pg_audit *audit, const char *name, const char *value);
 pg_deadline pg_audit_deadline(const struct pg_audit *audit);
 
 /*
- * Runs a step that might hang, or that changes user, in a worker. Only its notes and messages come
+ * Runs a step that might hang, or that changes user, in a worker. Only its findings and notes come
  * back. If it does not finish, the result is false and there is a finding that names `what`.
  */
 typedef void pg_audit_step(struct pg_audit *audit, const void *subject);
 bool pg_audit_apart(struct pg_audit *audit, const char *what, pg_audit_step *step,
                     const void *subject);
+
+/* Can the configuration and the policy be read without hanging? They may be on a shared mount. */
+bool pg_audit_config_answers(struct pg_audit *audit, const char *path);
 
 /* The groups of checks, each in the file of its name. The first two come first. */
 void pg_audit_host(struct pg_audit *audit);

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* pilotguard.conf and the policy: do they load, and would the daemons obey them? */
 #include <errno.h>
-#include <unistd.h>
 
 #include "cli/check/audit.h"
 #include "cli/policy.h"
@@ -78,6 +77,21 @@ static void compare_with_nodes(struct pg_audit *audit, const struct pg_sources *
     else if (pg_sources_hash(theirs) != pg_sources_hash(ours))
         pg_audit_find(audit, PG_FAULT_CONFIG_DIFFERS, "the nodes read %s, which differs from %s",
                       audit->node_config, audit->config_path);
+}
+
+static void read_everything(struct pg_audit *audit, const void *path)
+{
+    struct pg_sources *sources;
+    pg_strings errors = {0};
+    const char *policy = parse(audit->pool, path, &sources, &errors)->policy;
+    if (policy)
+        sources->reader.read(&sources->reader, audit->pool, policy, &(struct pg_error){0});
+}
+
+bool pg_audit_config_answers(struct pg_audit *audit, const char *path)
+{
+    return pg_audit_apart(audit, pg_format(audit->pool, "%s, or a file that it names,", path),
+                          read_everything, path);
 }
 
 void pg_audit_config(struct pg_audit *audit, const char *path)

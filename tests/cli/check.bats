@@ -1,0 +1,286 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# pilotguard check, on the files of a cluster that is not running.
+
+load ../harness/bats
+load ../harness/arvados
+load ../harness/check
+
+setup() {
+    need_tool jq
+    [[ ! ${SANDBOX_IS_PRIVATE-} ]] || export SLURM_USER=bob
+    cluster_create
+    guard_on
+    guard_conf <<<'Profile=gateway MatchName=pilot-*'
+    PLUGSTACK=$CLUSTER/etc/plugstack.conf
+}
+
+teardown() {
+    cluster_stop
+}
+
+# pretend_slurm RELEASE: the daemons say that it is installed. Sets STALE to what that causes.
+pretend_slurm() {
+    install -D /dev/stdin "$CLUSTER/bin/slurmctld" <<<"#!/bin/sh"$'\n'"echo slurm $1"
+    PATH=$CLUSTER/bin:$PATH
+    STALE="error:plugin-version error:plugin-version"
+}
+
+@test "a sound installation gets a summary and no finding" {
+    guard_conf <<<$'Profile=gateway MatchName=pilot-*\nProfile=trial MatchName=t-* Mode=observe'
+    guard_policy <<<'function pilot_submit(job) job.comment = "seen" end'
+    run -0 pilotguard check
+    assert_matches "$output" "Configuration +$GUARD_CONF"
+    assert_matches "$output" "Policy +$CLUSTER/etc/pilotguard.lua"
+    assert_matches "$output" "gateway +enforce +$GUARD_CONF:2"
+    assert_matches "$output" "trial +observe"
+    assert_equal "${lines[-1]}" "No fault found."
+    finds ""
+    assert_equal "$(reported slurm_release)" "$(slurmctld -V | cut -d ' ' -f 2)"
+    assert_equal "$(reported 'profiles[1].mode')" observe
+}
+
+@test "each fault of the configuration gets its file, line and cause" {
+    echo 'Profile=q MatchName=q Token=/srv/{sight}' | put_file "$CLUSTER/etc/more.conf"
+    guard_conf <<<$'Profile=p MachName=x\nMode=loud\nInclude more.conf'
+    finds "error:config-invalid error:config-invalid error:config-invalid"
+    assert_contains "$SAID" "$GUARD_CONF:2: unknown key \"MachName\"; did you mean"
+    assert_contains "$SAID" "$GUARD_CONF:3: Mode: \"loud\""
+    assert_contains "$SAID" "more.conf:1: Token: {sight}"
+}
+
+@test "a policy that does not load is an error with its line" {
+    guard_policy <<<$'function pilot_submit(job)\n  job.comment = = 1\nend'
+    finds error:policy-load
+    assert_contains "$SAID" pilotguard.lua:2:
+    rm "$CLUSTER/etc/pilotguard.lua"
+    finds error:policy-load
+}
+
+@test "an absent configuration is a finding, and a misspelt --config a failure" {
+    rm "$GUARD_CONF"
+    finds error:config-missing
+    run -2 pilotguard check --config "$CLUSTER/typo.conf"
+    assert_contains "$output" "cannot read $CLUSTER/typo.conf"
+}
+
+@test "without slurm.conf, what only a cluster could have is no error" {
+    guard_conf <<<"ClaimDir=$CLUSTER/absent"$'\nProfile=p MatchUser=no-such-user'
+    rm "$SLURM_CONF"
+    finds "warning:account-unknown warning:claim-dir-unusable info:not-checked" --config "$GUARD_CONF"
+    assert_contains "$SAID" "the installation was not checked"
+}
+
+@test "shadowed, unmatched and ownerless profiles are named" {
+    guard_conf <<END
+Profile=all MatchName=pilot-*
+Profile=stfc MatchName=pilot-STFC-*
+Profile=asked Bind=/srv
+Profile=lost MatchUser=root,no-such-user MatchGroup=no-such-group
+END
+    finds "error:account-unknown error:account-unknown warning:profile-shadowed info:profile-unmatched"
+    assert_contains "$SAID" "$GUARD_CONF:3: every job that matches profile \"stfc\" goes to \"all\""
+    assert_contains "$SAID" "user no-such-user"
+    assert_contains "$SAID" "group no-such-group"
+}
+
+@test "files that others can write are errors" {
+    guard_policy <<<'function pilot_submit() end'
+    chmod 666 "$GUARD_CONF" "$CLUSTER/etc/pilotguard.lua"
+    chmod 777 "$CLUSTER/data"
+    finds "error:file-unsafe error:file-unsafe error:data-dir-unusable"
+}
+
+@test "an owner whom the daemons distrust is an error even when that owner asks, but not in a draft" {
+    need_root
+    install -m 644 -o alice "$GUARD_CONF" "$WORK/draft.conf"
+    finds warning:file-unsafe --config "$WORK/draft.conf"
+    chown bob "$GUARD_CONF"
+    finds ""
+    chown alice "$GUARD_CONF"
+    CHECK_AS=alice finds "error:file-unsafe info:not-checked"
+}
+
+@test "what root can use but SlurmUser cannot is found" {
+    need_root
+    chmod 600 "$GUARD_CONF"
+    touch "$CLUSTER/data/kept"
+    chown root "$CLUSTER/data"
+    finds "error:file-unreadable error:data-dir-unusable" --init
+    assert_equal "$(stat -c %U "$CLUSTER/data")" root
+    slurm_conf SlurmUser=no-such-user
+    finds error:account-unknown
+}
+
+@test "--init makes DataDir for SlurmUser and marks ClaimDir, once" {
+    guard_conf <<<"ClaimDir=$CLUSTER/shared/claims"
+    rmdir "$CLUSTER/data"
+    finds "error:claim-dir-unusable warning:data-dir-missing"
+    [[ ! -e $CLUSTER/data && ! -e $CLUSTER/shared ]]
+
+    finds "" --init
+    assert_equal "$(stat -c %U:%a "$CLUSTER/data")" "${SLURM_USER:-$(id -un)}:755"
+    id=$(reported claim_dir_id)
+    assert_matches "$id" '^.{8,}$'
+    finds "" --init
+    assert_equal "$(reported claim_dir_id)" "$id"
+}
+
+@test "a ClaimDir that is unmarked, open to all or impossible to make is an error" {
+    guard_conf <<<"ClaimDir=$WORK"
+    finds error:claim-dir-unusable
+    assert_contains "$SAID" "lacks the mark"
+    finds error:claim-dir-unusable --init
+    assert_contains "$SAID" "writable by anyone"
+    guard_conf <<<"ClaimDir=$SLURM_CONF/claims"
+    finds error:claim-dir-unusable --init
+}
+
+@test "a dead mount costs one deadline, and the other checks still run" {
+    need_root
+    mkdir "$CLUSTER/dead"
+    exec {unanswered}<>/dev/fuse
+    mount -i -t fuse -o "fd=$unanswered,rootmode=40000,user_id=0,group_id=0,allow_other" dead "$CLUSTER/dead"
+    guard_conf <<<"LaunchTimeout=3s ClaimDir=$CLUSTER/dead/claims"
+    slurm_conf JobSubmitPlugins=lua
+    finds "error:no-answer error:job-submit-unlisted" || failed=yes
+    exec {unanswered}>&-
+    umount -lc "$CLUSTER/dead"
+    [[ ! ${failed-} ]]
+    assert_contains "$SAID" "ClaimDir $CLUSTER/dead/claims gave no answer within 3s"
+}
+
+@test "State= wants a ClaimDir and a source that exists" {
+    guard_conf <<<"Profile=p MatchUser=root State=file StateSource=$CLUSTER/records/{name}"
+    finds "error:state-unreachable warning:claim-dir-unset"
+    mkdir "$CLUSTER/records"
+    finds warning:claim-dir-unset
+    assert_contains "$SAID" "can both start"
+}
+
+@test "Arvados is asked with the credential, which is never printed" {
+    need_tool socat openssl
+    [[ -e $PREFIX/libexec/pilotguard/pilotguard-arvados ]] || lacking "a build with libcurl"
+    arvados_start
+    guard_conf <<END
+ClaimDir=$CLUSTER/claims
+Profile=p MatchUser=root State=arvados StateSource=$ARVADOS_URL StateCaFile=$ARVADOS/ca.pem \\
+    StateTokenFile=$ARVADOS/reader.token
+END
+    finds "" --init
+    cp "$ARVADOS"/{revoked,reader}.token
+    finds error:state-unreachable
+    assert_contains "$SAID" "does not accept the credential"
+    assert_lacks "$REPORT" tokenofthetests
+    chmod 644 "$ARVADOS/reader.token"
+    finds error:credential-exposed
+    assert_lacks "$REPORT" tokenofthetests
+}
+
+@test "JobSubmitPlugins must end with pilotguard, wherever it is set" {
+    guard_off
+    finds "error:job-submit-unlisted error:spank-unlisted"
+    guard_on pilotguard,lua
+    finds warning:job-submit-not-last
+    echo jobsubmitplugins=lua,job_submit/pilotguard >"$CLUSTER/etc/more.conf"
+    slurm_conf "Include more.conf"
+    finds ""
+    rm "$CLUSTER/etc/more.conf"
+    finds error:slurm-conf-invalid
+}
+
+@test "plugstack.conf is read as Slurm reads it" {
+    mkdir "$PLUGSTACK.d"
+    echo 'include plugstack.conf.d/*.conf' >"$PLUGSTACK"
+    echo '#required spank_pilotguard.so' >"$PLUGSTACK.d/a.conf"
+    finds error:spank-unlisted
+    printf '\nrequired\tspank_pilotguard.so # guard' >"$PLUGSTACK.d/b.conf"
+    finds ""
+    echo 'optional spank_pilotguard.so conf=/etc/x' >"$PLUGSTACK.d/b.conf"
+    finds "warning:spank-optional warning:spank-argument"
+    assert_contains "$SAID" b.conf:1:
+    echo 'Required spank_pilotguard.so' >"$PLUGSTACK"
+    finds error:spank-unlisted
+    printf 'required spank_pilotguard.so\r\n' >"$PLUGSTACK"
+    finds error:plugin-missing
+    assert_contains "$SAID" 'spank_pilotguard.so\x0d'
+    echo 'include plugstack.conf' >"$PLUGSTACK"
+    finds "error:slurm-conf-invalid error:spank-unlisted"
+}
+
+@test "configless nodes need config=, and the same file as the controller" {
+    slurm_conf SlurmctldParameters=enable_configless
+    finds warning:configless
+    echo "required spank_pilotguard.so config=$CLUSTER/node.conf" >"$PLUGSTACK"
+    finds warning:config-differs
+    cp "$GUARD_CONF" "$CLUSTER/node.conf"
+    finds ""
+    echo Mode=off >>"$CLUSTER/node.conf"
+    finds warning:config-differs
+}
+
+@test "a node follows config=, and needs no controller plugin" {
+    mv "$GUARD_CONF" "$CLUSTER/node.conf"
+    echo "required $PREFIX/lib/slurm/spank_pilotguard.so config=$CLUSTER/node.conf" >"$PLUGSTACK"
+    slurm_conf SlurmctldHost=elsewhere "PluginDir=$(slurm_plugin_folder)"
+    finds ""
+    assert_equal "$(reported config)" "$CLUSTER/node.conf"
+}
+
+@test "a plugin outside PluginDir gets the line that would find it" {
+    sed -i /^PluginDir=/d "$SLURM_CONF"
+    finds error:plugin-missing
+    assert_contains "$SAID" "Set PluginDir=$(slurm_plugin_folder):$PREFIX/lib/slurm"
+}
+
+@test "plugins are compared with the Slurm that is installed, not the one they were built for" {
+    pretend_slurm 99.05.1-0rc1
+    finds "$STALE"
+    assert_contains "$SAID" "but 99.05.1 is installed"
+}
+
+@test "a plugin that was cut short is damaged" {
+    head -c 5000 "$PREFIX/lib/slurm/spank_pilotguard.so" >"$CLUSTER/spank_pilotguard.so"
+    echo "required $CLUSTER/spank_pilotguard.so" >"$PLUGSTACK"
+    finds error:plugin-damaged
+}
+
+@test "a missing worker is found" {
+    need_root
+    # shellcheck disable=SC2016 # the inner shell expands it
+    run -1 unshare --mount sh -c 'mount -t tmpfs none "$0" && pilotguard check' "$PREFIX/libexec/pilotguard"
+    assert_matches "$output" "error: worker-missing: cannot run [^ ]*/pilotguard-launch"
+    assert_matches "$output" "warning: worker-missing: cannot run [^ ]*/pilotguard-policy"
+}
+
+@test "before Slurm 23.11.5, RequeueExit matters to every pilot" {
+    pretend_slurm 23.11.4
+    slurm_conf RequeueExit=1-9,76
+    finds "$STALE warning:requeue-exit"
+    slurm_conf RequeueExit=1,76-77 RequeueExitHold=75
+    finds "$STALE error:requeue-refusal error:requeue-refusal"
+}
+
+@test "from Slurm 23.11.5 on, RequeueExit matters only with Requeue=allow" {
+    pretend_slurm 23.11.5
+    slurm_conf RequeueExit=78
+    finds "$STALE info:requeue-exit"
+    guard_conf <<<'Profile=p MatchName=p Requeue=allow'
+    finds "$STALE error:requeue-refusal"
+}
+
+@test "forced requeues and cloud nodes are explained" {
+    pretend_slurm 23.02.1
+    slurm_conf PrologFlags=Alloc,forcerequeueonfail "NodeName=cloud1 State=CLOUD"
+    finds "$STALE warning:requeue-prolog warning:cloud-nodes"
+    slurm_conf PrologFlags=Alloc SchedulerParameters=defer,requeue_on_resume_failure
+    finds "$STALE warning:cloud-nodes"
+    assert_contains "$SAID" "Slurm 23.02.1 ignores"
+    pretend_slurm 25.05.0
+    finds "$STALE info:requeue-resume"
+}
+
+@test "the manual lists every reason, and no other" {
+    assert_equal "$(grep -oP '^\| `\K[a-z-]+(?=` \| (error|warning|info))' "$TOP/docs/check.md" | sort)" \
+        "$(grep -oP '^FAULT\(\w+, "\K[^"]+' "$TOP/cli/check/reasons.def" | sort)"
+}

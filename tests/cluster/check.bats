@@ -1,0 +1,96 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# What pilotguard check foretells is what Slurm then does.
+
+load ../harness/bats
+load ../harness/check
+
+setup() {
+    need_tool jq nm
+    cluster_create
+    guard_on
+    guard_conf <<<"Profile=p MatchName=pilot Bind=$WORK/absent BackoffAfter=0"
+    PLUGSTACK=$CLUSTER/etc/plugstack.conf
+}
+
+teardown() {
+    report_on_failure
+    cluster_stop
+}
+
+assert_pilot_exits() {
+    job=$(run_job -J pilot --wrap true)
+    assert_equal "$(job_field "$job" ExitCode)" "$1:0"
+}
+
+@test "a controller plugin from the next micro release is flagged, and stops slurmctld" {
+    restamp job_submit_pilotguard.so micro "$CLUSTER/lib"
+    slurm_conf "PluginDir=$(slurm_plugin_folder):$CLUSTER/lib"
+    finds error:plugin-version
+    run ! cluster_start
+    log_has slurmctld "Incompatible Slurm plugin"
+}
+
+@test "a node plugin from the next micro release passes, as does a stale copy ahead of a good one" {
+    restamp spank_pilotguard.so micro "$CLUSTER/lib"
+    restamp job_submit_pilotguard.so micro "$CLUSTER/lib"
+    slurm_conf "PluginDir=$(slurm_plugin_folder):$CLUSTER/lib:$PREFIX/lib/slurm"
+    echo "required spank_pilotguard.so" >"$PLUGSTACK"
+    finds ""
+    assert_equal "$(reported spank_plugin)" "$CLUSTER/lib/spank_pilotguard.so"
+    cluster_start
+    assert_pilot_exits 78
+}
+
+@test "a node plugin from another release is flagged: optional, it checks nothing; required, it stops sbatch" {
+    restamp spank_pilotguard.so month "$CLUSTER/lib"
+    echo "optional $CLUSTER/lib/spank_pilotguard.so" >"$PLUGSTACK"
+    finds "error:plugin-version warning:spank-optional"
+    cluster_start
+    assert_pilot_exits 0
+
+    sed -i s/^optional/required/ "$PLUGSTACK"
+    finds error:plugin-version
+    run ! submit --wrap true
+    assert_contains "$output" "Failed to load plugin"
+}
+
+@test "a file that is flagged as unsafe is one that the daemons refuse" {
+    chmod 666 "$GUARD_CONF"
+    finds error:file-unsafe
+    cluster_start
+    assert_pilot_exits 0
+    log_has slurmctld "writable by others"
+}
+
+has_restarted_twice() {
+    (($(job_field "$1" Restarts) >= 2))
+}
+
+@test "RequeueExit=78 is an error exactly where it makes a refused pilot loop" {
+    # A requeued job waits for its credential to expire.
+    slurm_conf RequeueExit=78 "AuthInfo=socket=$CLUSTER/munge/socket,cred_expire=5"
+    cluster_start
+    if slurm_at_least 23.11.5; then
+        finds info:requeue-exit
+        assert_pilot_exits 78
+        assert_equal "$(job_field "$job" Restarts)" 0
+    else
+        finds error:requeue-refusal
+        wait_until has_restarted_twice "$(submit -J pilot --wrap true)"
+    fi
+}
+
+@test "ForceRequeueOnFail is flagged, and leaves a pilot held in the queue" {
+    need_slurm 23.02
+    slurm_conf PrologFlags=ForceRequeueOnFail Prolog=/bin/false
+    finds warning:requeue-prolog
+    cluster_start
+    job=$(submit -J pilot --wrap true)
+    wait_until is_held "$job"
+    assert_equal "$(job_field "$job" Requeue)" 0
+}
+
+is_held() {
+    job_is "$1" PENDING && [[ $(job_field "$1" Priority) == 0 ]]
+}
