@@ -87,7 +87,7 @@ static void settle(struct pg_pool *scratch, struct pg_reload *reload)
         return;
     }
     struct pg_error error;
-    if (!pg_config_file_keep(scratch, file, reload->path, &error))
+    if (!pg_config_file_keep(scratch, file, &error))
         pg_daemon_log(PG_LOG_ERROR, pg_format(scratch,
                                               "no last good version will survive a "
                                               "restart: %s",

@@ -51,6 +51,11 @@ static const char *comment_of(const struct guard *guard)
     return pg_pairs_get(guard->record, "admin_comment");
 }
 
+static long long restarts(const struct guard *guard)
+{
+    return pg_pairs_get_number(guard->record, PG_RECORD_RESTARTS, 0);
+}
+
 /*
  * AdminComment is the authority. The copy in the environment stands in when slurmctld does not
  * answer, and when a batch job's comment was overwritten: job_submit let no other copy through.
@@ -90,7 +95,7 @@ static pg_pairs describe_launch(const struct guard *guard)
     pg_pairs_add(pool, &launch, PG_SAY_NODE, step->node);
     pg_pairs_add_number(pool, &launch, PG_SAY_TAG_IS_COPY, guard->tag_is_copy);
     pg_pairs_add_number(pool, &launch, PG_SAY_IS_STEP, guard->role != LAUNCH);
-    pg_pairs_add_number(pool, &launch, PG_SAY_RESTART_COUNT, step->restart_count);
+    pg_pairs_add_number(pool, &launch, PG_SAY_RESTART_COUNT, restarts(guard));
     PG_EACH (group, step->groups)
         pg_pairs_add_number(pool, &launch, PG_SAY_GROUP, *group);
     return launch;
@@ -109,7 +114,7 @@ static bool forbids_second_start(const struct guard *guard)
 static void find_worker_lost(struct guard *guard)
 {
     const struct pg_error *error = &guard->session.error;
-    bool may_have_run = guard->step->restart_count || pg_tag_has_start_mark(&guard->tag);
+    bool may_have_run = restarts(guard) || pg_tag_has_start_mark(&guard->tag);
     struct pg_finding *finding =
         pg_find(guard->pool, &guard->findings,
                 error->number == ETIMEDOUT ? PG_CHECK_TIMEOUT : PG_CHECK_FAILED,
@@ -155,7 +160,7 @@ static bool record_launch(struct guard *guard)
     if (guard->has_record && write_tag(guard, &guard->tag, PG_AT_LAUNCH))
         return true;
 
-    if (step->restart_count && forbids_second_start(guard) && !pg_findings_error(guard->findings))
+    if (restarts(guard) && forbids_second_start(guard) && !pg_findings_error(guard->findings))
         pg_verdict_find_mark_unknown(guard->pool, &guard->findings, step->job.job_id, step->node);
     pg_find(guard->pool, &guard->findings, PG_RECORD_LOST,
             "%s could not record the launch of job %u: %s", step->node, step->job.job_id,
@@ -173,6 +178,16 @@ static void record_step(struct guard *guard)
     if (!pg_strings_have(guard->tag.warnings, error->reason->name))
         PG_PUSH(guard->pool, &guard->tag.warnings, error->reason->name);
     write_tag(guard, &guard->tag, PG_AT_STEP);
+}
+
+static const char *text_if_restarted(const struct guard *guard)
+{
+    if (guard->has_record || guard->tag.observe || !forbids_second_start(guard))
+        return NULL;
+    pg_findings findings = {0};
+    pg_verdict_find_mark_unknown(guard->pool, &findings, guard->step->job.job_id,
+                                 guard->step->node);
+    return pg_verdict_text(guard->pool, &guard->tag, findings);
 }
 
 static pg_pairs conclude(struct guard *guard, pg_pairs verdict, bool recorded)
@@ -195,6 +210,7 @@ static pg_pairs conclude(struct guard *guard, pg_pairs verdict, bool recorded)
     if (guard->role != LAUNCH)
         return result;
 
+    pg_pairs_add(pool, &result, PG_RESULT_IF_RESTARTED, refusal ? NULL : text_if_restarted(guard));
     pg_pairs_add(pool, &result, PG_SAY_TAG, pg_tag_format(pool, &guard->tag));
     pg_pairs_add_number(pool, &result, PG_SAY_TIMEOUT, guard->session.timeout);
     pg_pairs_add_number(pool, &result, PG_SAY_MIN_RUN_TIME,
@@ -253,6 +269,9 @@ void pg_guard_end(struct pg_pool *pool, const struct pg_step *step, pg_pairs res
     bool unrecorded = pg_pairs_get_number(result, RESULT_UNRECORDED, 0);
     if (!(was_short || unrecorded) ||
         !pg_tag_read(pool, pg_pairs_get(result, PG_SAY_TAG), &guard.tag) || !load_record(&guard))
+        return;
+
+    if (restarts(&guard) && pg_pairs_get(result, PG_RESULT_IF_RESTARTED))
         return;
 
     if (unrecorded)

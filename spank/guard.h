@@ -11,6 +11,12 @@
 #define PG_RESULT_TEXT "text" /* for the step's stderr */
 #define PG_RESULT_SET "set."  /* + a variable's name */
 
+/*
+ * Without the job's record, a restart shows only in SLURM_RESTART_COUNT, which Slurm sets after the
+ * checks. This is the text with which to refuse the job, as PG_EXIT_UNKNOWN, if it then does.
+ */
+#define PG_RESULT_IF_RESTARTED "if_restarted"
+
 /* In the step's first task on the node, while it is still root. */
 pg_pairs pg_guard_launch(struct pg_pool *pool, const struct pg_step *step, struct pg_board *board);
 

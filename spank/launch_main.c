@@ -18,6 +18,9 @@
 
 #define LARGEST_SCRIPT (16 * PG_MIB)
 
+/* A pilot does not wait on a hung DataDir: it does without the last good versions. */
+static bool data_dir_answers;
+
 static void say(struct pg_pool *pool, pg_pairs message)
 {
     struct pg_error ignored;
@@ -100,7 +103,7 @@ static void say_terms(struct pg_pool *pool, const struct pg_profile *profile, en
 
 static struct pg_supervisor *start_policy(const struct pg_config *config, struct pg_trust trust)
 {
-    struct pg_supervisor_setup setup = {trust, log_line, .keep_last_good = true};
+    struct pg_supervisor_setup setup = {trust, log_line, .keep_last_good = data_dir_answers};
     struct pg_supervisor *supervisor = config->policy ? pg_supervisor_create(&setup) : NULL;
     if (supervisor)
         pg_supervisor_tend(supervisor, config);
@@ -116,8 +119,8 @@ static void find_config_faults(struct pg_pool *pool, const struct pg_config_file
                 launch->node, file->in_force ? "the last good version" : "no configuration");
     if (!pg_config_profile(file->config, tag->profile))
         pg_find(pool, findings, PG_PROFILE_UNKNOWN,
-                "%s on %s has no profile \"%s\", so its checks did not run",
-                file->on_disk->files.items[0].path, launch->node, tag->profile);
+                "%s on %s has no profile \"%s\", so its checks did not run", file->path,
+                launch->node, tag->profile);
 }
 
 static void judge(struct pg_pool *pool, const struct pg_config_file *file, pg_pairs request)
@@ -158,6 +161,32 @@ static void remember(const struct pg_config_file *file)
     pg_supervisor_destroy(start_policy(file->config, file->on_disk->trust));
 }
 
+static void keep_config(struct pg_pool *pool, void *context)
+{
+    const struct pg_config_file *file = context;
+    struct pg_error error = {0};
+    pg_pairs answer = {0};
+    if (!pg_config_file_keep(pool, file, &error))
+        pg_pairs_add(pool, &answer, PG_SAY_LOG, error.message);
+    pg_channel_send(pool, PG_WORKER_CHANNEL, answer, PG_NEVER, &error);
+}
+
+static void keep_config_in_time(struct pg_pool *pool, struct pg_config_file *file)
+{
+    struct pg_worker worker = {0};
+    struct pg_error error;
+    pg_pairs answer;
+    data_dir_answers = pg_worker_fork(pool, &worker, keep_config, file, &error) &&
+                       pg_channel_receive(pool, worker.channel, &answer,
+                                          pg_deadline_in(file->config->launch_timeout / 5), &error);
+    pg_worker_kill(&worker);
+    if (!data_dir_answers)
+        log_line(PG_LOG_ERROR,
+                 pg_format(pool, "cannot use %s: %s", file->config->data_dir, error.message));
+    else if (answer.count)
+        say(pool, answer);
+}
+
 static void serve(struct pg_pool *pool, pg_pairs opening)
 {
     const char *path = pg_pairs_get(opening, PG_SAY_CONFIG);
@@ -170,8 +199,7 @@ static void serve(struct pg_pool *pool, pg_pairs opening)
 
     struct pg_error error;
     pg_pairs request;
-    if (!pg_config_file_keep(pool, &file, path, &error))
-        log_line(PG_LOG_ERROR, error.message);
+    keep_config_in_time(pool, &file);
     if (pg_pairs_get(opening, PG_SAY_REMEMBER))
         remember(&file);
     else if (pg_channel_receive(pool, PG_WORKER_CHANNEL, &request, PG_NEVER, &error))

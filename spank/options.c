@@ -53,8 +53,7 @@ void pg_options_register(spank_t spank)
     static const struct {
         const char *name, *argument, *help;
     } options[OPTION_COUNT] = {
-        {"pilot", "PROFILE",
-         "Guard this job as a pilot: never requeued, and checked before launch"},
+        {"pilot", "PROFILE", "Guard this job as a pilot; =PROFILE is optional"},
         {"pilot-token", "PATH", "Start only if a usable IDTOKEN is there (implies --pilot)"},
         {"pilot-bind", "PATH",
          "Start only if PATH is readable, or PATH:rw writable (implies --pilot)"},

@@ -19,6 +19,8 @@
 
 SPANK_PLUGIN(pilotguard, 1)
 
+#define RESTART_COUNT "SLURM_RESTART_COUNT"
+
 static enum pg_trigger trigger;
 static struct pg_board *board; /* NULL for a step that is no pilot's */
 static bool judged;            /* in a task: the board holds the result */
@@ -74,8 +76,10 @@ static void on_task_privileged(struct pg_pool *pool, void *context)
     }
     struct pg_step step = pg_step_read(pool, hook->spank, hook->arguments);
     bool may_be_pilot = trigger == PG_TRIGGER_YES || pg_trigger_guess(pool, &step);
-    judged = pg_board_post(pool, board,
-                           may_be_pilot ? pg_guard_launch(pool, &step, board) : (pg_pairs){0});
+    pg_pairs result = may_be_pilot ? pg_guard_launch(pool, &step, board) : (pg_pairs){0};
+    judged = pg_board_post(pool, board, result);
+    if (pg_pairs_get(result, PG_RESULT_IF_RESTARTED))
+        spank_unsetenv(hook->spank, RESTART_COUNT); /* a submitter's own may have been inherited */
 }
 
 static void tell_job(const char *text)
@@ -89,9 +93,15 @@ static void on_task_start(struct pg_pool *pool, void *context)
     const struct hook *hook = context;
     judged = false; /* until the result is read, should memory run out */
     pg_pairs result = pg_board_read(pool, board);
-    if (is_first_task(hook->spank))
-        tell_job(pg_pairs_get(result, PG_RESULT_TEXT));
+    const char *text = pg_pairs_get(result, PG_RESULT_TEXT);
     int exit_code = (int)pg_pairs_get_number(result, PG_RESULT_EXIT_CODE, 0);
+    if (pg_pairs_get(result, PG_RESULT_IF_RESTARTED) &&
+        pg_env_get(pg_step_environment(hook->spank), RESTART_COUNT)) {
+        text = pg_pairs_get(result, PG_RESULT_IF_RESTARTED);
+        exit_code = PG_EXIT_UNKNOWN;
+    }
+    if (is_first_task(hook->spank))
+        tell_job(text);
     if (exit_code)
         _exit(exit_code);
     pg_pairs variables = pg_message_nested(pool, result, PG_RESULT_SET);

@@ -56,12 +56,6 @@ static void read_batch(struct pg_pool *pool, spank_t spank, struct pg_step *step
     step->script_path = count ? words[0] : NULL;
     for (int i = 0; i < count; i++)
         PG_PUSH(pool, &step->job.argv, words[i]);
-
-    /* S_SLURM_RESTART_COUNT is 0 even on a second run. */
-    uint64_t restarts = 0;
-    pg_parse_number(pg_env_get(step->job.environment, "SLURM_RESTART_COUNT"), UINT32_MAX,
-                    &restarts);
-    step->restart_count = (uint32_t)restarts;
 }
 
 struct pg_step pg_step_read(struct pg_pool *pool, spank_t spank, pg_strings arguments)

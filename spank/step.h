@@ -14,7 +14,6 @@ struct pg_step {
     pg_ids groups;
     bool is_batch;
     bool on_first_node;
-    uint32_t restart_count;
     const char *script_path; /* of a batch step */
     const char *array_task;  /* such as "12_3", or NULL */
     const char *node;

@@ -28,7 +28,7 @@ static bool fall_back(struct pg_pool *pool, struct pg_config_file *file, const c
 struct pg_config_file pg_config_file_load(struct pg_pool *pool, const char *path,
                                           struct pg_trust trust)
 {
-    struct pg_config_file file = {.on_disk = pg_sources_create(pool, trust)};
+    struct pg_config_file file = {path, .on_disk = pg_sources_create(pool, trust)};
     file.config = pg_config_parse(pool, &file.on_disk->reader, path, &file.errors);
     file.absent = file.on_disk->files.items[0].error.number == ENOENT;
     if (!file.errors.count)
@@ -39,12 +39,12 @@ struct pg_config_file pg_config_file_load(struct pg_pool *pool, const char *path
     return file;
 }
 
-bool pg_config_file_keep(struct pg_pool *pool, const struct pg_config_file *file, const char *path,
+bool pg_config_file_keep(struct pg_pool *pool, const struct pg_config_file *file,
                          struct pg_error *error)
 {
     if (file->errors.count)
         return true;
     if (!pg_equal(file->config->data_dir, PG_DATA_DIR))
-        pg_sources_save(pool, file->on_disk, PG_DATA_DIR, path, error);
-    return pg_sources_save(pool, file->on_disk, file->config->data_dir, path, error);
+        pg_sources_save(pool, file->on_disk, PG_DATA_DIR, file->path, error);
+    return pg_sources_save(pool, file->on_disk, file->config->data_dir, file->path, error);
 }

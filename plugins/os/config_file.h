@@ -6,6 +6,7 @@
 #include "os/sources.h"
 
 struct pg_config_file {
+    const char *path;
     struct pg_config *config;    /* the defaults if no version is good; users are not resolved */
     struct pg_sources *on_disk;  /* what was read */
     struct pg_sources *in_force; /* what `config` was made from, or NULL */
@@ -17,7 +18,7 @@ struct pg_config_file pg_config_file_load(struct pg_pool *pool, const char *path
                                           struct pg_trust trust);
 
 /* If the file was good, saves it as the last good version. */
-bool pg_config_file_keep(struct pg_pool *pool, const struct pg_config_file *file, const char *path,
+bool pg_config_file_keep(struct pg_pool *pool, const struct pg_config_file *file,
                          struct pg_error *error);
 
 #endif

@@ -32,6 +32,7 @@ static void describe(struct pg_pool *pool, const slurm_job_info_t *info, pg_pair
     bool has_ended =
         (info->job_state & JOB_STATE_BASE) > JOB_SUSPENDED && !(info->job_state & JOB_COMPLETING);
     pg_pairs_add_number(pool, record, PG_RECORD_IS_QUEUED, !has_ended);
+    pg_pairs_add_number(pool, record, PG_RECORD_RESTARTS, info->restart_cnt);
     pg_pairs_add_number(pool, record, PG_RECORD_IS_BATCH, info->batch_flag != 0);
     if (info->time_limit != INFINITE && info->time_limit != NO_VAL)
         pg_pairs_add_number(pool, record, PG_RECORD_END_TIME, info->end_time);
@@ -40,7 +41,7 @@ static void describe(struct pg_pool *pool, const slurm_job_info_t *info, pg_pair
 bool pg_record_load(struct pg_pool *pool, uint32_t job_id, pg_pairs *record, struct pg_error *error)
 {
     job_info_msg_t *jobs = NULL;
-    if (slurm_load_job(&jobs, job_id, SHOW_ALL | SHOW_LOCAL) != SLURM_SUCCESS)
+    if (slurm_load_job(&jobs, PG_JOB_TO_LOAD(job_id), SHOW_ALL | SHOW_LOCAL) != SLURM_SUCCESS)
         return errno == ESLURM_INVALID_JOB_ID || pg_fail(pool, error, "%s", slurm_strerror(errno));
     /* The id of an array or a heterogeneous job brings the records of all its parts. */
     for (uint32_t i = 0; i < jobs->record_count; i++)

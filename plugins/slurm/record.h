@@ -10,6 +10,7 @@
 
 /* Beside the fields of pg_job_encode, a record has these. */
 #define PG_RECORD_IS_BATCH "is_batch"
+#define PG_RECORD_RESTARTS "restarts"
 #define PG_RECORD_IS_QUEUED "is_queued" /* 1 unless it has ended, and its processes with it */
 #define PG_RECORD_END_TIME "end_time"   /* if it has a time limit */
 

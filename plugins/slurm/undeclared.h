@@ -7,6 +7,7 @@
 #define PG_SLURM_UNDECLARED_H
 
 #include <slurm/slurm.h>
+#include <slurm/slurm_version.h>
 
 /* Memory that Slurm will free must come from its allocator; libc's would crash the daemon. */
 char *slurm_xstrdup(const char *string);
@@ -25,6 +26,13 @@ void slurm_free_job_desc_msg(job_desc_msg_t *descriptor) __attribute__((weak));
 #define PG_DESCRIPTOR_JOB_ID(descriptor) ((descriptor)->step_id.job_id)
 #else
 #define PG_DESCRIPTOR_JOB_ID(descriptor) ((descriptor)->job_id)
+#endif
+
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
+#define PG_JOB_TO_LOAD(id)                                                                         \
+    ((slurm_step_id_t){.job_id = (id), .step_het_comp = NO_VAL, .step_id = NO_VAL})
+#else
+#define PG_JOB_TO_LOAD(id) (id)
 #endif
 
 #endif

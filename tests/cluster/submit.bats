@@ -176,7 +176,7 @@ assert_ordinary() {
 
 @test "sbatch --help lists the three options" {
     run -0 sbatch --help
-    assert_contains "$output" "--pilot=[PROFILE]"
+    assert_contains "$output" "--pilot=PROFILE"
     assert_contains "$output" "--pilot-token=PATH"
     assert_contains "$output" "--pilot-bind=PATH"
 }
