@@ -7,8 +7,9 @@ load ../harness/bats
 accounting_start() {
     local folder=$CLUSTER/database
     install -d -m 700 "$folder"
+    # With TLS, which a private socket does not need, slurmdbd fails on libmariadb 11.8.9.
     daemon_start mariadbd mariadbd --no-defaults --user="$(id -un)" --datadir="$folder" \
-        --socket="$folder/socket" --skip-networking --skip-grant-tables \
+        --socket="$folder/socket" --skip-networking --skip-ssl --skip-grant-tables \
         --innodb-log-file-size=8M --innodb-flush-log-at-trx-commit=0
     daemon_await mariadbd test -S "$folder/socket"
 
