@@ -48,7 +48,9 @@ static void ask_slurm(struct pg_pool *pool, struct pg_story *story)
     const char *id = story->array_task ? story->array_task : pg_format(pool, "%u", story->id);
     if (!pg_accounting_load_job(pool, id, &accounted, &error))
         PG_PUSH(pool, &story->troubles, error.message);
-    story->job = pick(story, accounted);
+    /* Accounting learns a job's AdminComment only at its end. */
+    const struct pg_queued_job *job = pick(story, accounted);
+    story->job = job && job->ended ? job : NULL;
     if (story->job)
         PG_PUSH(pool, &story->sources, "accounting");
 }

@@ -128,6 +128,12 @@ error: token-missing: /t is not on c1
         '["observe","would-refuse","warning",["journal"]]'
 }
 
+@test "why takes a component of a heterogeneous job" {
+    a_week
+    run -0 pilotguard why 1+2 --json
+    assert_equal "$(json '[.captures.site, .events[].outcome]')" '["CERN","allowed","ended-early"]'
+}
+
 @test "why tells of the last job that had an id" {
     a_week
     record 10 launch allowed 'submission: "b", job_id: 2, node: "c9"'
