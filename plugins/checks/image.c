@@ -14,9 +14,9 @@
 #define MOST_OUTPUT (64 * 1024)
 
 /* Prints the number of each argument that is no command. They never become shell text. */
-#define PROBE                                                                                      \
-    "n=0; for name do command -v -- \"$name\" >/dev/null || echo \"pilotguard lacks $n.\"; "       \
-    "n=$((n + 1)); done; echo 'pilotguard done.'"
+static const char probe[] =
+    "n=0; for name do command -v -- \"$name\" >/dev/null || echo \"pilotguard lacks $n.\"; "
+    "n=$((n + 1)); done; echo 'pilotguard done.'";
 
 static bool is_program(struct pg_check *check, const char *path)
 {
@@ -123,7 +123,7 @@ static void check_in_image(struct pg_check *check, const char *image, const char
                                  .with_stderr = true,
                                  .most_bytes = MOST_OUTPUT,
                                  .deadline = launch->deadline};
-    const char *words[] = {runtime, "exec", image, "/bin/sh", "-c", PROBE, "sh"};
+    const char *words[] = {runtime, "exec", image, "/bin/sh", "-c", probe, "sh"};
     for (size_t i = 0; i < PG_COUNT(words); i++)
         PG_PUSH(pool, &program.argv, words[i]);
     PG_EACH (command, launch->commands)

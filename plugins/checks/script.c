@@ -192,10 +192,12 @@ static void report_scan(const struct judge *judge)
     struct pg_check *check = judge->check;
     const struct pg_scan *scan = &judge->scan;
     for (size_t i = 0; i < scan->heredoc_commands.count && i < MOST_WARNINGS; i++)
-        pg_find(check->pool, &check->findings, PG_HEREDOC_COMMAND,
-                "%s:%u is a comment inside an unquoted here-document, and the shell runs what it "
-                "has in backticks or $(...)",
-                judge->name, scan->heredoc_commands.items[i]);
+        pg_find(
+            check->pool, &check->findings, PG_HEREDOC_COMMAND,
+            "%s:%u is a comment in the unquoted here-document of line %u, so the shell runs what "
+            "it has in backticks or $(...)",
+            judge->name, scan->heredoc_commands.items[i].line,
+            scan->heredoc_commands.items[i].opening_line);
     if (scan->stop_cause && check->launch->dry_run) {
         struct pg_finding *finding =
             pg_find(check->pool, &check->findings, PG_CHECK_FAILED, "the scan ended at %s:%u: %s",

@@ -85,6 +85,7 @@ TEST(the_runtimes_variables_add_up_and_mask_their_older_twins)
          {"set -a; APPTAINER_BIND=/a;", "/b>/b /a>/a"}, {"env APPTAINER_BIND=/a", "/b>/b /a>/a"},
          {"export APPTAINER_BIND=/a; unset APPTAINER_BIND;", "/b>/b"},
          {"export APPTAINER_BIND=/a; APPTAINER_BIND+=,/c;", "/b>/b /a>/a /c>/c"},
+         {"APPTAINER_MOUNT=$'src=/m,dst=/m\\nsrc=/n,dst=/n'", "/b>/b /m>/m /n>/n"},
          {"APPTAINER_BIND=/a true;", "/b>/b"},
          {"test -d /a && export APPTAINER_BIND=/a;", "/b>/b $APPTAINER_BIND?>$APPTAINER_BIND"});
     assert_string_equal(spell(scan_with("singularity run image", "SINGULARITY_BINDPATH=/a:/m")),
@@ -161,16 +162,19 @@ static const char *heredoc_lines(const char *script)
 {
     struct pg_scan scan = scan_with(script, "");
     struct pg_text lines = {.pool = pool};
-    PG_EACH (line, scan.heredoc_commands)
-        pg_text_format(&lines, "%u ", *line);
+    PG_EACH (command, scan.heredoc_commands)
+        pg_text_format(&lines, "%u in %u; ", command->line, command->opening_line);
     return pg_text_string(&lines);
 }
 
 TEST(a_command_in_a_comment_of_an_unquoted_here_document_is_found)
 {
-    assert_string_equal(heredoc_lines("cat <<E\n# `a` `b`\nx=1\n  # $(c)\ny=2 # `d`\nE"), "2 4 5 ");
-    assert_string_equal(heredoc_lines("f() {\n\tX=$(cat <<-E\n\t# it's `a`\n\tE\n\t)\n}"), "3 ");
-    assert_string_equal(heredoc_lines("cat <<E\n# one ` only\nE\ncat <<E\n# `a`\nE"), "2 5 ");
+    assert_string_equal(heredoc_lines("cat <<E\n# `a` `b`\nx=1\n  # $(c)\ny=2 # `d`\nE"),
+                        "2 in 1; 4 in 1; 5 in 1; ");
+    assert_string_equal(heredoc_lines("f() {\n\tX=$(cat <<-E\n\t# it's `a`\n\tE\n\t)\n}"),
+                        "3 in 2; ");
+    assert_string_equal(heredoc_lines("cat <<E\n# one ` only\nE\ncat <<E\n# `a`\nE"),
+                        "2 in 1; 5 in 4; ");
 }
 
 TEST(other_backticks_and_comments_are_left_alone)

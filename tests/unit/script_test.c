@@ -61,10 +61,22 @@ TEST(a_warning_says_why_it_is_no_refusal)
     assert_found(enforce("apptainer run --novel -B gone:/m image"), "bind-missing?", "an option");
     assert_found(enforce("SLURM_JOB_NUM_NODES=2\nsrun -N1 apptainer run -B gone:/m image"),
                  "bind-missing?", "another node");
+    assert_found(enforce("SLURM_EXPORT_ENV=NONE APPTAINER_BIND=gone:/m srun apptainer run image"),
+                 "bind-missing?", "of its own");
     assert_found(enforce("D=gone; module load site; apptainer run -B $D:/m image"), "bind-missing?",
-                 "a module may have changed");
+                 "a module");
     assert_found(enforce("#SBATCH --container-image=u\napptainer run -B gone:/m image"),
                  "bind-missing?", "a container");
+}
+
+TEST(code_that_comes_with_the_environment_leaves_a_doubt)
+{
+    const char *entries[] = {"BASH_FUNC_apptainer%%=() { :; }", "BASH_ENV=/etc/site.sh"};
+    for (size_t i = 0; i < PG_COUNT(entries); i++) {
+        struct trial *trial = prepare(PG_SCAN_ENFORCE, "apptainer run -B $DIR:/m image");
+        trial->job.environment = pg_split(pool, pg_format(pool, "DIR=gone\n%s", entries[i]), '\n');
+        assert_string_equal(trial_reasons(run(trial)), "bind-missing?");
+    }
 }
 
 TEST(a_bind_that_apptainer_rejects_is_unusable)
@@ -130,6 +142,7 @@ TEST(no_message_or_fact_holds_a_secret_of_the_script)
 
 RUN(CASE(only_enforce_refuses_and_off_says_nothing),
     CASE(each_source_is_present_missing_or_unknown), CASE(a_warning_says_why_it_is_no_refusal),
+    CASE(code_that_comes_with_the_environment_leaves_a_doubt),
     CASE(a_bind_that_apptainer_rejects_is_unusable),
     CASE(a_bind_that_is_plainly_a_token_gets_the_token_check),
     CASE(a_bad_token_does_not_refuse_a_pilot_that_may_get_a_better_one),

@@ -44,14 +44,12 @@ static const char *take(struct invocation *run)
     return word;
 }
 
-/* Costs cover the worst of texts, which is all separators. */
 static void parse(struct invocation *run, pg_mounts_parser *parser, const char *text,
                   const char *place, pg_mounts *mounts)
 {
     size_t first = mounts->count;
-    if (!pg_shell_spend(run->shell, 64 * strlen(text)))
-        text = PG_HOLE "...";
-    parser(run->shell->pool, text, mounts);
+    if (pg_shell_spend(run->shell, 64 * strlen(text)))
+        parser(run->shell->pool, text, mounts);
     for (size_t i = first; i < mounts->count; i++)
         mounts->items[i].place = place;
 }
@@ -60,7 +58,7 @@ static void apply_setting(struct invocation *run, const char *name, size_t lengt
                           const char *value)
 {
     const char *place = run->shell->words[run->next - 1].place;
-    if (!value)
+    if (!value || pg_is_one_of(name, length, "fusemount"))
         run->doubt = UNREAD_OPTION;
     else if (pg_is_one_of(name, length, "B bind"))
         parse(run, pg_parse_bind_option, value, place, &run->binds);
@@ -68,8 +66,6 @@ static void apply_setting(struct invocation *run, const char *name, size_t lengt
         parse(run, pg_parse_mount_option, value, place, &run->mounts);
     else if (pg_is_one_of(name, length, "W workdir"))
         pg_shell_use_path(run->shell, value, PG_PATH_FILLED);
-    else if (pg_is_one_of(name, length, "fusemount"))
-        run->doubt = UNREAD_OPTION;
 }
 
 static void read_long_option(struct invocation *run, const char *name)
@@ -162,12 +158,10 @@ static void read_variable(struct invocation *run, const char *key, pg_mounts_par
                           pg_mounts *mounts)
 {
     const char *value = setting(run, key);
-    if (pg_empty(value) || pg_equal(value, PG_NOTHING))
+    if (pg_empty(value))
         return;
-    /* A module may replace it, or put binds in front that win. */
-    if (run->shell->loaded_module_at && run->clear_binds > run->binds.count)
-        run->clear_binds = run->binds.count;
-    parse(run, parser, strpbrk(value, PG_BREAK PG_NOTHING) ? PG_HOLE "..." : value,
+
+    parse(run, parser, strpbrk(value, PG_BREAK PG_NOTHING) ? PG_HOLE "$..." : value,
           run->shell->command_place, mounts);
 }
 
@@ -242,10 +236,13 @@ void pg_scan_apptainer(struct pg_shell *shell, const struct pg_call *call)
         return;
     }
     read_options(&run);
-    read_variables(&run);
-    /* A module may add binds through the environment, and those come before any --mount. */
+    /* A module may change the runtime's variables, whose binds come before any --mount. */
     if (shell->loaded_module_at && run.clear_binds > run.binds.count)
         run.clear_binds = run.binds.count;
+    /* A program of unknown name counts as the runtime only by its options. */
+    if (!pg_has_hole(pg_shell_word(shell, call->name)) || run.binds.count || run.mounts.count)
+        read_variables(&run);
+
     PG_EACH (mount, run.mounts)
         PG_PUSH(shell->pool, &run.binds, *mount);
     add_binds(&run);

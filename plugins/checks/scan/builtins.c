@@ -171,6 +171,7 @@ static void run_trap(struct pg_shell *shell, struct pg_call *call)
     for (size_t i = 2; (word = argument(shell, call, i)); i++) {
         bool on_exit = pg_equal(word, "0") || strcasecmp(word, "EXIT") == 0;
         shell->traps_exit |= on_exit;
+        pg_shell_react(shell);
         if (pg_has_hole(word) || strcasecmp(word, "DEBUG") == 0 || strcasecmp(word, "ERR") == 0 ||
             (on_exit && shell->depth))
             pg_shell_doubt(shell, "sets a trap, which the scan does not read");

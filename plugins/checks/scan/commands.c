@@ -6,6 +6,8 @@
 
 #include "core/path.h"
 
+#define UNKNOWN_PROGRAM "runs a program that may create the path"
+
 /* Options of srun that change neither the step's files nor its environment, folder or program. */
 static const char srun_switches[] = "-l -u -v -K -k -O -Q -s --label --unbuffered --verbose "
                                     "--quiet --overlap --exact --exclusive --overcommit --pty "
@@ -15,13 +17,13 @@ static const char srun_settings[] = "-n -N -c -J -t -G -m --ntasks --nodes --cpu
                                     "--ntasks-per-node --gpus-per-task --gpus-per-node --hint "
                                     "--cpu-bind --gpu-bind --distribution --wait";
 
-bool pg_is_one_of(const char *word, size_t length, const char *names)
+bool pg_is_one_of(const char *word, size_t length, const char *list)
 {
-    while (*names) {
-        const char *end = strchrnul(names, ' ');
-        if ((size_t)(end - names) == length && memcmp(names, word, length) == 0)
+    while (*list) {
+        const char *end = strchrnul(list, ' ');
+        if ((size_t)(end - list) == length && memcmp(list, word, length) == 0)
             return true;
-        names = end + (*end == ' ');
+        list = end + (*end == ' ');
     }
     return false;
 }
@@ -35,6 +37,13 @@ const char *pg_call_assignment(const struct pg_shell *shell, const struct pg_cal
             return value;
     }
     return NULL;
+}
+
+const char *pg_call_variable(const struct pg_shell *shell, const struct pg_call *call,
+                             const char *name)
+{
+    const char *value = pg_call_assignment(shell, call, name);
+    return value ? value : pg_shell_get(shell, name);
 }
 
 static const char *word_at(const struct pg_shell *shell, const struct pg_call *call, size_t index)
@@ -55,7 +64,7 @@ static void run_runtime(struct pg_shell *shell, struct pg_call *call)
         return;
     size_t first = shell->scan.binds.count;
     pg_scan_apptainer(shell, call);
-    pg_shell_doubt(shell, "runs a container, which may create the path");
+    pg_shell_doubt(shell, UNKNOWN_PROGRAM);
     for (size_t i = first; i < shell->scan.binds.count; i++)
         shell->scan.binds.items[i].moment = shell->now;
 }
@@ -71,7 +80,7 @@ void pg_shell_run_unknown(struct pg_shell *shell, struct pg_call *call)
             break;
         }
     }
-    pg_shell_doubt(shell, "runs a program that may create the path");
+    pg_shell_doubt(shell, UNKNOWN_PROGRAM);
 }
 
 static void run_harmless(struct pg_shell *shell, struct pg_call *call)
@@ -167,10 +176,22 @@ static void run_env(struct pg_shell *shell, struct pg_call *call)
     run_next(shell, call);
 }
 
-static bool is_local_step(const struct pg_shell *shell, bool has_options)
+/* Why a step may not see what the script sees, or NULL. */
+static const char *step_doubt(const struct pg_shell *shell, const struct pg_call *call,
+                              bool has_options)
 {
+    static const char *const settings[] = {"SLURM_EXPORT_ENV", "SRUN_EXPORT_ENV",
+                                           "SLURM_PROLOG",     "SLURM_TASK_PROLOG",
+                                           "SLURM_REMOTE_CWD", "SLURM_WORKING_DIR"};
     const char *nodes = pg_shell_get(shell, "SLURM_JOB_NUM_NODES");
-    return !has_options || !nodes || pg_equal(nodes, "1");
+    if (has_options && nodes && !pg_equal(nodes, "1"))
+        return "The step may run on another node.";
+    for (size_t i = 0; i < PG_COUNT(settings); i++) {
+        const char *value = pg_call_variable(shell, call, settings[i]);
+        if (value && !pg_equal(value, "ALL"))
+            return "The step has an environment, folder or prolog of its own.";
+    }
+    return call->doubt;
 }
 
 /* Returns how many words a neutral option of srun takes, or 0 for any other. */
@@ -191,8 +212,8 @@ static void run_srun(struct pg_shell *shell, struct pg_call *call)
     while (step && (word = word_at(shell, call, next)) && *word == '-' &&
            pg_shell_spend(shell, 200))
         next += step = neutral_option(word);
-    if (!is_local_step(shell, next > call->name + 1))
-        call->doubt = "The step may run on another node.";
+    if (!shell->doubt.cause && pg_shell_spend(shell, 300))
+        call->doubt = step_doubt(shell, call, next > call->name + 1);
     if (step) {
         run_from(shell, call, next);
     } else {

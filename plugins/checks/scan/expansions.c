@@ -7,6 +7,7 @@
 /* Once this many bytes have been expanded, every value is a hole. A split byte counts for more. */
 #define MOST_EXPANDED (8 * 1024 * 1024)
 #define SPLIT_COST 8
+#define MOST_SEPARATORS 8
 
 struct parameter {
     const char *name;
@@ -26,21 +27,29 @@ static void add_unknown_output(struct pg_shell *shell)
     add_hole(shell, "(...)", strlen("(...)"));
 }
 
+static const char *separators_of(struct pg_shell *shell)
+{
+    enum pg_knowledge knowledge = pg_shell_knows(shell, shell->separators);
+    const char *value = shell->separators->variable.value;
+    if (knowledge == PG_VALUE_SET && strnlen(value, MOST_SEPARATORS) < MOST_SEPARATORS &&
+        !pg_has_hole(value))
+        return value;
+    if (knowledge != PG_VALUE_UNSET)
+        pg_shell_hedge(shell, "splits words by an IFS that the scan cannot tell");
+    return " \t\n";
+}
+
+/* Only white space splits. Another separator, like a pattern, leaves the word unknown. */
 static void add_split(struct pg_shell *shell, const char *value, size_t length)
 {
-    const char *separators = pg_shell_knows(shell, shell->separators) == PG_VALUE_SET
-                                 ? shell->separators->variable.value
-                                 : " \t\n";
+    const char *separators = separators_of(shell);
     size_t offset = shell->bytes.length;
     pg_text_add_bytes(&shell->bytes, value, length);
-    bool unknown = strnlen(separators, 8) == 8;
-    char *end = pg_text_string(&shell->bytes) + shell->bytes.length;
-    for (char *at = shell->bytes.bytes + offset; at < end && !unknown; at++)
-        if (*at == ' ' || *at == '\t' || *at == '\n')
-            *at = strchr(separators, *at) ? *PG_BREAK : *at;
-        else
-            unknown = *at == '*' || *at == '?' || *at == '[';
-    if (unknown || strpbrk(shell->bytes.bytes + offset, separators))
+    char *text = pg_text_string(&shell->bytes) + offset;
+    for (char *at = text; *at; at++)
+        if ((*at == ' ' || *at == '\t' || *at == '\n') && strchr(separators, *at))
+            *at = *PG_BREAK;
+    if (strpbrk(text, "*?[") || strpbrk(text, separators))
         pg_text_add(&shell->bytes, PG_HOLE);
 }
 
@@ -70,8 +79,7 @@ static enum pg_knowledge look_up(struct pg_shell *shell, const struct parameter 
     }
     if (symbol->variable.set_at < shell->loaded_module_at && !shell->doubt.cause &&
         !outlives_modules(parameter))
-        shell->doubt = (struct pg_shell_doubt){"uses a variable that a module may have changed",
-                                               shell->command_place};
+        pg_shell_hedge(shell, "uses a variable that a module or BASH_ENV may have changed");
     *value = symbol->variable.value;
     return knowledge;
 }
@@ -89,10 +97,11 @@ static void add_parameter(struct pg_shell *shell, const struct parameter *parame
         return;
     }
     size_t length = (size_t)(strchrnul(value, parameter->all_elements ? '\0' : *PG_BREAK) - value);
+    length -= length && value[length - 1] == *PG_BREAK;
     shell->expanded += length * (quoting & PG_SPLIT ? SPLIT_COST : 1);
     if (quoting & PG_SPLIT)
         add_split(shell, value, length);
-    else if (parameter->all_elements && !length)
+    else if (parameter->all_elements && !length && (quoting & PG_QUOTED))
         pg_text_add(&shell->bytes, PG_BREAK);
     else
         pg_text_add_bytes(&shell->bytes, value, length);
@@ -245,7 +254,6 @@ static void read_c_string(struct pg_shell *shell)
         }
         pg_text_add_char(&shell->bytes, byte);
     }
-    pg_text_add(&shell->bytes, PG_NOTHING);
     if (*shell->at)
         shell->at++;
     else
@@ -284,6 +292,8 @@ void pg_shell_read_expansion(struct pg_shell *shell, unsigned quoting)
         read_braced(shell, quoting);
     } else if (next == '\'' && !(quoting & PG_QUOTED)) {
         read_c_string(shell);
+        if (quoting & PG_SPLIT)
+            pg_text_add(&shell->bytes, PG_NOTHING);
     } else {
         shell->at++;
         struct parameter parameter = read_parameter(shell);

@@ -30,7 +30,6 @@ struct keyword {
 
 static enum closer read_list(struct pg_shell *shell);
 static void read_command(struct pg_shell *shell);
-static const struct keyword *keyword_at(const struct pg_shell *shell);
 
 static bool accept(struct pg_shell *shell, const char *text)
 {
@@ -48,9 +47,9 @@ static bool accept_word(struct pg_shell *shell, const char *word)
     return rest && pg_shell_ends_word(*rest) && accept(shell, word);
 }
 
-static void require(struct pg_shell *shell, bool as_it_must_be)
+static void require(struct pg_shell *shell, bool well_formed)
 {
-    if (!as_it_must_be)
+    if (!well_formed)
         pg_shell_stop(shell, "its syntax is not understood");
 }
 
@@ -62,6 +61,8 @@ void pg_shell_skip_lines(struct pg_shell *shell)
             pg_shell_read_heredocs(shell);
     }
 }
+
+/* NOLINTBEGIN(misc-no-recursion): the grammar is recursive, and pg_shell_descend limits it. */
 
 static enum closer read_branch(struct pg_shell *shell)
 {
@@ -349,6 +350,8 @@ static enum closer read_list(struct pg_shell *shell)
     pg_shell_ascend(shell);
     return closer;
 }
+
+/* NOLINTEND(misc-no-recursion) */
 
 void pg_shell_read_script(struct pg_shell *shell)
 {

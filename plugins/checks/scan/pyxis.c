@@ -55,8 +55,7 @@ void pg_scan_pyxis_step(struct pg_shell *shell, const struct pg_call *call, stru
 {
     if (!has_container(shell, options) || read_options(shell, options))
         return;
-    const char *value = pg_call_assignment(shell, call, "PYXIS_CONTAINER_MOUNTS");
-    add_mounts(shell, value ? value : pg_shell_get(shell, "PYXIS_CONTAINER_MOUNTS"),
+    add_mounts(shell, pg_call_variable(shell, call, "PYXIS_CONTAINER_MOUNTS"),
                shell->command_place);
 }
 
@@ -103,10 +102,8 @@ void pg_scan_pyxis_job(struct pg_shell *shell, const struct pg_job *job)
     shell->has_pyxis_image =
         job_option(shell->pool, job, "image") || job_option(shell->pool, job, "name");
     shell->has_pyxis_image = has_container(shell, directives);
-    if (shell->has_pyxis_image) {
-        if (!read_options(shell, directives))
-            add_mounts(shell, job_option(shell->pool, job, "mounts"), NULL);
-    }
+    if (shell->has_pyxis_image && !read_options(shell, directives))
+        add_mounts(shell, job_option(shell->pool, job, "mounts"), NULL);
     if (shell->has_pyxis_image || pg_env_get(job->environment, "SLURM_CONTAINER"))
         pg_shell_doubt(shell, "already runs in a container, which has other paths");
     shell->word_count = shell->bytes.length = 0;

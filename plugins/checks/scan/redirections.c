@@ -79,6 +79,7 @@ bool pg_shell_read_redirection(struct pg_shell *shell, size_t first_bind)
         pg_shell_skip_blanks(shell);
         if (operators[i].effect == OPENS_HEREDOC)
             open_heredoc(shell, (struct pg_heredoc){.strips_tabs = rest[-1] == '-',
+                                                    .place = at,
                                                     .first_bind = first_bind});
         else
             read_target(shell, operators[i].effect);
@@ -103,7 +104,8 @@ static bool runs_command(const char *at)
 static void note_command(struct pg_shell *shell)
 {
     if (shell->scan.heredoc_commands.count < PG_SCAN_MOST)
-        PG_PUSH(shell->pool, &shell->scan.heredoc_commands, pg_shell_line(shell, shell->at));
+        PG_PUSH(shell->pool, &shell->scan.heredoc_commands,
+                (struct pg_heredoc_command){.line = pg_shell_line(shell, shell->at)});
 }
 
 /* To the shell, quotes and comments here are plain text; they show what the author meant. */
@@ -159,6 +161,19 @@ static char *find_delimiter(char *line, const struct pg_heredoc *heredoc, char *
     return *after = line;
 }
 
+static void expand_heredoc(struct pg_shell *shell, const struct pg_heredoc *heredoc, char *end)
+{
+    struct pg_scan *scan = &shell->scan;
+    struct pg_scan before = *scan;
+    pg_moment start = shell->now;
+    pg_shell_read_up_to(shell, end, read_body);
+    if (shell->busy_at > start || scan->paths.count > before.paths.count)
+        pg_shell_backdate(shell, heredoc->first_bind);
+    for (size_t i = before.heredoc_commands.count; i < scan->heredoc_commands.count; i++)
+        if (!scan->heredoc_commands.items[i].opening_line)
+            scan->heredoc_commands.items[i].opening_line = pg_shell_line(shell, heredoc->place);
+}
+
 void pg_shell_read_heredocs(struct pg_shell *shell)
 {
     for (size_t i = shell->first_heredoc; i < shell->heredocs.count; i++) {
@@ -168,13 +183,8 @@ void pg_shell_read_heredocs(struct pg_shell *shell)
         /* One inside another has been searched before. */
         if (shell->in_part && !pg_shell_spend(shell, 4 * (size_t)(end - shell->at)))
             break;
-        if (!heredoc.quoted) {
-            pg_moment start = shell->now;
-            size_t paths = shell->scan.paths.count;
-            pg_shell_read_up_to(shell, end, read_body);
-            if (shell->busy_at > start || shell->scan.paths.count > paths)
-                pg_shell_backdate(shell, heredoc.first_bind);
-        }
+        if (!heredoc.quoted)
+            expand_heredoc(shell, &heredoc, end);
         shell->at = after;
     }
     shell->heredocs.count = shell->first_heredoc;

@@ -76,6 +76,17 @@ static bool read_interpreter(struct pg_shell *shell)
     return true;
 }
 
+/* What bash takes from its environment besides variables. BASH_ENV is how modules get set up. */
+static void inherit_code(struct pg_shell *shell, pg_strings environment)
+{
+    static const char *const wrapped[] = {"apptainer", "singularity", "srun"};
+    if (pg_env_get(environment, "BASH_ENV"))
+        shell->loaded_module_at = ++shell->now;
+    for (size_t i = 0; i < PG_COUNT(wrapped); i++)
+        if (pg_env_get(environment, pg_format(shell->pool, "BASH_FUNC_%s%%%%", wrapped[i])))
+            pg_shell_symbol(shell, wrapped[i], strlen(wrapped[i]))->is_function = true;
+}
+
 struct pg_scan pg_scan_job(struct pg_pool *pool, const struct pg_job *job)
 {
     struct pg_shell *shell = PG_NEW(pool, struct pg_shell);
@@ -83,6 +94,7 @@ struct pg_scan pg_scan_job(struct pg_pool *pool, const struct pg_job *job)
 
     pg_shell_load(shell, job->script ? job->script : "");
     pg_shell_inherit(shell, job);
+    inherit_code(shell, job->environment);
     pg_shell_learn_commands(shell);
     pg_scan_pyxis_job(shell, job);
     if (read_interpreter(shell))

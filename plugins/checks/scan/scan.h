@@ -36,10 +36,15 @@ struct pg_script_path {
     enum pg_path_use use;
 };
 
+/* The shell blames its errors on the line that opens the here-document. */
+struct pg_heredoc_command {
+    unsigned line, opening_line;
+};
+
 struct pg_scan {
     PG_LIST(struct pg_script_bind) binds;
     PG_LIST(struct pg_script_path) paths;
-    PG_LIST(unsigned) heredoc_commands; /* lines */
+    PG_LIST(struct pg_heredoc_command) heredoc_commands;
 
     /* Why the rest of the script was not read, or NULL. */
     const char *stop_cause;

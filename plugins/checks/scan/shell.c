@@ -107,11 +107,16 @@ void pg_shell_react(struct pg_shell *shell)
         shell->busy_at = ++shell->now;
 }
 
+void pg_shell_hedge(struct pg_shell *shell, const char *cause)
+{
+    if (!shell->doubt.cause)
+        shell->doubt = (struct pg_shell_doubt){cause, shell->command_place};
+}
+
 void pg_shell_doubt(struct pg_shell *shell, const char *cause)
 {
     pg_shell_react(shell);
-    if (!shell->doubt.cause)
-        shell->doubt = (struct pg_shell_doubt){cause, shell->command_place};
+    pg_shell_hedge(shell, cause);
 }
 
 const char *pg_shell_doubt_text(struct pg_shell *shell)

@@ -60,7 +60,7 @@ struct pg_words {
 };
 
 struct pg_heredoc {
-    const char *delimiter;
+    const char *delimiter, *place;
     bool quoted, strips_tabs;
     size_t first_bind; /* of the command that reads it */
 };
@@ -123,6 +123,9 @@ bool pg_shell_spend(struct pg_shell *shell, size_t effort);
 
 /* Notes that the script reacts to something, perhaps to an earlier call's failure. */
 void pg_shell_react(struct pg_shell *shell);
+/* No call after this is certain. */
+void pg_shell_hedge(struct pg_shell *shell, const char *cause);
+/* Both of those. */
 void pg_shell_doubt(struct pg_shell *shell, const char *cause);
 const char *pg_shell_doubt_text(struct pg_shell *shell);
 /* Casts doubt on the binds found since there were `first` of them. */
@@ -254,7 +257,11 @@ void pg_shell_run_unknown(struct pg_shell *shell, struct pg_call *call);
 /* The value that a NAME=value word ahead of the command gives, or NULL. */
 const char *pg_call_assignment(const struct pg_shell *shell, const struct pg_call *call,
                                const char *name);
-bool pg_is_one_of(const char *word, size_t length, const char *names);
+/* That, or else the shell's variable. */
+const char *pg_call_variable(const struct pg_shell *shell, const struct pg_call *call,
+                             const char *name);
+/* The list has spaces between its words. */
+bool pg_is_one_of(const char *word, size_t length, const char *list);
 
 /* scan.c, apptainer.c and pyxis.c */
 

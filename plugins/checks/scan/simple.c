@@ -41,6 +41,17 @@ static void read_elements(struct pg_shell *shell)
         pg_shell_stop(shell, "an array is not closed");
 }
 
+/* An array that is expanded into a plain value has spaces between its elements. */
+static void join_elements(struct pg_shell *shell, size_t offset)
+{
+    char *bytes = shell->bytes.bytes;
+    for (size_t i = offset; i < shell->bytes.length; i++)
+        if (bytes[i] == *PG_BREAK)
+            bytes[i] = ' ';
+        else if (bytes[i] == *PG_NOTHING)
+            bytes[i] = *PG_HOLE;
+}
+
 /* Makes one word, NAME=value, of any form of assignment. */
 static struct pg_symbol *read_assignment(struct pg_shell *shell, size_t length)
 {
@@ -55,12 +66,13 @@ static struct pg_symbol *read_assignment(struct pg_shell *shell, size_t length)
     if (name[length] == '+')
         pg_shell_add_variable(shell, name, length);
     if (*shell->at == '(') {
-        if (shell->bytes.length > value && !symbol->was_array)
+        if (shell->bytes.length > value)
             pg_text_add(&shell->bytes, PG_BREAK);
         read_elements(shell);
         symbol->was_array = true;
     } else {
         pg_shell_read_text(shell, PG_PLAIN);
+        join_elements(shell, value);
         /* That sets one element, and leaves the others. */
         symbol->was_array |= name[length] == '[';
         if (symbol->was_array) {

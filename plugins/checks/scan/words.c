@@ -42,14 +42,14 @@ static void read_escape(struct pg_shell *shell, unsigned quoting)
         shell->at += 2;
         return;
     }
-    if (next && (!(quoting & PG_QUOTED) || strchr("$`\"\\", next)))
-        shell->at++;
-    else if (next == '}' && (quoting & PG_BRACED))
-        shell->at++;
+    bool escapes =
+        !(quoting & PG_QUOTED) || strchr("$`\"\\", next) || (next == '}' && (quoting & PG_BRACED));
+    shell->at += next && escapes;
     take(shell, 1);
 }
 
-static void read_quoted(struct pg_shell *shell)
+/* NOLINTBEGIN(misc-no-recursion): quotes nest only through expansions, whose depth is limited. */
+static void read_quoted(struct pg_shell *shell, unsigned quoting)
 {
     char quote = *shell->at++;
     size_t length = shell->bytes.length;
@@ -62,7 +62,7 @@ static void read_quoted(struct pg_shell *shell)
         return;
     }
     shell->at++;
-    if (shell->bytes.length == length)
+    if (shell->bytes.length == length && (quoting & PG_SPLIT))
         pg_text_add_char(&shell->bytes, *PG_NOTHING);
 }
 
@@ -80,12 +80,10 @@ static void read_special(struct pg_shell *shell, unsigned quoting, const char *s
     if (*at == '\\') {
         read_escape(shell, quoting);
     } else if (*at == '"' || (*at == '\'' && !quoted)) {
-        read_quoted(shell);
+        read_quoted(shell, quoting);
     } else if (*at == '$' || *at == '`') {
         pg_shell_read_expansion(shell, quoting);
-    } else if (*at == '~' && !quoted && at == start) {
-        pg_shell_read_tilde(shell);
-    } else if (*at == '~' && quoting == PG_PLAIN && at[-1] == ':') {
+    } else if (*at == '~' && !quoted && (at == start || (quoting == PG_PLAIN && at[-1] == ':'))) {
         pg_shell_read_tilde(shell);
     } else if ((quoting & PG_SPLIT) && (*at == ' ' || *at == '\t' || *at == '\n')) {
         pg_text_add_char(&shell->bytes, *PG_BREAK);
@@ -137,6 +135,8 @@ void pg_shell_read_text(struct pg_shell *shell, unsigned quoting)
             return;
     }
 }
+
+/* NOLINTEND(misc-no-recursion) */
 
 void pg_shell_skip_text(struct pg_shell *shell, unsigned quoting)
 {
