@@ -15,6 +15,7 @@ setup_file() {
     guard_on
     use_configuration 1
     mint_token "$WORK/storage/slurm-pilot/CERN/idtoken"
+    pilotguard check --init
     cluster_start
 }
 
