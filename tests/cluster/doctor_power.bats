@@ -31,7 +31,10 @@ setup() {
     job_is "$neighbour" RUNNING
     assert_matches "$(sinfo -h -n n1 -o %E)" '^instance is gone'
     wait_until node_is n1 '*POWERED_DOWN*'
-    a_pilot_runs_on n2
+
+    daemon_crash n2
+    power_up n1
+    a_pilot_runs_on n1
 }
 
 @test "a normal power-down waits for its job, and is left alone at every stage" {

@@ -42,6 +42,30 @@ topology_cluster() {
     assert_equal "$(grep -c reconfigure "$CLUSTER/data/doctor-actions.jsonl")" 1
 }
 
+probes_made() {
+    sdiag | grep -oP 'REQUEST_JOB_WILL_RUN.* count:\K\d+' || echo 0
+}
+
+@test "a node in the topology is probed once, and again after another is deleted" {
+    need_slurm 23.02
+    doctor_cluster 0
+    slurm_conf TopologyPlugin=topology/tree
+    echo "SwitchName=s1 Nodes=d[1-2]" >"$CLUSTER/etc/topology.conf"
+    cluster_start
+    join_dynamic_node d1
+    node_start d2 -Z --conf "Port=$(cluster_port 2)"
+    wait_until node_is_up d2
+    daemon_crash d1
+    notice_dead_nodes d1
+    wait_until node_is_up d2
+    wait_until is_due stale-node
+    assert_equal "$(probes_made)" 1
+
+    run -0 doctor --fix=stale-node
+    assert_equal "$(jq -c '[.findings[] | .reason, .fixed]' <<<"$output")" '["stale-node",true]'
+    assert_equal "$(probes_made)" 2
+}
+
 @test "on Slurm 22.05 the doctor says that there is no cure" {
     need_slurm_before 23.02
     topology_cluster c1,d1
