@@ -19,9 +19,13 @@ profile() {
     echo "$line"
 }
 
-setup_file() {
-    need_tool socat curl jq openssl
+setup() {
+    need_tool socat curl
     [[ -e $PREFIX/libexec/pilotguard/pilotguard-arvados ]] || lacking "a build with libcurl"
+}
+
+setup_file() {
+    command -v socat >/dev/null || return 0
     cluster_create
     arvados_start
     arvados_certify misnamed api.example.org
@@ -194,6 +198,14 @@ assert_refused() {
     need_root
     launch own "$(arvados_container)"
     assert_refused 75 state-unknown "own.token belongs to uid $(id -u "$JOB_USER")"
+}
+
+@test "pilotguard check asks the server, and names only the profiles that cannot work" {
+    run -1 pilotguard check --json
+    findings=$(jq -r '.findings[].message' <<<"$output")
+    assert_matches "$findings" "revoked[^"$'\n'"]*HTTP 401"
+    assert_contains "$findings" "certificate is not trusted"
+    assert_lacks "$findings" "HTTP 404"
 }
 
 @test "OnUnknown=allow starts without a state, but not against one" {

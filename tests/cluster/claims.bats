@@ -20,9 +20,8 @@ Profile=DEFAULT MatchUser=$JOB_USER StateKey={id} BackoffAfter=0
 Profile=file MatchName=file-{id} State=file StateSource=$RECORDS/{id}
 Profile=command MatchName=command-{id} State=command StateSource=$RECORDS/ask
 END
-    install -d -o "$OTHER_USER" "$CLAIMS"
-    put_file "$CLAIMS/.pilotguard-claims" <<<"version=1 id=0123456789abcdef"
     cluster_start
+    pilotguard check --init
 }
 
 teardown() {

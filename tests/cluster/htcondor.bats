@@ -5,11 +5,15 @@
 load ../harness/bats
 load ../harness/htcondor
 
-setup_file() {
-    if ! command -v condor_master >/dev/null; then
-        ! grep -qx VERSION_CODENAME=bookworm /etc/os-release || skip "Debian 12 has no HTCondor"
-        lacking HTCondor
+setup() {
+    if ! command -v condor_master && grep -qx VERSION_CODENAME=bookworm /etc/os-release; then
+        skip "Debian 12 has no HTCondor"
     fi
+    need_tool condor_master
+}
+
+setup_file() {
+    command -v condor_master >/dev/null || return 0
     cluster_create
     guard_on
     guard_conf <<END
