@@ -177,14 +177,9 @@ static bool read_claim(struct pg_pool *pool, const char *path, struct pg_claim *
     return true;
 }
 
-static bool is_from_our_cluster(const struct pg_ledger *ledger, const struct pg_claim *claim)
-{
-    return pg_equal(claim->cluster, storable(ledger->pool, ledger->self.cluster));
-}
-
 bool pg_ledger_is_over(const struct pg_ledger *ledger, const struct pg_claim *claim)
 {
-    return claim->nonce && is_from_our_cluster(ledger, claim) &&
+    return claim->nonce && pg_equal(claim->cluster, storable(ledger->pool, ledger->self.cluster)) &&
            ledger->job_has_left(ledger, claim->job_id);
 }
 
@@ -234,13 +229,6 @@ enum pg_ledger_result pg_ledger_release(const struct pg_ledger *ledger,
     return result;
 }
 
-static bool is_own(const struct pg_ledger *ledger, const struct pg_claim *claim)
-{
-    return claim->nonce && is_from_our_cluster(ledger, claim) &&
-           claim->job_id == ledger->self.job_id &&
-           claim->restart_count == ledger->self.restart_count;
-}
-
 enum pg_ledger_result pg_ledger_take(const struct pg_ledger *ledger, struct pg_claim *holder,
                                      struct pg_error *error)
 {
@@ -250,8 +238,6 @@ enum pg_ledger_result pg_ledger_take(const struct pg_ledger *ledger, struct pg_c
         if (result != PG_LEDGER_LOST)
             return result;
         if (read_claim(ledger->pool, path, holder)) {
-            if (is_own(ledger, holder))
-                return PG_LEDGER_WON;
             if (ledger->self.lock_count != PG_NO_LOCK_COUNT || !pg_ledger_is_over(ledger, holder))
                 return PG_LEDGER_LOST;
             result = pg_ledger_release(ledger, holder, error);

@@ -112,17 +112,13 @@ TEST(a_lock_starts_once_and_a_new_lock_starts_again)
     assert_true(starts(launch_of(2, 2)));
 }
 
-TEST(a_launch_knows_its_own_claim_but_its_restart_or_a_namesake_does_not)
+TEST(a_second_launch_of_the_holding_job_does_not_start)
 {
     fresh_folder();
     assert_true(starts(launch_of(100, 1)));
-    assert_true(starts(launch_of(100, 1)));
-    struct trial *restart = launch_of(100, 1);
-    restart->launch.restart_count = 1;
-    assert_false(starts(restart));
-    struct trial *namesake = launch_of(100, 1);
-    namesake->launch.cluster = "other";
-    assert_false(starts(namesake));
+    assert_false(starts(launch_of(100, 1)));
+    assert_true(starts(launch_of(100, NONE)));
+    assert_false(starts(launch_of(100, NONE)));
 }
 
 TEST(each_source_and_key_has_a_claim_of_its_own_inside_the_folder)
@@ -336,7 +332,7 @@ TEST(a_sweep_takes_only_old_working_files)
 }
 
 RUN(CASE(a_lock_starts_once_and_a_new_lock_starts_again),
-    CASE(a_launch_knows_its_own_claim_but_its_restart_or_a_namesake_does_not),
+    CASE(a_second_launch_of_the_holding_job_does_not_start),
     CASE(each_source_and_key_has_a_claim_of_its_own_inside_the_folder),
     CASE(the_stored_format_stays_as_released), CASE(a_claim_that_cannot_be_understood_still_holds),
     CASE(without_a_lock_count_a_claim_lasts_while_its_job_is_queued),
