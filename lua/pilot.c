@@ -50,20 +50,25 @@ static int add_bind(lua_State *lua)
     return add_path(lua, "pilot.add_bind", "bind");
 }
 
-/* The registry's "findings" gives the index of each finding's table. */
+/* The registry's "findings" gives the index of each finding's table, or true once it is waived. */
 static int waive(lua_State *lua)
 {
     pg_task_only_in(lua, PG_HOOK_LAUNCH, "pilot.waive");
     lua_settop(lua, 1);
     lua_getfield(lua, LUA_REGISTRYINDEX, "findings");
     lua_pushvalue(lua, 1);
-    if (lua_rawget(lua, 2) != LUA_TNUMBER)
+    if (lua_rawget(lua, 2) == LUA_TBOOLEAN)
+        return 0;
+    if (!lua_isinteger(lua, -1))
         return luaL_error(lua, "pilot.waive takes one of the findings");
     lua_Integer index = lua_tointeger(lua, -1);
     const char *reason = pg_pairs_get_all(&pg_task.pool, pg_task.question, "finding").items[index];
     if (!pg_after(reason, "token-") && !pg_after(reason, "bind-"))
         return luaL_error(lua, "%s cannot be waived: only token and bind findings can", reason);
     pg_pairs_add_number(&pg_task.pool, &pg_task.answer, "waive", index);
+    lua_pushvalue(lua, 1);
+    lua_pushboolean(lua, true);
+    lua_rawset(lua, 2);
     return 0;
 }
 

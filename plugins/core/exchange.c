@@ -127,7 +127,7 @@ static bool add_waiver(struct pg_pool *pool, struct pg_policy_answer *answer, co
                        size_t findings)
 {
     uint64_t index;
-    if (findings == 0 || !pg_parse_number(value, findings - 1, &index))
+    if (answer->waived.count == findings || !pg_parse_number(value, findings - 1, &index))
         return false;
     PG_PUSH(pool, &answer->waived, (size_t)index);
     return true;

@@ -12,9 +12,15 @@
 #define MAX_FILES 100
 #define NOBODY 65534
 
-static pg_deadline with_grace(pg_deadline deadline)
+/*
+ * A worker stops its policy a little before the deadline and is killed a little after it. In
+ * between it can say where the policy stood.
+ */
+#define GRACE ((pg_deadline)4000000)
+
+static pg_deadline time_to_stop(pg_deadline deadline)
 {
-    return deadline + (pg_deadline)PG_INTERPRETER_GRACE * 1000000;
+    return deadline - pg_deadline_sooner(GRACE, (deadline - pg_clock_now()) / 20);
 }
 
 /* A log line is its level's digit, and the text. */
@@ -37,7 +43,7 @@ static pg_pairs load_request(struct pg_pool *pool, const struct pg_load *load, p
     pg_pairs_add(pool, &request, "purpose", load->purpose);
     pg_pairs_add(pool, &request, "path", load->path);
     pg_pairs_add_number(pool, &request, "memory", (long long)load->memory);
-    pg_pairs_add_number(pool, &request, "deadline", deadline);
+    pg_pairs_add_number(pool, &request, "deadline", time_to_stop(deadline));
     pg_pairs_add_number(pool, &request, "uid", user->uid);
     pg_pairs_add_number(pool, &request, "gid", user->gid ? user->gid : NOBODY);
     return request;
@@ -67,7 +73,7 @@ static bool serve_files(struct pg_pool *pool, int channel, const struct pg_load 
     pg_deadline deadline =
         pg_deadline_in(load->timeout > LEAST_LOAD_TIME ? load->timeout : LEAST_LOAD_TIME);
     pg_pairs message = load_request(pool, load, deadline);
-    while (pg_channel_ask(pool, channel, message, reply, with_grace(deadline), error)) {
+    while (pg_channel_ask(pool, channel, message, reply, deadline + GRACE, error)) {
         const char *name = pg_pairs_get(*reply, "file");
         if (!name)
             return true;
@@ -136,8 +142,8 @@ static bool converse(struct pg_pool *pool, struct pg_interpreter *interpreter,
     int channel = interpreter->worker.channel;
     struct pg_habits *habits = &interpreter->habits[call->hook];
     pg_pairs question = pg_exchange_question(pool, call, habits);
-    pg_pairs_add_number(pool, &question, "deadline", deadline);
-    deadline = with_grace(deadline);
+    pg_pairs_add_number(pool, &question, "deadline", time_to_stop(deadline));
+    deadline += GRACE;
     bring_near(interpreter);
     if (!pg_channel_send(pool, channel, question, deadline, error)) {
         result->unheard = error->number == EPIPE;

@@ -9,9 +9,6 @@
 #include "os/sources.h"
 #include "os/worker.h"
 
-/* Past its deadline a worker has this long to say where the policy stood, and is then killed. */
-#define PG_INTERPRETER_GRACE 8
-
 /* Starts as {0}. One thread uses it at a time. */
 struct pg_interpreter {
     struct pg_worker worker;

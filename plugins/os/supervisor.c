@@ -228,6 +228,8 @@ void pg_supervisor_tend(struct pg_supervisor *supervisor, const struct pg_config
     supervisor->roster.timeout = config->policy_timeout;
     if (!pg_pool_try(&scratch, tend, supervisor))
         pg_roster_set_error(&supervisor->roster, "there is no memory to load the policy");
+    else if (!supervisor->broken)
+        pg_roster_set_error(&supervisor->roster, NULL);
     dismiss_recruit(supervisor);
     replace_version(&supervisor->draft, NULL);
     supervisor->config = NULL;

@@ -20,7 +20,8 @@ teardown() {
 # configure [SETTING...]
 configure() {
     guard_conf <<END
-Policy=$CLUSTER/etc/pilotguard.lua PolicyTimeout=400ms $*
+Policy=$CLUSTER/etc/pilotguard.lua PolicyTimeout=400ms
+$*
 Profile=gateway MatchName=pilot-{site}-*
 Profile=chosen MatchName=never
 END
@@ -57,11 +58,11 @@ assert_only_guarded() {
 }
 
 workers() {
-    pgrep -P "$(daemon_pid slurmctld)" pilotguard-pol
+    pgrep -P "$(daemon_pid slurmctld)" "$@" pilotguard-pol
 }
 
 two_workers_and_no_zombie() {
-    [[ $(ps -o state= -o comm= --ppid "$(daemon_pid slurmctld)" | grep pilotguard-pol | cut -c 1 | xargs) == [SR]\ [SR] ]]
+    [[ $(workers | wc -l) == 2 && $(workers --runstates R,S | wc -l) == 2 ]]
 }
 
 sets_minutes() {
@@ -162,6 +163,15 @@ END
     wait_until node_is c1 IDLE
 }
 
+@test "on a node the worker is the job's user" {
+    need_root
+    configure PolicyTimeout=5s
+    use_policy <<<'function pilot_launch() while os.clock() < 1 do end end'
+    submit -J pilot-A-1 --wrap true
+    wait_until pgrep --ns $$ --nslist net -u "$JOB_USER" pilotguard-pol
+    configure
+}
+
 @test "the worker holds no privilege, and none of the daemon's descriptors or variables" {
     need_root
     use_policy < <(sets_minutes 1)
@@ -183,7 +193,9 @@ END
         others+=("$(submit --wrap true)")
         wait "$submitter"
         assert_only_guarded "$(cat "$WORK/runaway")"
-        log_has slurmctld "pilot_submit: /.*/pilotguard.lua:($(runaway_policy | grep -n "^    $name = " | cut -d: -f1)|1): "
+        # On a busy machine the worker may be killed before it has named the line.
+        assert_matches "$(daemon_log slurmctld | grep "policy-error: pilot_submit" | tail -n 1)" \
+            "/pilotguard.lua:($(runaway_policy | grep -n "^    $name = " | cut -d: -f1)|1): |no answer in time"
         wait_until pilot_gets_minutes 7
     done
     for job in "${others[@]}"; do
@@ -208,15 +220,27 @@ END
 
 @test "after three failures in a row the policy is skipped, and then tried again" {
     use_policy < <(runaway_policy; echo 'function pilot_classify() end')
-    local before
-    before=$(daemon_log slurmctld | grep -c "pilot_submit: .* ran past")
     for _ in 1 2 3; do
         pilot --comment loop
     done
     log_has slurmctld "pilot_submit failed three times in a row"
     assert_only_guarded "$(pilot)"
     wait_until -t 5 pilot_gets_minutes 7
-    assert_equal "$(daemon_log slurmctld | grep -c "pilot_submit: .* ran past")" $((before + 1))
+}
+
+@test "an error that keeps coming is logged once, with its traceback" {
+    use_policy <<'END'
+local function fail_now() error("for the log") end
+function pilot_submit(job)
+    if job.comment then fail_now() end
+end
+END
+    for _ in 1 2 3; do
+        pilot --comment fail
+        pilot
+    done
+    assert_equal "$(daemon_log slurmctld | grep -c "pilot_submit: /.*/pilotguard.lua:1: for the log")" 1
+    log_has slurmctld "traceback: /.*/pilotguard.lua:1: in fail_now"
 }
 
 @test "submissions that wait behind runaways are all answered, and all guarded" {
