@@ -15,11 +15,11 @@
 #include "os/accounts.h"
 #include "os/worker.h"
 
+#define NOBODY 65534
+
 static bool confine(struct pg_error *error)
 {
-    struct pg_user user = {.uid = (uid_t)pg_pairs_get_number(pg_task.question, "uid", -1),
-                           .gid = (gid_t)pg_pairs_get_number(pg_task.question, "gid", -1)};
-    if (!pg_user_become(&pg_task.pool, &user, error))
+    if (!pg_user_become(&pg_task.pool, &(struct pg_user){.uid = NOBODY, .gid = NOBODY}, error))
         return false;
     /* That signal comes when the starting thread ends, which the daemon may long outlive. */
     prctl(PR_SET_PDEATHSIG, 0);

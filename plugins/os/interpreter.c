@@ -10,7 +10,6 @@
 
 #define LEAST_LOAD_TIME PG_SECOND
 #define MAX_FILES 100
-#define NOBODY 65534
 
 /*
  * A worker stops its policy a little before the deadline and is killed a little after it. In
@@ -37,15 +36,11 @@ static void pass_on_logs(struct pg_pool *pool, pg_pairs message, pg_log_fn *log)
 
 static pg_pairs load_request(struct pg_pool *pool, const struct pg_load *load, pg_deadline deadline)
 {
-    const struct pg_user nobody = {.uid = NOBODY, .gid = NOBODY};
-    const struct pg_user *user = load->run_as && load->run_as->uid ? load->run_as : &nobody;
     pg_pairs request = {0};
     pg_pairs_add(pool, &request, "purpose", load->purpose);
     pg_pairs_add(pool, &request, "path", load->path);
     pg_pairs_add_number(pool, &request, "memory", (long long)load->memory);
     pg_pairs_add_number(pool, &request, "deadline", time_to_stop(deadline));
-    pg_pairs_add_number(pool, &request, "uid", user->uid);
-    pg_pairs_add_number(pool, &request, "gid", user->gid ? user->gid : NOBODY);
     return request;
 }
 

@@ -4,7 +4,6 @@
 #define PG_OS_INTERPRETER_H
 
 #include "core/exchange.h"
-#include "os/accounts.h"
 #include "os/log.h"
 #include "os/sources.h"
 #include "os/worker.h"
@@ -22,9 +21,8 @@ struct pg_load {
     const char *path;
     struct pg_sources *sources; /* the worker reads no file itself */
     uint64_t memory;
-    pg_millis timeout;            /* PolicyTimeout; loading may take a second if that is longer */
-    const struct pg_user *run_as; /* NULL for nobody */
-    pg_log_fn *log;               /* for what the policy logs; or NULL */
+    pg_millis timeout; /* PolicyTimeout; loading may take a second if that is longer */
+    pg_log_fn *log;    /* for what the policy logs; or NULL */
 };
 
 /*

@@ -22,7 +22,6 @@ struct version {
 struct pg_supervisor {
     struct pg_roster roster;
     struct pg_supervisor_setup setup;
-    struct pg_user run_as;
     const struct pg_config *config; /* while tending */
     struct version *in_force;
     struct version *broken; /* what is on disk, if that did not load */
@@ -69,7 +68,6 @@ static struct version *begin_draft(struct pg_pool *scratch, struct pg_supervisor
         .sources = pg_sources_create(&draft->pool, supervisor->setup.trust),
         .memory = config->policy_memory,
         .timeout = config->policy_timeout,
-        .run_as = &supervisor->run_as,
         .log = supervisor->setup.log,
     };
     return draft;
@@ -242,8 +240,6 @@ struct pg_supervisor *pg_supervisor_create(const struct pg_supervisor_setup *set
     if (!supervisor)
         return NULL;
     supervisor->setup = *setup;
-    if (setup->run_as)
-        supervisor->run_as = (struct pg_user){.uid = setup->run_as->uid, .gid = setup->run_as->gid};
     pg_roster_init(&supervisor->roster, setup->log, setup->keep_last_good);
     return supervisor;
 }

@@ -8,7 +8,6 @@
 struct pg_supervisor_setup {
     struct pg_trust trust;
     pg_log_fn *log;
-    const struct pg_user *run_as; /* who a worker started by root becomes; NULL or root: nobody */
     /*
      * For daemons: save to DataDir and fall back on it, and skip a hook that keeps failing.
      * Otherwise a broken policy fails every call with its error.

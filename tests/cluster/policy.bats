@@ -163,12 +163,16 @@ END
     wait_until node_is c1 IDLE
 }
 
-@test "on a node the worker is the job's user" {
+launch_has_worker_of() {
+    pgrep -P "$(pgrep -d , --ns $$ --nslist net pilotguard-laun)" -U "$1" pilotguard-pol
+}
+
+@test "on a node the worker is not root" {
     need_root
     configure PolicyTimeout=5s
     use_policy <<<'function pilot_launch() while os.clock() < 1 do end end'
     submit -J pilot-A-1 --wrap true
-    wait_until pgrep --ns $$ --nslist net -u "$JOB_USER" pilotguard-pol
+    wait_until launch_has_worker_of 65534
     configure
 }
 
