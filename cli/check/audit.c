@@ -84,12 +84,12 @@ static void run_errand(struct pg_pool *pool, void *context)
     pg_channel_send(pool, PG_WORKER_CHANNEL, answer, PG_NEVER, &(struct pg_error){0});
 }
 
-static enum pg_fault fault_named(const char *name)
+static const struct pg_reason *reason_named(const char *name)
 {
     size_t i = PG_COUNT(faults) - 1;
     while (i && !pg_equal(faults[i].reason.name, name))
         i--;
-    return (enum pg_fault)i;
+    return &faults[i].reason;
 }
 
 static enum pg_severity severity_named(const char *name)
@@ -102,20 +102,20 @@ static enum pg_severity severity_named(const char *name)
 
 static void take_answer(struct pg_audit *audit, pg_pairs answer)
 {
-    struct pg_finding *finding = NULL;
-    PG_EACH (pair, answer) {
-        const char *part = finding ? pg_after(pair->key, "finding.") : NULL;
-        if (pg_after(pair->key, "note."))
-            pg_audit_note(audit, pg_after(pair->key, "note."), pair->value);
-        else if (pg_equal(pair->key, "finding"))
-            finding = pg_audit_find(audit, fault_named(pair->value), "%s", pair->value);
-        else if (pg_equal(part, "message"))
-            finding->message = pair->value;
-        else if (pg_equal(part, "remedy"))
-            finding->remedy = pair->value;
-        else if (pg_equal(part, "severity"))
-            finding->severity = severity_named(pair->value);
-    }
+    struct pg_pool *pool = audit->pool;
+    pg_pairs notes = pg_message_nested(pool, answer, "note.");
+    PG_EACH (note, notes)
+        pg_audit_note(audit, note->key, note->value);
+
+    pg_strings names = pg_pairs_get_all(pool, answer, "finding");
+    pg_strings messages = pg_pairs_get_all(pool, answer, "finding.message");
+    pg_strings severities = pg_pairs_get_all(pool, answer, "finding.severity");
+    pg_strings remedies = pg_pairs_get_all(pool, answer, "finding.remedy");
+    for (size_t i = 0; i < names.count; i++)
+        PG_PUSH(pool, &audit->findings,
+                (struct pg_finding){reason_named(names.items[i]),
+                                    severity_named(severities.items[i]), messages.items[i],
+                                    .remedy = remedies.items[i]});
 }
 
 bool pg_audit_apart(struct pg_audit *audit, const char *what, pg_audit_step *step,

@@ -9,7 +9,8 @@
 
 static bool is_same_file(const char *one, const char *other)
 {
-    struct stat left, right;
+    struct stat left;
+    struct stat right;
     return other && stat(one, &left) == 0 && stat(other, &right) == 0 &&
            left.st_dev == right.st_dev && left.st_ino == right.st_ino;
 }

@@ -56,7 +56,8 @@ static void probe(struct pg_audit *audit, const void *subject)
 /* Profiles often share a source, and a dead one costs a whole deadline. */
 static void probe_once(struct pg_audit *audit, const struct pg_profile *profile, pg_strings *asked)
 {
-    const char *token = profile->state_token_file, *authority = profile->state_ca_file;
+    const char *token = profile->state_token_file;
+    const char *authority = profile->state_ca_file;
     const char *question =
         pg_format(audit->pool, "%u %s %s %s", profile->state, profile->state_source,
                   token ? token : "", authority ? authority : "");

@@ -44,7 +44,8 @@ static bool find_exports(const struct image *image, section_header *symbols, sec
 
 static bool find_symbol(const struct image *image, const char *name, symbol_entry *symbol)
 {
-    section_header symbols, names;
+    section_header symbols;
+    section_header names;
     if (!find_exports(image, &symbols, &names))
         return false;
     size_t size = strlen(name) + 1;

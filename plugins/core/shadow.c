@@ -54,8 +54,10 @@ static bool step_covers(int wide, int narrow)
 /* Matches one pattern against the other as if that were text, going back to the last star. */
 static bool glob_covers(const char *wide_pattern, const char *narrow_pattern)
 {
-    struct walk wide = {wide_pattern, false}, narrow = {narrow_pattern, false};
-    struct walk after_star = {0}, swallowed = {0};
+    struct walk wide = {wide_pattern, false};
+    struct walk narrow = {narrow_pattern, false};
+    struct walk after_star = {0};
+    struct walk swallowed = {0};
     for (;;) {
         int wanted = step(&wide);
         if (wanted == ANY_TEXT) {

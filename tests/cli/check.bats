@@ -19,7 +19,7 @@ teardown() {
     cluster_stop
 }
 
-# pretend_slurm RELEASE: the daemons say that it is installed. Sets STALE to what that causes.
+# pretend_slurm RELEASE: slurmctld says that it is installed. Sets STALE to what that causes.
 pretend_slurm() {
     install -D /dev/stdin "$CLUSTER/bin/slurmctld" <<<"#!/bin/sh"$'\n'"echo slurm $1"
     PATH=$CLUSTER/bin:$PATH
@@ -281,6 +281,6 @@ END
 }
 
 @test "the manual lists every reason, and no other" {
-    assert_equal "$(grep -oP '^\| `\K[a-z-]+(?=` \| (error|warning|info))' "$TOP/docs/check.md" | sort)" \
+    assert_equal "$(grep -oP '^\| .\K[a-z-]+(?=. \| (error|warning|info))' "$TOP/docs/check.md" | sort)" \
         "$(grep -oP '^FAULT\(\w+, "\K[^"]+' "$TOP/cli/check/reasons.def" | sort)"
 }

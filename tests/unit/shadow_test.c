@@ -77,7 +77,8 @@ TEST(no_name_ever_gets_past_a_pattern_that_is_said_to_shadow)
 {
     size_t shadowed = 0;
     for (int round = 0; round < 3000; round++) {
-        const char *wide = random_pattern(), *narrow = random_pattern();
+        const char *wide = random_pattern();
+        const char *narrow = random_pattern();
         if (!shadows(pg_format(pool, "MatchName=%s", wide),
                      pg_format(pool, "MatchName=%s", narrow)))
             continue;
