@@ -53,3 +53,4 @@ include parts/ops.am
 include parts/scan.am
 include parts/token.am
 include parts/check.am
+include tests/soak/local.am

@@ -1,0 +1,128 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The verdict, from the notes. Each judge_NAME prints what is wrong, and so nothing if all is well.
+
+# The noise in slurmctld's heap. The least block that malloc gives is 32 bytes.
+HEAP_SLACK=16384
+# Lua collects its garbage in cycles.
+WORKER_SLACK_KIB=512
+
+judge_crash() {
+    grep -H 'fatal: ' "$CLUSTER"/log/*.log
+}
+
+judge_drain() {
+    grep -E 'drain_nodes|state set to DRAIN' "$CLUSTER/log/slurmctld.log"
+}
+
+judge_recovery() {
+    :
+}
+
+# A killed controller forgets the last jobs that it accepted.
+judge_answers() {
+    local answers
+    for answers in "$NOTES"/answers.*; do
+        awk -v wanted="$SUBMISSIONS" '
+            FILENAME ~ /queue/ { queued[$1]; next }
+            { answered++ }
+            $2 == "rejected" && $1 !~ /^pilot-banned/ { print $1 " was rejected" }
+            $2 == "accepted" && !($1 in queued) && $1 !~ /kill_controller/ { print $1 " is not in the queue" }
+            END { if (answered != wanted) print FILENAME " has " answered + 0 " of " wanted }
+        ' "${answers/answers./queue.}" "$answers"
+    done
+}
+
+judge_pilots() {
+    awk '/^pilot-/ && !($2 == 0 && $4 ~ /^pilotguard:profile=/)' "$NOTES"/queue.*
+}
+
+judge_others() {
+    awk '/^other-/ && !($2 == 1 && $3 == "(null)" && $4 == "(null)")' "$NOTES"/queue.*
+}
+
+# A call that loses its worker falls to OnPolicyError=allow.
+judge_policy() {
+    awk '/^pilot-/ && $1 !~ /kill_workers/ && ($1 ~ /^pilot-banned/ || $3 != "judged")' "$NOTES"/queue.*
+}
+
+judge_twice() {
+    sort "$WORK/starts" | uniq -d
+}
+
+judge_good() {
+    local name
+    grep -E '^(good|twin)' "$NOTES/launches" | grep -vxFf "$WORK/starts" | while read -r name; do
+        echo "$name: $(head -n 1 "$WORK/$name.out")"
+    done
+}
+
+judge_bad() {
+    local name reason
+    grep -vE '^(good|twin)' "$WORK/starts"
+    grep -v ^good "$NOTES/launches" | while read -r name; do
+        reason=${name%.*}
+        grep -q "^pilotguard: ${reason/twin/already-claimed}: " "$WORK/$name.out" ||
+            echo "$name was not given its reason: $(head -n 1 "$WORK/$name.out")"
+    done
+}
+
+judge_heap() {
+    join "$NOTES"/held.{before,after} | awk -v slack=$HEAP_SLACK '
+        /heap/ { read = 1; if ($3 > $2 + slack) print "it grew by " $3 - $2 " bytes" }
+        END { if (!read) print "the gauge gave no reading" }'
+}
+
+judge_descriptors() {
+    join "$NOTES"/held.{before,after} | awk '!/heap/ && $3 > $2'
+}
+
+judge_workers() {
+    join "$NOTES"/workers.{before,after} | awk -v slack=$WORKER_SLACK_KIB '
+        $4 > $2 + slack || $5 > $3
+        END { if (NR != 2) print NR " of the 2 workers lasted the round" }'
+}
+
+# Slurm's own use of libc draws reports too.
+judge_threads() {
+    cat "$REPORTS"/threads.* 2>/dev/null | awk -v RS='==================\n' '/job_submit_pilotguard/'
+}
+
+judge_memory() {
+    cat "$REPORTS"/memory.*
+}
+
+# judge NAME SENTENCE
+judge() {
+    local wrong
+    wrong=$(sed -n "s/^$1 //p" "$NOTES/faults"; "judge_$1" 2>&1 || :)
+    if [[ -z $wrong ]]; then
+        echo "ok $((++PASSED + FAILED)) $2"
+    else
+        echo "not ok $((PASSED + ++FAILED)) $2"
+        awk 'NR <= 60 { print "    " $0 } END { if (NR > 60) print "    and " NR - 60 " more lines" }' <<<"$wrong"
+    fi
+}
+
+judge_all() {
+    PASSED=0 FAILED=0
+    judge crash "no daemon crashed"
+    judge drain "no node was drained"
+    judge recovery "every round ran to its end, and the plugin recovered from each upset"
+    judge answers "every submission was answered, and none was wrongly rejected"
+    judge pilots "every pilot was no-requeue and tagged"
+    judge others "other jobs were left alone"
+    judge policy "the policy judged every pilot while its workers lived"
+    judge twice "no pilot started twice"
+    judge good "every good pilot started"
+    judge bad "every bad pilot was refused, with its reason"
+    if [[ $BUILD_KIND == sanitized ]]; then
+        judge threads "ThreadSanitizer found nothing in the controller plugin"
+        judge memory "AddressSanitizer and UBSan found nothing in the workers"
+    else
+        judge heap "slurmctld's heap did not grow"
+        judge descriptors "no daemon gained a descriptor or a child, and no worker was left behind"
+        judge workers "the policy's workers did not grow"
+    fi
+    ((FAILED == 0)) || LOG_LINES=5 cluster_report
+    echo "$PASSED passed, $FAILED failed"
+}

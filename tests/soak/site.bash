@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The soak's cluster. What happens on it is written down in the folder NOTES, for judge.bash.
+
+NODES=(c1 c2 c3 c4)
+
+site_create() {
+    cluster_create ${#NODES[@]}
+    NOTES=$CLUSTER/notes
+    mkdir "$NOTES"
+    touch "$NOTES"/{faults,launches}
+    mount -t tmpfs -o size=256m,mode=755 data "$CLUSTER/data"
+    slurm_conf "PluginDir=$(slurm_plugin_folder):$PREFIX/lib/slurm:$PREFIX/libexec/pilotguard-tests" \
+        SchedulerParameters=batch_sched_delay=1,sched_interval=1 MessageTimeout=60 \
+        MinJobAge=2 MaxJobCount=100000 RequeueExit="$RERUN_CODE"
+    guard_on gauge,pilotguard
+    configure_guard
+    guard_policy <"$TOP/tests/soak/policy.lua"
+    prepare_launches
+}
+
+# The timeouts suit a loaded machine, on which a slow check must not refuse a good pilot.
+configure_guard() {
+    install -d "$CLUSTER/claims"
+    put_file "$CLUSTER/claims/.pilotguard-claims" <<<"version=1 id=0123456789abcdef"
+    guard_conf <<END
+PolicyTimeout=10s LaunchTimeout=120s JournalSize=8M ClaimDir=$CLUSTER/claims
+Profile=DEFAULT MatchUser=$JOB_USER BackoffMax=1s
+Profile=named MatchName=pilot-named-*,pilot-array-*,pilot-banned-*
+Profile=script MatchScript=start-the-pilot
+Profile=variable MatchEnv=IS_PILOT
+Profile=marked MatchName=good-then-requeued.*
+Profile=launch MatchName={kind}.{id} Token=$WORK/kinds/{kind}/idtoken TokenIssuer=pool.example.org \\
+    Bind=$WORK/kinds/{kind}/scratch:rw State=file StateSource=$WORK/kinds/{kind}/state StateKey={id}
+END
+}
+
+site_stop() {
+    umount --lazy "$CLUSTER/data"
+    cluster_stop
+}
+
+# fault JUDGEMENT WORD...: notes something that is sure to fail that judgement.
+fault() {
+    echo "$*" >>"$NOTES/faults"
+}
+
+# Prints a fault for each daemon that is gone, or else for each node that is out of service.
+find_damage() {
+    local name
+    for name in slurmctld "${NODES[@]}"; do
+        ! process_is_gone "$(daemon_pid "$name")" || echo "crash $name is gone in round $ROUND"
+    done | grep . || sinfo -h -N -t drain,down -o "drain %N is %T in round $ROUND: %E"
+}
+
+cluster_is_whole() {
+    [[ -z $(find_damage) ]]
+}
+
+# children_of NAME
+children_of() {
+    ps -o pid=,stat=,comm= --ppid "$(daemon_pid "$1")"
+}
+
+policy_workers() {
+    children_of slurmctld | awk '$2 !~ /Z/ && $3 ~ /^pilotguard-pol/ { print $1 }'
+}

@@ -1,0 +1,87 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# What goes wrong during a round. upset_NAME is repeated while the round's jobs come in, and fails
+# if the plugin does not recover.
+
+# hears NAME TEXT: whether the submitter of such a job would be told this.
+hears() {
+    [[ $(submit --test-only -J "$1" --wrap true 2>&1) == *"$2"* ]]
+}
+
+policy_is_in_force() {
+    hears pilot-banned-probe "banned by edition ${EDITION-0}."
+}
+
+upset_nothing() {
+    :
+}
+
+upset_reconfigure() {
+    scontrol reconfigure && wait_until policy_is_in_force && sleep 2
+}
+
+# edit_and_await PATH LOG_REGEX: replaces the file, and waits for one more such line in the log.
+edit_and_await() {
+    local before
+    before=$(log_count "$2")
+    put_file "$1"
+    wait_until log_count_exceeds "$2" "$before"
+}
+
+log_count() {
+    grep -cE "$1" "$CLUSTER/log/slurmctld.log" || :
+}
+
+log_count_exceeds() {
+    (($(log_count "$1") > $2))
+}
+
+# Breaks each file, and then mends it.
+upset_edit() {
+    local policy=$CLUSTER/etc/pilotguard.lua settings
+    EDITION=$((${EDITION-0} + 1)) settings=$(grep -v '^# edition' "$GUARD_CONF")
+    edit_and_await "$policy" 'last good version stays' <<<'function (' &&
+        edit_and_await "$GUARD_CONF" 'last good configuration stays' <<<"$settings Nonsense=1" &&
+        edit_and_await "$GUARD_CONF" 'loaded .*pilotguard.conf' <<<"$settings"$'\n'"# edition $EDITION" &&
+        sed "s/EDITION = 0/EDITION = $EDITION/" "$TOP/tests/soak/policy.lua" | put_file "$policy" &&
+        wait_until policy_is_in_force
+}
+
+# One worker dies of a greedy policy, and then all are killed.
+upset_kill_workers() {
+    wait_until hears pilot-named-greedy PolicyMemory &&
+        wait_until workers_are_back &&
+        policy_workers | xargs kill -KILL &&
+        wait_until policy_is_in_force
+}
+
+workers_are_back() {
+    (($(policy_workers | wc -l) == 2))
+}
+
+upset_fill_disk() {
+    local before
+    before=$(dropped_lines)
+    cat /dev/zero >"$CLUSTER/data/ballast" 2>/dev/null || :
+    for _ in {1..20}; do hears pilot-banned-probe banned || return; done
+    sleep 1
+    rm "$CLUSTER/data/ballast"
+    wait_until dropped_lines_exceed "$before"
+}
+
+dropped_lines() {
+    pilotguard metrics | sed -n 's/^pilotguard_journal_dropped_lines_total //p'
+}
+
+dropped_lines_exceed() {
+    (($(dropped_lines) > $1))
+}
+
+upset_kill_controller() {
+    local workers worker
+    workers=$(policy_workers)
+    daemon_stop slurmctld KILL || return
+    for worker in $workers; do
+        wait_until process_is_gone "$worker" || return
+    done
+    controller_start && policy_is_in_force
+}
