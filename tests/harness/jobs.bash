@@ -29,7 +29,9 @@ submit() {
 
 # first_field NAME: prints the value of the first word NAME=VALUE on standard input.
 first_field() {
-    grep -oP -m 1 "(?<!\S)$1=\K\S*" | sed -n 1p
+    local text
+    read -r -d '' text || :
+    [[ ! " $text" =~ [[:space:]]"$1"=([^[:space:]]*) ]] || echo "${BASH_REMATCH[1]}"
 }
 
 # job_field JOB FIELD: as "scontrol show job" has it, up to the first space.

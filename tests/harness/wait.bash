@@ -3,21 +3,27 @@
 
 # wait_until [-t SECONDS] COMMAND...: tries until it succeeds, by default for a minute.
 wait_until() {
-    local limit=60 pause=0.02 said
+    local limit=60 said
     if [[ $1 == -t ]]; then
         limit=$2
         shift 2
     fi
-    local started=$SECONDS
+    local started=$SECONDS tried_at=${EPOCHREALTIME/[.,]/}
     until said=$("$@" 2>&1); do
         if ((SECONDS - started > limit)); then
             echo "still not true after $limit s: $*${said:+$'\n'$said}" >&2
             return 1
         fi
-        sleep "$pause"
-        pause=0.1
-        ((SECONDS - started < 3)) || pause=0.3
+        pause_after $((${EPOCHREALTIME/[.,]/} - tried_at)) $((SECONDS - started))
+        tried_at=${EPOCHREALTIME/[.,]/}
     done
+}
+
+# pause_after MICROSECONDS_TAKEN SECONDS_WAITED: up to a second, and longer for a slow try or a long
+# wait, so that a busy machine is not kept busy by those who wait for it.
+pause_after() {
+    local millis=$((20 + $1 / 250 + $2 * 50))
+    sleep "$((millis < 1000 ? millis : 1000))e-3"
 }
 
 # holds_for SECONDS COMMAND...: fails as soon as the command does.
