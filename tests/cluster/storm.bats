@@ -18,12 +18,12 @@ END
     cluster_start
 }
 
-# The seconds by which a pending job was put off.
+# The seconds by which a job was put off, to the nearest ten: Slurm stamps it a little later.
 delay_of() {
     local submitted eligible
     submitted=$(SLURM_TIME_FORMAT=%s job_field "$1" SubmitTime)
     eligible=$(SLURM_TIME_FORMAT=%s job_field "$1" EligibleTime)
-    echo $((eligible - submitted))
+    echo $(((eligible - submitted + 5) / 10 * 10))
 }
 
 # Skips the wait, which is how these tests let time pass.
@@ -51,8 +51,7 @@ source_is() {
     while ((clock < 3600)); do
         job=$(submit -J pilot-STFC-x --wrap true)
         delay=$(delay_of "$job")
-        # Slurm may stamp the submission in the second after the hook's.
-        delays+=($(((delay + 1) / 10 * 10)))
+        delays+=("$delay")
         let_go "$job"
         job_is "$job" FAILED
         clock=$((clock + delay + poll)) attempts=$((attempts + 1))
@@ -99,11 +98,12 @@ source_is() {
 
 @test "back-off outlives a reconfigure and a restart" {
     fail_pilots 3 -J pilot-DESY-1
+    wait_until source_is gateway site=DESY '.failures == 3'
     scontrol reconfigure
-    (($(delay_of "$(submit -J pilot-DESY-1 --wrap true)") >= 29))
+    assert_equal "$(delay_of "$(submit -J pilot-DESY-1 --wrap true)")" 30
     daemon_stop slurmctld
     controller_start
-    (($(delay_of "$(submit -J pilot-DESY-1 --wrap true)") >= 29))
+    assert_equal "$(delay_of "$(submit -J pilot-DESY-1 --wrap true)")" 30
     scancel --name pilot-DESY-1
 }
 
