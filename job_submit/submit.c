@@ -2,6 +2,7 @@
 /* The submit hook: decide, then edit and mark the descriptor. */
 
 #include <pthread.h>
+#include <slurm/slurm_errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -70,6 +71,23 @@ static const char *assignment(struct pg_pool *pool, const char *name, const char
     return pg_text_string(&text);
 }
 
+/*
+ * scrontab does not print a plugin's message about a rejection, but does print the name of a
+ * partition that does not exist. So Slurm is left to reject the entry, with the reason as that
+ * name.
+ */
+static void reject_through_partition(struct pg_pool *pool, struct pg_hook_call *call,
+                                     struct pg_decision *decision)
+{
+    const struct pg_finding *error = pg_findings_error(decision->findings);
+    char *text = pg_format(pool, "none; pilotguard: %s: %.600s. %s", error->reason->name,
+                           error->message, error->remedy);
+    for (char *comma = text; (comma = strchr(comma, ','));)
+        *comma = ';';
+    pg_pairs_add(pool, &decision->edits, "partition", text);
+    call->result = SLURM_SUCCESS;
+}
+
 static void guard(struct pg_pool *pool, struct pg_hook_call *call, const struct pg_request *request,
                   struct pg_decision *decision)
 {
@@ -80,7 +98,9 @@ static void guard(struct pg_pool *pool, struct pg_hook_call *call, const struct 
     if (recorder)
         submission = pg_recorder_submission(recorder, pool, request, decision);
     pg_hook_announce(pool, call, decision);
-    if (decision->rejected)
+    if (decision->rejected && request->job->from_scrontab)
+        reject_through_partition(pool, call, decision);
+    if (call->result != SLURM_SUCCESS)
         return;
 
     job_desc_msg_t *descriptor = call->descriptor;

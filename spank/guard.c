@@ -53,7 +53,7 @@ static const char *comment_of(const struct guard *guard)
 
 static long long restarts(const struct guard *guard)
 {
-    return pg_pairs_get_number(guard->record, PG_RECORD_RESTARTS, 0);
+    return pg_pairs_get_number(guard->record, PG_JOB_RESTARTS, 0);
 }
 
 /*
@@ -64,7 +64,7 @@ static bool find_tag(struct guard *guard)
 {
     const struct pg_step *step = guard->step;
     load_record(guard);
-    bool in_batch_job = step->is_batch || pg_pairs_get_number(guard->record, PG_RECORD_IS_BATCH, 1);
+    bool in_batch_job = step->is_batch || pg_pairs_get_number(guard->record, PG_JOB_IS_BATCH, 1);
     guard->tag_is_copy = !pg_tag_read(guard->pool, comment_of(guard), &guard->tag);
     if (guard->tag_is_copy &&
         !(in_batch_job &&
@@ -87,8 +87,7 @@ static pg_pairs describe_launch(const struct guard *guard)
 
     pg_pairs launch = {0};
     pg_job_encode(pool, &launch, &job);
-    pg_pairs_add(pool, &launch, PG_RECORD_END_TIME,
-                 pg_pairs_get(guard->record, PG_RECORD_END_TIME));
+    pg_pairs_add(pool, &launch, PG_JOB_END_TIME, pg_pairs_get(guard->record, PG_JOB_END_TIME));
     pg_pairs_add(pool, &launch, PG_SAY_TAG, pg_tag_format(pool, &guard->tag));
     pg_pairs_add(pool, &launch, PG_SAY_SCRIPT_PATH, step->script_path);
     pg_pairs_add(pool, &launch, PG_SAY_CLUSTER, pg_daemon_cluster());

@@ -13,7 +13,7 @@
 #include "os/file.h"
 #include "os/supervisor.h"
 #include "os/worker.h"
-#include "slurm/record.h"
+#include "slurm/node_rpc.h"
 #include "spank/protocol.h"
 
 #define LARGEST_SCRIPT (16 * PG_MIB)
@@ -64,7 +64,7 @@ static struct pg_launch read_launch(struct pg_pool *pool, pg_pairs request, stru
         .node = pg_pairs_get(request, PG_SAY_NODE),
         .restart_count = (uint32_t)pg_pairs_get_number(request, PG_SAY_RESTART_COUNT, 0),
         .now = time(NULL),
-        .end_time = pg_pairs_get_number(request, PG_RECORD_END_TIME, 0),
+        .end_time = pg_pairs_get_number(request, PG_JOB_END_TIME, 0),
         .deadline = pg_deadline_in(pg_pairs_get_number(request, PG_SAY_TIME_LEFT, 0)),
         .is_step = pg_pairs_get_number(request, PG_SAY_IS_STEP, 0),
         .tag_is_copy = pg_pairs_get_number(request, PG_SAY_TAG_IS_COPY, 0),

@@ -18,8 +18,8 @@ static void make_request(struct pg_pool *pool, void *context)
     pg_pairs reply = {0};
     struct pg_error error;
     bool done = rpc->admin_comment
-                    ? pg_record_write(pool, rpc->job_id, rpc->admin_comment, rpc->note, &error)
-                    : pg_record_load(pool, rpc->job_id, &reply, &error);
+                    ? pg_node_rpc_write(pool, rpc->job_id, rpc->admin_comment, rpc->note, &error)
+                    : pg_node_rpc_load(pool, rpc->job_id, &reply, &error);
     if (!done)
         pg_pairs_add(pool, &reply, FAILURE, error.message);
     pg_channel_send(pool, PG_WORKER_CHANNEL, reply, PG_NEVER, &error);

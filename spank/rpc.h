@@ -5,7 +5,7 @@
 
 #include "core/note.h"
 #include "os/clock.h"
-#include "slurm/record.h"
+#include "slurm/node_rpc.h"
 
 bool pg_rpc_load(struct pg_pool *pool, uint32_t job_id, pg_deadline deadline, pg_pairs *record,
                  struct pg_error *error);

@@ -50,7 +50,7 @@ static void tell_if_queued(struct pg_session *session, uint32_t job_id)
     struct pg_error error;
     pg_pairs_add_number(pool, &answer, PG_ASK_IS_QUEUED,
                         !pg_rpc_load(pool, job_id, deadline, &record, &error) ||
-                            pg_pairs_get_number(record, PG_RECORD_IS_QUEUED, 0));
+                            pg_pairs_get_number(record, PG_JOB_IS_QUEUED, 0));
     pg_channel_send(pool, session->worker.channel, answer, session->deadline, &error);
 }
 

@@ -125,7 +125,7 @@ pause_launches() {
     need_root
     need_slurm 23.02
     slurm_conf PrologFlags=Contain JobContainerType=job_container/tmpfs
-    install -d "$CLUSTER/jobs" "$WORK/private"
+    install -d "$CLUSTER/jobs/c1" "$WORK/private"
     put_file "$CLUSTER/etc/job_container.conf" <<<"BasePath=$CLUSTER/jobs Dirs=$WORK/private"
     mint_token "$WORK/private/idtoken"
     cluster_start

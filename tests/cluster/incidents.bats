@@ -6,7 +6,7 @@ load ../harness/bats
 setup() {
     cluster_create 2
     # A requeued job waits until its old credential has expired.
-    slurm_conf RequeueExit=42 "AuthInfo=socket=$CLUSTER/munge/socket,cred_expire=5"
+    slurm_conf RequeueExit=42 ReturnToService=0 "AuthInfo=socket=$CLUSTER/munge/socket,cred_expire=5"
     guard_conf <<END
 Profile=container MatchName=container-*
 Profile=gateway MatchName=pilot-dynamic-slurm-{site}-* Token=$WORK/storage/slurm-pilot/{site}/idtoken

@@ -127,10 +127,11 @@ assert_ordinary() {
 
 @test "a pilot from scrontab is rejected with an explanation" {
     command -v scrontab >/dev/null || need_slurm 23.02
-    printf '#SCRON -J pilot-A-1\n@daily true\n' >"$WORK/crontab"
-    run as_user scrontab "$WORK/crontab" <<<n
-    assert_contains "$output" "cron-pilot"
-    assert_equal "$(squeue -h -n pilot-A-1 -O Reason | grep -c BeginTime)" 0
+    printf '#SCRON -J pilot-cron-1\n@daily true\n' >"$WORK/crontab"
+    run ! as_user scrontab "$WORK/crontab"
+    assert_contains "$output" 'pilotguard: cron-pilot: this is a pilot of profile "gateway"'
+    assert_contains "$output" "call sbatch instead"
+    assert_equal "$(squeue -h -n pilot-cron-1)" ""
 }
 
 @test "neither the owner nor root can turn requeue on for a pilot" {

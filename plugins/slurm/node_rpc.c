@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "slurm/record.h"
+#include "slurm/node_rpc.h"
 
 #include <errno.h>
 #include <slurm/slurm_errno.h>
@@ -31,14 +31,15 @@ static void describe(struct pg_pool *pool, const slurm_job_info_t *info, pg_pair
 
     bool has_ended =
         (info->job_state & JOB_STATE_BASE) > JOB_SUSPENDED && !(info->job_state & JOB_COMPLETING);
-    pg_pairs_add_number(pool, record, PG_RECORD_IS_QUEUED, !has_ended);
-    pg_pairs_add_number(pool, record, PG_RECORD_RESTARTS, info->restart_cnt);
-    pg_pairs_add_number(pool, record, PG_RECORD_IS_BATCH, info->batch_flag != 0);
+    pg_pairs_add_number(pool, record, PG_JOB_IS_QUEUED, !has_ended);
+    pg_pairs_add_number(pool, record, PG_JOB_RESTARTS, info->restart_cnt);
+    pg_pairs_add_number(pool, record, PG_JOB_IS_BATCH, info->batch_flag != 0);
     if (info->time_limit != INFINITE && info->time_limit != NO_VAL)
-        pg_pairs_add_number(pool, record, PG_RECORD_END_TIME, info->end_time);
+        pg_pairs_add_number(pool, record, PG_JOB_END_TIME, info->end_time);
 }
 
-bool pg_record_load(struct pg_pool *pool, uint32_t job_id, pg_pairs *record, struct pg_error *error)
+bool pg_node_rpc_load(struct pg_pool *pool, uint32_t job_id, pg_pairs *record,
+                      struct pg_error *error)
 {
     job_info_msg_t *jobs = NULL;
     if (slurm_load_job(&jobs, PG_JOB_TO_LOAD(job_id), SHOW_ALL | SHOW_LOCAL) != SLURM_SUCCESS)
@@ -51,8 +52,8 @@ bool pg_record_load(struct pg_pool *pool, uint32_t job_id, pg_pairs *record, str
     return true;
 }
 
-bool pg_record_write(struct pg_pool *pool, uint32_t job_id, const char *admin_comment,
-                     pg_strings note, struct pg_error *error)
+bool pg_node_rpc_write(struct pg_pool *pool, uint32_t job_id, const char *admin_comment,
+                       pg_strings note, struct pg_error *error)
 {
     job_desc_msg_t update;
     slurm_init_job_desc_msg(&update);
