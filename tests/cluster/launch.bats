@@ -3,8 +3,15 @@
 
 load ../harness/bats
 
+# contained.bats runs this file again, with more lines for slurm.conf in LAUNCH_SETTINGS.
 setup_file() {
     cluster_create 2
+    read -ra settings <<<"${LAUNCH_SETTINGS-}"
+    slurm_conf "${settings[@]}"
+    if [[ ${settings[*]} == *job_container/tmpfs* ]]; then
+        install -d "$CLUSTER"/jobs/{c1,c2}
+        put_file "$CLUSTER/etc/job_container.conf" <<<"BasePath=$CLUSTER/jobs"
+    fi
     guard_on
     guard_conf <<END
 Profile=DEFAULT BackoffAfter=0
@@ -140,7 +147,7 @@ nodes_are_idle() {
 }
 
 @test "a pilot started by srun alone is checked and marked like a batch one" {
-    run -0 as_user srun -J pilot-GOOD-srun -n 2 -w c2 printenv PILOTGUARD_TOKEN_PATH
+    run -0 as_user srun -Q -J pilot-GOOD-srun -n 2 -w c2 printenv PILOTGUARD_TOKEN_PATH
     assert_equal "$output" "$WORK/GOOD/idtoken"$'\n'"$WORK/GOOD/idtoken"
     job=$(squeue -h -t all -n pilot-GOOD-srun -o %A)
     assert_contains "$(job_comment "$job")" launch=started,node=c2
@@ -156,12 +163,12 @@ nodes_are_idle() {
     run -77 as_user srun -J work-wide -N 2 echo script ran
     assert_lacks "$output" "script ran"
     echo Locked >"$WORK/work-wide.state"
-    run -0 as_user srun -J work-wide -N 2 echo script ran
+    run -0 as_user srun -Q -J work-wide -N 2 echo script ran
     assert_equal "$output" $'script ran\nscript ran'
 }
 
 @test "a forged marker does not make a pilot of an ordinary srun" {
-    run -0 as_user env SLURM_PILOTGUARD_TAG=pilotguard:profile=gateway,site=NONE srun echo script ran
+    run -0 as_user env SLURM_PILOTGUARD_TAG=pilotguard:profile=gateway,site=NONE srun -Q echo script ran
     assert_equal "$output" "script ran"
 }
 
@@ -188,6 +195,7 @@ requests() {
     assert_equal "$(requests)" $((before + 2))
 }
 
+# bats test_tags=slow
 @test "200 bad pilots in a row drain nothing" {
     for _ in {1..200}; do submit -J pilot-NONE-storm -c 8 --wrap 'echo script ran'; done >/dev/null
     wait_until -t 300 queue_is_empty
