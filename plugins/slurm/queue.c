@@ -5,6 +5,7 @@
 
 #include "core/text.h"
 #include "slurm/controller.h"
+#include "slurm/undeclared.h"
 
 /* Past this many single requests, one for the whole queue is cheaper. */
 #define MOST_SINGLE_LOADS 200
@@ -68,13 +69,8 @@ static bool load_all(struct pg_pool *pool, uint32_t flags, pg_queue *queue, stru
 
 bool pg_queue_load_job(struct pg_pool *pool, uint32_t id, pg_queue *queue, struct pg_error *error)
 {
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
-    slurm_step_id_t which = {.job_id = id, .step_het_comp = NO_VAL, .step_id = NO_VAL};
-#else
-    uint32_t which = id;
-#endif
     job_info_msg_t *answer;
-    if (slurm_load_job(&answer, which, SHOW_ALL) != SLURM_SUCCESS)
+    if (slurm_load_job(&answer, PG_JOB_TO_LOAD(id), SHOW_ALL) != SLURM_SUCCESS)
         return errno == ESLURM_INVALID_JOB_ID || pg_controller_fail(pool, error, "load a job");
     take_jobs(pool, answer, 0, queue);
     return true;
@@ -85,7 +81,7 @@ bool pg_queue_load(struct pg_pool *pool, pg_queue *queue, struct pg_error *error
     return load_all(pool, 0, queue, error);
 }
 
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 11, 0)
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 11, 5)
 
 /* The answer may hold the job's whole array. */
 static bool load_if_completing(struct pg_pool *pool, uint32_t id, pg_queue *queue,

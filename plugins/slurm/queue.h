@@ -33,7 +33,7 @@ bool pg_queue_load_job(struct pg_pool *pool, uint32_t id, pg_queue *queue, struc
 /* Every job, the lately finished included. Takes a second and 200 MB for 100,000. */
 bool pg_queue_load(struct pg_pool *pool, pg_queue *queue, struct pg_error *error);
 
-/* The completing jobs: cheap from Slurm 23.11 on, however long the queue. */
+/* The completing jobs: cheap from Slurm 23.11.5 on, however long the queue. */
 bool pg_queue_load_completing(struct pg_pool *pool, pg_queue *queue, struct pg_error *error);
 
 #endif
