@@ -6,6 +6,8 @@
 #include "core/profile.h"
 #include "core/text.h"
 
+#define MOST_PAIRS 1000000 /* of items, for one key: longer lists are not compared */
+
 /* What a step through a pattern yields, beside a literal byte. */
 enum {
     END = 0,
@@ -101,6 +103,8 @@ static bool key_covers(pg_strings wide, pg_strings narrow, covers_fn *covers)
 {
     if (!wide.count)
         return true;
+    if (narrow.count > MOST_PAIRS / wide.count)
+        return false;
     PG_EACH (item, narrow)
         if (!some_item_covers(wide, *item, covers))
             return false;
