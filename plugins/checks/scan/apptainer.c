@@ -32,16 +32,9 @@ struct invocation {
     const char *doubt;
 };
 
-static const char *peek(const struct invocation *run)
-{
-    return run->next < run->call->whole.end ? pg_shell_word(run->shell, run->next) : NULL;
-}
-
 static const char *take(struct invocation *run)
 {
-    const char *word = peek(run);
-    run->next += word != NULL;
-    return word;
+    return run->next < run->call->whole.end ? pg_shell_word(run->shell, run->next++) : NULL;
 }
 
 static void parse(struct invocation *run, pg_mounts_parser *parser, const char *text,
@@ -160,7 +153,6 @@ static void read_variable(struct invocation *run, const char *key, pg_mounts_par
     const char *value = setting(run, key);
     if (pg_empty(value))
         return;
-
     parse(run, parser, strpbrk(value, PG_BREAK PG_NOTHING) ? PG_HOLE "$..." : value,
           run->shell->command_place, mounts);
 }
@@ -174,14 +166,7 @@ static void read_variables(struct invocation *run)
         setting(run, "CONTAIN") || setting(run, "CONTAINALL") || setting(run, "COMPAT");
 }
 
-static bool is_below(const char *path, const char *folder)
-{
-    const char *rest = pg_after(path, folder);
-    return rest && (!*rest || *rest == '/');
-}
-
-/* Apptainer warns of these and goes on, whether or not their source exists. To it, /m and /m/
- * differ. */
+/* Apptainer warns of these and goes on, even with no source. To it, /m and /m/ differ. */
 static bool is_skipped(const struct invocation *run, const struct pg_mount *mount)
 {
     if (mount->fault || pg_has_hole(mount->destination))
@@ -189,7 +174,7 @@ static bool is_skipped(const struct invocation *run, const struct pg_mount *moun
     for (const struct pg_mount *other = run->binds.items; other < mount; other++)
         if (!pg_shell_spend(run->shell, 8) || pg_equal(other->destination, mount->destination))
             return true;
-    return is_below(mount->source, "/dev") && !pg_has_hole(mount->source) &&
+    return pg_after(mount->source, "/dev/") && !pg_has_hole(mount->source) &&
            (run->has_own_dev || !pg_equal(mount->source, mount->destination));
 }
 
@@ -212,7 +197,6 @@ static void add_binds(struct invocation *run)
     bool ends_job = run->call->replaces_shell || pg_shell_get(shell, PG_SHELL_ERREXIT);
     PG_EACH (mount, run->binds) {
         size_t index = (size_t)(mount - run->binds.items);
-
         if (!mount->fault && *mount->destination != '/' && !pg_has_hole(mount->destination) &&
             !pg_has_hole(mount->source))
             mount->fault = "its destination is not an absolute path";
@@ -242,7 +226,6 @@ void pg_scan_apptainer(struct pg_shell *shell, const struct pg_call *call)
     /* A program of unknown name counts as the runtime only by its options. */
     if (!pg_has_hole(pg_shell_word(shell, call->name)) || run.binds.count || run.mounts.count)
         read_variables(&run);
-
     PG_EACH (mount, run.mounts)
         PG_PUSH(shell->pool, &run.binds, *mount);
     add_binds(&run);

@@ -117,8 +117,7 @@ bool pg_shell_descend(struct pg_shell *shell);
 void pg_shell_ascend(struct pg_shell *shell);
 /* Reads on with `read` as if the script ended at `end`, and leaves the position there. */
 void pg_shell_read_up_to(struct pg_shell *shell, char *end, void (*read)(struct pg_shell *shell));
-/* Counts work, in rough nanoseconds, that is dear for its length. False, having stopped, at a
- * limit. */
+/* Counts dear work, in rough nanoseconds. False, having stopped, once there has been too much. */
 bool pg_shell_spend(struct pg_shell *shell, size_t effort);
 
 /* Notes that the script reacts to something, perhaps to an earlier call's failure. */
