@@ -6,10 +6,12 @@
 #include <unistd.h>
 
 #include "cli/table.h"
+#include "core/job.h"
 #include "core/path.h"
 #include "os/accounts.h"
 #include "os/sources.h"
 #include "slurm/conf_path.h"
+#include "slurm/plugstack.h"
 
 static const struct pg_reason command_failed = {
     .name = "command-failed", .remedy = "Correct what the message names, and run it again."};
@@ -27,13 +29,27 @@ bool pg_cli_duration(struct pg_cli *cli, const char *name, pg_millis *duration)
            pg_cli_fail(cli, "--%s takes a time such as 90s, 10m or 7d, not \"%s\"", name, value);
 }
 
+/* The config= that plugstack.conf gives the node plugin, or NULL. */
+static const char *node_config_path(struct pg_pool *pool, const char *folder)
+{
+    pg_plugstack lines = {0};
+    struct pg_error ignored;
+    pg_plugstack_read(pool, pg_path_join(pool, folder, "plugstack.conf"), &lines, &ignored);
+    PG_EACH (line, lines)
+        if (line->plugin && pg_equal(pg_path_name(line->plugin), "spank_pilotguard.so"))
+            return pg_env_get(line->arguments, "config");
+    return NULL;
+}
+
 const char *pg_cli_config_path(const struct pg_cli *cli)
 {
     const char *path = pg_cli_option(cli, "config");
     if (path)
         return path;
     const char *folder = pg_path_folder(cli->pool, pg_slurm_conf_path());
-    return pg_path_join(cli->pool, folder, "pilotguard.conf");
+    path = pg_path_join(cli->pool, folder, "pilotguard.conf");
+    const char *elsewhere = access(path, F_OK) < 0 ? node_config_path(cli->pool, folder) : NULL;
+    return elsewhere ? elsewhere : path;
 }
 
 const struct pg_config *pg_cli_config(struct pg_cli *cli)

@@ -47,7 +47,7 @@ const char *pg_cli_option(const struct pg_cli *cli, const char *name);
 /* Leaves `duration` alone if the option is absent. False, having said why, if it is wrong. */
 bool pg_cli_duration(struct pg_cli *cli, const char *name, pg_millis *duration);
 
-/* --config, or pilotguard.conf beside slurm.conf. */
+/* --config, or pilotguard.conf beside slurm.conf; if that is absent, the node plugin's config=. */
 const char *pg_cli_config_path(const struct pg_cli *cli);
 
 /*

@@ -1,15 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "job_submit/keeper.h"
 
-#include <errno.h>
-#include <pthread.h>
-#include <semaphore.h>
-#include <signal.h>
 #include <stdlib.h>
 
 #include "job_submit/edition.h"
 #include "job_submit/reload.h"
 #include "os/supervisor.h"
+#include "os/thread.h"
 #include "slurm/daemon.h"
 
 #define ROUND_INTERVAL 100
@@ -18,7 +15,7 @@
 
 struct keeper {
     pthread_t thread;
-    sem_t started, stopping;
+    atomic_bool started, stopping;
     struct pg_pool pool;
     struct pg_reload reload;
     struct pg_supervisor *supervisor;
@@ -26,23 +23,6 @@ struct keeper {
 };
 
 static struct keeper *running;
-
-static struct timespec time_in(pg_millis duration)
-{
-    struct timespec moment;
-    clock_gettime(CLOCK_REALTIME, &moment);
-    int64_t nanoseconds = moment.tv_nsec + duration * 1000000;
-    return (struct timespec){moment.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
-}
-
-static bool wait_for(sem_t *signal, pg_millis duration)
-{
-    struct timespec limit = time_in(duration);
-    while (sem_timedwait(signal, &limit) < 0)
-        if (errno != EINTR)
-            return false;
-    return true;
-}
 
 static void do_round(struct pg_pool *scratch, void *context)
 {
@@ -66,36 +46,20 @@ static void do_round(struct pg_pool *scratch, void *context)
 static void *keep(void *context)
 {
     struct keeper *keeper = context;
-    bool first = true;
-    do {
+    while (!keeper->stopping) {
         struct pg_pool scratch = {0};
         pg_pool_try(&scratch, do_round, keeper);
         pg_pool_clear(&scratch);
-        if (first)
-            sem_post(&keeper->started);
-        first = false;
-    } while (!wait_for(&keeper->stopping, ROUND_INTERVAL));
+        keeper->started = true;
+        pg_deadline_pause(PG_NEVER, ROUND_INTERVAL);
+    }
     return NULL;
-}
-
-/* The daemon's signals are for its own threads. */
-static bool start_thread(struct keeper *keeper)
-{
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool started = pthread_create(&keeper->thread, NULL, keep, keeper) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return started;
 }
 
 static void equip(struct pg_pool *pool, void *context)
 {
     struct keeper *keeper = context;
     struct pg_trust trust = {.slurm_user = pg_daemon_slurm_user()};
-    sem_init(&keeper->started, 0, 0);
-    sem_init(&keeper->stopping, 0, 0);
     keeper->reload = (struct pg_reload){.path = pg_daemon_config_path(pool), .trust = trust};
     keeper->supervisor = pg_supervisor_create(&(struct pg_supervisor_setup){
         .trust = trust, .log = pg_daemon_log, .keep_last_good = true});
@@ -104,10 +68,8 @@ static void equip(struct pg_pool *pool, void *context)
 
 static void destroy(struct keeper *keeper)
 {
-    if (keeper->recorder)
-        pg_recorder_destroy(keeper->recorder);
-    if (keeper->supervisor)
-        pg_supervisor_destroy(keeper->supervisor);
+    pg_recorder_destroy(keeper->recorder);
+    pg_supervisor_destroy(keeper->supervisor);
     pg_edition_withdraw();
     pg_reload_clear(&keeper->reload);
     pg_pool_clear(&keeper->pool);
@@ -117,14 +79,18 @@ static void destroy(struct keeper *keeper)
 struct pg_services pg_keeper_start(void)
 {
     struct keeper *keeper = calloc(1, sizeof *keeper);
-    if (!keeper || !pg_pool_try(&keeper->pool, equip, keeper) || !start_thread(keeper)) {
+    if (!keeper || !pg_pool_try(&keeper->pool, equip, keeper) ||
+        !pg_thread_start(&keeper->thread, keep, keeper)) {
         pg_daemon_log(PG_LOG_ERROR, "cannot start a thread, so only --pilot jobs are pilots");
         if (keeper)
             destroy(keeper);
         return (struct pg_services){0};
     }
     running = keeper;
-    if (!wait_for(&keeper->started, LONGEST_START))
+    pg_deadline deadline = pg_deadline_in(LONGEST_START);
+    while (!keeper->started && pg_deadline_pause(deadline, 1))
+        continue;
+    if (!keeper->started)
         pg_daemon_log(PG_LOG_ERROR, "still reading the configuration, its users or the policy; "
                                     "slurmctld goes on without them until they come");
     return (struct pg_services){
@@ -135,11 +101,8 @@ void pg_keeper_stop(void)
 {
     if (!running)
         return;
-    struct timespec limit = time_in(LONGEST_STOP);
-    sem_post(&running->stopping);
-    if (pthread_timedjoin_np(running->thread, NULL, &limit) == 0)
+    running->stopping = true;
+    if (pg_thread_join(running->thread, LONGEST_STOP))
         destroy(running);
-    else
-        pthread_detach(running->thread);
     running = NULL;
 }

@@ -194,7 +194,8 @@ static void open_file(struct parser *parser, const char *path, unsigned line)
         parser->stack.count = 0;
         return;
     }
-    PG_PUSH(parser->pool, &parser->stack, (struct open_file){path, pg_settings_open(text)});
+    PG_PUSH(parser->pool, &parser->stack,
+            (struct open_file){path, pg_settings_open(parser->pool, text)});
 }
 
 static const char *beside(const struct parser *parser, const char *path)

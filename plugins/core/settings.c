@@ -9,9 +9,20 @@
 #define BLANKS " \t\f\v"
 #define LINE_ENDS "\r\n"
 
-struct pg_cursor pg_settings_open(const char *text)
+/* What comes with text that was copied from a web page. */
+#define NO_BREAK_SPACE "\xc2\xa0"
+#define CURLY_QUOTE "\xe2\x80\x9c"
+
+struct pg_cursor pg_settings_open(struct pg_pool *pool, const char *text)
 {
-    return (struct pg_cursor){text, 1};
+    struct pg_text clean = {.pool = pool};
+    for (const char *space; (space = strstr(text, NO_BREAK_SPACE));
+         text = space + strlen(NO_BREAK_SPACE)) {
+        pg_text_add_bytes(&clean, text, (size_t)(space - text));
+        pg_text_add_char(&clean, ' ');
+    }
+    pg_text_add(&clean, text);
+    return (struct pg_cursor){pg_text_string(&clean), 1};
 }
 
 static bool ends_line(char byte)
@@ -109,6 +120,8 @@ static bool read_setting(struct pg_pool *pool, struct pg_cursor *cursor, struct 
         return pg_fail(pool, error,
                        "\"%.40s\" is not Key=Value; put a value with spaces in double quotes", key);
 
+    if (pg_after(cursor->at, CURLY_QUOTE))
+        return pg_fail(pool, error, "the value of %.40s has curly quotes; use plain ones", key);
     bool has_quotes = *cursor->at == '"';
     const char *value = read_value(pool, cursor);
     if (!value)

@@ -20,7 +20,7 @@ struct pg_cursor {
     unsigned line;
 };
 
-struct pg_cursor pg_settings_open(const char *text);
+struct pg_cursor pg_settings_open(struct pg_pool *pool, const char *text);
 
 /*
  * Reads one line and its continuations; "Include FILE" reads as Include=FILE. On a fault, *line is

@@ -79,6 +79,12 @@ END
         '["rejected","too long"]'
 }
 
+@test "on a node, the file that plugstack.conf names is found" {
+    mv pilotguard.conf node.conf
+    echo "required spank_pilotguard.so config=$PWD/node.conf" >plugstack.conf
+    assert_equal "$(json .profile -J pilot-GOOD-1 job.sh)" '"gateway"'
+}
+
 @test "a missing script, a wrong value and a broken configuration each exit 2 and say why" {
     run -2 pilotguard explain absent.sh
     assert_contains "$output" "cannot read absent.sh: No such file"

@@ -36,6 +36,7 @@ TEST(a_file_reads_the_same_however_it_was_saved)
 {
     static const char *const spellings[] = {
         "Profile=p MatchName=a-* Bind=/x,/y\n",
+        "Profile=p\xc2\xa0MatchName=a-*\xc2\xa0 Bind=/x,/y\n",
         "\xef\xbb\xbfProfile=p MatchName=a-* Bind=/x,/y",
         "# note\r\nProfile=p \\\r\n\tMatchName=a-* \\ \r\n Bind=/x,/y # note\r\n",
         "Profile=p \\\rMatchName=a-* Bind=/x,/y\r",
@@ -103,6 +104,7 @@ TEST(each_fault_is_named_with_its_line)
         {"Profile=p MatchName=a b", "conf:1: \"b\" is not Key=Value"},
         {"Profile=p MatchName=\"a", "conf:1: the value of MatchName lacks its closing quote"},
         {"Profile=p MatchUser= Token=/x", "conf:1: MatchUser has no value"},
+        {"Profile=p MatchName=\xe2\x80\x9cx\xe2\x80\x9d", "has curly quotes"},
         {"Profile=p MatchUser=,", "conf:1: MatchUser: the list has no items"},
         {"Profile=p MatchUser=grid*", "is a pattern"},
         {"Mode=on", "conf:1: Mode: \"on\" is not one of enforce, observe, off"},
