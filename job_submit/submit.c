@@ -9,6 +9,7 @@
 #include "core/text.h"
 #include "job_submit/hooks.h"
 #include "slurm/daemon.h"
+#include "slurm/nodes.h"
 
 /*
  * slurmctld hands over the components of a heterogeneous job one by one, in order and in one
@@ -47,7 +48,7 @@ static bool recall_leader(struct pg_pool *pool, const struct pg_job *job, struct
 static bool is_probe(const struct pg_hook_call *call)
 {
     return (call->caller == 0 || call->caller == pg_daemon_slurm_user()) &&
-           !call->descriptor->script && pg_equal(call->descriptor->name, "pilotguard-probe");
+           !call->descriptor->script && pg_equal(call->descriptor->name, PG_PROBE_NAME);
 }
 
 /* An administrator may copy one job's AdminComment to another, and the tag with it. */
