@@ -110,6 +110,12 @@ static size_t token_characters(const char *text)
     return strspn(text, BASE64URL ".");
 }
 
+bool pg_jwt_appears_in(const char *text)
+{
+    const char *header = strstr(text, TOKEN_START);
+    return header && strstr(header, "." TOKEN_START);
+}
+
 bool pg_jwt_continues(const char *next)
 {
     return *next && !next[token_characters(next)] && !pg_after(next, HEADER_START);

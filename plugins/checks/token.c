@@ -10,6 +10,7 @@
 #include "checks/missing.h"
 #include "core/path.h"
 #include "core/text.h"
+#include "core/verdict.h"
 
 #define MOST_BYTES PG_MIB /* of one file */
 #define MOST_FILES 1000
@@ -135,7 +136,10 @@ static struct attempt try_source(struct pg_check *check, const char *source)
                                        .end_time = launch->end_time};
     struct attempt attempt = {0};
     const char *variable = pg_after(source, "env:");
-    if (variable) {
+    if (pg_jwt_appears_in(source)) {
+        choice.miss_message = "a token itself stands where its path belongs; for a variable that "
+                              "holds one, write env:NAME without braces";
+    } else if (variable) {
         offer_variable(check, &choice, variable);
     } else {
         attempt.path = pg_missing_resolve(check, source);
@@ -167,13 +171,12 @@ const struct pg_idtoken *pg_token_judge(struct pg_check *check, const char *sour
     return attempt.token;
 }
 
-static void add_facts(struct pg_check *check, const struct attempt *attempt)
+static void add_claims(struct pg_check *check, const struct pg_jwt *jwt)
 {
-    const struct pg_jwt *jwt = &attempt->token->jwt;
     const struct pg_pair texts[] = {
-        {PG_FACT_TOKEN "path", attempt->path}, {PG_FACT_TOKEN "sub", jwt->sub},
-        {PG_FACT_TOKEN "iss", jwt->iss},       {PG_FACT_TOKEN "kid", jwt->kid},
-        {PG_FACT_TOKEN "scope", jwt->scope},   {PG_FACT_TOKEN "jti", jwt->jti},
+        {PG_FACT_TOKEN "sub", jwt->sub}, {PG_FACT_TOKEN "iss", jwt->iss},
+        {PG_FACT_TOKEN "kid", jwt->kid}, {PG_FACT_TOKEN "scope", jwt->scope},
+        {PG_FACT_TOKEN "jti", jwt->jti},
     };
     for (size_t i = 0; i < PG_COUNT(texts); i++)
         if (texts[i].value)
@@ -184,18 +187,37 @@ static void add_facts(struct pg_check *check, const struct attempt *attempt)
         pg_pairs_add_number(check->pool, &check->facts, PG_FACT_TOKEN "exp", jwt->exp.seconds);
 }
 
+/* False if the source cannot be used. The facts are those of the first source that is. */
+static bool use(struct pg_check *check, const struct attempt *attempt)
+{
+    if (attempt->absent || pg_findings_error(attempt->findings))
+        return false;
+    report(check, attempt);
+    if (pg_pairs_get(check->facts, PG_FACT_TOKEN "path") ||
+        pg_pairs_get(check->facts, PG_FACT_TOKEN "sub"))
+        return true;
+    if (attempt->path)
+        pg_pairs_add(check->pool, &check->facts, PG_FACT_TOKEN "path", attempt->path);
+    if (attempt->token)
+        add_claims(check, &attempt->token->jwt);
+    return true;
+}
+
 static void check_list(struct pg_check *check, pg_strings sources)
 {
     PG_LIST(struct attempt) failures = {0};
     PG_EACH (source, sources) {
         struct attempt attempt = try_source(check, *source);
-        if (attempt.token && !pg_findings_error(attempt.findings)) {
-            report(check, &attempt);
-            if (!pg_pairs_get(check->facts, PG_FACT_TOKEN "sub"))
-                add_facts(check, &attempt);
+        if (use(check, &attempt))
             return;
-        }
         PG_PUSH(check->pool, &failures, attempt);
+    }
+
+    /* Next best is a source whose faults the profile's Warn= lets pass. */
+    PG_EACH (failure, failures) {
+        pg_verdict_soften(check->launch->config, check->launch->profile, &failure->findings);
+        if (use(check, failure))
+            return;
     }
 
     /* The first error decides, and a list is expected to name places that do not exist. */

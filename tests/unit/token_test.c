@@ -331,6 +331,29 @@ TEST(the_first_usable_source_of_a_list_counts)
     expect_of("absent,old", "token-expired token-missing", "Token= in profile \"gateway\"");
 }
 
+TEST(a_source_whose_faults_only_warn_counts_when_none_is_better)
+{
+    const char *old = scratch_file("old", expired());
+    const char *fresh = scratch_file("new", good());
+    struct trial *trial = pool_trial();
+    trial->profile.warn = pg_split(pool, "token-expired", ',');
+    assert_string_equal(trial_reasons(check_sources(trial, pg_format(pool, "absent,%s", old))),
+                        "token-expired?");
+    assert_string_equal(pg_pairs_get(trial->check.facts, "token.path"), old);
+
+    trial = pool_trial();
+    trial->profile.warn = pg_split(pool, "token-expired", ',');
+    assert_string_equal(trial_reasons(check_sources(trial, pg_format(pool, "old,%s", fresh))), "");
+    assert_string_equal(pg_pairs_get(trial->check.facts, "token.path"), fresh);
+}
+
+TEST(a_token_in_the_place_of_its_path_is_not_shown)
+{
+    expect_of(good(), "token-missing", "a token itself");
+    expect_of(scratch_path(good()), "token-missing", "a token itself");
+    expect_of(pg_format(pool, "env:%s", good()), "token-missing", "a token itself");
+}
+
 TEST(a_jobs_own_token_adds_a_check_and_replaces_none)
 {
     scratch_file("new", good());
@@ -357,4 +380,6 @@ RUN(CASE(a_good_token_hands_on_its_path_and_claims),
     CASE(a_folders_skipped_names_and_subfolders_do_not_count),
     CASE(a_fifo_or_a_huge_file_is_refused_at_once), CASE(a_variable_holds_the_token_itself),
     CASE(the_first_usable_source_of_a_list_counts),
+    CASE(a_source_whose_faults_only_warn_counts_when_none_is_better),
+    CASE(a_token_in_the_place_of_its_path_is_not_shown),
     CASE(a_jobs_own_token_adds_a_check_and_replaces_none))
