@@ -66,12 +66,32 @@ static void remember_until(struct pg_backoff_source *source, time_t time)
         source->forget_at = time;
 }
 
+/* The node's place, or else a free one, or else that of the node that failed longest ago. */
+static size_t place_of(const struct pg_backoff_source *source, uint64_t node)
+{
+    size_t spare = PG_BACKOFF_NODES - 1;
+    for (size_t i = 0; i < PG_BACKOFF_NODES; i++) {
+        if (source->failed_nodes[i].node == node)
+            return i;
+        if (!source->failed_nodes[i].node)
+            spare = i;
+    }
+    return spare;
+}
+
+static void note_failed_node(struct pg_backoff_source *source, struct pg_failed_node failed)
+{
+    memmove(source->failed_nodes + 1, source->failed_nodes,
+            place_of(source, failed.node) * sizeof failed);
+    source->failed_nodes[0] = failed;
+}
+
 static void succeed(struct pg_backoff_source *source, uint64_t node, time_t now)
 {
-    if (source->failures)
-        source->suspect_node = source->failed_node;
-    if (source->suspect_node == node)
-        source->suspect_node = 0;
+    for (size_t i = 0; i < PG_BACKOFF_NODES; i++) {
+        struct pg_failed_node *failed = &source->failed_nodes[i];
+        *failed = (struct pg_failed_node){failed->node == node ? 0 : failed->node, true};
+    }
     source->failures = source->delay = 0;
     source->succeeded_at = now;
     remember_until(source, now + ALIBI);
@@ -162,7 +182,9 @@ static bool counts_against(const struct pg_backoff_source *source, const struct 
 {
     /* An observed pilot fails its checks, runs all the same, and then ends early. */
     bool counted = record->event == PG_EVENT_END && record->job_id == source->failed_job;
-    bool excused = source->suspect_node && source->suspect_node == mix(0, record->node) &&
+    uint64_t node = mix(0, record->node);
+    const struct pg_failed_node *failed = &source->failed_nodes[place_of(source, node)];
+    bool excused = node && failed->node == node && failed->suspect &&
                    record->time - ALIBI < source->succeeded_at;
     return !counted && !excused;
 }
@@ -179,7 +201,7 @@ static uint32_t fail(struct pg_backoff_source *source, const struct pg_profile *
     source->failures += source->failures < UINT32_MAX;
     source->failed_at = record->time;
     source->failed_job = record->job_id;
-    source->failed_node = mix(0, record->node);
+    note_failed_node(source, (struct pg_failed_node){mix(0, record->node), false});
     SET_TEXT(source->reason, record->reason);
     SET_TEXT(source->node, record->node);
     source->delay = delay_after(profile, source->failures);
@@ -226,8 +248,6 @@ void pg_backoff_clear(struct pg_backoff *table, uint64_t id)
     NUMBER(forget_at);                                                                             \
     NUMBER(failed_at);                                                                             \
     NUMBER(failed_job);                                                                            \
-    NUMBER(failed_node);                                                                           \
-    NUMBER(suspect_node);                                                                          \
     NUMBER(succeeded_at);                                                                          \
     TEXT(profile);                                                                                 \
     TEXT(captures);                                                                                \
@@ -246,6 +266,12 @@ pg_pairs pg_backoff_encode(struct pg_pool *pool, const struct pg_backoff_source 
             pg_pairs_add(pool, &message, "trial",
                          pg_format(pool, "%" PRIu32 " %" PRIu64 " %lld", trial->job_id, trial->node,
                                    (long long)trial->due));
+    }
+    for (size_t i = PG_BACKOFF_NODES; i-- > 0;) {
+        const struct pg_failed_node *failed = &source->failed_nodes[i];
+        if (failed->node)
+            pg_pairs_add_number(pool, &message, failed->suspect ? "suspect_node" : "failed_node",
+                                (long long)failed->node);
     }
     return message;
 }
@@ -273,5 +299,11 @@ struct pg_backoff_source pg_backoff_decode(struct pg_pool *pool, pg_pairs messag
     pg_strings trials = pg_pairs_get_all(pool, message, "trial");
     for (size_t i = 0; i < trials.count && i < PG_COUNT(source.trials); i++)
         source.trials[i] = decode_trial(pool, trials.items[i]);
+    PG_EACH (pair, message) {
+        struct pg_failed_node failed = {.suspect = pg_equal(pair->key, "suspect_node")};
+        if ((failed.suspect || pg_equal(pair->key, "failed_node")) &&
+            pg_parse_number(pair->value, INT64_MAX, &failed.node))
+            note_failed_node(&source, failed);
+    }
     return source;
 }

@@ -9,12 +9,19 @@
 /* A source has one of the PG_BACKOFF_WAYS places in the set that its id selects. */
 #define PG_BACKOFF_SOURCES 1024
 #define PG_BACKOFF_WAYS 8
+#define PG_BACKOFF_NODES 32
 
 /* Under MinRunTime, a start that is no success yet. */
 struct pg_trial {
     uint32_t job_id; /* 0 for none */
     uint64_t node;   /* a hash of its name */
     time_t due;
+};
+
+/* A node on which the source has failed, and not succeeded since. */
+struct pg_failed_node {
+    uint64_t node; /* a hash of its name; 0 for none */
+    bool suspect;  /* another has succeeded since, so its failures are its own for a while */
 };
 
 /* Holds no pointer. A text that does not fit ends in "...", and is only ever shown. */
@@ -28,11 +35,8 @@ struct pg_backoff_source {
 
     time_t failed_at;
     uint32_t failed_job;
-    uint64_t failed_node;
-
-    /* A node that failed before another one succeeded. Its failures are its own for a while. */
-    uint64_t suspect_node;
     time_t succeeded_at;
+    struct pg_failed_node failed_nodes[PG_BACKOFF_NODES]; /* the latest first */
 
     struct pg_trial trials[8];
     char profile[72], captures[128], reason[32], node[72];

@@ -58,6 +58,19 @@ static struct pg_wait waiting(void)
     return pg_backoff_wait(&table, &profile, &pilot);
 }
 
+/* Takes the table's only source through a restart. */
+static const struct pg_backoff_source *save_and_restore(void)
+{
+    struct pg_backoff_source *source = table.sources;
+    while (!source->id)
+        source++;
+    struct pg_backoff_source *saved = PG_NEW(pool, struct pg_backoff_source);
+    *saved = pg_backoff_decode(pool, pg_backoff_encode(pool, source));
+    table = (struct pg_backoff){0};
+    pg_backoff_restore(&table, saved);
+    return saved;
+}
+
 TEST(the_delay_doubles_from_30_seconds_to_the_most)
 {
     static const uint32_t delays[] = {0, 0, 30, 60, 120, 240, 480, 600, 600};
@@ -140,6 +153,23 @@ TEST(a_node_that_fails_while_others_succeed_is_not_held_against_the_source)
     assert_int_equal(waiting().seconds, 30);
 }
 
+TEST(neither_is_a_whole_rack_of_such_nodes)
+{
+    begin();
+    for (int round = 0; round < 2; round++) {
+        start("c2");
+        for (int i = 0; i < PG_BACKOFF_NODES; i++)
+            refuse(3, "bind-missing", pg_format(pool, "hole%d", i));
+    }
+    assert_int_equal(waiting().failures, 0);
+
+    save_and_restore();
+    refuse(3, "bind-missing", "hole0");
+    assert_int_equal(waiting().failures, 0);
+    refuse(3, "bind-missing", "one more");
+    assert_int_equal(waiting().seconds, 30);
+}
+
 TEST(a_suspect_node_counts_again_once_successes_stop_or_it_succeeds_itself)
 {
     begin();
@@ -208,14 +238,7 @@ TEST(a_saved_source_comes_back_with_its_trials)
     from_site(pg_format(pool, "%0300d", 1));
     refuse(4, "token-missing", "c1");
     start("c1");
-    struct pg_backoff_source *source = table.sources;
-    while (!source->id)
-        source++;
-    struct pg_backoff_source saved = pg_backoff_decode(pool, pg_backoff_encode(pool, source));
-    assert_true(pg_ends_with(saved.captures, "..."));
-
-    table = (struct pg_backoff){0};
-    pg_backoff_restore(&table, &saved);
+    assert_true(pg_ends_with(save_and_restore()->captures, "..."));
     assert_int_equal(waiting().seconds, 60);
     pilot.time += 70;
     assert_int_equal(waiting().seconds, 0);
@@ -227,6 +250,7 @@ RUN(CASE(the_delay_doubles_from_30_seconds_to_the_most),
     CASE(another_user_site_or_profile_is_unaffected),
     CASE(under_min_run_time_a_start_succeeds_only_by_lasting),
     CASE(a_node_that_fails_while_others_succeed_is_not_held_against_the_source),
+    CASE(neither_is_a_whole_rack_of_such_nodes),
     CASE(a_suspect_node_counts_again_once_successes_stop_or_it_succeeds_itself),
     CASE(an_earlier_success_elsewhere_excuses_nothing),
     CASE(an_observed_pilot_fails_once_and_enforcing_starts_afresh),
