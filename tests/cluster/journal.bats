@@ -18,9 +18,6 @@ function pilot_submit(job)
     if job.comment == "crash" then error("a mistake") end
 end
 END
-    # As on a real cluster, the node has a DataDir of its own.
-    sed '1s|/data|/node-data|' "$GUARD_CONF" | put_file "$CLUSTER/etc/node.conf"
-    sed -i "s|\$| config=$CLUSTER/etc/node.conf|" "$CLUSTER/etc/plugstack.conf"
     mint_token "$WORK/good/idtoken"
     cluster_start
 }
