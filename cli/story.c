@@ -2,6 +2,9 @@
 #include "cli/story.h"
 
 #include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "cli/history.h"
 #include "core/tag.h"
@@ -19,14 +22,31 @@ struct search {
     struct pg_record submitted; /* its profile is NULL until it is found */
 };
 
+/* Tasks share one entry until they start, as in "12_[3,5-20:3%2]". Slurm may cut that with "...".
+ */
+static bool may_hold(const char *label, const char *array_task)
+{
+    unsigned long task = strtoul(strchr(array_task, '_') + 1, NULL, 10);
+    char *at = strchr(label, '[');
+    while (at && (*at == '[' || *at == ',')) {
+        unsigned long first = strtoul(at + 1, &at, 10);
+        unsigned long last = *at == '-' ? strtoul(at + 1, &at, 10) : first;
+        unsigned long step = *at == ':' ? strtoul(at + 1, &at, 10) : 1;
+        if (*at == '.' || task <= last)
+            return *at == '.' || (task >= first && step && (task - first) % step == 0);
+    }
+    return false;
+}
+
 static const struct pg_queued_job *pick(const struct pg_story *story, pg_queue jobs)
 {
     const struct pg_queued_job *waiting = NULL;
     PG_EACH (job, jobs) {
         if (story->array_task ? pg_equal(job->label, story->array_task) : job->id == story->id)
             return job;
-        if (pg_ends_with(job->label, "]"))
-            waiting = job; /* tasks share one entry until they start */
+        if (story->array_task ? may_hold(job->label, story->array_task)
+                              : pg_ends_with(job->label, "]"))
+            waiting = job;
     }
     return waiting;
 }

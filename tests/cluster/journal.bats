@@ -96,6 +96,15 @@ metric_is() {
     done
 }
 
+@test "why does not take a task that has gone, or never was, for one that waits" {
+    job=$(submit -J pilot-good-12 --hold --array 2-20:3 --wrap true)
+    run -0 as_user pilotguard why "${job}_5"
+    assert_contains "$output" PENDING
+    for task in 1 6 23; do
+        run -2 as_user pilotguard why "${job}_$task"
+    done
+}
+
 @test "a refused step is part of its pilot's story" {
     mint_token "$WORK/fleeting/idtoken"
     chown "$JOB_USER" "$WORK/fleeting"
