@@ -9,6 +9,7 @@
 #include "cli/history.h"
 #include "core/tag.h"
 #include "os/journal.h"
+#include "os/user_journal.h"
 #include "slurm/accounting.h"
 #include "slurm/controller.h"
 
@@ -132,7 +133,9 @@ static void read_journal(struct search *search, const char *data_dir, bool tagge
         .containing = pg_format(pool, "%u", story->id), .visit = visit_job, .context = search};
     if (!pg_journal_read(pool, data_dir, &query, &error)) {
         PG_PUSH(pool, &story->troubles, pg_history_advice(pool, &error));
-        return;
+        data_dir = pg_user_journal_folder(pool, data_dir, getuid());
+        if (error.number != EACCES || !pg_journal_read(pool, data_dir, &query, &error))
+            return;
     }
     forget_earlier_job(search);
 

@@ -7,6 +7,7 @@
 #include "os/clock.h"
 #include "os/file.h"
 #include "os/journal.h"
+#include "os/user_journal.h"
 
 #define TICK 100
 #define LINES_AT_ONCE 256
@@ -53,6 +54,8 @@ static void add_line(struct writer *writer, struct pg_text *lines, const struct 
         pg_job_encode(lines->pool, &record.job, entry->job);
     pg_record_format(lines, &record);
     pg_counters_count(lines->pool, &writer->counters, &record);
+    pg_user_journal_add(lines->pool, writer->settings.data_dir, writer->settings.journal_size,
+                        &record);
 }
 
 static void write_some(struct pg_pool *pool, void *context)

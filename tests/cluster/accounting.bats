@@ -78,6 +78,7 @@ rest() {
     daemon_stop slurmctld
     controller_start -c
     run ! scontrol show job "$job"
+    rm -r "$CLUSTER/data/users" # as on a login node
 
     run -1 as_user pilotguard why "$job"
     assert_contains "$output" "Job $job (pilot-STFC-a|b) is $JOB_USER's pilot of profile \"gateway\""

@@ -193,7 +193,7 @@ metric_is() {
     wait_until journal ".job_id == $job"
 }
 
-@test "why still answers once the job has left the queue" {
+@test "why still answers root and the owner, and nobody else, once the job has left the queue" {
     job=$(run_job -J pilot-bad-4 --wrap true)
     wait_until journal ".job_id == $job"
     daemon_stop slurmctld
@@ -201,4 +201,12 @@ metric_is() {
     run ! scontrol show job "$job"
     run -1 pilotguard why "$job"
     assert_matches "$output" "Job $job \(pilot-bad-4\).*token-missing: $WORK/bad/idtoken"
+
+    run -1 as_user pilotguard why "$job"
+    assert_matches "$output" "Refused before its script ran.*token-missing: $WORK/bad/idtoken"
+    run -2 as nobody pilotguard why "$job"
+    own=$CLUSTER/data/users/$(id -u "$JOB_USER")/journal.jsonl
+    as_user cat "$own"
+    run ! as nobody cat "$own"
+    run ! as_user truncate --size 0 "$own"
 }
