@@ -2,7 +2,6 @@
 #include "job_submit/recorder.h"
 
 #include <inttypes.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -10,9 +9,10 @@
 #include "job_submit/writer.h"
 #include "os/clock.h"
 #include "os/supervisor.h"
+#include "os/thread.h"
 
 #define BACKLOG_BYTES (16 * PG_MIB)
-#define PATIENCE_SECONDS 2 /* with the disk, when starting and stopping */
+#define PATIENCE (2 * PG_SECOND) /* with the disk, when starting and stopping */
 #define ID_DIGITS 16
 
 struct pg_recorder {
@@ -25,17 +25,6 @@ struct pg_recorder {
 
 /* Its address tells our own edit from one that the policy made. */
 static const char begin_time_key[] = "begin_time";
-
-static bool start_writer(struct pg_recorder *recorder)
-{
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int failure = pthread_create(&recorder->writer, NULL, pg_writer_run, &recorder->desk);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return !failure;
-}
 
 /* Far from where any other start of a controller began to count. */
 static uint64_t first_submission(void)
@@ -53,7 +42,7 @@ struct pg_recorder *pg_recorder_create(pg_log_fn *log)
     recorder->desk.backlog.pool.limit = BACKLOG_BYTES;
     recorder->next_submission = first_submission();
     pthread_mutex_init(&recorder->desk.lock, NULL);
-    if (start_writer(recorder))
+    if (pg_thread_start(&recorder->writer, pg_writer_run, &recorder->desk))
         return recorder;
     free(recorder);
     return NULL;
@@ -64,12 +53,8 @@ void pg_recorder_destroy(struct pg_recorder *recorder)
     if (!recorder)
         return;
     recorder->desk.stopping = true;
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += PATIENCE_SECONDS;
-    if (pthread_timedjoin_np(recorder->writer, NULL, &deadline) != 0) {
+    if (!pg_thread_join(recorder->writer, PATIENCE)) {
         recorder->desk.log(PG_LOG_ERROR, "DataDir does not answer; the journal's end may be lost");
-        pthread_detach(recorder->writer);
         return;
     }
     pg_pool_clear(&recorder->desk.backlog.pool);
@@ -109,7 +94,7 @@ void pg_recorder_tend(struct pg_recorder *recorder, const struct pg_config *conf
     pthread_mutex_unlock(&desk->lock);
 
     if (!atomic_exchange(&desk->configured, true)) {
-        pg_deadline deadline = pg_deadline_in(PATIENCE_SECONDS * PG_SECOND);
+        pg_deadline deadline = pg_deadline_in(PATIENCE);
         while (!desk->restored && pg_deadline_pause(deadline, 1))
             continue;
     }
