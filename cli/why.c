@@ -46,6 +46,18 @@ static const char *job_name(const struct pg_story *story)
     return pg_pairs_get(story->records.items[0].job, "name");
 }
 
+/* An array's own id is also that of its last task, whose story could be taken for that of all. */
+static const char *unasked_task(const struct pg_story *story)
+{
+    if (story->array_task)
+        return NULL;
+    PG_EACH (record, story->records)
+        if (record->array_task)
+            return record->array_task;
+    const char *label = story->job ? story->job->label : "";
+    return strchr(label, '_') && !strchr(label, '[') ? label : NULL;
+}
+
 static void introduce(struct pg_cli *cli, const char *id, const struct pg_story *story)
 {
     struct pg_pool *pool = cli->pool;
@@ -57,6 +69,9 @@ static void introduce(struct pg_cli *cli, const char *id, const struct pg_story 
                                  name ? pg_format(pool, " (%s)", name) : "", user, first->profile,
                                  *captures ? ", with " : "", captures);
     pg_cli_print(cli, "%s\n", pg_printable(pool, line));
+    if (unasked_task(story))
+        pg_cli_print(cli, "It is the array task %s; each other task has a story of its own.\n",
+                     pg_printable(pool, unasked_task(story)));
     if (first->observe)
         pg_cli_print(cli, "It is only observed: pilotguard changes and refuses nothing.\n");
     pg_cli_print(cli, "\n");

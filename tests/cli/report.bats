@@ -128,6 +128,14 @@ error: token-missing: /t is not on c1
         '["observe","would-refuse","warning",["journal"]]'
 }
 
+@test "why says when it tells of only one task of an array" {
+    a_week
+    run -0 pilotguard why 4
+    assert_contains "$output" "It is the array task 9_1"
+    run -0 pilotguard why 9_1
+    assert_lacks "$output" "It is the array task"
+}
+
 @test "why takes a component of a heterogeneous job" {
     a_week
     run -0 pilotguard why 1+2 --json
