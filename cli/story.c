@@ -28,7 +28,7 @@ struct search {
 static bool may_hold(const char *label, const char *array_task)
 {
     unsigned long task = strtoul(strchr(array_task, '_') + 1, NULL, 10);
-    char *at = strchr(label, '[');
+    char *at = (char *)strchr(label, '['); /* for strtoul, which writes nothing there */
     while (at && (*at == '[' || *at == ',')) {
         unsigned long first = strtoul(at + 1, &at, 10);
         unsigned long last = *at == '-' ? strtoul(at + 1, &at, 10) : first;
