@@ -13,6 +13,8 @@
 #include "core/submit.h"
 #include "core/verdict.h"
 #include "os/supervisor.h"
+#include "slurm/conf_file.h"
+#include "slurm/conf_path.h"
 
 struct story {
     struct pg_cli *cli;
@@ -49,12 +51,27 @@ static struct pg_launch launch_here(const struct story *story, const struct pg_p
     return launch;
 }
 
+static const char *default_partition(struct pg_pool *pool)
+{
+    pg_slurm_conf conf = {0};
+    struct pg_error ignored;
+    const char *name = NULL;
+    pg_slurm_conf_read(pool, pg_slurm_conf_path(), &conf, &ignored);
+    PG_EACH (line, conf) {
+        const char *is_default = pg_pairs_get(*line, "default");
+        if (is_default && strcasecmp(is_default, "yes") == 0)
+            name = pg_pairs_get(*line, "partitionname");
+    }
+    return name;
+}
+
 /* Another job gets the scan alone, as advice: an entrypoint script is explained this way. */
 static void run_engines(struct story *story)
 {
     struct pg_pool *pool = story->cli->pool;
     struct pg_job submitted = story->job;
-    struct pg_request request = {story->config, story->policy, &submitted, .now = time(NULL)};
+    struct pg_request request = {story->config, story->policy, &submitted, .now = time(NULL),
+                                 .default_partition = default_partition(pool)};
     struct pg_decision *decision = &story->decision;
     *decision = pg_decide_submit(pool, &request);
 

@@ -65,7 +65,8 @@ static void make(struct pg_pool *pool, void *context)
     struct pg_config *config =
         making->sources ? pg_config_parse(pool, &making->sources->reader, making->path, &errors)
                         : pg_config_default(pool);
-    for (size_t i = 0; i < config->profiles.count; i++) {
+    /* The off switch must work while the name service does not. */
+    for (size_t i = 0; config->mode != PG_MODE_OFF && i < config->profiles.count; i++) {
         struct pg_profile *profile = &config->profiles.items[i];
         size_t unknown_before = unknown->count;
         pg_accounts_resolve(pool, profile, unknown);

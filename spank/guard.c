@@ -16,7 +16,8 @@
 #define RESULT_STARTED_AT "started_at"
 #define RESULT_UNRECORDED "unrecorded"
 
-#define LEADER_POLL_INTERVAL 100
+#define FIRST_POLL_PAUSE 50
+#define LONGEST_POLL_PAUSE (2 * PG_SECOND)
 
 struct guard {
     struct pg_pool *pool;
@@ -129,11 +130,18 @@ static void follow_leader(struct guard *guard)
     pg_deadline deadline =
         pg_deadline_in(pg_deadline_left(guard->session.deadline) + guard->session.timeout / 2);
     struct pg_tag seen = guard->tag;
-    while (seen.launch == PG_LAUNCH_NONE && pg_deadline_pause(deadline, LEADER_POLL_INTERVAL))
-        if (!load_record(guard) || !pg_tag_read(guard->pool, comment_of(guard), &seen))
-            return;
+    for (pg_millis pause = FIRST_POLL_PAUSE;
+         seen.launch == PG_LAUNCH_NONE && pg_deadline_left(deadline); pause *= 2) {
+        pause = pause < LONGEST_POLL_PAUSE ? pause : LONGEST_POLL_PAUSE;
+        pg_deadline_pause(deadline, pause);
+        if (load_record(guard))
+            pg_tag_read(guard->pool, comment_of(guard), &seen);
+    }
     const struct pg_reason *reason = pg_reason_named(seen.reason);
-    if (seen.launch == PG_LAUNCH_REFUSED && reason)
+    if (seen.launch == PG_LAUNCH_NONE && !term(guard, PG_SAY_DOUBT_ALLOWS))
+        pg_find(guard->pool, &guard->findings, PG_CHECK_TIMEOUT,
+                "the verdict of the pilot's first node did not reach %s", guard->step->node);
+    else if (seen.launch == PG_LAUNCH_REFUSED && reason)
         pg_find(guard->pool, &guard->findings, (enum pg_reason_id)(reason - pg_reasons),
                 "the pilot was refused on its first node, %s", seen.node ? seen.node : "unknown");
 }
@@ -167,8 +175,7 @@ static bool record_launch(struct guard *guard)
     return false;
 }
 
-/* Another node may be writing a fresher tag, so a step's refusal goes only where the mark is set.
- */
+/* A step's refusal is written only beside the start mark, so that it can never erase one. */
 static void record_step(struct guard *guard)
 {
     const struct pg_finding *error = pg_findings_error(guard->findings);
@@ -219,6 +226,16 @@ static pg_pairs conclude(struct guard *guard, pg_pairs verdict, bool recorded)
     return result;
 }
 
+/* The signal of a cancel does not reach a task that has yet to start, so it would run on. */
+static pg_pairs stop_cancelled(const struct guard *guard)
+{
+    pg_pairs result = {0};
+    pg_pairs_add(guard->pool, &result, PG_RESULT_TEXT,
+                 "pilotguard: the job was ended during its checks");
+    pg_pairs_add_number(guard->pool, &result, PG_RESULT_EXIT_CODE, PG_EXIT_FORBIDDEN);
+    return result;
+}
+
 static pg_pairs judge(struct guard *guard)
 {
     pg_pairs verdict = {0};
@@ -233,8 +250,11 @@ static pg_pairs judge(struct guard *guard)
         find_worker_lost(guard);
     }
 
-    if (guard->role == LAUNCH)
-        return conclude(guard, verdict, record_launch(guard));
+    if (guard->role == LAUNCH) {
+        bool recorded = record_launch(guard);
+        return guard->lost.number == ECANCELED ? stop_cancelled(guard)
+                                               : conclude(guard, verdict, recorded);
+    }
     if (guard->role == STEP)
         record_step(guard);
     else if (!guard->tag.observe && !pg_findings_error(guard->findings))

@@ -85,7 +85,7 @@ static enum pg_mode mode_of(struct pg_pool *pool, const struct pg_launch *launch
         struct pg_profile profile = *launch->profile;
         pg_strings unknown = {0};
         pg_accounts_resolve(pool, &profile, &unknown);
-        if (!pg_profile_admits(&profile, launch->job))
+        if (!unknown.count && !pg_profile_admits(&profile, launch->job))
             return PG_MODE_OFF;
     }
     return pg_verdict_mode(launch->profile, tag);

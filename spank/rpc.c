@@ -5,6 +5,7 @@
 #include "os/worker.h"
 
 #define FAILURE "failure"
+#define FAILURE_NUMBER "failure_number"
 
 struct rpc {
     uint32_t job_id;
@@ -20,8 +21,10 @@ static void make_request(struct pg_pool *pool, void *context)
     bool done = rpc->admin_comment
                     ? pg_node_rpc_write(pool, rpc->job_id, rpc->admin_comment, rpc->note, &error)
                     : pg_node_rpc_load(pool, rpc->job_id, &reply, &error);
-    if (!done)
+    if (!done) {
         pg_pairs_add(pool, &reply, FAILURE, error.message);
+        pg_pairs_add_number(pool, &reply, FAILURE_NUMBER, error.number);
+    }
     pg_channel_send(pool, PG_WORKER_CHANNEL, reply, PG_NEVER, &error);
 }
 
@@ -34,7 +37,11 @@ static bool call(struct pg_pool *pool, struct rpc rpc, pg_deadline deadline, pg_
     bool answered = pg_channel_receive(pool, worker.channel, reply, deadline, error);
     pg_worker_stop(&worker);
     const char *failure = answered ? pg_pairs_get(*reply, FAILURE) : error->message;
-    return !failure || pg_fail(pool, error, "slurmctld: %s", failure);
+    if (!failure)
+        return true;
+    pg_fail(pool, error, "slurmctld: %s", failure);
+    error->number = answered ? (int)pg_pairs_get_number(*reply, FAILURE_NUMBER, 0) : 0;
+    return false;
 }
 
 bool pg_rpc_load(struct pg_pool *pool, uint32_t job_id, pg_deadline deadline, pg_pairs *record,

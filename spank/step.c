@@ -71,6 +71,7 @@ struct pg_step pg_step_read(struct pg_pool *pool, spank_t spank, pg_strings argu
     step.job = read_job(pool, spank);
     step.is_batch = number_item(spank, S_JOB_STEPID) == SLURM_BATCH_SCRIPT;
     step.on_first_node = step.is_batch || number_item(spank, S_JOB_NODEID) == 0;
+    step.is_alone = number_item(spank, S_JOB_STEPID) == 0 && number_item(spank, S_JOB_NNODES) == 1;
     if (step.is_batch)
         read_batch(pool, spank, &step);
 

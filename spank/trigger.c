@@ -33,13 +33,17 @@ static bool names_user(struct pg_pool *pool, pg_strings names, struct pg_user *u
            pg_strings_have(names, pg_format(pool, "%u", user->uid));
 }
 
-static bool in_groups(struct pg_pool *pool, const struct pg_profile *profile,
-                      const struct pg_job *job)
+static bool names_group(struct pg_pool *pool, pg_strings names, const struct pg_step *step)
 {
-    struct pg_profile groups_only = {.match_group = profile->match_group};
-    pg_strings unknown = {0};
-    pg_accounts_resolve(pool, &groups_only, &unknown);
-    return pg_profile_admits(&groups_only, job);
+    PG_EACH (name, names) {
+        gid_t gid;
+        if (!pg_group_find(pool, *name, &gid) || gid == step->job.group_id)
+            return true;
+        PG_EACH (group, step->groups)
+            if (*group == gid)
+                return true;
+    }
+    return false;
 }
 
 static bool policy_classifies(struct pg_pool *pool, const struct pg_config_file *file)
@@ -65,8 +69,9 @@ bool pg_trigger_guess(struct pg_pool *pool, const struct pg_step *step)
         if (profile->mode != PG_MODE_OFF && pg_profile_has_match(profile) &&
             pg_profile_describes(pool, profile, &as_submitted, &captures) &&
             (!profile->match_user.count || names_user(pool, profile->match_user, &user)) &&
-            in_groups(pool, profile, &as_submitted))
+            (!profile->match_group.count || names_group(pool, profile->match_group, step)))
             return true;
     }
-    return policy_classifies(pool, &file);
+    /* Any job may be one that the policy chose, so only the cheapest case is worth an RPC. */
+    return step->is_alone && policy_classifies(pool, &file);
 }

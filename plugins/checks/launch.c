@@ -76,6 +76,16 @@ static void check_start_mark(struct pg_pool *pool, const struct pg_launch *launc
                 launch->job->job_id, node ? node : "another node", launch->node);
 }
 
+/* Where a hung path only warns, it must still leave time to learn the state. */
+static void check_files(struct pg_pool *pool, struct pg_launch launch, struct pg_outcome *outcome)
+{
+    if (launch.state_key)
+        launch.deadline = pg_deadline_in(pg_deadline_left(launch.deadline) * 2 / 3);
+    for (size_t i = 0; i < PG_COUNT(file_checks); i++)
+        if (file_checks[i].applies(&launch))
+            pg_runner_run(pool, &file_checks[i], &launch, outcome);
+}
+
 /* A step belongs to a pilot that the policy has let start, so there it can only waive. */
 static void ask_policy(struct pg_pool *pool, const struct pg_launch *launch,
                        const struct pg_tag *tag, struct pg_policy *policy,
@@ -112,9 +122,7 @@ struct pg_outcome pg_launch_run(struct pg_pool *pool, struct pg_launch launch,
         return outcome;
 
     pg_launch_expand(pool, &launch, tag, &outcome);
-    for (size_t i = 0; i < PG_COUNT(file_checks); i++)
-        if (file_checks[i].applies(&launch))
-            pg_runner_run(pool, &file_checks[i], &launch, &outcome);
+    check_files(pool, launch, &outcome);
     ask_policy(pool, &launch, tag, policy, &outcome);
     for (size_t i = 0; !is_refused(&launch, &outcome) && i < PG_COUNT(state_checks); i++)
         if (state_checks[i].applies(&launch))

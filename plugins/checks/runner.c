@@ -69,10 +69,6 @@ static bool listen(struct pg_pool *pool, struct run *run, pg_pairs *last, struct
 {
     struct pg_worker worker = {0};
     pg_millis left = pg_deadline_left(run->launch.deadline);
-    if (!left) {
-        error->number = ETIMEDOUT;
-        return false;
-    }
     if (!pg_worker_fork(pool, &worker, run_in_worker, run, error))
         return false;
 
@@ -108,6 +104,12 @@ static void report_silence(struct pg_pool *pool, const struct run *run, const ch
 void pg_runner_run(struct pg_pool *pool, const struct pg_check_row *row,
                    const struct pg_launch *launch, struct pg_outcome *outcome)
 {
+    if (pg_deadline_left(launch->deadline) == 0) {
+        if (!row->is_advice)
+            pg_find(pool, &outcome->findings, PG_CHECK_TIMEOUT, "no time was left for %s on %s",
+                    row->what, launch->node);
+        return;
+    }
     struct run run = {row, *launch, outcome->facts};
     if (row->is_advice)
         run.launch.deadline = pg_deadline_in(pg_deadline_left(launch->deadline) / 3);

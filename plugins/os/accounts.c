@@ -73,6 +73,15 @@ void pg_user_look_up(struct pg_pool *pool, struct pg_user *user)
     }
 }
 
+bool pg_group_find(struct pg_pool *pool, const char *name, gid_t *gid)
+{
+    struct group entry;
+    bool found = find_group(pool, name, &entry);
+    if (found)
+        *gid = entry.gr_gid;
+    return found;
+}
+
 bool pg_user_become(struct pg_pool *pool, const struct pg_user *user, struct pg_error *error)
 {
     if (geteuid() != 0 || (user->uid == 0 && user->gid == getegid()))

@@ -21,6 +21,9 @@ bool pg_user_find(struct pg_pool *pool, const char *name, struct pg_user *user,
 /* Fills in the name and the home of user->uid, if it has any. */
 void pg_user_look_up(struct pg_pool *pool, struct pg_user *user);
 
+/* By name or by number. */
+bool pg_group_find(struct pg_pool *pool, const char *name, gid_t *gid);
+
 /* Drops privilege for good. Does nothing in a process that is not root's. */
 bool pg_user_become(struct pg_pool *pool, const struct pg_user *user, struct pg_error *error);
 

@@ -30,7 +30,13 @@ struct pg_config_file pg_config_file_load(struct pg_pool *pool, const char *path
 {
     struct pg_config_file file = {path, .on_disk = pg_sources_create(pool, trust)};
     file.config = pg_config_parse(pool, &file.on_disk->reader, path, &file.errors);
-    file.absent = file.on_disk->files.items[0].error.number == ENOENT;
+    const struct pg_source *main_file = &file.on_disk->files.items[0];
+    file.absent = main_file->error.number == ENOENT;
+    /* So it is while an editor writes it, and after a full disk has stopped one. */
+    if (pg_equal(main_file->text, ""))
+        PG_PUSH(pool, &file.errors,
+                pg_format(pool, "%s is empty; to turn pilotguard off, write Mode=off",
+                          pg_printable(pool, path)));
     if (!file.errors.count)
         file.in_force = file.on_disk;
     else if (!fall_back(pool, &file, file.config->data_dir, path) &&

@@ -62,6 +62,10 @@ bool pg_node_rpc_write(struct pg_pool *pool, uint32_t job_id, const char *admin_
     update.admin_comment = pg_copy(pool, admin_comment);
     update.spank_job_env = (char **)note.items;
     update.spank_job_env_size = (uint32_t)note.count;
-    return slurm_update_job(&update) == SLURM_SUCCESS ||
-           pg_fail(pool, error, "%s", slurm_strerror(errno));
+    if (slurm_update_job(&update) == SLURM_SUCCESS)
+        return true;
+    int number = errno;
+    pg_fail(pool, error, "%s", slurm_strerror(number));
+    error->number = number == ESLURM_JOB_FINISHED ? ECANCELED : 0;
+    return false;
 }

@@ -18,7 +18,10 @@
 bool pg_node_rpc_load(struct pg_pool *pool, uint32_t job_id, pg_pairs *record,
                       struct pg_error *error);
 
-/* `note` is a list of KEY=value that job_modify sees in spank_job_env, and that Slurm ignores. */
+/*
+ * `note` is a list of KEY=value that job_modify sees in spank_job_env, and that Slurm ignores.
+ * error->number is ECANCELED if the job has ended.
+ */
 bool pg_node_rpc_write(struct pg_pool *pool, uint32_t job_id, const char *admin_comment,
                        pg_strings note, struct pg_error *error);
 

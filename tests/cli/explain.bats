@@ -79,6 +79,12 @@ END
         '["rejected","too long"]'
 }
 
+@test "a job that names no partition is matched in slurm.conf's default one" {
+    assert_equal "$(SITE=RAL json .profile job.sh)" null
+    echo "PartitionName=grid Nodes=ALL Default=YES" >slurm.conf
+    assert_equal "$(SITE=RAL json .profile job.sh)" '"grid"'
+}
+
 @test "on a node, the file that plugstack.conf names is found" {
     mv pilotguard.conf node.conf
     echo "required spank_pilotguard.so config=$PWD/node.conf" >plugstack.conf

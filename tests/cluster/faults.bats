@@ -50,6 +50,43 @@ unmount_dead() {
     assert_contains "$(job_output "$hopeful")" "script ran"
 }
 
+@test "a hung path that only warns still leaves time for the state check" {
+    need_root
+    echo Running >"$WORK/state"
+    echo "Profile=work MatchName=work-{dir} MatchUser=$JOB_USER OnUnknown=allow" \
+        "State=file StateSource=$WORK/state" >>"$GUARD_CONF"
+    cluster_start
+    mount_dead "$WORK/dead"
+    job=$(run_job -J work-dead --wrap true)
+    unmount_dead "$WORK/dead"
+    assert_contains "$(job_comment "$job")" reason=state-running
+}
+
+@test "a pilot that is cancelled during its checks does not start" {
+    printf '#!/bin/sh\ntouch %s\nexec sleep 60\n' "$WORK/checking" | install /dev/stdin "$WORK/slow"
+    guard_conf <<END
+LaunchTimeout=1m
+Profile=work MatchName=work MatchUser=$JOB_USER OnUnknown=allow State=command StateSource=$WORK/slow
+END
+    slurm_conf KillWait=30
+    cluster_start
+    job=$(submit -J work --wrap 'echo script ran')
+    wait_until test -e "$WORK/checking"
+    scancel "$job"
+    wait_until queue_is_empty
+    assert_lacks "$(job_output "$job")" "script ran"
+}
+
+@test "a copy of the tag is honoured when the node cannot look up MatchUser" {
+    cluster_start
+    job=$(submit --hold -J pilot-absent --wrap true)
+    sed -i 's/^Profile=strict/& MatchUser=no-such-user/' "$GUARD_CONF"
+    scontrol update JobId="$job" AdminComment=overwritten
+    scontrol release "$job"
+    wait_until job_has_ended "$job"
+    assert_contains "$(job_comment "$job")" reason=token-missing
+}
+
 @test "a configuration on a hung mount does not keep slurmctld from starting" {
     need_root
     mount_dead "$WORK/dead"

@@ -68,6 +68,13 @@ assert_first_is_in_force() {
     assert_first_is_in_force
 }
 
+@test "a file that was emptied is taken for a broken one" {
+    cluster_start
+    : >"$GUARD_CONF"
+    wait_until log_has slurmctld "pilotguard.conf is empty"
+    assert_first_is_in_force
+}
+
 @test "a file that others may write is not obeyed" {
     cluster_start
     sed s/first/planted/ "$GUARD_CONF" | install -m 666 /dev/stdin "$GUARD_CONF.new"
