@@ -21,7 +21,7 @@ make_in "$BUILD-tsan" job_submit/job_submit_pilotguard.so
 logs=$(mktemp -d)
 trap 'rm -rf "$logs"' EXIT
 
-# soak BUILD_KIND PLAN SUBMISSIONS LAUNCHES
+# soak VARIANT PLAN SUBMISSIONS LAUNCHES
 soak() {
     "$SANDBOX" bash "$TOP/tests/soak/soak.sh" "$@" 2>&1 | tee "$logs/$1" | sed -u "s/^/$1: /" || :
 }

@@ -2,8 +2,8 @@
 # What the daemons hold when they are at rest, with every job purged.
 #
 # The heap is all that slurmctld has allocated and not freed, which unlike its RSS goes back down.
-# Slurm's own share is the same at each rest, so any leak of the plugin shows, in Slurm's allocator
-# too. slurmd runs the node plugin only as it starts, and each slurmstepd ends with its step.
+# It has the plugin's leaks through Slurm's allocator too. slurmd runs the node plugin only as it
+# starts, and each slurmstepd ends with its step.
 
 # glibc counts what its caches hold as in use.
 export GLIBC_TUNABLES=glibc.malloc.tcache_count=0:glibc.pthread.stack_cache_size=0
@@ -36,6 +36,10 @@ measure() {
         take_reading 2>/dev/null
         sleep 0.3
     done | sort -k 1,1 -k 2n | awk '!seen[$1]++' >"$NOTES/held.$1"
+}
+
+heap_growth() {
+    join "$NOTES"/held.{before,after} | awk '/heap/ { print $3 - $2 }' | grep .
 }
 
 # Notes "PID KIBIBYTES DESCRIPTORS" for each policy worker. Most rounds replace them.

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # The verdict, from the notes. Each judge_NAME prints what is wrong, and so nothing if all is well.
 
-# The noise in slurmctld's heap. The least block that malloc gives is 32 bytes.
-HEAP_SLACK=16384
+# Above the noise, and below the least leak in each of the short soak's submissions: 1,600 of 32 bytes.
+HEAP_SLACK=49152
 # Lua collects its garbage in cycles.
 WORKER_SLACK_KIB=512
 
@@ -67,9 +67,10 @@ judge_bad() {
 }
 
 judge_heap() {
-    join "$NOTES"/held.{before,after} | awk -v slack=$HEAP_SLACK '
-        /heap/ { read = 1; if ($3 > $2 + slack) print "it grew by " $3 - $2 " bytes" }
-        END { if (!read) print "the gauge gave no reading" }'
+    local growth
+    growth=$(heap_growth) || echo "the gauge gave no reading"
+    ((growth - OWN_GROWTH <= HEAP_SLACK)) ||
+        echo "it grew by $growth bytes, and by $OWN_GROWTH with no plugin"
 }
 
 judge_descriptors() {
@@ -115,11 +116,11 @@ judge_all() {
     judge twice "no pilot started twice"
     judge good "every good pilot started"
     judge bad "every bad pilot was refused, with its reason"
-    if [[ $BUILD_KIND == sanitized ]]; then
+    if [[ $VARIANT == sanitized ]]; then
         judge threads "ThreadSanitizer found nothing in the controller plugin"
         judge memory "AddressSanitizer and UBSan found nothing in the workers"
     else
-        judge heap "slurmctld's heap did not grow"
+        judge heap "the plugin added nothing to the growth of slurmctld's heap"
         judge descriptors "no daemon gained a descriptor or a child, and no worker was left behind"
         judge workers "the policy's workers did not grow"
     fi

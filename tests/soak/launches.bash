@@ -27,7 +27,7 @@ launch() {
     local script="echo $1 >>starts"
     case $1 in
     good-with-step.*) script="srun sh -c '$script'" ;;
-    good-then-requeued.*) script+="; exit $RERUN_CODE" ;;
+    good-then-requeued.*) script+="; [ \$SLURM_RESTART_COUNT ] || exit $RERUN_CODE" ;;
     esac
     echo "$1" >>"$NOTES/launches"
     submit -J "$1" -w "$2" -c 16 -o "$1.out" --open-mode append --requeue --wrap "$script" \
@@ -36,10 +36,11 @@ launch() {
 
 # launch_wave COUNT: an even number. Goes on through KINDS from where the last wave stopped.
 launch_wave() {
-    local n first
+    local n first kind node
     first=$(wc -l <"$NOTES/launches")
     for ((n = first; n < first + $1; n++)); do
-        launch "${KINDS[n % ${#KINDS[@]}]}.$((n / 2))" "${NODES[(n + n / ${#KINDS[@]}) % ${#NODES[@]}]}"
+        kind=${KINDS[n % ${#KINDS[@]}]} node=${NODES[(n + n / ${#KINDS[@]}) % ${#NODES[@]}]}
+        launch "$kind.$((n / 2))" "$node" || return
     done
     wait_until -t 600 launches_have_ended
 }

@@ -14,12 +14,12 @@ sanitize() {
     sanitize_workers
 }
 
-# ThreadSanitizer needs fixed addresses. It sees Slurm's threads and locks, but not its accesses.
+# ThreadSanitizer needs fixed addresses, and a limit on the stack that slurmctld cannot lift.
 sanitize_controller() {
     local plugin=$BUILD-tsan/job_submit/job_submit_pilotguard.so runtime
     runtime=$(ldd "$plugin" | awk '/libtsan/ { print $3 }')
     mount --bind "$plugin" "$PREFIX/lib/slurm/${plugin##*/}"
-    wrap "$CLUSTER/bin/slurmctld" setarch -R env LD_PRELOAD="$runtime" \
+    wrap "$CLUSTER/bin/slurmctld" setarch -R prlimit --stack=$((8 << 20)) env LD_PRELOAD="$runtime" \
         TSAN_OPTIONS="log_path=$REPORTS/threads:die_after_fork=0" "$(command -v slurmctld)"
     PATH=$CLUSTER/bin:$PATH
 }

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# soak.sh plain|sanitized long|short SUBMISSIONS LAUNCHES: rounds of that many jobs, and a verdict.
+# soak.sh VARIANT long|short SUBMISSIONS LAUNCHES: runs rounds of that many jobs, and judges them.
+# VARIANT is plain, sanitized, or control, which has no pilotguard and only prints the heap's growth.
 set -uo pipefail
 export LC_ALL=C
 source "$(dirname "$0")/../harness/cluster.bash"
@@ -11,7 +12,8 @@ source "$(dirname "$0")/growth.bash"
 source "$(dirname "$0")/sanitizers.bash"
 source "$(dirname "$0")/judge.bash"
 
-BUILD_KIND=$1 SUBMISSIONS=$3 LAUNCHES=$4
+VARIANT=$1 PLAN=$2 SUBMISSIONS=$3 LAUNCHES=$4
+ROUNDS=0 OWN_GROWTH=0
 
 # A restart forgets every leak, and from Slurm 23.11 on a reconfigure is one. So those come first.
 declare -A EARLY=([short]="kill_controller reconfigure edit" [long]="
@@ -20,12 +22,22 @@ declare -A MEASURED=([short]="kill_workers edit fill_disk" [long]="
     edit kill_workers fill_disk nothing edit kill_workers fill_disk edit kill_workers fill_disk")
 
 upset() {
-    "upset_$1" || fault recovery "round $ROUND did not get over its upset"
+    [[ $VARIANT != control ]] || return 0
+    "upset_$1" && return
+    fault recovery "round $ROUND did not get over its upset"
+    return 1
 }
 
-# Slurm forgets the launches of its last seconds when it is killed, so those wait for the restart.
+# upset_while NAME PID: at least once.
+upset_while() {
+    for _ in {1..100}; do
+        upset "$1" && sleep 0.5 && ! process_is_gone "$2" || return 0
+    done
+}
+
+# A killed controller forgets the launches of its last seconds, so those wait for its return.
 round() {
-    local started=$SECONDS clients launches upsets=1
+    local started=$SECONDS clients launches
     ROUND=$((++ROUNDS))-$1
     submit_wave "$SUBMISSIONS" &
     clients=$!
@@ -33,15 +45,11 @@ round() {
     [[ $1 != kill_controller ]] || upset "$1"
     launch_wave "$LAUNCHES" &
     launches=$!
-    if [[ $1 != kill_controller ]]; then
-        upset "$1"
-        while sleep 0.5 && ! process_is_gone "$clients" && ((upsets++ < 100)); do upset "$1"; done
-    fi
+    [[ $1 == kill_controller ]] || upset_while "$1" "$clients"
     wait "$clients" || fault recovery "a client of round $ROUND gave up"
     wait "$launches" || fault recovery "the launches of round $ROUND did not end"
     find_damage >>"$NOTES/faults"
-    cluster_is_whole && inspect_wave || return
-    echo "round $ROUND, $((SECONDS - started)) s"
+    [[ ! -s $NOTES/faults ]] && inspect_wave && echo "round $ROUND, $((SECONDS - started)) s"
 }
 
 rounds() {
@@ -51,23 +59,40 @@ rounds() {
     done
 }
 
-plain_rounds() {
-    rounds "${EARLY[$1]}" && measure before && rounds "${MEASURED[$1]}" &&
-        measure_workers before && round nothing && measure_workers after && measure after &&
-        join "$NOTES"/held.{before,after} | awk '/^slurmctld/ { print $1 ": " $2 " before, " $3 " after" }'
+measured_rounds() {
+    rounds "${EARLY[$PLAN]}" && measure before && rounds "${MEASURED[$PLAN]}" &&
+        measure_workers before && round nothing && measure_workers after && measure after
+}
+
+# Some releases of Slurm leak by themselves.
+run_plain() {
+    cluster_start && measured_rounds || return
+    join "$NOTES"/held.{before,after} | awk '/^slurmctld/ { print $1 ": " $2 ", then " $3 }'
+    (($(heap_growth) > HEAP_SLACK)) || return 0
+    echo "the heap grew, so the same jobs now go to a cluster without pilotguard"
+    OWN_GROWTH=$(bash "$0" control "$PLAN" "$SUBMISSIONS" "$LAUNCHES") &&
+        echo "there it grew by $OWN_GROWTH bytes"
+}
+
+run_control() {
+    guard_off
+    slurm_conf JobSubmitPlugins=gauge
+    cluster_start && measured_rounds >/dev/null && heap_growth
 }
 
 # Ends with a clean stop, so that the plugin's threads are seen to finish.
-sanitized_rounds() {
-    rounds "${EARLY[$1]} ${MEASURED[$1]} nothing" && check_sanitizers && daemon_stop slurmctld
+run_sanitized() {
+    sanitize && cluster_start && rounds "${EARLY[$PLAN]} ${MEASURED[$PLAN]} nothing" &&
+        check_sanitizers && daemon_stop slurmctld
 }
 
 [[ ${SANDBOX_IS_PRIVATE-} ]] || { echo "the soak needs the right to make namespaces" && exit 2; }
-ROUNDS=0
 trap site_stop EXIT
 site_create
-[[ $BUILD_KIND == plain ]] || sanitize
-cluster_start || exit
-"${BUILD_KIND}_rounds" "$2" || fault recovery "the soak stopped in round $ROUND"
-echo "$(cat "$NOTES"/answers.* | wc -l) submissions and $(wc -l <"$NOTES/launches") launches in $SECONDS s"
-judge_all
+if [[ $VARIANT == control ]]; then
+    run_control
+else
+    "run_$VARIANT" || fault recovery "the soak stopped in round $ROUNDS"
+    echo "$(cat "$NOTES"/answers.* | wc -l) submissions, $(wc -l <"$NOTES/launches") launches, $SECONDS s"
+    judge_all
+fi
