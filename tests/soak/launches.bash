@@ -30,8 +30,8 @@ launch() {
     good-then-requeued.*) script+="; [ \$SLURM_RESTART_COUNT ] || exit $RERUN_CODE" ;;
     esac
     echo "$1" >>"$NOTES/launches"
-    submit -J "$1" -w "$2" -c 16 -o "$1.out" --open-mode append --requeue --wrap "$script" \
-        >>"$CLUSTER/log/clients.log" 2>&1
+    # A reconfigure drops the connections that it has not yet accepted.
+    wait_until submit -J "$1" -w "$2" -c 16 -o "$1.out" --open-mode append --requeue --wrap "$script"
 }
 
 # launch_wave COUNT: an even number. Goes on through KINDS from where the last wave stopped.
