@@ -232,6 +232,10 @@ static void check_use(const struct site *site, pg_uses uses)
     } else if (use->role == PG_NODE && use->member && !pg_equal(use->member, "name")) {
         report(site, "field", PG_ERROR, about(full_name(use), "is no field, and reads as nil"),
                "A node has only a name.");
+    } else if (use->role == PG_UNGIVEN) {
+        report(site, "hook", PG_ERROR,
+               about(use->name->text, "is always nil, since the hook gets no such argument"),
+               "The submitter is job.user_id; keep rules that need more in job_submit.lua.");
     } else if (use->declared && pg_strings_have(hook_names(), use->name->text) &&
                !has(site->lua, ASSIGNED, use->name->text)) {
         report(site, "hook", PG_ERROR, about(use->name->text, "is local, and so is never called"),

@@ -64,12 +64,12 @@ static void declare_list(struct walk *walk)
     }
 }
 
-static enum pg_role role_of(const struct walk *walk, const char *name)
+static struct local *local_named(const struct walk *walk, const char *name)
 {
     for (size_t i = walk->locals.count; i-- > 0;)
         if (pg_equal(walk->locals.items[i].name, name))
-            return walk->locals.items[i].role;
-    return PG_GLOBAL;
+            return &walk->locals.items[i];
+    return NULL;
 }
 
 /* Is the variable that ends here followed by "=", or by ", b, c ="? */
@@ -82,7 +82,8 @@ static bool is_assigned(const struct pg_lexeme *last)
 
 static void use(struct walk *walk, const struct pg_lexeme *name)
 {
-    struct pg_use use = {.name = name, .role = role_of(walk, name->text)};
+    struct local *local = local_named(walk, name->text);
+    struct pg_use use = {.name = name, .role = local ? local->role : PG_GLOBAL};
     const struct pg_lexeme *last = name;
     if (pg_lex_is(name + 1, ".") && name[2].kind == PG_LEX_NAME)
         last = name + 2;
@@ -93,16 +94,19 @@ static void use(struct walk *walk, const struct pg_lexeme *name)
                        ? pg_lex_is(last + 1, "(")
                        : innermost(walk)->open_braces == 0 && is_assigned(last);
     use.declared = pg_lex_is(name - 1, "function") && pg_lex_is(name - 2, "local");
+    if (local && local->role == PG_UNGIVEN && use.assigned && !use.member)
+        use.role = local->role = PG_LOCAL;
     PG_PUSH(walk->pool, &walk->uses, use);
 }
 
 static enum pg_role parameter_role(const char *function, size_t position, const char *name)
 {
-    for (enum pg_hook hook = 0; hook < PG_HOOK_COUNT && position == 0; hook++)
+    static const enum pg_role roles[] = {PG_JOB, PG_NODE, PG_LOCAL};
+    for (enum pg_hook hook = 0; hook < PG_HOOK_COUNT; hook++) {
+        size_t given = hook == PG_HOOK_LAUNCH ? PG_COUNT(roles) : 1;
         if (pg_equal(function, pg_hook_names[hook]))
-            return PG_JOB;
-    if (position == 1 && pg_equal(function, pg_hook_names[PG_HOOK_LAUNCH]))
-        return PG_NODE;
+            return position < given ? roles[position] : PG_UNGIVEN;
+    }
     return pg_equal(name, "job") || pg_equal(name, "job_desc") ? PG_MAYBE_JOB : PG_LOCAL;
 }
 

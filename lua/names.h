@@ -11,6 +11,7 @@ enum pg_role {
     PG_JOB,       /* a hook's first parameter */
     PG_MAYBE_JOB, /* another function's parameter that is called job */
     PG_NODE,      /* pilot_launch's second */
+    PG_UNGIVEN,   /* a hook's parameter that gets no argument, until it is assigned to */
 };
 
 struct pg_use {

@@ -234,6 +234,14 @@ END
     lint_finds 1 'return pilot.refuse' <<<'function pilot_submit(job) if job.qos then pilot.refuse("x") end end'
 }
 
+@test "lint finds the parameters that only job_submit.lua's hooks get" {
+    lint_finds 2 'submit_uid is always nil' job.user_id <<<$'function pilot_submit(job_desc, part_list, submit_uid)\nif submit_uid == 0 then return end end'
+    lint_finds 1 'job_rec is always nil' <<<'function pilot_modify(job_desc, job_rec) return job_rec.nice end'
+    echo 'function pilot_submit(job, _, uid) uid = job.user_id; print(uid) end
+          function pilot_launch(job, node, findings) print(job, node, findings) end' >p.lua
+    run -0 pilotguard policy lint p.lua
+}
+
 @test "lint looks through modules, and is not misled by sound code" {
     cat >p.lua <<'END'
 local m <const>, other = require "m", nil
