@@ -243,6 +243,10 @@ static void compare_all(struct comparison *comparison, const struct pg_config *c
 
 static void run(struct pg_cli *cli)
 {
+    if (cli->arguments.count > 2 && pg_cli_option(cli, "since")) {
+        pg_cli_fail(cli, "--since chooses among recorded jobs; give either it or job scripts");
+        return;
+    }
     const struct pg_config *config = pg_cli_config(cli);
     struct comparison comparison = {.cli = cli};
     if (config && open_side(cli, &comparison.old, config, cli->arguments.items[0]) &&

@@ -339,6 +339,8 @@ END
     assert_lacks "$output" hush
     run -0 pilotguard policy diff old.lua old.lua short.sh long.sh
     run -2 pilotguard policy diff old.lua absent.lua short.sh
+    run -2 pilotguard policy diff --since 1h old.lua new.lua short.sh
+    assert_contains "$output" "--since"
 }
 
 # record PROFILE AGE FIELDS
