@@ -27,6 +27,6 @@ void pg_orphans_reap(struct pg_pool *pool, const char *program)
         uint64_t pid;
         if (pg_parse_number(*child, INT32_MAX, &pid) &&
             pg_equal(read_proc(pool, pg_format(pool, "/proc/%s/comm", *child)), name))
-            pg_worker_stop(&(struct pg_worker){.pid = (pid_t)pid});
+            pg_worker_bury(&(struct pg_worker){.pid = (pid_t)pid});
     }
 }

@@ -211,7 +211,7 @@ void pg_roster_finish(struct pg_roster *roster)
     while (roster->departed) {
         struct pg_recruit *recruit = roster->departed;
         roster->departed = recruit->next;
-        pg_worker_stop(&recruit->interpreter.worker);
+        pg_worker_bury(&recruit->interpreter.worker);
         free(recruit);
     }
     pthread_cond_destroy(&roster->vacancy);

@@ -17,6 +17,8 @@
 
 /* A killed process that takes longer than this to end is waiting for a dead mount. */
 #define DYING_TIME 100
+/* Or, on a very busy machine, for a processor. */
+#define LONGEST_DYING_TIME (2 * PG_SECOND)
 
 const char *pg_worker_path(struct pg_pool *pool, const char *program)
 {
@@ -179,6 +181,12 @@ void pg_worker_stop(struct pg_worker *worker)
 {
     pg_worker_kill(worker);
     pg_worker_reap(worker, pg_deadline_in(DYING_TIME));
+}
+
+void pg_worker_bury(struct pg_worker *worker)
+{
+    pg_worker_kill(worker);
+    pg_worker_reap(worker, pg_deadline_in(LONGEST_DYING_TIME));
 }
 
 /* Returns 0 or an errno. A daemon that the program left behind may keep the output open. */

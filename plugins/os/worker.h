@@ -50,6 +50,9 @@ bool pg_worker_reap(struct pg_worker *worker, pg_deadline deadline);
 /* Kills it and reaps it, unless it is stuck in the kernel: that one is left to init. */
 void pg_worker_stop(struct pg_worker *worker);
 
+/* The same with more patience, for a daemon, which would keep the zombie for as long as it runs. */
+void pg_worker_bury(struct pg_worker *worker);
+
 struct pg_program {
     pg_strings argv; /* the first is the program's path; there is no shell */
     pg_strings environment;

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The end of a policy's workers, on a machine so busy that a killed process lingers. */
+
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "os/orphans.h"
+#include "os/roster.h"
+#include "unit.h"
+
+#define LINGERING 300
+#define NAME "lingerer"
+
+/* Takes the place of libc's: a worker here ends by itself. */
+int kill(pid_t pid, int signal_number)
+{
+    (void)pid;
+    (void)signal_number;
+    return 0;
+}
+
+static pid_t start_lingerer(void)
+{
+    prctl(PR_SET_NAME, NAME);
+    pid_t pid = fork();
+    assert_true(pid >= 0);
+    if (pid == 0) {
+        pg_deadline_pause(PG_NEVER, LINGERING);
+        _exit(0);
+    }
+    return pid;
+}
+
+TEST(a_finished_roster_leaves_no_zombie)
+{
+    struct pg_roster roster;
+    struct pg_recruit *recruit = calloc(1, sizeof *recruit);
+    assert_non_null(recruit);
+    pid_t pid = recruit->interpreter.worker.pid = start_lingerer();
+    pg_roster_init(&roster, NULL, true);
+    pg_roster_add(&roster, recruit);
+    pg_roster_finish(&roster);
+    assert_int_equal(waitpid(pid, NULL, 0), -1);
+}
+
+TEST(a_worker_from_before_an_exec_leaves_no_zombie)
+{
+    if (access(pg_format(pool, "/proc/self/task/%d/children", getpid()), R_OK) < 0)
+        skip();
+    pid_t pid = start_lingerer();
+    pg_orphans_reap(pool, NAME);
+    assert_int_equal(waitpid(pid, NULL, 0), -1);
+}
+
+RUN(CASE(a_finished_roster_leaves_no_zombie), CASE(a_worker_from_before_an_exec_leaves_no_zombie))
