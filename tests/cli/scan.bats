@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# What `explain` says of a script that is no pilot's.
+# What `explain` says of a script.
 
 load ../harness/bats
 
@@ -45,4 +45,25 @@ END
     printf '#!/bin/sh\ntrue\necho "open\n' >job.sh
     run -0 pilotguard explain --config guard.conf job.sh
     assert_contains "$output" "job.sh:3: a quote is not closed"
+}
+
+# explain_pilot: the script on standard input, under ScanBinds=enforce.
+explain_pilot() {
+    put_file guard.conf <<<'Profile=p MatchName=pilot ScanBinds=enforce'
+    cat <(echo '#!/bin/bash') - >job.sh
+    pilotguard explain --config guard.conf -J pilot job.sh
+}
+
+@test "a token that is bound in place of its path is not shown" {
+    run -0 explain_pilot <<'END'
+TOKEN=eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJwIn0.hush
+apptainer exec -B $TOKEN:/root/secrets/idtoken -B /tmp:/run/$TOKEN image
+END
+    assert_lacks "$output" hush
+    assert_contains "$output" "it is a token's text, not its path"
+}
+
+@test "a device that nvidia-smi may create is no reason to refuse" {
+    run -1 explain_pilot <<<'date; apptainer exec -B /dev/nvidia99 image'
+    run -0 explain_pilot <<<'nvidia-smi; apptainer exec -B /dev/nvidia99 image'
 }

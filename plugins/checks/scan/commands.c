@@ -224,7 +224,7 @@ static void run_srun(struct pg_shell *shell, struct pg_call *call)
 
 static const struct pg_known_command programs[] = {
     {": [ arch basename cat cut date df dirname du echo false free getconf getent grep groups "
-     "head hostname id ls lscpu md5sum nproc nvidia-smi printenv pwd readlink realpath rm "
+     "head hostname id ls lscpu md5sum nproc printenv pwd readlink realpath rm "
      "sha256sum shift stat test tr true type ulimit umask uname uptime wc which whoami",
      run_harmless, false},
     {"mkdir touch tee mkfifo", run_maker, false},

@@ -17,6 +17,16 @@ static bool is_private(const char *path)
     return pg_after(path, "/proc/") || pg_after(path, "/dev/fd/") || pg_after(path, "/dev/std");
 }
 
+/* Scripts keep tokens in variables, and one slip puts such a variable where a path belongs. */
+static bool hide_token(struct pg_pool *pool, const char **path)
+{
+    const char *header = strstr(*path, "eyJ");
+    if (!header || !strstr(header, ".eyJ"))
+        return false;
+    *path = pg_format(pool, "%.*s(a token)", (int)(header - *path), *path);
+    return true;
+}
+
 void pg_shell_add_bind(struct pg_shell *shell, const struct pg_mount *mount, const char *doubt,
                        bool ends_job)
 {
@@ -37,6 +47,12 @@ void pg_shell_add_bind(struct pg_shell *shell, const struct pg_mount *mount, con
         .paths_before = shell->function_depth ? PG_SCAN_MOST : shell->scan.paths.count,
         .ends_job = ends_job,
     };
+    hide_token(pool, &bind.destination);
+    if (hide_token(pool, &bind.source)) {
+        bind.known = false;
+        bind.fault = "it is a token's text, not its path";
+        bind.doubt = "The scan does not look for such a path.";
+    }
     PG_PUSH(pool, &shell->scan.binds, bind);
 }
 
