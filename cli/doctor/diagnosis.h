@@ -36,6 +36,9 @@ void pg_topology_forget_places(struct pg_memory *memory);
 /* The reservation that would put this node in ParallelCluster's loop, now or later; or NULL. */
 const struct pg_reservation *pg_hazardous_reservation(const struct pg_patient *patient);
 
+/* Does a power-down wait for nothing but the end of completing jobs? */
+bool pg_power_down_awaits_epilog(const struct pg_node *node);
+
 /* Goes on watching if the key is the remembered one, else starts anew. Due after the grace. */
 void pg_case_watch(const struct pg_exam *exam, struct pg_case *found, const char *key);
 

@@ -6,7 +6,7 @@
 void pg_diagnose_slow_epilog(const struct pg_exam *exam, struct pg_case *found)
 {
     const struct pg_patient *patient = found->patient;
-    if (!patient->completing.count || pg_node_has(patient->node, NODE_STATE_POWER_DOWN))
+    if (!patient->completing.count || pg_power_down_awaits_epilog(patient->node))
         return;
     pg_case_watch(exam, found, pg_key_of_completing_job(exam->pool, found));
     if (!pg_patient_sign_of_death(exam->snapshot, patient))

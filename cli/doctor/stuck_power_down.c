@@ -3,14 +3,17 @@
 
 #include "cli/doctor/diagnosis.h"
 
+/* On a busy node, a plain power-down rightly waits for the running jobs. */
+bool pg_power_down_awaits_epilog(const struct pg_node *node)
+{
+    return pg_node_has(node, NODE_STATE_COMPLETING) && pg_node_has(node, NODE_STATE_POWER_DOWN) &&
+           !pg_node_has(node, NODE_STATE_POWERING_DOWN | NODE_STATE_POWERED_DOWN) &&
+           !pg_node_is_busy(node);
+}
+
 void pg_diagnose_stuck_power_down(const struct pg_exam *exam, struct pg_case *found)
 {
-    const struct pg_node *node = found->patient->node;
-    if (!pg_node_has(node, NODE_STATE_COMPLETING) || !pg_node_has(node, NODE_STATE_POWER_DOWN) ||
-        pg_node_has(node, NODE_STATE_POWERING_DOWN | NODE_STATE_POWERED_DOWN))
-        return;
-    /* A plain power-down rightly waits for the node's jobs. */
-    if (pg_node_is_busy(node))
+    if (!pg_power_down_awaits_epilog(found->patient->node))
         return;
 
     pg_case_watch(exam, found, pg_key_of_completing_job(exam->pool, found));

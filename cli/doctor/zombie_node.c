@@ -33,7 +33,7 @@ static void prescribe(const struct pg_exam *exam, struct pg_case *found)
 void pg_diagnose_zombie_node(const struct pg_exam *exam, struct pg_case *found)
 {
     const struct pg_patient *patient = found->patient;
-    if (!patient->completing.count || pg_node_has(patient->node, NODE_STATE_POWER_DOWN))
+    if (!patient->completing.count || pg_power_down_awaits_epilog(patient->node))
         return;
 
     struct pg_sighting *sighting = &found->sighting;

@@ -97,6 +97,15 @@ TEST(a_node_with_a_running_or_suspended_job_is_never_downed)
     assert_contains(ward_finding(ZOMBIE, "d1")->hold, "running job");
 }
 
+TEST(a_power_down_that_waits_for_another_job_hides_no_stuck_one)
+{
+    open_with_zombie();
+    ward_node("d1", "MIXED+CLOUD+COMPLETING+POWER_DOWN+NOT_RESPONDING");
+    assert_contains(ward_finding(ZOMBIE, "d1")->hold, "running job");
+    ward_node("d1", "MIXED+CLOUD+COMPLETING+POWER_DOWN");
+    assert_false(pg_case_has_repair(ward_finding("slow-epilog", "d1")));
+}
+
 TEST(only_slurms_reason_or_our_own_may_be_overwritten)
 {
     open_with_zombie()->reason = "Not responding";
@@ -207,6 +216,7 @@ RUN(CASE(a_zombie_is_watched_for_the_whole_grace_and_then_downed_and_deleted),
     CASE(never_registering_is_a_sign_only_well_after_the_controller_started),
     CASE(of_two_nodes_at_one_address_only_the_older_is_gone),
     CASE(a_node_with_a_running_or_suspended_job_is_never_downed),
+    CASE(a_power_down_that_waits_for_another_job_hides_no_stuck_one),
     CASE(only_slurms_reason_or_our_own_may_be_overwritten),
     CASE(an_open_port_delays_the_down_by_an_hour_and_forbids_the_delete),
     CASE(a_zombie_that_is_needed_or_would_not_come_back_is_downed_but_not_deleted),
