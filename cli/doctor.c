@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <time.h>
 
 #include "cli/commands.h"
@@ -162,6 +163,13 @@ static int examine_cluster(struct pg_cli *cli, const struct pg_orders *orders, u
     return done ? 0 : error.number;
 }
 
+/* A worker that is slow to die is not waited for in its own pass. */
+static void reap_stragglers(void)
+{
+    while (waitpid(-1, NULL, WNOHANG) > 0)
+        continue;
+}
+
 /* Signals are taken only between passes, so that none cuts a repair in two. */
 static void watch(struct pg_cli *cli, const struct pg_orders *orders, pg_millis interval)
 {
@@ -185,6 +193,7 @@ static void watch(struct pg_cli *cli, const struct pg_orders *orders, pg_millis 
             cli->status != PG_CLI_FAILED || number == ECONNREFUSED || number == EWOULDBLOCK;
         pg_cli_flush(cli);
         pg_pool_clear(&passing);
+        reap_stragglers();
     } while (is_set_up_right && sigtimedwait(&endings, NULL, &pause) < 0);
 
     cli->pool = lasting;

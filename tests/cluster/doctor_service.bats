@@ -69,6 +69,37 @@ start_with_a_lost_node() {
     no_action_was_taken
 }
 
+# meddle_at LOAD COMMAND: makes a library that runs it just before that load of the nodes.
+meddle_at() {
+    cc -shared -fPIC -D_GNU_SOURCE -DMEDDLE_AT="$1" -DMEDDLING="\"$2\"" -o "$CLUSTER/meddle.so" \
+        "$TOP/tests/cluster/meddle.c" -ldl
+}
+
+@test "a node that changes before the second look, or during it, is left alone" {
+    start_with_a_lost_node
+    for load in 2 3; do
+        meddle_at "$load" "scontrol update NodeName=n1 State=DRAIN Reason=mine"
+        run -1 env LD_PRELOAD="$CLUSTER/meddle.so" \
+            pilotguard doctor --json --grace 0 --fix=unresponsive-powered-down
+        assert_equal "$(finding unresponsive-powered-down .held)" "it changed while the doctor looked again"
+        assert_equal "$(sinfo -h -n n1 -o %E)" mine
+        no_action_was_taken
+        scontrol update NodeName=n1 State=UNDRAIN
+    done
+}
+
+has_no_child() {
+    [[ ! $(ps -o pid= --ppid "$1") ]]
+}
+
+@test "--watch reaps a child that ends after the pass that it belonged to" {
+    cluster_start
+    # shellcheck disable=SC2016 # the inner shell expands it
+    daemon_start watcher sh -c 'sleep 1 & exec "$@"' - pilotguard doctor --watch --interval 1s
+    wait_until log_has watcher "Nothing is stuck"
+    wait_until -t 15 has_no_child "$(<"$CLUSTER/run/watcher.started")"
+}
+
 @test "--watch outlives the controller, repairs after its return, and ends cleanly" {
     cluster_start
     # shellcheck disable=SC2016 # the inner shell expands them
