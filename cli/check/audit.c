@@ -11,7 +11,7 @@
 
 enum scope {
     ANYWHERE,
-    CLUSTER, /* on a host that has slurm.conf, or that --init is preparing */
+    CLUSTER, /* on a host that has slurm.conf */
     NODE,    /* there, unless it is only a controller */
 };
 
@@ -28,9 +28,7 @@ static const struct fault {
 
 static bool is_within(const struct pg_audit *audit, enum scope scope)
 {
-    if (scope == ANYWHERE)
-        return true;
-    return audit->slurm_conf_path ? scope == CLUSTER || audit->is_node : audit->init;
+    return scope == ANYWHERE || (audit->slurm_conf_path && (scope == CLUSTER || audit->is_node));
 }
 
 struct pg_finding *pg_audit_find(struct pg_audit *audit, enum pg_fault fault, const char *format,

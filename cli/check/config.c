@@ -5,6 +5,7 @@
 #include "cli/check/audit.h"
 #include "cli/policy.h"
 #include "core/path.h"
+#include "core/text.h"
 #include "os/file.h"
 
 static bool is_same_file(const char *one, const char *other)
@@ -107,6 +108,10 @@ void pg_audit_config(struct pg_audit *audit, const char *path)
         pg_audit_find(audit, PG_FAULT_CONFIG_MISSING, "%s does not exist", path);
         return;
     }
+    if (pg_equal(sources->files.items[0].text, ""))
+        pg_audit_find(audit, PG_FAULT_CONFIG_EMPTY,
+                      "%s is empty, so the daemons keep the last good version, if they have one",
+                      path);
     PG_EACH (error, errors)
         pg_audit_find(audit, PG_FAULT_CONFIG_INVALID, "%s", *error);
     PG_EACH (source, sources->files)

@@ -64,6 +64,26 @@ pretend_slurm() {
     assert_contains "$output" "cannot read $CLUSTER/typo.conf"
 }
 
+@test "a file of no bytes warns, since the daemons take it for broken" {
+    : >"$GUARD_CONF"
+    rm "$SLURM_CONF"
+    finds "warning:config-empty info:not-checked" --config "$GUARD_CONF"
+    assert_contains "$SAID" "$GUARD_CONF is empty"
+}
+
+@test "without slurm.conf, --init fails only if it cannot make the folders" {
+    guard_conf <<END
+ClaimDir=$CLUSTER/shared/claims
+Profile=p MatchUser=no-such-user State=file StateSource=$CLUSTER/records/{name}
+END
+    rm "$SLURM_CONF"
+    finds "warning:account-unknown warning:state-unreachable info:not-checked" --init --config "$GUARD_CONF"
+    guard_conf <<<"ClaimDir=$GUARD_CONF/claims"
+    rm -r "$CLUSTER/data"
+    touch "$CLUSTER/data"
+    finds "error:data-dir-unusable error:claim-dir-unusable info:not-checked" --init --config "$GUARD_CONF"
+}
+
 @test "without slurm.conf, what only a cluster could have is no error" {
     guard_conf <<<"ClaimDir=$CLUSTER/absent"$'\nProfile=p MatchUser=no-such-user'
     rm "$SLURM_CONF"
