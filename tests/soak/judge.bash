@@ -27,14 +27,16 @@ judge_answers() {
             FILENAME ~ /queue/ { queued[$1]; next }
             { answered++ }
             $2 == "rejected" && $1 !~ /^pilot-banned/ { print $1 " was rejected" }
-            $2 == "accepted" && !($1 in queued) && $1 !~ /kill_controller/ { print $1 " is not in the queue" }
+            $2 == "accepted" && !($1 in queued) && $1 !~ /kill_controller/ { print $1 " is lost" }
             END { if (answered != wanted) print FILENAME " has " answered + 0 " of " wanted }
         ' "${answers/answers./queue.}" "$answers"
     done
 }
 
+# A job that only pilot_classify knows for a pilot is none if that call loses its worker.
 judge_pilots() {
-    awk '/^pilot-/ && !($2 == 0 && $4 ~ /^pilotguard:profile=/)' "$NOTES"/queue.*
+    awk '/^pilot-classified-[0-9]+-kill_workers/ && $4 == "(null)" { next }
+         /^pilot-/ && !($2 == 0 && $4 ~ /^pilotguard:profile=/)' "$NOTES"/queue.*
 }
 
 judge_others() {
@@ -102,7 +104,8 @@ judge() {
         echo "ok $((++PASSED + FAILED)) $2"
     else
         echo "not ok $((PASSED + ++FAILED)) $2"
-        awk 'NR <= 60 { print "    " $0 } END { if (NR > 60) print "    and " NR - 60 " more lines" }' <<<"$wrong"
+        awk 'NR <= 60 { print "    " $0 }
+             END { if (NR > 60) print "    and " NR - 60 " more lines" }' <<<"$wrong"
     fi
 }
 

@@ -93,6 +93,7 @@ if [[ $VARIANT == control ]]; then
     run_control
 else
     "run_$VARIANT" || fault recovery "the soak stopped in round $ROUNDS"
-    echo "$(cat "$NOTES"/answers.* | wc -l) submissions, $(wc -l <"$NOTES/launches") launches, $SECONDS s"
+    echo "$(cat "$NOTES"/answers.* | wc -l) submissions," \
+        "$(wc -l <"$NOTES/launches") launches, $SECONDS s"
     judge_all
 fi

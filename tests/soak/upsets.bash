@@ -38,10 +38,10 @@ log_count_exceeds() {
 # Breaks each file, and then mends it.
 upset_edit() {
     local policy=$CLUSTER/etc/pilotguard.lua settings
-    EDITION=$((${EDITION-0} + 1)) settings=$(grep -v '^# edition' "$GUARD_CONF")
+    EDITION=$((${EDITION-0} + 1)) settings=$(sed 's/ # edition.*//' "$GUARD_CONF")
     edit_and_await "$policy" 'last good version stays' <<<'function (' &&
         edit_and_await "$GUARD_CONF" 'last good configuration stays' <<<"$settings Nonsense=1" &&
-        edit_and_await "$GUARD_CONF" 'loaded .*pilotguard.conf' <<<"$settings"$'\n'"# edition $EDITION" &&
+        edit_and_await "$GUARD_CONF" 'loaded .*pilotguard.conf' <<<"$settings # edition $EDITION" &&
         sed "s/EDITION = 0/EDITION = $EDITION/" "$TOP/tests/soak/policy.lua" | put_file "$policy" &&
         wait_until policy_is_in_force
 }
