@@ -47,7 +47,8 @@ static void enter(struct pg_pool *pool, void *context)
 
 static int run(struct entry *entry)
 {
-    struct pg_pool pool = {0};
+    struct pg_pool_start start;
+    struct pg_pool pool = PG_POOL_IN(&start);
     struct pg_edition *edition = pg_edition_borrow();
     entry->call.services = services;
     entry->call.config = edition ? edition->config : NULL;

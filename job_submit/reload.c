@@ -41,7 +41,7 @@ static void take_reading(struct pg_reload *reload)
 /* A saved version stands in for a broken file, but not for one that was taken away. */
 static struct pg_sources *sources_of(const struct pg_reading *reading)
 {
-    return reading->file.absent ? NULL : reading->file.in_force;
+    return reading && !reading->file.absent ? reading->file.in_force : NULL;
 }
 
 static bool publish(struct pg_pool *scratch, struct pg_reload *reload, struct pg_reading *reading)

@@ -63,15 +63,6 @@ static void remove_stale_tag(struct pg_pool *pool, job_desc_msg_t *descriptor)
     pg_descriptor_edit(pool, descriptor, edits);
 }
 
-static const char *assignment(struct pg_pool *pool, const char *name, const char *value)
-{
-    struct pg_text text = {.pool = pool};
-    pg_text_add(&text, name);
-    pg_text_add_char(&text, '=');
-    pg_text_add(&text, value);
-    return pg_text_string(&text);
-}
-
 /*
  * scrontab does not print a plugin's message about a rejection, but does print the name of a
  * partition that does not exist. So Slurm is left to reject the entry, with the reason as that
@@ -106,12 +97,13 @@ static void guard(struct pg_pool *pool, struct pg_hook_call *call, const struct 
 
     job_desc_msg_t *descriptor = call->descriptor;
     const char *tag = pg_tag_format(pool, &decision->tag);
-    const char *copy = assignment(pool, PG_ENV_TAG, tag);
+    const char *copy = pg_concat(pool, PG_ENV_TAG "=", tag);
     pg_descriptor_add_spank_variable(descriptor, copy);
     pg_descriptor_add_variable(descriptor, copy);
-    pg_descriptor_add_variable(descriptor, assignment(pool, PG_ENV_PROFILE, decision->tag.profile));
+    pg_descriptor_add_variable(descriptor,
+                               pg_concat(pool, PG_ENV_PROFILE "=", decision->tag.profile));
     if (submission)
-        pg_descriptor_add_variable(descriptor, assignment(pool, PG_ENV_SUBMISSION, submission));
+        pg_descriptor_add_variable(descriptor, pg_concat(pool, PG_ENV_SUBMISSION "=", submission));
     pg_descriptor_edit(pool, descriptor, decision->edits);
     if (descriptor->het_job_offset == 0)
         remember_leader(tag);

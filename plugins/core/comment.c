@@ -108,7 +108,9 @@ const char *pg_comment_get(struct pg_pool *pool, const char *comment)
 
 const char *pg_comment_set(struct pg_pool *pool, const char *comment, const char *fields)
 {
-    struct layout layout = read_layout(pool, comment = comment ? comment : "");
+    if (pg_empty(comment))
+        return fields ? pg_concat(pool, PG_TAG_PREFIX, fields) : "";
+    struct layout layout = read_layout(pool, comment);
     struct pg_text text = {.pool = pool};
     pg_text_add_bytes(&text, comment, (size_t)(layout.body - comment));
 

@@ -34,7 +34,7 @@ bool pg_message_decode(struct pg_pool *pool, char *bytes, size_t length, pg_pair
 void pg_message_nest(struct pg_pool *pool, pg_pairs *message, const char *prefix, pg_pairs inner)
 {
     PG_EACH (pair, inner)
-        pg_pairs_add(pool, message, pg_format(pool, "%s%s", prefix, pair->key), pair->value);
+        pg_pairs_add(pool, message, pg_concat(pool, prefix, pair->key), pair->value);
 }
 
 pg_pairs pg_message_nested(struct pg_pool *pool, pg_pairs message, const char *prefix)

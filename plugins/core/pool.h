@@ -23,6 +23,12 @@ struct pg_pool {
     jmp_buf *escape; /* set by pg_pool_try */
 };
 
+/* Room for a pool's first allocations, so that a small task needs no malloc. */
+struct pg_pool_start {
+    _Alignas(max_align_t) char bytes[3072];
+};
+#define PG_POOL_IN(start) ((struct pg_pool){.next = (start)->bytes, .left = sizeof(start)->bytes})
+
 /* Zeroed memory; never NULL. See pg_pool_try for what happens when there is none. */
 void *pg_alloc(struct pg_pool *pool, size_t count, size_t size) __attribute__((returns_nonnull));
 #define PG_NEW(pool, type) ((type *)pg_alloc(pool, 1, sizeof(type)))

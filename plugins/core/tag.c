@@ -35,8 +35,8 @@ bool pg_tag_has_start_mark(const struct pg_tag *tag)
 
 static bool is_plain(unsigned char byte)
 {
-    return (byte < 0x80 && isalnum(byte)) || byte == '.' || byte == '_' || byte == '-' ||
-           byte == '/';
+    return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') ||
+           (byte >= '0' && byte <= '9') || byte == '.' || byte == '_' || byte == '-' || byte == '/';
 }
 
 static void add_encoded(struct pg_text *text, const char *string)

@@ -58,6 +58,15 @@ char *pg_copy(struct pg_pool *pool, const char *string)
     return string ? pg_copy_bytes(pool, string, strlen(string)) : NULL;
 }
 
+char *pg_concat(struct pg_pool *pool, const char *front, const char *back)
+{
+    size_t front_length = strlen(front);
+    size_t back_size = strlen(back) + 1;
+    char *both = pg_alloc(pool, front_length + back_size, 1);
+    memcpy(mempcpy(both, front, front_length), back, back_size);
+    return both;
+}
+
 char *pg_vformat(struct pg_pool *pool, const char *format, va_list arguments)
 {
     va_list measured;

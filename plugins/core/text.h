@@ -25,6 +25,7 @@ char *pg_text_string(struct pg_text *text) __attribute__((returns_nonnull));
 /* NULL gives NULL. */
 char *pg_copy(struct pg_pool *pool, const char *string);
 char *pg_copy_bytes(struct pg_pool *pool, const char *bytes, size_t length);
+char *pg_concat(struct pg_pool *pool, const char *front, const char *back);
 char *pg_format(struct pg_pool *pool, const char *format, ...) PG_PRINTF(2);
 char *pg_vformat(struct pg_pool *pool, const char *format, va_list arguments)
     __attribute__((format(printf, 2, 0)));

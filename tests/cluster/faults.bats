@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Launches among dead mounts, silent controllers, missing workers and job containers.
+# shellcheck disable=SC2030,SC2031 # a test shares its job with the functions that it calls
 
 load ../harness/bats
 

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # The double-run and token-path incidents: each happens without the plugins, and not with them.
+# shellcheck disable=SC2030,SC2031 # a test shares its job with the functions that it calls
 
 load ../harness/bats
 

@@ -84,6 +84,7 @@ assert_first_is_in_force() {
 }
 
 @test "with an absent, broken, looping or unreadable file the daemons start, and --pilot works" {
+    # shellcheck disable=SC2016 # the inner shell expands them
     for spoil in 'rm "$0"' 'echo Nonsense >"$0"' 'echo "Include $0" >"$0"' 'rm "$0"; mkfifo "$0"'; do
         sh -c "$spoil" "$GUARD_CONF"
         cluster_start
@@ -116,7 +117,7 @@ assert_first_is_in_force() {
 
 @test "a job's SLURM_CONF does not choose the node's configuration" {
     cluster_start
-    as_user sh -c 'mkdir own && echo Mode=off >own/pilotguard.conf && cp "$SLURM_CONF" own'
+    as_user sh -c "mkdir own && echo Mode=off >own/pilotguard.conf && cp $SLURM_CONF own"
     job=$(run_job -J pilot-1 --export="SLURM_CONF=$WORK/own/slurm.conf" --wrap true)
     assert_equal "$(job_field "$job" ExitCode)" 78:0
 }
