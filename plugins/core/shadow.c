@@ -6,7 +6,8 @@
 #include "core/profile.h"
 #include "core/text.h"
 
-#define MOST_PAIRS 1000000 /* of items, for one key: longer lists are not compared */
+/* Bytes of patterns that may be tried for a whole configuration. Each profile gets a like share. */
+#define BUDGET 50000000
 
 /* What a step through a pattern yields, beside a literal byte. */
 enum {
@@ -90,43 +91,47 @@ static bool part_covers(const char *wide, const char *narrow)
 
 typedef bool covers_fn(const char *wide, const char *narrow);
 
-static bool some_item_covers(pg_strings wide, const char *narrow, covers_fn *covers)
+static bool some_item_covers(pg_strings wide, const char *narrow, covers_fn *covers, long *budget)
 {
-    PG_EACH (item, wide)
+    PG_EACH (item, wide) {
+        *budget -= (long)strlen(*item) + 1;
+        if (*budget < 0)
+            return false;
         if (pg_equal(*item, narrow) || covers(*item, narrow))
             return true;
+    }
     return false;
 }
 
 /* An absent key matches every job, even one with no account or script, which no pattern does. */
-static bool key_covers(pg_strings wide, pg_strings narrow, covers_fn *covers)
+static bool key_covers(pg_strings wide, pg_strings narrow, covers_fn *covers, long *budget)
 {
     if (!wide.count)
         return true;
-    if (narrow.count > MOST_PAIRS / wide.count)
-        return false;
     PG_EACH (item, narrow)
-        if (!some_item_covers(wide, *item, covers))
+        if (!some_item_covers(wide, *item, covers, budget))
             return false;
     return narrow.count;
 }
 
-static bool profile_covers(const struct pg_profile *wide, const struct pg_profile *narrow)
+static bool profile_covers(const struct pg_profile *wide, const struct pg_profile *narrow,
+                           long *budget)
 {
-    return key_covers(wide->match_user, narrow->match_user, pg_equal) &&
-           key_covers(wide->match_group, narrow->match_group, pg_equal) &&
-           key_covers(wide->match_name, narrow->match_name, glob_covers) &&
-           key_covers(wide->match_account, narrow->match_account, glob_covers) &&
-           key_covers(wide->match_partition, narrow->match_partition, glob_covers) &&
-           key_covers(wide->match_env, narrow->match_env, variable_covers) &&
-           key_covers(wide->match_script, narrow->match_script, part_covers);
+    return key_covers(wide->match_user, narrow->match_user, pg_equal, budget) &&
+           key_covers(wide->match_group, narrow->match_group, pg_equal, budget) &&
+           key_covers(wide->match_name, narrow->match_name, glob_covers, budget) &&
+           key_covers(wide->match_account, narrow->match_account, glob_covers, budget) &&
+           key_covers(wide->match_partition, narrow->match_partition, glob_covers, budget) &&
+           key_covers(wide->match_env, narrow->match_env, variable_covers, budget) &&
+           key_covers(wide->match_script, narrow->match_script, part_covers, budget);
 }
 
 const struct pg_profile *pg_shadow_find(const struct pg_config *config,
                                         const struct pg_profile *profile)
 {
+    long budget = BUDGET / (long)config->profiles.count;
     for (const struct pg_profile *earlier = config->profiles.items; earlier < profile; earlier++)
-        if (pg_profile_has_match(earlier) && profile_covers(earlier, profile))
+        if (pg_profile_has_match(earlier) && profile_covers(earlier, profile, &budget))
             return earlier;
     return NULL;
 }

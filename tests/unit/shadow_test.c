@@ -55,6 +55,23 @@ TEST(a_profile_that_leaves_any_job_over_does_not)
             fail_msg("%s should not shadow %s", cases[i].key, cases[i].value);
 }
 
+/* Of 999 profiles that share these names, the last repeats the one before it. */
+static bool finds_the_last_of_many(const char *shared_names)
+{
+    struct pg_text text = {.pool = pool};
+    for (int i = 0; i < 998; i++)
+        pg_text_format(&text, "Profile=p%d MatchName=%spilot-%d-*\n", i, shared_names, i);
+    pg_text_format(&text, "Profile=last MatchName=%spilot-997-*\n", shared_names);
+    const struct pg_config *config = good_config(pg_text_string(&text));
+    return pg_shadow_find(config, pg_config_profile(config, "last"));
+}
+
+TEST(the_search_covers_the_most_profiles_but_gives_up_if_all_have_long_lists)
+{
+    assert_true(finds_the_last_of_many(""));
+    assert_false(finds_the_last_of_many("a,b,c,d,e,f,g,h,i,j,k,l,m,n,o,p,q,r,s,t,"));
+}
+
 static const char *random_pattern(void)
 {
     static const char *const pieces[] = {"a", "b", "a", "b", "*", "*", "?", "[a]", "[!a]", "\\*"};
@@ -94,4 +111,5 @@ TEST(no_name_ever_gets_past_a_pattern_that_is_said_to_shadow)
 
 RUN(CASE(a_profile_that_asks_no_more_shadows_a_later_one),
     CASE(a_profile_that_leaves_any_job_over_does_not),
+    CASE(the_search_covers_the_most_profiles_but_gives_up_if_all_have_long_lists),
     CASE(no_name_ever_gets_past_a_pattern_that_is_said_to_shadow))
