@@ -205,6 +205,15 @@ END
     assert_contains "$output" "binary chunk"
 }
 
+@test "PolicyMemory bounds what a policy keeps, and not its garbage" {
+    sed -i '1s/$/ PolicyMemory=4M/' pilotguard.conf
+    local limit='the policy needs more memory than PolicyMemory'
+    fails_with 'local t = {} for i = 1, 8 do t[i] = ("x"):rep(1e6) end' "$limit"
+    fails_with 'pcall(string.rep, "x", 1e8)' "$limit"
+    echo 'function pilot_submit() for _ = 1, 50 do local _ = ("x"):rep(1e6) end end' >p.lua
+    passes <<<'test("garbage", {})'
+}
+
 @test "modules and data come from the policy's folder, however they were saved" {
     mkdir -p site/lib
     printf '\357\273\277#!/usr/bin/lua\r\nfunction pilot_submit(job)\r\n job.comment = require("lib.m").text end' >site/p.lua
