@@ -235,7 +235,7 @@ static void check_use(const struct site *site, pg_uses uses)
     } else if (use->role == PG_UNGIVEN) {
         report(site, "hook", PG_ERROR,
                about(use->name->text, "is always nil, since the hook gets no such argument"),
-               "The submitter is job.user_id; keep rules that need more in job_submit.lua.");
+               "In pilot_submit the submitter is job.user_id; other rules stay in job_submit.lua.");
     } else if (use->declared && pg_strings_have(hook_names(), use->name->text) &&
                !has(site->lua, ASSIGNED, use->name->text)) {
         report(site, "hook", PG_ERROR, about(use->name->text, "is local, and so is never called"),
