@@ -15,10 +15,10 @@
 #define NAME "lingerer"
 
 /* Takes the place of libc's: a worker here ends by itself. */
-int kill(pid_t pid, int signal_number)
+int kill(pid_t pid, int sig)
 {
     (void)pid;
-    (void)signal_number;
+    (void)sig;
     return 0;
 }
 
