@@ -80,12 +80,18 @@ static void reject_through_partition(struct pg_pool *pool, struct pg_hook_call *
     call->result = SLURM_SUCCESS;
 }
 
+/* For these a later begin time could be a rejection, which would spend a dispatcher's attempts. */
+static bool can_wait(const job_desc_msg_t *descriptor)
+{
+    return !descriptor->immediate && !descriptor->deadline;
+}
+
 static void guard(struct pg_pool *pool, struct pg_hook_call *call, const struct pg_request *request,
                   struct pg_decision *decision)
 {
     struct pg_recorder *recorder = call->services.recorder;
     const char *submission = NULL;
-    if (recorder && !decision->rejected)
+    if (recorder && !decision->rejected && can_wait(call->descriptor))
         pg_recorder_delay(recorder, pool, request, decision);
     if (recorder)
         submission = pg_recorder_submission(recorder, pool, request, decision);

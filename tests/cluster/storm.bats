@@ -96,6 +96,13 @@ source_is() {
     assert_equal "$(delay_of "$(submit -J pilot-CERN-1 --wrap true)")" 0
 }
 
+@test "a pilot with a deadline is not delayed past it" {
+    fail_pilots 3 -J pilot-HURRIED-x
+    job=$(submit -J pilot-HURRIED-x --deadline=now+70seconds --time=1 --wrap true)
+    assert_equal "$(delay_of "$job")" 0
+    assert_equal "$(delay_of "$(submit -J pilot-HURRIED-x --wrap true)")" 30
+}
+
 @test "back-off outlives a reconfigure and a restart" {
     fail_pilots 3 -J pilot-DESY-1
     wait_until source_is gateway site=DESY '.failures == 3'
