@@ -21,36 +21,27 @@ AM_CFLAGS = -std=c11 -fPIC -fno-semantic-interposition -pthread -fstack-protecto
 	-ffunction-sections -fdata-sections $(WARNINGS) $(WERROR) $(SANITIZE)
 AM_LDFLAGS = -Wl,-z,relro -Wl,--as-needed -Wl,--gc-sections
 
-# A program takes from this archive only what it calls, which keeps the plugins to libc.
-noinst_LIBRARIES = plugins/libpilotguard.a
-plugins_libpilotguard_a_SOURCES =
-
-bin_PROGRAMS = cli/pilotguard
-cli_pilotguard_SOURCES = cli/main.c
-cli_pilotguard_LDADD = plugins/libpilotguard.a $(JANSSON_LIBS) $(SLURM_LIBS)
+# nodelete: a thread that is stuck on a dead mount may outlive the plugin's unloading.
+PLUGIN_LINKING = $(AM_LDFLAGS) -shared -Wl,-z,nodelete -Wl,-z,noexecstack
 
 pluginexec_PROGRAMS =
 workerexec_PROGRAMS =
-check_PROGRAMS =
-check_LIBRARIES =
-EXTRA_PROGRAMS =
-EXTRA_DIST = run
 CLEANFILES =
-TESTS = $(check_PROGRAMS)
+EXTRA_DIST = run .clang-format .clang-tidy .luacheckrc .shellcheckrc
 
-if HAVE_CMOCKA
-check_LIBRARIES += tests/unit/libunit.a
-tests_unit_libunit_a_SOURCES = tests/unit/unit.c tests/unit/unit.h
-endif
-# The default, for unit tests; every other program names its own.
-LDADD = tests/unit/libunit.a plugins/libpilotguard.a $(JANSSON_LIBS) $(CMOCKA_LIBS)
+include plugins/local.am
+include job_submit/local.am
+include spank/local.am
+include lua/local.am
+include cli/local.am
+include tests/local.am
+include docs/local.am
+include packaging/local.am
 
-include parts/base.am
-include parts/doctor.am
-include parts/infra.am
-include parts/lua.am
-include parts/ops.am
-include parts/scan.am
-include parts/token.am
-include parts/check.am
-include tests/soak/local.am
+# Whole folders. As EXTRA_DIST they would take along what was built in them.
+dist-hook:
+	tar -C $(srcdir) -c $(addprefix --exclude=,$(CLEANFILES) $(check_PROGRAMS)) \
+		--exclude='*.[ao]' --exclude='*_test.log' --exclude='*.trs' --exclude=.deps \
+		--exclude=.dirstamp docs packaging tests tools | tar -C $(distdir) -x --skip-old-files
+
+.DELETE_ON_ERROR:

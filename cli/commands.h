@@ -5,21 +5,20 @@
 
 #include "cli/cli.h"
 
-#define LATER __attribute__((weak))
-extern const struct pg_command pg_command_check LATER;
-extern const struct pg_command pg_command_explain LATER;
-extern const struct pg_command pg_command_token LATER;
-extern const struct pg_command pg_command_policy_lint LATER;
-extern const struct pg_command pg_command_policy_test LATER;
-extern const struct pg_command pg_command_policy_diff LATER;
-extern const struct pg_command pg_command_list LATER;
-extern const struct pg_command pg_command_why LATER;
-extern const struct pg_command pg_command_report LATER;
-extern const struct pg_command pg_command_metrics LATER;
-extern const struct pg_command pg_command_backoff LATER;
-extern const struct pg_command pg_command_claims LATER;
-extern const struct pg_command pg_command_doctor LATER;
-extern const struct pg_command pg_command_restart LATER;
-extern const struct pg_command pg_command_wait LATER;
+extern const struct pg_command pg_command_check;
+extern const struct pg_command pg_command_explain;
+extern const struct pg_command pg_command_token;
+extern const struct pg_command pg_command_policy_lint;
+extern const struct pg_command pg_command_policy_test;
+extern const struct pg_command pg_command_policy_diff;
+extern const struct pg_command pg_command_list;
+extern const struct pg_command pg_command_why;
+extern const struct pg_command pg_command_report;
+extern const struct pg_command pg_command_metrics;
+extern const struct pg_command pg_command_backoff;
+extern const struct pg_command pg_command_claims;
+extern const struct pg_command pg_command_doctor;
+extern const struct pg_command pg_command_restart;
+extern const struct pg_command pg_command_wait;
 
 #endif

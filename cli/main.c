@@ -27,7 +27,7 @@ static void print_overview(struct pg_pool *pool, FILE *stream, const char *prefi
 {
     struct pg_table table = {.pool = pool, .alignment = "<<", .indent = "  "};
     for (size_t i = 0; i < PG_COUNT(commands); i++) {
-        if (commands[i] && pg_after(commands[i]->name, prefix)) {
+        if (pg_after(commands[i]->name, prefix)) {
             pg_table_add(&table, PG_PLAIN, "%s", commands[i]->name);
             pg_table_add(&table, PG_PLAIN, "%s", commands[i]->summary);
         }
@@ -169,8 +169,6 @@ static void dispatch(struct pg_cli *cli, char **words)
     bool is_family = false;
     pg_strings known = {0};
     for (size_t i = 0; i < PG_COUNT(commands); i++) {
-        if (!commands[i])
-            continue;
         const char *name = commands[i]->name;
         if (pg_equal(name, words[0]) || pg_equal(name, both)) {
             run(cli, commands[i], words + (strchr(name, ' ') ? 2 : 1));

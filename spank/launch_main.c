@@ -175,7 +175,7 @@ static void keep_config_in_time(struct pg_pool *pool, struct pg_config_file *fil
 {
     struct pg_worker worker = {0};
     struct pg_error error;
-    pg_pairs answer;
+    pg_pairs answer = {0};
     data_dir_answers = pg_worker_fork(pool, &worker, keep_config, file, &error) &&
                        pg_channel_receive(pool, worker.channel, &answer,
                                           pg_deadline_in(file->config->launch_timeout / 5), &error);

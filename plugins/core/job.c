@@ -107,7 +107,7 @@ bool pg_job_edit(struct pg_pool *pool, struct pg_job *job, pg_pairs edits, struc
     PG_EACH (edit, edits) {
         const char *variable = pg_after(edit->key, PG_EDIT_ENV);
         const struct pg_field *field = variable ? NULL : pg_field_named(edit->key);
-        if (!pg_empty(variable) && !strchr(variable, '=')) {
+        if (variable && *variable && !strchr(variable, '=')) {
             if (edited.environment.items == job->environment.items)
                 edited.environment = pg_strings_copy(pool, job->environment);
             edit_variable(pool, &edited.environment, variable, edit->value);

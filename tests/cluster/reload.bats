@@ -122,6 +122,14 @@ assert_first_is_in_force() {
     assert_equal "$(job_field "$job" ExitCode)" 78:0
 }
 
+@test "pilot_modify sees the job's owner, whoever asks" {
+    guard_policy <<<'function pilot_modify(update) update.comment = update.user_name end'
+    cluster_start
+    job=$(submit --hold -J pilot-1 --wrap true)
+    scontrol update JobId="$job" Nice=1
+    assert_equal "$(job_field "$job" Comment)" "$JOB_USER"
+}
+
 start_beside_lua() {
     guard_on "$1"
     put_file "$CLUSTER/etc/job_submit.lua" <<'END'
