@@ -102,7 +102,7 @@ static void guard(struct pg_pool *pool, struct pg_hook_call *call, const struct 
         return;
 
     job_desc_msg_t *descriptor = call->descriptor;
-    const char *tag = pg_tag_format(pool, &decision->tag);
+    const char *tag = decision->tag_text;
     const char *copy = pg_concat(pool, PG_ENV_TAG "=", tag);
     pg_descriptor_add_spank_variable(descriptor, copy);
     pg_descriptor_add_variable(descriptor, copy);

@@ -9,7 +9,6 @@
 #include "core/verdict.h"
 #include "slurm/daemon.h"
 #include "spank/protocol.h"
-#include "spank/rpc.h"
 #include "spank/session.h"
 
 /* The rest of the result is for pg_guard_end. */
@@ -40,8 +39,8 @@ struct guard {
 static bool load_record(struct guard *guard)
 {
     guard->has_record =
-        pg_rpc_load(guard->pool, guard->step->job.job_id, pg_session_rpc_deadline(&guard->session),
-                    &guard->record, &guard->lost);
+        pg_rpc_load(&guard->session.rpc, guard->step->job.job_id,
+                    pg_session_rpc_deadline(&guard->session), &guard->record, &guard->lost);
     if (!guard->has_record)
         guard->record = (pg_pairs){0};
     return guard->has_record;
@@ -151,7 +150,7 @@ static bool write_tag(struct guard *guard, const struct pg_tag *tag, enum pg_mom
     const struct pg_step *step = guard->step;
     struct pg_note note = {moment, guard->findings,
                            pg_env_get(step->job.environment, PG_ENV_SUBMISSION), step->array_task};
-    return pg_rpc_write(guard->pool, step->job.job_id,
+    return pg_rpc_write(&guard->session.rpc, step->job.job_id,
                         pg_tag_write(guard->pool, comment_of(guard), tag), &note,
                         pg_session_rpc_deadline(&guard->session), &guard->lost);
 }
@@ -277,29 +276,36 @@ static bool was_cancelled(int status)
     return WIFSIGNALED(status) && (WTERMSIG(status) == SIGTERM || WTERMSIG(status) == SIGKILL);
 }
 
+static void record_short_run(struct guard *guard, pg_millis lasted, pg_millis least)
+{
+    struct pg_pool *pool = guard->pool;
+    pg_find(pool, &guard->findings, PG_SHORT_RUN,
+            "the pilot ended on %s after %s; MinRunTime is %s", guard->step->node,
+            pg_format_duration(pool, lasted), pg_format_duration(pool, least));
+    if (!guard->tag.reason)
+        guard->tag.reason = pg_reasons[PG_SHORT_RUN].name;
+    write_tag(guard, &guard->tag, PG_AT_END);
+}
+
 void pg_guard_end(struct pg_pool *pool, const struct pg_step *step, pg_pairs result, int status)
 {
-    struct guard guard = {pool, step,
-                          .session.timeout = pg_pairs_get_number(result, PG_SAY_TIMEOUT, 0)};
     pg_millis least = pg_pairs_get_number(result, PG_SAY_MIN_RUN_TIME, 0);
     pg_millis lasted =
         (pg_clock_now() - pg_pairs_get_number(result, RESULT_STARTED_AT, 0)) / 1000000;
     bool was_short = lasted < least && !was_cancelled(status);
     bool unrecorded = pg_pairs_get_number(result, RESULT_UNRECORDED, 0);
+    struct guard guard = {pool, step,
+                          .session = {pool, .rpc = {.pool = pool},
+                                      .timeout = pg_pairs_get_number(result, PG_SAY_TIMEOUT, 0)}};
     if (!(was_short || unrecorded) ||
-        !pg_tag_read(pool, pg_pairs_get(result, PG_SAY_TAG), &guard.tag) || !load_record(&guard))
+        !pg_tag_read(pool, pg_pairs_get(result, PG_SAY_TAG), &guard.tag))
         return;
 
-    if (restarts(&guard) && pg_pairs_get(result, PG_RESULT_IF_RESTARTED))
-        return;
-
-    if (unrecorded)
+    bool has_run =
+        load_record(&guard) && !(restarts(&guard) && pg_pairs_get(result, PG_RESULT_IF_RESTARTED));
+    if (has_run && unrecorded)
         write_tag(&guard, &guard.tag, PG_AT_LAUNCH);
-    if (!was_short)
-        return;
-    pg_find(pool, &guard.findings, PG_SHORT_RUN, "the pilot ended on %s after %s; MinRunTime is %s",
-            step->node, pg_format_duration(pool, lasted), pg_format_duration(pool, least));
-    if (!guard.tag.reason)
-        guard.tag.reason = pg_reasons[PG_SHORT_RUN].name;
-    write_tag(&guard, &guard.tag, PG_AT_END);
+    if (has_run && was_short)
+        record_short_run(&guard, lasted, least);
+    pg_session_close(&guard.session);
 }

@@ -2,58 +2,85 @@
 #include "spank/rpc.h"
 
 #include "core/text.h"
-#include "os/worker.h"
 
+#define JOB_ID "job_id"
+#define COMMENT "comment" /* makes the request a write */
+#define NOTE "note"
 #define FAILURE "failure"
 #define FAILURE_NUMBER "failure_number"
 
-struct rpc {
-    uint32_t job_id;
-    const char *admin_comment; /* NULL to load */
-    pg_strings note;
-};
-
-static void make_request(struct pg_pool *pool, void *context)
+static pg_pairs answer(struct pg_pool *pool, pg_pairs request)
 {
-    const struct rpc *rpc = context;
+    uint32_t job_id = (uint32_t)pg_pairs_get_number(request, JOB_ID, 0);
+    const char *comment = pg_pairs_get(request, COMMENT);
     pg_pairs reply = {0};
     struct pg_error error;
-    bool done = rpc->admin_comment
-                    ? pg_node_rpc_write(pool, rpc->job_id, rpc->admin_comment, rpc->note, &error)
-                    : pg_node_rpc_load(pool, rpc->job_id, &reply, &error);
-    if (!done) {
-        pg_pairs_add(pool, &reply, FAILURE, error.message);
-        pg_pairs_add_number(pool, &reply, FAILURE_NUMBER, error.number);
-    }
-    pg_channel_send(pool, PG_WORKER_CHANNEL, reply, PG_NEVER, &error);
+    if (comment ? pg_node_rpc_write(pool, job_id, comment, pg_pairs_get_all(pool, request, NOTE),
+                                    &error)
+                : pg_node_rpc_load(pool, job_id, &reply, &error))
+        return reply;
+    pg_pairs_add(pool, &reply, FAILURE, error.message);
+    pg_pairs_add_number(pool, &reply, FAILURE_NUMBER, error.number);
+    return reply;
 }
 
-static bool call(struct pg_pool *pool, struct rpc rpc, pg_deadline deadline, pg_pairs *reply,
-                 struct pg_error *error)
+static void serve(struct pg_pool *pool, void *context)
 {
-    struct pg_worker worker = {0};
-    if (!pg_worker_fork_in_daemon(pool, &worker, make_request, &rpc, error))
-        return false;
-    bool answered = pg_channel_receive(pool, worker.channel, reply, deadline, error);
-    pg_worker_stop(&worker);
+    (void)context;
+    pg_pairs request;
+    struct pg_error error;
+    while (pg_channel_receive(pool, PG_WORKER_CHANNEL, &request, PG_NEVER, &error))
+        pg_channel_send(pool, PG_WORKER_CHANNEL, answer(pool, request), PG_NEVER, &error);
+}
+
+static bool ask(struct pg_rpc *rpc, uint32_t job_id, pg_pairs request, pg_deadline deadline,
+                struct pg_error *error)
+{
+    pg_pairs_add_number(rpc->pool, &request, JOB_ID, job_id);
+    return (rpc->worker.running ||
+            pg_worker_fork_in_daemon(rpc->pool, &rpc->worker, serve, NULL, error)) &&
+           pg_channel_send(rpc->pool, rpc->worker.channel, request, deadline, error);
+}
+
+static bool call(struct pg_rpc *rpc, uint32_t job_id, pg_pairs request, pg_deadline deadline,
+                 pg_pairs *reply, struct pg_error *error)
+{
+    bool answered = (rpc->asked || ask(rpc, job_id, request, deadline, error)) &&
+                    pg_channel_receive(rpc->pool, rpc->worker.channel, reply, deadline, error);
+    rpc->asked = false;
+    if (!answered)
+        pg_rpc_close(rpc);
     const char *failure = answered ? pg_pairs_get(*reply, FAILURE) : error->message;
     if (!failure)
         return true;
-    pg_fail(pool, error, "slurmctld: %s", failure);
+    pg_fail(rpc->pool, error, "slurmctld: %s", failure);
     error->number = answered ? (int)pg_pairs_get_number(*reply, FAILURE_NUMBER, 0) : 0;
     return false;
 }
 
-bool pg_rpc_load(struct pg_pool *pool, uint32_t job_id, pg_deadline deadline, pg_pairs *record,
-                 struct pg_error *error)
+void pg_rpc_ask_early(struct pg_rpc *rpc, uint32_t job_id)
 {
-    return call(pool, (struct rpc){.job_id = job_id}, deadline, record, error);
+    struct pg_error ignored;
+    rpc->asked = ask(rpc, job_id, (pg_pairs){0}, 0, &ignored);
 }
 
-bool pg_rpc_write(struct pg_pool *pool, uint32_t job_id, const char *admin_comment,
+bool pg_rpc_load(struct pg_rpc *rpc, uint32_t job_id, pg_deadline deadline, pg_pairs *record,
+                 struct pg_error *error)
+{
+    return call(rpc, job_id, (pg_pairs){0}, deadline, record, error);
+}
+
+bool pg_rpc_write(struct pg_rpc *rpc, uint32_t job_id, const char *admin_comment,
                   const struct pg_note *note, pg_deadline deadline, struct pg_error *error)
 {
+    pg_pairs request = {0};
     pg_pairs reply;
-    struct rpc rpc = {job_id, admin_comment, pg_note_encode(pool, note)};
-    return call(pool, rpc, deadline, &reply, error);
+    pg_pairs_add(rpc->pool, &request, COMMENT, admin_comment);
+    pg_pairs_add_all(rpc->pool, &request, NOTE, pg_note_encode(rpc->pool, note));
+    return call(rpc, job_id, request, deadline, &reply, error);
+}
+
+void pg_rpc_close(struct pg_rpc *rpc)
+{
+    pg_worker_stop(&rpc->worker);
 }

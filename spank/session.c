@@ -4,7 +4,6 @@
 #include "checks/runner.h"
 #include "slurm/daemon.h"
 #include "spank/protocol.h"
-#include "spank/rpc.h"
 
 /* The worker keeps the deadline itself, and gets this long after it to say what it found. */
 #define GRACE 500
@@ -22,8 +21,9 @@ static bool begin(struct pg_session *session, const struct pg_step *step, pg_pai
 
 struct pg_session pg_session_open(struct pg_pool *pool, const struct pg_step *step)
 {
-    struct pg_session session = {pool, .timeout = PG_DEFAULT_LAUNCH_TIMEOUT,
+    struct pg_session session = {pool, .rpc = {.pool = pool}, .timeout = PG_DEFAULT_LAUNCH_TIMEOUT,
                                  .deadline = pg_deadline_in(PG_DEFAULT_LAUNCH_TIMEOUT)};
+    pg_rpc_ask_early(&session.rpc, step->job.job_id);
     pg_pairs hello;
     if (begin(&session, step, (pg_pairs){0}) &&
         pg_channel_receive(pool, session.worker.channel, &hello, session.deadline,
@@ -31,7 +31,7 @@ struct pg_session pg_session_open(struct pg_pool *pool, const struct pg_step *st
         session.timeout = pg_pairs_get_number(hello, PG_SAY_TIMEOUT, session.timeout);
         session.deadline = pg_deadline_in(session.timeout);
     } else {
-        pg_session_close(&session);
+        pg_worker_stop(&session.worker);
     }
     return session;
 }
@@ -49,7 +49,7 @@ static void tell_if_queued(struct pg_session *session, uint32_t job_id)
     pg_pairs answer = {0};
     struct pg_error error;
     pg_pairs_add_number(pool, &answer, PG_ASK_IS_QUEUED,
-                        !pg_rpc_load(pool, job_id, deadline, &record, &error) ||
+                        !pg_rpc_load(&session->rpc, job_id, deadline, &record, &error) ||
                             pg_pairs_get_number(record, PG_JOB_IS_QUEUED, 0));
     pg_channel_send(pool, session->worker.channel, answer, session->deadline, &error);
 }
@@ -84,6 +84,7 @@ bool pg_session_consult(struct pg_session *session, pg_pairs launch, pg_pairs *v
 
 void pg_session_close(struct pg_session *session)
 {
+    pg_rpc_close(&session->rpc);
     pg_worker_stop(&session->worker);
 }
 

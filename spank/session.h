@@ -3,19 +3,23 @@
 #ifndef PG_SPANK_SESSION_H
 #define PG_SPANK_SESSION_H
 
-#include "os/worker.h"
+#include "spank/rpc.h"
 #include "spank/step.h"
 
 struct pg_session {
     struct pg_pool *pool;
     struct pg_worker worker;
+    struct pg_rpc rpc;
     pg_millis timeout;     /* LaunchTimeout */
     pg_deadline deadline;  /* of all the checks */
     pg_pairs terms;        /* empty until the worker has named them */
     struct pg_error error; /* why the worker is gone, if it is */
 };
 
-/* Starts the worker and learns the deadline. A failure shows when the worker is consulted. */
+/*
+ * Asks for the job's record, and meanwhile starts the worker and learns the deadline. A failure
+ * shows when the worker is consulted.
+ */
 struct pg_session pg_session_open(struct pg_pool *pool, const struct pg_step *step);
 
 /* When an RPC that starts now must be over: slurmctld may take a quarter of LaunchTimeout. */

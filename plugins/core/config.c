@@ -261,8 +261,10 @@ static struct pg_config *finish(struct pg_pool *pool, struct pg_config *config, 
         PG_PUSH(pool, &config->profiles, built_in);
         config->profiles.items[config->profiles.count - 1].mode = opt_in;
     }
-    PG_EACH (profile, config->profiles)
+    PG_EACH (profile, config->profiles) {
         profile->mode = pg_mode_cap(profile->mode, config->mode);
+        PG_PUSH(pool, &config->leads, pg_profile_lead(profile));
+    }
     return config;
 }
 

@@ -87,6 +87,11 @@ struct pg_profile {
     pg_ids user_ids, group_ids, group_member_ids;
 };
 
+/* How the name of every job that a profile matches must start; perhaps "". */
+struct pg_lead {
+    char text[16];
+};
+
 struct pg_config {
     bool is_default; /* there was no usable file */
     enum pg_mode mode;
@@ -98,6 +103,8 @@ struct pg_config {
     uint64_t journal_size; /* bytes */
     const char *data_dir, *claim_dir, *claim_user;
     PG_LIST(struct pg_profile) profiles; /* in the file's order; holds PG_OPT_IN_PROFILE */
+    /* One for each profile. Most jobs are told from all profiles by these few cache lines. */
+    PG_LIST(struct pg_lead) leads;
 };
 
 /* Where the text of a file comes from. `read` returns NULL with an error. */

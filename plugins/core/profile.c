@@ -176,10 +176,26 @@ bool pg_profile_describes(struct pg_pool *pool, const struct pg_profile *profile
            matches_script(profile->match_script, job->script);
 }
 
+struct pg_lead pg_profile_lead(const struct pg_profile *profile)
+{
+    struct pg_lead lead = {0};
+    for (size_t i = 0; profile->match_name.count && i < sizeof lead.text - 1; i++) {
+        char byte = profile->match_name.items[0][i];
+        PG_EACH (pattern, profile->match_name)
+            if ((*pattern)[i] != byte || strchr("*?[{\\", byte))
+                return lead;
+        lead.text[i] = byte;
+    }
+    return lead;
+}
+
 const struct pg_profile *pg_profile_find(struct pg_pool *pool, const struct pg_config *config,
                                          const struct pg_job *job, pg_pairs *captures)
 {
-    PG_EACH (profile, config->profiles) {
+    for (size_t i = 0; i < config->profiles.count; i++) {
+        const struct pg_profile *profile = &config->profiles.items[i];
+        if (!pg_after(job->name ? job->name : "", config->leads.items[i].text))
+            continue;
         if (pg_profile_admits(profile, job) && pg_profile_describes(pool, profile, job, captures) &&
             pg_profile_has_match(profile))
             return profile;

@@ -231,8 +231,9 @@ static void write_guard(struct work *work)
             comment = edit->value;
     if (decision->profile->requeue == PG_REQUEUE_NEVER)
         pg_pairs_add(work->pool, edit_list(decision), "requeue", "0");
+    decision->tag_text = pg_tag_format(work->pool, &decision->tag);
     pg_pairs_add(work->pool, &decision->edits, "admin_comment",
-                 pg_tag_write(work->pool, comment, &decision->tag));
+                 comment ? pg_tag_write(work->pool, comment, &decision->tag) : decision->tag_text);
 }
 
 static struct pg_decision conclude(struct work *work)

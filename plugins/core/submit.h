@@ -25,6 +25,7 @@ struct pg_request {
 struct pg_decision {
     const struct pg_profile *profile; /* NULL: no pilot, and only findings to log */
     struct pg_tag tag;
+    const char *tag_text; /* of a submission: the tag as pg_tag_format gives it */
     pg_findings findings;
     bool rejected;      /* never in observe mode, where an error says what would have happened */
     int slurm_error;    /* the code that the policy chose for its refusal, or 0 */

@@ -67,7 +67,7 @@ TEST(a_long_script_or_environment_is_never_sent_unasked)
     pg_pairs sent = question(&habits);
     assert_null(pg_pairs_get(sent, "script"));
     assert_string_equal(pg_pairs_get(sent, "environment.V77"), "77");
-    assert_in_range(sent.count, 1, 5);
+    assert_between(sent.count, 1, 5);
 }
 
 TEST(asking_for_ever_more_facts_does_not_grow_the_question_without_end)
@@ -78,7 +78,7 @@ TEST(asking_for_ever_more_facts_does_not_grow_the_question_without_end)
     assert_int_equal(habits.count, 0);
     for (int i = 0; i < 1000; i++)
         pg_exchange_fact(pool, &job, pg_format(pool, "environment.V%d", i), &habits);
-    assert_in_range(question(&habits).count, 1, PG_COUNT(habits.facts) + 5);
+    assert_between(question(&habits).count, 1, PG_COUNT(habits.facts) + 5);
 }
 
 TEST(an_answer_carries_edits_paths_and_waivers)
@@ -100,7 +100,7 @@ TEST(a_refusal_is_one_printable_line_of_bounded_length)
     assert_int_equal(answer.slurm_error, 2045);
     assert_null(strchr(answer.text, '\n'));
     assert_true(pg_ends_with(answer.text, "c..."));
-    assert_in_range(strlen(answer.text), 1000, 1100);
+    assert_between(strlen(answer.text), 1000, 1100);
 }
 
 TEST(an_answer_that_breaks_a_rule_is_a_failure_without_edits)

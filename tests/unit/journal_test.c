@@ -134,7 +134,7 @@ TEST(rotation_keeps_the_newest_lines_in_order_within_the_limit)
         assert_int_equal(status.st_mode & ALLPERMS, 0640);
         total += (uint64_t)status.st_size;
     }
-    assert_in_range(total, SMALL * 3 / 4, SMALL);
+    assert_between(total, SMALL * 3 / 4, SMALL);
     struct seen seen = read_from((struct seen){0});
     assert_int_equal(seen.last, 1050);
     assert_int_equal(seen.count, seen.last - seen.first + 1);
@@ -144,7 +144,7 @@ TEST(a_reader_misses_and_repeats_nothing_during_a_rotation)
 {
     append(SMALL, 1, 50);
     struct seen seen = read_from((struct seen){.rotate_at = 1});
-    assert_in_range(seen.last, 50, 80);
+    assert_between(seen.last, 50, 80);
     assert_int_equal(seen.count, seen.last);
 }
 

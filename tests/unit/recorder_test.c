@@ -174,9 +174,8 @@ TEST(a_hung_disk_drops_and_counts_lines_while_back_off_goes_on)
             saved_counter(PG_COUNTER_DROPPED))
             break;
     pg_recorder_destroy(recorder);
-    assert_in_range(saved_counter(PG_COUNTER_DROPPED), 1, flood);
-    assert_in_range(saved_counter(PG_COUNTER_DROPPED) + submissions_written(), flood + 1,
-                    flood + 4);
+    assert_between(saved_counter(PG_COUNTER_DROPPED), 1, flood);
+    assert_between(saved_counter(PG_COUNTER_DROPPED) + submissions_written(), flood + 1, flood + 4);
 }
 
 TEST(counters_and_back_off_outlive_the_process)

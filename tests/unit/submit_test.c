@@ -103,6 +103,19 @@ TEST(classify_chooses_a_profile_unless_that_weakens_the_guard)
     }
 }
 
+TEST(every_pattern_of_a_list_matches_however_they_start)
+{
+    static const char *const names[] = {"glide", "glidein-1", "glow", "a-very-long-name-for-a-job",
+                                        "x"};
+    for (size_t i = 0; i < PG_COUNT(names); i++) {
+        struct pg_request request =
+            request_for(names[i], "Profile=a MatchName=glidein-*,glide,gl[o]w\n"
+                                  "Profile=b MatchName=a-very-long-name-for-a-job\n"
+                                  "Profile=c MatchName=\\x\n");
+        assert_non_null(pg_decide_submit(pool, &request).profile);
+    }
+}
+
 TEST(scrontab_is_rejected_unless_the_profile_allows_requeue)
 {
     struct pg_request request = request_for("again", "Profile=cron MatchName=again Requeue=allow");
@@ -147,13 +160,14 @@ TEST(running_out_of_memory_anywhere_is_survived)
         failures += !pg_pool_try(&limited, parse_and_decide, &request);
         pg_pool_clear(&limited);
     }
-    assert_in_range(failures, 10, 65536 / 61 - 10);
+    assert_between(failures, 10, 65536 / 61 - 10);
 }
 
 RUN(CASE(the_policy_cannot_undo_no_requeue_the_tag_or_the_trigger),
     CASE(one_bad_edit_voids_them_all),
     CASE(a_failing_policy_follows_on_policy_error_and_never_costs_another_job),
     CASE(classify_chooses_a_profile_unless_that_weakens_the_guard),
+    CASE(every_pattern_of_a_list_matches_however_they_start),
     CASE(scrontab_is_rejected_unless_the_profile_allows_requeue),
     CASE(a_job_that_cannot_be_identified_may_not_turn_requeue_on),
     CASE(running_out_of_memory_anywhere_is_survived))

@@ -27,6 +27,9 @@ extern struct pg_pool *pool;
 int unit_begin(void **state);
 int unit_end(void **state);
 
+/* cmocka 2 deprecates assert_in_range, and cmocka 1 lacks its successors. */
+#define assert_between(value, least, most) assert_true((value) >= (least) && (value) <= (most))
+
 #define assert_contains(text, part) unit_assert_contains(text, part, __FILE__, __LINE__)
 void unit_assert_contains(const char *text, const char *part, const char *file, int line);
 
