@@ -7,6 +7,8 @@ load ../harness/doctor
 
 setup() {
     doctor_cluster 0
+    # Or a dead slurmd's last answer, which slurmctld handles late, could undo a DOWN.
+    slurm_conf ReturnToService=0
     use_power_saving
     add_cloud_node q-st-cr-1 1
     add_cloud_node q-st-cr-2 2

@@ -75,17 +75,22 @@ meddle_at() {
         "$TOP/tests/cluster/meddle.c" -ldl
 }
 
-@test "a node that changes before the second look, or during it, is left alone" {
+assert_a_drain_at_load_stops_the_repair() {
     start_with_a_lost_node
-    for load in 2 3; do
-        meddle_at "$load" "scontrol update NodeName=n1 State=DRAIN Reason=mine"
-        run -1 env LD_PRELOAD="$CLUSTER/meddle.so" \
-            pilotguard doctor --json --grace 0 --fix=unresponsive-powered-down
-        assert_equal "$(finding unresponsive-powered-down .held)" "it changed while the doctor looked again"
-        assert_equal "$(sinfo -h -n n1 -o %E)" mine
-        no_action_was_taken
-        scontrol update NodeName=n1 State=UNDRAIN
-    done
+    meddle_at "$1" "scontrol update NodeName=n1 State=DRAIN Reason=mine"
+    run -1 env LD_PRELOAD="$CLUSTER/meddle.so" \
+        pilotguard doctor --json --grace 0 --fix=unresponsive-powered-down
+    assert_equal "$(finding unresponsive-powered-down .held)" "it changed while the doctor looked again"
+    assert_equal "$(sinfo -h -n n1 -o %E)" mine
+    no_action_was_taken
+}
+
+@test "a node that changes before the second look is left alone" {
+    assert_a_drain_at_load_stops_the_repair 2
+}
+
+@test "a node that changes during the second look is left alone" {
+    assert_a_drain_at_load_stops_the_repair 3
 }
 
 has_no_child() {
