@@ -21,7 +21,7 @@ const char *pg_policy_configured(struct pg_cli *cli, const struct pg_config *con
 pg_findings pg_policy_lint(struct pg_pool *pool, const struct pg_config *config, const char *path,
                            struct pg_trust trust);
 
-/* The lines of one list that the other lacks. */
+/* The lines of one list that the other lacks, sorted. */
 pg_strings pg_policy_lines_not_in(struct pg_pool *pool, pg_strings lines, pg_strings others);
 
 #endif

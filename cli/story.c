@@ -23,8 +23,7 @@ struct search {
     struct pg_record submitted; /* its profile is NULL until it is found */
 };
 
-/* Tasks share one entry until they start, as in "12_[3,5-20:3%2]". Slurm may cut that with "...".
- */
+/* Tasks share an entry until they start, as in "12_[3,5-20:3%2]". Slurm may cut it with "...". */
 static bool may_hold(const char *label, const char *array_task)
 {
     unsigned long task = strtoul(strchr(array_task, '_') + 1, NULL, 10);

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* An exam: every diagnosis, tried on every node. It is a pure function of a snapshot and a memory.
- */
+/* An exam: every diagnosis, tried on every node. A pure function of a snapshot and a memory. */
 #ifndef PG_CLI_DOCTOR_EXAM_H
 #define PG_CLI_DOCTOR_EXAM_H
 

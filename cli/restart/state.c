@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The preflight: can SlurmUser use all of StateSaveLocation? Root's own walk would prove nothing.
- */
+/* The preflight: can SlurmUser use all of StateSaveLocation? A walk as root proves nothing. */
 
 #include <errno.h>
 #include <fts.h>

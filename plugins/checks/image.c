@@ -74,8 +74,7 @@ static bool image_is_readable(struct pg_check *check, const char *image)
     return false;
 }
 
-/* The job's binds are left out: the script may change them, and one that fails is no image's fault.
- */
+/* Without the job's binds: the script may change them, and one that fails is no image's fault. */
 static pg_strings probe_environment(struct pg_check *check)
 {
     pg_strings environment = {0};

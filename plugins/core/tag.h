@@ -27,7 +27,7 @@ struct pg_tag {
     bool observe;             /* mode=observe */
     enum pg_launch_mark launch;
     const char *reason, *node; /* of the last launch */
-    const char *started;       /* the node of an earlier start, once a later launch was refused */
+    const char *started;       /* the node of an earlier start, once there was a later launch */
     pg_strings warnings;       /* warn=, once for each reason */
 };
 

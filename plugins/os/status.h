@@ -40,8 +40,7 @@ bool pg_status_load(struct pg_pool *pool, const char *data_dir, struct pg_status
 bool pg_status_ask_to_clear(struct pg_pool *pool, const char *data_dir, uint64_t id,
                             struct pg_error *error);
 
-/* The ids that wait to be cleared. The controller removes a request once it has saved the result.
- */
+/* The ids that wait to be cleared. The controller removes each once it has saved the result. */
 typedef PG_LIST(uint64_t) pg_requests;
 pg_requests pg_status_requests(struct pg_pool *pool, const char *data_dir);
 void pg_status_remove_request(struct pg_pool *pool, const char *data_dir, uint64_t id);

@@ -162,8 +162,7 @@ static void read_test(struct pg_shell *shell)
     require(shell, false);
 }
 
-/* A function's body is read where it is defined. All that a call needs is whether it is harmless.
- */
+/* A function's body is read where it is defined. A call needs only whether it is harmless. */
 static void read_function_body(struct pg_shell *shell, const char *name, size_t length)
 {
     struct pg_symbol *symbol = pg_shell_symbol(shell, name, length);

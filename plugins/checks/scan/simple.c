@@ -7,8 +7,7 @@
 /* Assignments ahead of a command that can be taken back. More are not understood. */
 #define MOST_ASSIGNMENTS 32
 
-/* An assignment takes effect at once, for the next one to see, and is undone if a command follows.
- */
+/* An assignment holds at once, for the next one to see, and is undone if a command follows. */
 struct undo {
     struct {
         struct pg_symbol *symbol;
