@@ -43,7 +43,7 @@ struct pg_job pg_job_unset(void)
     return job;
 }
 
-uint64_t pg_job_get_number(const struct pg_job *job, const struct pg_field *field)
+static uint64_t number_in(const struct pg_job *job, const struct pg_field *field)
 {
     uint64_t number;
     memcpy(&number, (const char *)job + field->offset, sizeof number);
@@ -53,7 +53,7 @@ uint64_t pg_job_get_number(const struct pg_job *job, const struct pg_field *fiel
 const char *pg_job_get(struct pg_pool *pool, const struct pg_job *job, const struct pg_field *field)
 {
     if (field->bits)
-        return pg_format(pool, "%" PRIu64, pg_job_get_number(job, field));
+        return pg_format(pool, "%" PRIu64, number_in(job, field));
     const char *text;
     memcpy(&text, (const char *)job + field->offset, sizeof text);
     return text;
@@ -125,7 +125,7 @@ bool pg_job_edit(struct pg_pool *pool, struct pg_job *job, pg_pairs edits, struc
 void pg_job_encode(struct pg_pool *pool, pg_pairs *message, const struct pg_job *job)
 {
     for (const struct pg_field *field = pg_fields; field < pg_fields + pg_field_count; field++) {
-        if (field->bits && pg_job_get_number(job, field) == unset_number(field))
+        if (field->bits && number_in(job, field) == unset_number(field))
             continue;
         const char *value = pg_job_get(pool, job, field);
         if (value)

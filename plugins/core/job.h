@@ -48,7 +48,6 @@ struct pg_job pg_job_unset(void);
 /* A field as text, a number in decimal. */
 const char *pg_job_get(struct pg_pool *pool, const struct pg_job *job,
                        const struct pg_field *field);
-uint64_t pg_job_get_number(const struct pg_job *job, const struct pg_field *field);
 
 /* NULL unsets the field. False if a number is none, or too large for its field. */
 bool pg_job_set(struct pg_job *job, const struct pg_field *field, const char *value);
