@@ -50,8 +50,8 @@ static bool read_findings(struct pg_pool *pool, struct test_case *test)
             last->reason = pg_reason_named(pair->value);
         else if (pg_equal(pair->key, "findings.message"))
             last->message = pair->value;
-        else if (pg_equal(pair->key, "findings.severity") && !pg_equal(pair->value, "error"))
-            last->severity = pg_equal(pair->value, "info") ? PG_INFO : PG_WARNING;
+        else if (pg_equal(pair->key, "findings.severity"))
+            last->severity = pg_severity_named(pair->value);
     }
     PG_EACH (finding, *findings) {
         if (!finding->reason)

@@ -90,14 +90,6 @@ static const struct pg_reason *reason_named(const char *name)
     return &faults[i].reason;
 }
 
-static enum pg_severity severity_named(const char *name)
-{
-    enum pg_severity severity = PG_INFO;
-    while (severity < PG_ERROR && !pg_equal(pg_severity_name(severity), name))
-        severity++;
-    return severity;
-}
-
 static void take_answer(struct pg_audit *audit, pg_pairs answer)
 {
     struct pg_pool *pool = audit->pool;
@@ -112,7 +104,7 @@ static void take_answer(struct pg_audit *audit, pg_pairs answer)
     for (size_t i = 0; i < names.count; i++)
         PG_PUSH(pool, &audit->findings,
                 (struct pg_finding){reason_named(names.items[i]),
-                                    severity_named(severities.items[i]), messages.items[i],
+                                    pg_severity_named(severities.items[i]), messages.items[i],
                                     .remedy = remedies.items[i]});
 }
 

@@ -23,6 +23,13 @@ const char *pg_severity_name(enum pg_severity severity)
     return names[severity];
 }
 
+enum pg_severity pg_severity_named(const char *name)
+{
+    if (pg_equal(name, "error"))
+        return PG_ERROR;
+    return pg_equal(name, "info") ? PG_INFO : PG_WARNING;
+}
+
 static struct pg_finding *add(struct pg_pool *pool, pg_findings *findings,
                               const struct pg_reason *reason, const char *message)
 {
@@ -90,7 +97,7 @@ static void decode_part(struct pg_finding *finding, const char *part, const char
     else if (pg_equal(part, "remedy"))
         finding->remedy = value;
     else if (pg_equal(part, "severity") && !pg_equal(value, "error"))
-        finding->severity = pg_equal(value, "info") ? PG_INFO : PG_WARNING;
+        finding->severity = pg_severity_named(value);
 }
 
 pg_findings pg_findings_decode(struct pg_pool *pool, pg_pairs message)

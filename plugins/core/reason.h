@@ -39,6 +39,9 @@ enum pg_severity {
 
 const char *pg_severity_name(enum pg_severity severity);
 
+/* Any other name, or NULL, gives PG_WARNING. */
+enum pg_severity pg_severity_named(const char *name);
+
 /* Each text is one printable line. */
 struct pg_finding {
     const struct pg_reason *reason;

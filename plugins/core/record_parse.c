@@ -40,14 +40,6 @@ static void take_strings(struct pg_pool *pool, struct pg_json *json, pg_strings 
         PG_PUSH(pool, strings, pg_json_take_text(json));
 }
 
-static enum pg_severity take_severity(struct pg_json *json)
-{
-    const char *name = pg_json_take_text(json);
-    if (is(name, "error"))
-        return PG_ERROR;
-    return is(name, "info") ? PG_INFO : PG_WARNING;
-}
-
 static struct pg_finding take_finding(struct pg_json *json)
 {
     struct pg_finding finding = {.message = "", .remedy = ""};
@@ -55,7 +47,7 @@ static struct pg_finding take_finding(struct pg_json *json)
         if (is(key, "reason"))
             finding.reason = pg_reason_named(pg_json_take_text(json));
         else if (is(key, "severity"))
-            finding.severity = take_severity(json);
+            finding.severity = pg_severity_named(pg_json_take_text(json));
         else if (is(key, "message"))
             finding.message = pg_json_take_text(json);
         else if (is(key, "detail"))
