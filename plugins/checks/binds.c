@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "checks/missing.h"
+#include "core/path.h"
 #include "core/text.h"
 
 static void check_path(struct pg_check *check, const char *path, bool writable)
@@ -31,9 +32,7 @@ static void check_path(struct pg_check *check, const char *path, bool writable)
 void pg_check_binds(struct pg_check *check)
 {
     PG_EACH (bind, check->launch->binds) {
-        bool writable = pg_ends_with(*bind, ":rw");
-        size_t suffix = writable || pg_ends_with(*bind, ":ro") ? strlen(":rw") : 0;
-        const char *path = pg_copy_bytes(check->pool, *bind, strlen(*bind) - suffix);
-        check_path(check, pg_missing_resolve(check, path), writable);
+        const char *path = pg_missing_resolve(check, pg_path_of_bind(check->pool, *bind));
+        check_path(check, path, pg_ends_with(*bind, ":rw"));
     }
 }

@@ -9,6 +9,7 @@
 #include "checks/token.h"
 #include "checks/written.h"
 #include "core/path.h"
+#include "core/tag.h"
 #include "core/text.h"
 
 /* Of each kind, so that a generated script cannot flood the job's output. */
@@ -44,10 +45,7 @@ static bool is_token(struct pg_pool *pool, const struct pg_script_bind *bind)
 static bool declares(struct pg_check *check, pg_strings paths, const char *source)
 {
     PG_EACH (path, paths) {
-        size_t length = strlen(*path);
-        if (pg_ends_with(*path, ":ro") || pg_ends_with(*path, ":rw"))
-            length -= strlen(":ro");
-        const char *full = pg_missing_resolve(check, pg_copy_bytes(check->pool, *path, length));
+        const char *full = pg_missing_resolve(check, pg_path_of_bind(check->pool, *path));
         if (pg_equal(pg_clean_path(check->pool, full), source))
             return true;
     }
@@ -215,7 +213,7 @@ void pg_check_script(struct pg_check *check)
     if (token) {
         job.environment = pg_strings_copy(check->pool, job.environment);
         PG_PUSH(check->pool, &job.environment,
-                pg_format(check->pool, "PILOTGUARD_TOKEN_PATH=%s", token));
+                pg_format(check->pool, PG_ENV_TOKEN_PATH "=%s", token));
     }
     struct judge judge = {
         .check = check,

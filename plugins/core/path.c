@@ -25,3 +25,9 @@ const char *pg_path_join(struct pg_pool *pool, const char *folder, const char *p
         return path;
     return pg_format(pool, "%s%s%s", folder, pg_ends_with(folder, "/") ? "" : "/", path);
 }
+
+const char *pg_path_of_bind(struct pg_pool *pool, const char *bind)
+{
+    bool has_access = pg_ends_with(bind, ":ro") || pg_ends_with(bind, ":rw");
+    return has_access ? pg_copy_bytes(pool, bind, strlen(bind) - strlen(":ro")) : bind;
+}

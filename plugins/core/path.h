@@ -14,4 +14,7 @@ const char *pg_path_name(const char *path);
 /* `path` if it is absolute, else `path` below `folder`. */
 const char *pg_path_join(struct pg_pool *pool, const char *folder, const char *path);
 
+/* A declared bind without its ":ro" or ":rw". */
+const char *pg_path_of_bind(struct pg_pool *pool, const char *bind);
+
 #endif
