@@ -170,7 +170,6 @@ static void run(struct pg_cli *cli)
 
 const struct pg_command pg_command_claims = {
     .name = "claims",
-    .arguments = "",
     .summary = "List the claims in ClaimDir, or prune the old ones",
     .options =
         (const struct pg_option[]){

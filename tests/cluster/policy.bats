@@ -14,6 +14,7 @@ setup_file() {
 
 teardown() {
     report_on_failure
+    configure
     cancel_all_jobs
 }
 
@@ -169,11 +170,10 @@ launch_has_worker_of() {
 
 @test "on a node the worker is not root" {
     need_root
-    configure PolicyTimeout=5s
-    use_policy <<<'function pilot_launch() while os.clock() < 1 do end end'
+    configure PolicyTimeout=10s LaunchTimeout=30s
+    use_policy <<<'function pilot_launch() while true do end end'
     submit -J pilot-A-1 --wrap true
     wait_until launch_has_worker_of 65534
-    configure
 }
 
 @test "the worker holds no privilege, and none of the daemon's descriptors or variables" {

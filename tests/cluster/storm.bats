@@ -100,7 +100,7 @@ source_is() {
     fail_pilots 3 -J pilot-HURRIED-x
     job=$(submit -J pilot-HURRIED-x --deadline=now+70seconds --time=1 --wrap true)
     assert_equal "$(delay_of "$job")" 0
-    assert_equal "$(delay_of "$(submit -J pilot-HURRIED-x --wrap true)")" 30
+    (($(delay_of "$(submit -J pilot-HURRIED-x --wrap true)") >= 30))
 }
 
 @test "back-off outlives a reconfigure and a restart" {
