@@ -8,6 +8,7 @@
 
 #include "core/text.h"
 #include "job_submit/hooks.h"
+#include "os/clock.h"
 #include "slurm/daemon.h"
 #include "slurm/nodes.h"
 
@@ -115,6 +116,25 @@ static void guard(struct pg_pool *pool, struct pg_hook_call *call, const struct 
         remember_leader(tag);
 }
 
+/*
+ * Where submissions take turns, those that enter on the heels of a runaway policy have waited out
+ * its whole PolicyTimeout in Slurm's own queue, unseen. They are not given another.
+ */
+#define ON_THE_HEELS 5
+
+static struct pg_decision decide(struct pg_pool *pool, struct pg_request *request)
+{
+    static _Atomic pg_deadline queue_drained;
+    pg_millis timeout = request->config->policy_timeout;
+    if (queue_drained && pg_deadline_left(queue_drained))
+        request->waited = timeout;
+    struct pg_decision decision = pg_decide_submit(pool, request);
+    if (PG_SUBMISSIONS_TAKE_TURNS && decision.policy_time > timeout * 3 / 4 &&
+        decision.findings.count)
+        queue_drained = pg_deadline_in(ON_THE_HEELS);
+    return decision;
+}
+
 void pg_hook_submit(struct pg_pool *pool, void *context)
 {
     struct pg_hook_call *call = context;
@@ -133,7 +153,7 @@ void pg_hook_submit(struct pg_pool *pool, void *context)
                                  .now = time(NULL),
                                  .default_partition = pg_daemon_default_partition(),
                                  .tag = recall_leader(pool, &job, &leader) ? &leader : NULL};
-    struct pg_decision decision = pg_decide_submit(pool, &request);
+    struct pg_decision decision = decide(pool, &request);
     call->is_pilot = decision.profile;
     if (call->is_pilot)
         guard(pool, call, &request, &decision);

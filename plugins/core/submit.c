@@ -17,8 +17,7 @@ struct work {
     const struct pg_request *request;
     struct pg_decision decision;
     struct pg_job matched; /* the job, in the partition where it will really run */
-    pg_millis policy_time;
-    bool policy_accepts; /* so far; once it has not, it is asked nothing more */
+    bool policy_accepts;   /* so far; once it has not, it is asked nothing more */
 };
 
 static bool policy_defines(const struct work *work, enum pg_hook hook)
@@ -33,7 +32,7 @@ static struct pg_policy_answer ask_policy(struct work *work, enum pg_hook hook)
     struct pg_policy_call call = {.hook = hook,
                                   .now = work->request->now,
                                   .job = work->request->job,
-                                  .spent = work->policy_time};
+                                  .spent = work->request->waited + decision->policy_time};
     if (hook != PG_HOOK_CLASSIFY) {
         call.profile = decision->profile->name;
         call.captures = decision->tag.captures;
@@ -43,7 +42,7 @@ static struct pg_policy_answer ask_policy(struct work *work, enum pg_hook hook)
     PG_EACH (notice, answer.notices)
         PG_PUSH(work->pool, &decision->notices, *notice);
     work->policy_accepts = pg_verdict_hear_policy(work->pool, &answer, &decision->findings);
-    work->policy_time = answer.spent;
+    decision->policy_time += answer.spent - call.spent;
     decision->slurm_error = answer.slurm_error;
     return answer;
 }
@@ -264,7 +263,8 @@ struct pg_decision pg_decide_submit(struct pg_pool *pool, const struct pg_reques
 
     choose_profile(&work);
     if (!is_guarded(&work))
-        return (struct pg_decision){.findings = work.decision.findings};
+        return (struct pg_decision){.findings = work.decision.findings,
+                                    .policy_time = work.decision.policy_time};
     work.decision.tag.profile = work.decision.profile->name;
     if (work.decision.profile->uses_name && !work.decision.tag.name)
         work.decision.tag.name = request->job->name;

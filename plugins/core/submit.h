@@ -17,6 +17,7 @@ struct pg_request {
     struct pg_policy *policy; /* NULL for none */
     const struct pg_job *job; /* for an update, the fields that it changes */
     time_t now;
+    pg_millis waited;              /* for the policy already, which counts against PolicyTimeout */
     const char *default_partition; /* what MatchPartition sees if the job names none */
     /* The tag that binds it already: its heterogeneous leader's, or the updated job's. Or NULL. */
     const struct pg_tag *tag;
@@ -27,11 +28,12 @@ struct pg_decision {
     struct pg_tag tag;
     const char *tag_text; /* of a submission: the tag as pg_tag_format gives it */
     pg_findings findings;
-    bool rejected;      /* never in observe mode, where an error says what would have happened */
-    int slurm_error;    /* the code that the policy chose for its refusal, or 0 */
-    pg_pairs edits;     /* valid, in order, with no-requeue and the tag last */
-    pg_pairs withheld;  /* the edits that observe mode leaves out */
-    pg_strings notices; /* lines for the submitter */
+    pg_millis policy_time; /* what the policy's calls took */
+    bool rejected;         /* never in observe mode, where an error says what would have happened */
+    int slurm_error;       /* the code that the policy chose for its refusal, or 0 */
+    pg_pairs edits;        /* valid, in order, with no-requeue and the tag last */
+    pg_pairs withheld;     /* the edits that observe mode leaves out */
+    pg_strings notices;    /* lines for the submitter */
 };
 
 struct pg_decision pg_decide_submit(struct pg_pool *pool, const struct pg_request *request);

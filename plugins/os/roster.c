@@ -136,7 +136,7 @@ static void take_turn(struct pg_pool *pool, struct turn *turn)
     turn->counts = false;
     turn->result.answer.text = pg_deadline_left(turn->deadline) > 0
                                    ? await_worker(turn)
-                                   : "an earlier hook used up PolicyTimeout";
+                                   : "an earlier call used up PolicyTimeout";
     if (!turn->recruit)
         return;
     pthread_mutex_unlock(&turn->roster->lock);

@@ -23,3 +23,13 @@ daemon_stop slurmctld
 
 echo "Milliseconds, with PolicyTimeout=100ms"
 sed -n '1~2p' "$STOPWATCH_FILE" | paste <(runaway_names) - | awk '{ printf "%-20s %6.1f\n", $1, $2 / 1e6 }'
+
+# Slurm's own queue is outside the stopwatch, so this is timed from the clients.
+echo PolicyTimeout=1s >>"$GUARD_CONF"
+controller_start
+started=${EPOCHREALTIME/./}
+for _ in {1..8}; do
+    submit -H -J pilot --comment pattern --wrap true &>/dev/null &
+done
+wait
+echo "Eight at once, with PolicyTimeout=1s and sbatch included: $(((${EPOCHREALTIME/./} - started) / 1000))"

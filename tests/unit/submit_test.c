@@ -4,6 +4,7 @@
 #include "tests/unit/config_text.h"
 
 static struct pg_policy_answer answers[PG_HOOK_COUNT];
+static pg_millis last_spent;
 
 static bool defines(struct pg_policy *self, enum pg_hook hook)
 {
@@ -15,7 +16,9 @@ static struct pg_policy_answer call(struct pg_policy *self, struct pg_pool *memo
                                     const struct pg_policy_call *asked)
 {
     (void)self, (void)memory;
-    return answers[asked->hook];
+    struct pg_policy_answer answer = answers[asked->hook];
+    answer.spent += last_spent = asked->spent;
+    return answer;
 }
 
 static struct pg_policy policy = {defines, call};
@@ -116,6 +119,16 @@ TEST(every_pattern_of_a_list_matches_however_they_start)
     }
 }
 
+TEST(waiting_and_both_hooks_share_one_policy_timeout)
+{
+    struct pg_request request = request_for("pilot-A", "");
+    request.waited = 40;
+    answers[PG_HOOK_CLASSIFY].spent = 20;
+    answers[PG_HOOK_SUBMIT].spent = 5;
+    assert_int_equal(pg_decide_submit(pool, &request).policy_time, 25);
+    assert_int_equal(last_spent, 60);
+}
+
 TEST(scrontab_is_rejected_unless_the_profile_allows_requeue)
 {
     struct pg_request request = request_for("again", "Profile=cron MatchName=again Requeue=allow");
@@ -168,6 +181,7 @@ RUN(CASE(the_policy_cannot_undo_no_requeue_the_tag_or_the_trigger),
     CASE(a_failing_policy_follows_on_policy_error_and_never_costs_another_job),
     CASE(classify_chooses_a_profile_unless_that_weakens_the_guard),
     CASE(every_pattern_of_a_list_matches_however_they_start),
+    CASE(waiting_and_both_hooks_share_one_policy_timeout),
     CASE(scrontab_is_rejected_unless_the_profile_allows_requeue),
     CASE(a_job_that_cannot_be_identified_may_not_turn_requeue_on),
     CASE(running_out_of_memory_anywhere_is_survived))
