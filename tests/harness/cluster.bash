@@ -166,10 +166,14 @@ cluster_start() {
 
 # Kills every process of the cluster, and removes its folder.
 cluster_stop() {
-    local keepers
+    local keepers target
     [[ -d ${CLUSTER-} ]] || return 0
     for keepers in "$CLUSTER"/run/*.keepers; do
         daemon_crash "$(basename "$keepers" .keepers)"
+    done
+    # A job container outlives a slurmd that was killed before it could clear up.
+    cut -d ' ' -f 2 /proc/self/mounts | while read -r target; do
+        [[ $target != "$CLUSTER"/* ]] || umount -lc "$target" 2>/dev/null || :
     done
     chmod -R u+rwX "$CLUSTER"
     rm -rf --one-file-system "$CLUSTER"
