@@ -24,6 +24,7 @@ AM_LDFLAGS = -Wl,-z,relro -Wl,--as-needed -Wl,--gc-sections
 # nodelete: a thread that is stuck on a dead mount may outlive the plugin's unloading.
 PLUGIN_LINKING = $(AM_LDFLAGS) -shared -Wl,-z,nodelete -Wl,-z,noexecstack
 
+noinst_LIBRARIES =
 pluginexec_PROGRAMS =
 workerexec_PROGRAMS =
 CLEANFILES =

@@ -2,14 +2,14 @@
 /* pilotguard claims: who has started under which lock, and pruning of the claims that are over. */
 #include <stdlib.h>
 
-#include "checks/claim_dir.h"
-#include "checks/ledger.h"
+#include "checks/claim/claim_dir.h"
+#include "checks/claim/claim_file.h"
 #include "cli/commands.h"
 #include "cli/table.h"
-#include "slurm/controller.h"
-#include "slurm/queue.h"
+#include "slurm/client/controller.h"
+#include "slurm/client/queue.h"
 
-#define DEFAULT_AGE (30 * PG_DAY)
+#define DEFAULT_AGE_MS (30 * PG_DAY)
 
 static int compare_ids(const void *one, const void *other)
 {
@@ -19,7 +19,7 @@ static int compare_ids(const void *one, const void *other)
 }
 
 /* The ledger's context is the sorted ids of the jobs that were queued a moment ago. */
-static bool job_has_left(const struct pg_ledger *ledger, uint32_t job_id)
+static bool job_has_left(const struct pg_claim_files *ledger, uint32_t job_id)
 {
     const pg_ids *queued = ledger->context;
     return !queued->count ||
@@ -56,8 +56,8 @@ static bool load_queued(struct pg_pool *pool, pg_ids *queued, struct pg_error *e
 }
 
 /* The queue is loaded after the claims were listed, so it cannot lack a holder for being new. */
-static bool prune(struct pg_cli *cli, struct pg_ledger ledger, pg_millis age, pg_claims *claims,
-                  struct pg_error *error)
+static bool prune(struct pg_cli *cli, struct pg_claim_files ledger, pg_millis age,
+                  pg_claims *claims, struct pg_error *error)
 {
     pg_ids queued = {0};
     ledger.context = &queued;
@@ -67,16 +67,16 @@ static bool prune(struct pg_cli *cli, struct pg_ledger ledger, pg_millis age, pg
 
     pg_claims kept = {0};
     PG_EACH (claim, *claims) {
-        enum pg_ledger_result result = PG_LEDGER_LOST;
+        enum pg_claim_file_result result = PG_CLAIM_LOST;
         if ((ledger.self.time - claim->time) * PG_SECOND >= age &&
-            pg_ledger_is_over(&ledger, claim))
-            result = pg_ledger_release(&ledger, claim, error);
-        if (result == PG_LEDGER_FAILED)
+            pg_claim_file_is_over(&ledger, claim))
+            result = pg_claim_file_release(&ledger, claim, error);
+        if (result == PG_CLAIM_FAILED)
             return false;
-        if (result == PG_LEDGER_LOST)
+        if (result == PG_CLAIM_LOST)
             PG_PUSH(cli->pool, &kept, *claim);
     }
-    pg_ledger_sweep(&ledger);
+    pg_claim_file_sweep(&ledger);
 
     size_t pruned = claims->count - kept.count;
     pg_cli_print(cli, "Pruned %zu of %zu claims.\n", pruned, claims->count);
@@ -142,7 +142,7 @@ static void show(struct pg_cli *cli, pg_claims claims, time_t now)
 
 static void run(struct pg_cli *cli)
 {
-    pg_millis age = DEFAULT_AGE;
+    pg_millis age = DEFAULT_AGE_MS;
     const struct pg_config *config = pg_cli_config(cli);
     if (!config || !pg_cli_duration(cli, "older-than", &age))
         return;
@@ -151,16 +151,16 @@ static void run(struct pg_cli *cli)
         return;
     }
 
-    const struct pg_ledger ledger = {.pool = cli->pool,
-                                     .folder = config->claim_dir,
-                                     .self = {.time = time(NULL)},
-                                     .job_has_left = job_has_left};
+    const struct pg_claim_files ledger = {.pool = cli->pool,
+                                          .folder = config->claim_dir,
+                                          .self = {.time = time(NULL)},
+                                          .job_has_left = job_has_left};
     pg_claims claims = {0};
     struct pg_user before;
     struct pg_error error;
     if (pg_claim_dir_enter(cli->pool, config, &before, &error) &&
         pg_claim_dir_id(cli->pool, ledger.folder, &error) &&
-        pg_ledger_list(&ledger, &claims, &error) &&
+        pg_claim_file_list(&ledger, &claims, &error) &&
         (!pg_cli_option(cli, "prune") || prune(cli, ledger, age, &claims, &error)))
         show(cli, claims, ledger.self.time);
     else

@@ -5,13 +5,13 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/path.h"
 #include "cli/table.h"
 #include "core/job.h"
-#include "core/path.h"
-#include "os/accounts.h"
-#include "os/sources.h"
-#include "slurm/conf_path.h"
-#include "slurm/plugstack.h"
+#include "slurm/client/plugstack.h"
+#include "slurm/client/slurm_conf.h"
+#include "store/config_load.h"
+#include "store/fileset.h"
 
 static const struct pg_reason command_failed = {
     .name = "command-failed", .remedy = "Correct what the message names, and run it again."};
@@ -59,7 +59,7 @@ const struct pg_config *pg_cli_config(struct pg_cli *cli)
         return pg_config_default(cli->pool);
 
     pg_strings errors = {0};
-    struct pg_sources *sources = pg_sources_create(cli->pool, (struct pg_trust){.anyone = true});
+    struct pg_fileset *sources = pg_fileset_create(cli->pool, (struct pg_trust){.anyone = true});
     struct pg_config *config = pg_config_parse(cli->pool, &sources->reader, path, &errors);
     PG_EACH (error, errors)
         pg_cli_fail(cli, "%s", *error);

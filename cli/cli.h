@@ -5,8 +5,8 @@
 
 #include <jansson.h>
 
+#include "base/text.h"
 #include "core/config.h"
-#include "core/text.h"
 #include "os/log.h"
 
 enum pg_cli_status {

@@ -3,7 +3,7 @@
 #ifndef PG_CLI_TABLE_H
 #define PG_CLI_TABLE_H
 
-#include "core/list.h"
+#include "base/list.h"
 
 enum pg_colour {
     PG_PLAIN = 0,

@@ -2,11 +2,11 @@
 /* pilotguard token: would HTCondor use this file or folder? */
 #include <unistd.h>
 
-#include "checks/token.h"
+#include "checks/token/token.h"
 #include "cli/commands.h"
 #include "cli/table.h"
 
-#define SEARCH_TIME (10 * PG_SECOND)
+#define SEARCH_TIME_MS (10 * PG_SECOND)
 
 static pg_strings list_option(const struct pg_cli *cli, const char *name)
 {
@@ -84,7 +84,7 @@ static void run(struct pg_cli *cli)
                                      .user = {.uid = getuid()},
                                      .node = "this machine",
                                      .now = time(NULL),
-                                     .deadline = pg_deadline_in(SEARCH_TIME)};
+                                     .deadline = pg_deadline_in(SEARCH_TIME_MS)};
     struct pg_check check = {.pool = cli->pool, .launch = &launch, .channel = -1};
 
     const struct pg_idtoken *token = pg_token_judge(&check, cli->arguments.items[0]);

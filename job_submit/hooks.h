@@ -3,8 +3,8 @@
 #ifndef PG_JOB_SUBMIT_HOOKS_H
 #define PG_JOB_SUBMIT_HOOKS_H
 
-#include "core/submit.h"
-#include "job_submit/keeper.h"
+#include "core/decide.h"
+#include "job_submit/background.h"
 #include "slurm/descriptor.h"
 
 struct pg_hook_call {

@@ -10,7 +10,7 @@ static bool take_verdict(struct pg_pool *pool, const struct pg_hook_call *call,
     struct pg_node_verdict verdict = {.job_id = update->job_id,
                                       .user_id = (uint32_t)update->user_id};
     if ((call->caller != 0 && call->caller != pg_daemon_slurm_user()) ||
-        !pg_note_decode(pool, update->spank_job_env, &verdict.note) ||
+        !pg_node_report_decode(pool, update->spank_job_env, &verdict.note) ||
         !pg_tag_read(pool, update->admin_comment, &verdict.tag))
         return false;
 

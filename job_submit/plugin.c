@@ -4,8 +4,8 @@
 #include <errno.h>
 #include <slurm/slurm_errno.h>
 
-#include "job_submit/edition.h"
 #include "job_submit/hooks.h"
+#include "job_submit/live_config.h"
 #include "os/clock.h"
 
 const char plugin_name[] = "pilotguard " PACKAGE_VERSION;
@@ -22,14 +22,14 @@ static struct pg_services services;
 /* Never fails, because slurmctld would exit. */
 int init(void)
 {
-    services = pg_keeper_start();
+    services = pg_background_start();
     return SLURM_SUCCESS;
 }
 
 void fini(void)
 {
     services = (struct pg_services){0};
-    pg_keeper_stop();
+    pg_background_stop();
 }
 
 struct entry {
@@ -49,24 +49,24 @@ static int run(struct entry *entry)
 {
     struct pg_pool_start start;
     struct pg_pool pool = PG_POOL_IN(&start);
-    struct pg_edition *edition = pg_edition_borrow();
+    struct pg_live_config *live = pg_live_config_acquire();
     entry->call.services = services;
-    entry->call.config = edition ? edition->config : NULL;
+    entry->call.config = live ? live->config : NULL;
     /* Without memory a pilot cannot be guarded; sbatch answers EAGAIN by trying again. */
     int result = pg_pool_try(&pool, enter, entry) ? entry->call.result : EAGAIN;
-    pg_edition_give_back(edition);
+    pg_live_config_release(live);
     pg_pool_clear(&pool);
     return result;
 }
 
 int job_submit(job_desc_msg_t *descriptor, uint32_t caller, char **message)
 {
-    pg_deadline start = pg_clock_now();
+    pg_deadline start = pg_clock_now_ns();
     struct entry entry = {{.descriptor = descriptor, .caller = caller, .message = message},
                           pg_hook_submit};
     int result = run(&entry);
     if (services.recorder)
-        pg_recorder_latency(services.recorder, entry.call.is_pilot, pg_clock_now() - start);
+        pg_recorder_latency(services.recorder, entry.call.is_pilot, pg_clock_now_ns() - start);
     return result;
 }
 

@@ -6,17 +6,17 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "job_submit/writer.h"
+#include "job_submit/recorder_thread.h"
 #include "os/clock.h"
-#include "os/supervisor.h"
 #include "os/thread.h"
+#include "policy/supervisor.h"
 
 #define BACKLOG_BYTES (16 * PG_MIB)
-#define PATIENCE (2 * PG_SECOND) /* with the disk, when starting and stopping */
+#define LONGEST_WAIT_MS (2 * PG_SECOND) /* with the disk, when starting and stopping */
 #define ID_DIGITS 16
 
 struct pg_recorder {
-    struct pg_desk desk;
+    struct pg_recorder_shared shared;
     pthread_t writer;
     _Atomic uint64_t next_submission;
     uint64_t dropped_logged;
@@ -29,7 +29,7 @@ static const char begin_time_key[] = "begin_time";
 /* Far from where any other start of a controller began to count. */
 static uint64_t first_submission(void)
 {
-    int64_t seed[] = {time(NULL), pg_clock_now(), getpid()};
+    int64_t seed[] = {time(NULL), pg_clock_now_ns(), getpid()};
     return pg_hash((const char *)seed, sizeof seed);
 }
 
@@ -38,11 +38,11 @@ struct pg_recorder *pg_recorder_create(pg_log_fn *log)
     struct pg_recorder *recorder = calloc(1, sizeof *recorder);
     if (!recorder)
         return NULL;
-    recorder->desk.log = log;
-    recorder->desk.backlog.pool.limit = BACKLOG_BYTES;
+    recorder->shared.log = log;
+    recorder->shared.backlog.pool.limit = BACKLOG_BYTES;
     recorder->next_submission = first_submission();
-    pthread_mutex_init(&recorder->desk.lock, NULL);
-    if (pg_thread_start(&recorder->writer, pg_writer_run, &recorder->desk))
+    pthread_mutex_init(&recorder->shared.lock, NULL);
+    if (pg_thread_start(&recorder->writer, pg_recorder_thread_run, &recorder->shared))
         return recorder;
     free(recorder);
     return NULL;
@@ -52,13 +52,14 @@ void pg_recorder_destroy(struct pg_recorder *recorder)
 {
     if (!recorder)
         return;
-    recorder->desk.stopping = true;
-    if (!pg_thread_join(recorder->writer, PATIENCE)) {
-        recorder->desk.log(PG_LOG_ERROR, "DataDir does not answer; the journal's end may be lost");
+    recorder->shared.stopping = true;
+    if (!pg_thread_join(recorder->writer, LONGEST_WAIT_MS)) {
+        recorder->shared.log(PG_LOG_ERROR,
+                             "DataDir does not answer; the journal's end may be lost");
         return;
     }
-    pg_pool_clear(&recorder->desk.backlog.pool);
-    pthread_mutex_destroy(&recorder->desk.lock);
+    pg_pool_clear(&recorder->shared.backlog.pool);
+    pthread_mutex_destroy(&recorder->shared.lock);
     free(recorder);
 }
 
@@ -66,36 +67,36 @@ void pg_recorder_destroy(struct pg_recorder *recorder)
 static void log_drops(struct pg_pool *pool, void *context)
 {
     struct pg_recorder *recorder = context;
-    uint64_t dropped = recorder->desk.dropped;
-    if (dropped == recorder->dropped_logged || pg_deadline_left(recorder->log_drops_at))
+    uint64_t dropped = recorder->shared.dropped;
+    if (dropped == recorder->dropped_logged || pg_deadline_left_ms(recorder->log_drops_at))
         return;
-    recorder->desk.log(PG_LOG_ERROR,
-                       pg_format(pool, "the journal dropped %" PRIu64 " lines; is %s full or hung?",
-                                 dropped - recorder->dropped_logged,
-                                 pg_printable(pool, recorder->desk.settings.data_dir)));
+    recorder->shared.log(
+        PG_LOG_ERROR, pg_format(pool, "the journal dropped %" PRIu64 " lines; is %s full or hung?",
+                                dropped - recorder->dropped_logged,
+                                pg_printable(pool, recorder->shared.settings.data_dir)));
     recorder->dropped_logged = dropped;
     recorder->log_drops_at = pg_deadline_in(PG_MINUTE);
 }
 
-void pg_recorder_tend(struct pg_recorder *recorder, const struct pg_config *config,
-                      bool config_broken, const struct pg_policy_status *policy)
+void pg_recorder_configure(struct pg_recorder *recorder, const struct pg_config *config,
+                           bool config_broken, const struct pg_policy_status *policy)
 {
-    struct pg_desk *desk = &recorder->desk;
-    struct pg_writer_settings settings = {.journal_size = config->journal_size,
-                                          .health.config_broken = config_broken};
+    struct pg_recorder_shared *shared = &recorder->shared;
+    struct pg_recorder_settings settings = {.journal_size = config->journal_size,
+                                            .health.config_broken = config_broken};
     if (policy) {
         settings.policy_failures = policy->failures;
         settings.health = (struct pg_health){config_broken, policy->error != NULL, policy->skipped,
                                              policy->hash, policy->loaded_at};
     }
     snprintf(settings.data_dir, sizeof settings.data_dir, "%s", config->data_dir);
-    pthread_mutex_lock(&desk->lock);
-    desk->settings = settings;
-    pthread_mutex_unlock(&desk->lock);
+    pthread_mutex_lock(&shared->lock);
+    shared->settings = settings;
+    pthread_mutex_unlock(&shared->lock);
 
-    if (!atomic_exchange(&desk->configured, true)) {
-        pg_deadline deadline = pg_deadline_in(PATIENCE);
-        while (!desk->restored && pg_deadline_pause(deadline, 1))
+    if (!atomic_exchange(&shared->configured, true)) {
+        pg_deadline deadline = pg_deadline_in(LONGEST_WAIT_MS);
+        while (!shared->restored && pg_deadline_pause(deadline, 1))
             continue;
     }
     struct pg_pool scratch = {0};
@@ -120,13 +121,14 @@ static void copy_to_backlog(struct pg_pool *pool, void *context)
     backlog->last = entry;
 }
 
-static void post(struct pg_desk *desk, const struct pg_record *record, const struct pg_job *job)
+static void post(struct pg_recorder_shared *shared, const struct pg_record *record,
+                 const struct pg_job *job)
 {
-    struct posting posting = {&desk->backlog, record, job};
-    pthread_mutex_lock(&desk->lock);
-    if (!pg_pool_try(&desk->backlog.pool, copy_to_backlog, &posting))
-        desk->dropped++;
-    pthread_mutex_unlock(&desk->lock);
+    struct posting posting = {&shared->backlog, record, job};
+    pthread_mutex_lock(&shared->lock);
+    if (!pg_pool_try(&shared->backlog.pool, copy_to_backlog, &posting))
+        shared->dropped++;
+    pthread_mutex_unlock(&shared->lock);
 }
 
 static struct pg_record describe(enum pg_event event, const struct pg_request *request,
@@ -174,9 +176,9 @@ void pg_recorder_delay(struct pg_recorder *recorder, struct pg_pool *pool,
     if (!decision->profile || decision->rejected)
         return;
     struct pg_record record = describe(PG_EVENT_SUBMIT, request, decision);
-    pthread_mutex_lock(&recorder->desk.lock);
-    struct pg_wait wait = pg_backoff_wait(&recorder->desk.backoff, decision->profile, &record);
-    pthread_mutex_unlock(&recorder->desk.lock);
+    pthread_mutex_lock(&recorder->shared.lock);
+    struct pg_wait wait = pg_backoff_wait(&recorder->shared.backoff, decision->profile, &record);
+    pthread_mutex_unlock(&recorder->shared.lock);
 
     pg_pairs *edits = record.observe ? &decision->withheld : &decision->edits;
     time_t begin = request->now + wait.seconds;
@@ -224,7 +226,7 @@ const char *pg_recorder_submission(struct pg_recorder *recorder, struct pg_pool 
         record.delay = (uint32_t)(begin_time(request->job, edits) - request->now);
     record.edits = edited_keys(pool, edits);
     record.submission = new_submission_id(recorder, pool);
-    post(&recorder->desk, &record, request->job);
+    post(&recorder->shared, &record, request->job);
     return record.submission;
 }
 
@@ -233,7 +235,7 @@ void pg_recorder_update(struct pg_recorder *recorder, struct pg_pool *pool,
 {
     (void)pool;
     struct pg_record record = describe(PG_EVENT_UPDATE, request, decision);
-    post(&recorder->desk, &record, NULL);
+    post(&recorder->shared, &record, NULL);
 }
 
 static void judge(struct pg_record *record, const struct pg_node_verdict *verdict)
@@ -280,15 +282,15 @@ void pg_recorder_verdict(struct pg_recorder *recorder, struct pg_pool *pool,
 
     const struct pg_profile *profile = pg_config_profile(config, record.profile);
     const char *captures = pg_record_captures(pool, &record);
-    pthread_mutex_lock(&recorder->desk.lock);
-    record.failures = pg_backoff_learn(&recorder->desk.backoff, profile, &record, captures);
-    pthread_mutex_unlock(&recorder->desk.lock);
-    post(&recorder->desk, &record, NULL);
+    pthread_mutex_lock(&recorder->shared.lock);
+    record.failures = pg_backoff_learn(&recorder->shared.backoff, profile, &record, captures);
+    pthread_mutex_unlock(&recorder->shared.lock);
+    post(&recorder->shared, &record, NULL);
 }
 
 void pg_recorder_latency(struct pg_recorder *recorder, bool pilot, int64_t nanoseconds)
 {
-    _Atomic uint64_t *histogram = recorder->desk.latency[pilot];
+    _Atomic uint64_t *histogram = recorder->shared.latency[pilot];
     size_t bucket = 0;
     while (nanoseconds > pg_latency_bounds[bucket])
         bucket++;

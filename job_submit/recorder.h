@@ -8,8 +8,8 @@
 #ifndef PG_JOB_SUBMIT_RECORDER_H
 #define PG_JOB_SUBMIT_RECORDER_H
 
-#include "core/note.h"
-#include "core/submit.h"
+#include "core/decide.h"
+#include "core/node_report.h"
 #include "os/log.h"
 
 struct pg_recorder;
@@ -26,8 +26,8 @@ void pg_recorder_destroy(struct pg_recorder *recorder);
  * then often. The first call waits briefly for what the last controller saved. Keeps no pointer,
  * and `policy` may be NULL.
  */
-void pg_recorder_tend(struct pg_recorder *recorder, const struct pg_config *config,
-                      bool config_broken, const struct pg_policy_status *policy);
+void pg_recorder_configure(struct pg_recorder *recorder, const struct pg_config *config,
+                           bool config_broken, const struct pg_policy_status *policy);
 
 /* Adds a later begin time and a notice to a pilot's decision, if its source keeps failing. */
 void pg_recorder_delay(struct pg_recorder *recorder, struct pg_pool *pool,
@@ -45,7 +45,7 @@ void pg_recorder_update(struct pg_recorder *recorder, struct pg_pool *pool,
 struct pg_node_verdict {
     uint32_t job_id, user_id;
     struct pg_tag tag;
-    struct pg_note note;
+    struct pg_node_report note;
 };
 
 /* Records a verdict, which must have come from root or SlurmUser. */

@@ -3,15 +3,15 @@
 
 #include <stdlib.h>
 
-#include "core/text.h"
-#include "job_submit/edition.h"
+#include "base/text.h"
+#include "job_submit/live_config.h"
 #include "slurm/daemon.h"
 
-#define LOOK_INTERVAL 300
-#define SETTLING_TIME 100 /* an editor that is still writing must not be obeyed */
-#define RESOLVE_INTERVAL PG_MINUTE
-#define RETRY_INTERVAL (10 * PG_SECOND)
-#define REMINDER_INTERVAL (10 * PG_MINUTE)
+#define LOOK_INTERVAL_MS 300
+#define SETTLING_TIME_MS 100 /* an editor that is still writing must not be obeyed */
+#define RESOLVE_INTERVAL_MS PG_MINUTE
+#define RETRY_INTERVAL_MS (10 * PG_SECOND)
+#define REMINDER_INTERVAL_MS (10 * PG_MINUTE)
 
 static void discard(struct pg_reading *reading)
 {
@@ -39,7 +39,7 @@ static void take_reading(struct pg_reload *reload)
 }
 
 /* A saved version stands in for a broken file, but not for one that was taken away. */
-static struct pg_sources *sources_of(const struct pg_reading *reading)
+static struct pg_fileset *sources_of(const struct pg_reading *reading)
 {
     return reading && !reading->file.absent ? reading->file.in_force : NULL;
 }
@@ -47,22 +47,22 @@ static struct pg_sources *sources_of(const struct pg_reading *reading)
 static bool publish(struct pg_pool *scratch, struct pg_reload *reload, struct pg_reading *reading)
 {
     bool same_files = reading == reload->good;
-    reload->next_resolve = pg_deadline_in(RETRY_INTERVAL);
-    if (!pg_edition_publish(sources_of(reading), reload->path, same_files))
+    reload->next_resolve = pg_deadline_in(RETRY_INTERVAL_MS);
+    if (!pg_live_config_publish(sources_of(reading), reload->path, same_files))
         return false;
     if (!same_files)
         discard(reload->good);
     reload->good = reading;
 
-    struct pg_edition *edition = pg_edition_borrow();
-    pg_edition_give_back(edition); /* only this thread can take it out of force */
-    if (!edition->unknown_accounts.count)
-        reload->next_resolve = pg_deadline_in(RESOLVE_INTERVAL);
+    struct pg_live_config *live = pg_live_config_acquire();
+    pg_live_config_release(live); /* only this thread can take it out of force */
+    if (!live->unknown_accounts.count)
+        reload->next_resolve = pg_deadline_in(RESOLVE_INTERVAL_MS);
     else if (!same_files)
         pg_daemon_log(
             PG_LOG_ERROR,
             pg_printable(scratch, pg_format(scratch, "%s names unknown accounts: %s", reload->path,
-                                            pg_join(scratch, edition->unknown_accounts, ", "))));
+                                            pg_join(scratch, live->unknown_accounts, ", "))));
     return true;
 }
 
@@ -73,7 +73,7 @@ static void complain(struct pg_reload *reload)
     pg_daemon_log(PG_LOG_ERROR, sources_of(reload->good)
                                     ? "the last good configuration stays in force"
                                     : "no usable configuration: only --pilot jobs are pilots");
-    reload->next_reminder = pg_deadline_in(REMINDER_INTERVAL);
+    reload->next_reminder = pg_deadline_in(REMINDER_INTERVAL_MS);
 }
 
 static void settle(struct pg_pool *scratch, struct pg_reload *reload)
@@ -96,12 +96,12 @@ static void settle(struct pg_pool *scratch, struct pg_reload *reload)
                                          pg_mode_name(file->config->mode)));
 }
 
-void pg_reload_tend(struct pg_pool *scratch, struct pg_reload *reload)
+void pg_reload_poll(struct pg_pool *scratch, struct pg_reload *reload)
 {
-    if (pg_deadline_left(reload->next_look))
+    if (pg_deadline_left_ms(reload->next_look))
         return;
-    bool changed = !reload->latest || pg_sources_changed(scratch, reload->latest->file.on_disk);
-    reload->next_look = pg_deadline_in(changed ? SETTLING_TIME : LOOK_INTERVAL);
+    bool changed = !reload->latest || pg_fileset_changed(scratch, reload->latest->file.on_disk);
+    reload->next_look = pg_deadline_in(changed ? SETTLING_TIME_MS : LOOK_INTERVAL_MS);
     if (changed)
         take_reading(reload);
     if (!reload->latest || (changed && reload->good))
@@ -109,9 +109,9 @@ void pg_reload_tend(struct pg_pool *scratch, struct pg_reload *reload)
 
     if (!reload->settled)
         settle(scratch, reload);
-    else if (!pg_deadline_left(reload->next_resolve))
+    else if (!pg_deadline_left_ms(reload->next_resolve))
         publish(scratch, reload, reload->good);
-    else if (pg_reload_is_broken(reload) && !pg_deadline_left(reload->next_reminder))
+    else if (pg_reload_is_broken(reload) && !pg_deadline_left_ms(reload->next_reminder))
         complain(reload);
 }
 

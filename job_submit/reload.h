@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Keeps the edition in force in step with pilotguard.conf and with the name service. */
+/* Keeps the live in force in step with pilotguard.conf and with the name service. */
 #ifndef PG_JOB_SUBMIT_RELOAD_H
 #define PG_JOB_SUBMIT_RELOAD_H
 
 #include "os/clock.h"
-#include "os/config_file.h"
+#include "store/config_load.h"
 
 struct pg_reading {
     struct pg_pool pool;
@@ -21,8 +21,8 @@ struct pg_reload {
     pg_deadline next_look, next_resolve, next_reminder;
 };
 
-/* Does whatever is due. The first call always puts an edition in force, memory permitting. */
-void pg_reload_tend(struct pg_pool *scratch, struct pg_reload *reload);
+/* Does whatever is due. The first call always puts an live in force, memory permitting. */
+void pg_reload_poll(struct pg_pool *scratch, struct pg_reload *reload);
 
 /* Are the files on disk other than those in force? */
 bool pg_reload_is_broken(const struct pg_reload *reload);

@@ -6,11 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "job_submit/hooks.h"
 #include "os/clock.h"
 #include "slurm/daemon.h"
-#include "slurm/nodes.h"
 
 /*
  * slurmctld hands over the components of a heterogeneous job one by one, in order and in one
@@ -120,18 +119,18 @@ static void guard(struct pg_pool *pool, struct pg_hook_call *call, const struct 
  * Where submissions take turns, those that enter on the heels of a runaway policy have waited out
  * its whole PolicyTimeout in Slurm's own queue, unseen. They are not given another.
  */
-#define ON_THE_HEELS 5
+#define ON_THE_HEELS_MS 5
 
 static struct pg_decision decide(struct pg_pool *pool, struct pg_request *request)
 {
     static _Atomic pg_deadline queue_drained;
     pg_millis timeout = request->config->policy_timeout;
-    if (queue_drained && pg_deadline_left(queue_drained))
+    if (queue_drained && pg_deadline_left_ms(queue_drained))
         request->waited = timeout;
     struct pg_decision decision = pg_decide_submit(pool, request);
     if (PG_SUBMISSIONS_TAKE_TURNS && decision.policy_time > timeout * 3 / 4 &&
         decision.findings.count)
-        queue_drained = pg_deadline_in(ON_THE_HEELS);
+        queue_drained = pg_deadline_in(ON_THE_HEELS_MS);
     return decision;
 }
 

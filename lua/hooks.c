@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "lua/hooks.h"
 
-#include "lua/files.h"
-#include "lua/job.h"
+#include "lua/api/files.h"
+#include "lua/api/job.h"
+#include "lua/api/sandbox.h"
 #include "lua/limits.h"
-#include "lua/sandbox.h"
 
 /* Why the call that is ending refuses, or NULL. */
 static const char *refusal;
@@ -24,7 +24,7 @@ void pg_hooks_announce(lua_State *lua)
     for (enum pg_hook hook = 0; hook < PG_HOOK_COUNT; hook++) {
         int type = push_hook(lua, hook);
         if (type == LUA_TFUNCTION)
-            pg_task_say("defines", pg_hook_names[hook]);
+            pg_lua_request_say("defines", pg_hook_names[hook]);
         else if (type != LUA_TNIL)
             luaL_error(lua, "%s is a %s, not a function", pg_hook_names[hook],
                        lua_typename(lua, type));
@@ -40,7 +40,7 @@ static void set_text(lua_State *lua, const char *key, const char *text)
 
 static void push_findings(lua_State *lua)
 {
-    pg_findings findings = pg_findings_decode(&pg_task.pool, pg_task.question);
+    pg_findings findings = pg_findings_decode(&pg_lua_request.pool, pg_lua_request.question);
     lua_newtable(lua);
     lua_newtable(lua);
     PG_EACH (finding, findings) {
@@ -65,14 +65,14 @@ static void reject_result(lua_State *lua, const char *expected)
     lua_pushvalue(lua, 1);
     lua_getinfo(lua, ">S", &hook);
     luaL_error(lua, "%s:%d: %s returned a %s; it may return %s", hook.source + 1, hook.linedefined,
-               pg_hook_names[pg_task.hook],
+               pg_hook_names[pg_lua_request.hook],
                pg_sandbox_refusal(lua, 2) ? "refusal" : luaL_typename(lua, 2), expected);
 }
 
 static void take_profile(lua_State *lua)
 {
     if (lua_type(lua, 2) == LUA_TSTRING)
-        pg_task_say("profile", pg_task_string(lua, 2));
+        pg_lua_request_say("profile", pg_lua_request_string(lua, 2));
     else if (lua_toboolean(lua, 2))
         reject_result(lua, "a profile's name or nil");
 }
@@ -80,14 +80,14 @@ static void take_profile(lua_State *lua)
 static const char *refusal_by_code(lua_Integer code)
 {
     const char *name = pg_sandbox_error_name(code);
-    pg_pairs_add_number(&pg_task.pool, &pg_task.answer, "code", code);
-    return name ? pg_format(&pg_task.pool, "the policy returned slurm.%s", name)
-                : pg_format(&pg_task.pool, "the policy returned %lld", code);
+    pg_pairs_add_number(&pg_lua_request.pool, &pg_lua_request.answer, "code", code);
+    return name ? pg_format(&pg_lua_request.pool, "the policy returned slurm.%s", name)
+                : pg_format(&pg_lua_request.pool, "the policy returned %lld", code);
 }
 
 static void take_verdict(lua_State *lua)
 {
-    refusal = pg_copy(&pg_task.pool, pg_sandbox_refusal(lua, 2));
+    refusal = pg_copy(&pg_lua_request.pool, pg_sandbox_refusal(lua, 2));
     if (lua_isinteger(lua, 2) && lua_tointeger(lua, 2) != 0)
         refusal = refusal_by_code(lua_tointeger(lua, 2));
     else if (!refusal && !lua_isnil(lua, 2) && !lua_isinteger(lua, 2))
@@ -96,17 +96,17 @@ static void take_verdict(lua_State *lua)
 
 static int call_hook(lua_State *lua)
 {
-    if (push_hook(lua, pg_task.hook) == LUA_TNIL)
+    if (push_hook(lua, pg_lua_request.hook) == LUA_TNIL)
         return 0;
     lua_pushvalue(lua, 1);
     pg_lua_job_push(lua);
-    if (pg_task.hook == PG_HOOK_LAUNCH) {
+    if (pg_lua_request.hook == PG_HOOK_LAUNCH) {
         lua_newtable(lua);
-        set_text(lua, "name", pg_pairs_get(pg_task.question, "node"));
+        set_text(lua, "name", pg_pairs_get(pg_lua_request.question, "node"));
         push_findings(lua);
     }
     lua_call(lua, lua_gettop(lua) - 2, 1);
-    if (pg_task.hook == PG_HOOK_CLASSIFY)
+    if (pg_lua_request.hook == PG_HOOK_CLASSIFY)
         take_profile(lua);
     else
         take_verdict(lua);
@@ -117,5 +117,5 @@ void pg_hooks_serve(lua_State *lua)
 {
     refusal = NULL;
     if (pg_limits_run(lua, call_hook))
-        pg_task_end(refusal ? "refuse" : "accept", refusal);
+        pg_lua_request_end(refusal ? "refuse" : "accept", refusal);
 }

@@ -3,7 +3,7 @@
 #ifndef PG_LUA_HOOKS_H
 #define PG_LUA_HOOKS_H
 
-#include "lua/task.h"
+#include "lua/request.h"
 
 /* Adds to the answer which hooks there are. Raises an error if one is no function. */
 void pg_hooks_announce(lua_State *lua);

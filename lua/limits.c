@@ -7,12 +7,12 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-#include "lua/files.h"
+#include "lua/api/files.h"
 
 /* How far one instruction may overshoot PolicyMemory, before the collector gets its chance. */
 #define OVERSHOOT (17 * PG_MIB)
 /* How long Lua gets to reach its next instruction, in microseconds. */
-#define PATIENCE 2000
+#define NEXT_INSTRUCTION_WAIT_US 2000
 #define TRACE_DEPTH 12
 
 static lua_State *state;
@@ -23,7 +23,7 @@ static volatile sig_atomic_t timer_runs, interrupted;
 /* Adds the traceback to the answer, and returns the innermost "FILE:LINE". Allocates no Lua. */
 static const char *trace(void)
 {
-    struct pg_pool *pool = &pg_task.pool;
+    struct pg_pool *pool = &pg_lua_request.pool;
     const char *innermost = NULL;
     lua_Debug frame;
     for (int level = 0; level < TRACE_DEPTH && lua_getstack(state, level, &frame); level++) {
@@ -35,7 +35,8 @@ static const char *trace(void)
         if (!innermost)
             innermost = place;
         bool named = frame.name && *frame.name != '?';
-        pg_task_say("trace", named ? pg_format(pool, "%s: in %s", place, frame.name) : place);
+        pg_lua_request_say("trace",
+                           named ? pg_format(pool, "%s: in %s", place, frame.name) : place);
     }
     return innermost ? innermost : pg_files_path(pg_files_main());
 }
@@ -44,15 +45,15 @@ static _Noreturn void give_up(const char *limit, const char *cause)
 {
     deadline = PG_NEVER;
     const char *place = trace();
-    pg_task_say("ends", limit);
-    pg_task_end("error", pg_format(&pg_task.pool, "%s: %s", place, cause));
+    pg_lua_request_say("ends", limit);
+    pg_lua_request_end("error", pg_format(&pg_lua_request.pool, "%s: %s", place, cause));
     _exit(1);
 }
 
 static _Noreturn void run_out_of_time(void)
 {
-    give_up("time", pg_task.hook == PG_LOADING ? "the policy took too long to load"
-                                               : "the policy ran past PolicyTimeout");
+    give_up("time", pg_lua_request.hook == PG_LOADING ? "the policy took too long to load"
+                                                      : "the policy ran past PolicyTimeout");
 }
 
 static _Noreturn void run_out_of_memory(void)
@@ -91,7 +92,7 @@ static void *allocate(void *context, void *block, size_t old_size, size_t size)
 
 void pg_limits_check_pool(void)
 {
-    if (pg_task.pool.size > memory_allowed + OVERSHOOT)
+    if (pg_lua_request.pool.size > memory_allowed + OVERSHOOT)
         run_out_of_memory();
 }
 
@@ -104,7 +105,7 @@ static void set_timer(int64_t micros)
 
 static void set_timer_for_deadline(void)
 {
-    int64_t micros = (deadline - pg_clock_now()) / 1000;
+    int64_t micros = (deadline - pg_clock_now_ns()) / 1000;
     set_timer(micros > 0 ? micros + 1 : 1);
 }
 
@@ -119,12 +120,12 @@ static void on_timer(int signal_number)
     timer_runs = false;
     if (deadline == PG_NEVER)
         return;
-    if (pg_clock_now() < deadline) {
+    if (pg_clock_now_ns() < deadline) {
         set_timer_for_deadline();
     } else if (!interrupted) {
         interrupted = true;
         lua_sethook(state, inspect, LUA_MASKCOUNT, 1);
-        set_timer(PATIENCE);
+        set_timer(NEXT_INSTRUCTION_WAIT_US);
     } else {
         run_out_of_time();
     }
@@ -161,7 +162,7 @@ bool pg_limits_run(lua_State *lua, lua_CFunction function)
     lua_pushcfunction(lua, function);
 
     interrupted = false;
-    deadline = pg_pairs_get_number(pg_task.question, "deadline", 0);
+    deadline = pg_pairs_get_number(pg_lua_request.question, "deadline", 0);
     if (!timer_runs || deadline < previous)
         set_timer_for_deadline();
     previous = deadline;
@@ -169,6 +170,6 @@ bool pg_limits_run(lua_State *lua, lua_CFunction function)
     deadline = PG_NEVER;
 
     if (status != LUA_OK)
-        pg_task_end("error", lua_tostring(lua, -1));
+        pg_lua_request_end("error", lua_tostring(lua, -1));
     return status == LUA_OK;
 }

@@ -7,7 +7,7 @@
 #ifndef PG_LUA_LIMITS_H
 #define PG_LUA_LIMITS_H
 
-#include "lua/task.h"
+#include "lua/request.h"
 
 /* An empty state that may hold so many bytes; or NULL. */
 lua_State *pg_limits_create_state(size_t memory);

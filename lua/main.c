@@ -6,12 +6,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lua/cases.h"
-#include "lua/files.h"
+#include "lua/api/files.h"
+#include "lua/api/sandbox.h"
 #include "lua/hooks.h"
 #include "lua/limits.h"
-#include "lua/lint.h"
-#include "lua/sandbox.h"
+#include "lua/tools/lint.h"
+#include "lua/tools/test_cases.h"
 #include "os/accounts.h"
 #include "os/worker.h"
 
@@ -19,7 +19,8 @@
 
 static bool confine(struct pg_error *error)
 {
-    if (!pg_user_become(&pg_task.pool, &(struct pg_user){.uid = NOBODY, .gid = NOBODY}, error))
+    if (!pg_user_become(&pg_lua_request.pool, &(struct pg_user){.uid = NOBODY, .gid = NOBODY},
+                        error))
         return false;
     /* That signal comes when the starting thread ends, which the daemon may long outlive. */
     prctl(PR_SET_PDEATHSIG, 0);
@@ -28,16 +29,16 @@ static bool confine(struct pg_error *error)
     if (chdir("/") < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
         setrlimit(RLIMIT_CORE, &none) < 0 || setrlimit(RLIMIT_FSIZE, &none) < 0 ||
         setrlimit(RLIMIT_NPROC, &none) < 0)
-        return pg_fail_errno(&pg_task.pool, error, "cannot confine the policy's worker");
+        return pg_fail_errno(&pg_lua_request.pool, error, "cannot confine the policy's worker");
     return true;
 }
 
 static int load(lua_State *lua)
 {
-    const char *purpose = pg_pairs_get(pg_task.question, "purpose");
+    const char *purpose = pg_pairs_get(pg_lua_request.question, "purpose");
     pg_sandbox_open(lua);
     if (pg_equal(purpose, "cases"))
-        lua_register(lua, "test", pg_cases_add);
+        lua_register(lua, "test", pg_test_cases_add);
     pg_files_compile(lua, pg_files_main());
     if (!pg_equal(purpose, "lint"))
         lua_call(lua, 0, 0);
@@ -51,17 +52,17 @@ static int load(lua_State *lua)
 static lua_State *start(void)
 {
     struct pg_error error;
-    pg_task_begin();
-    pg_files_init(pg_pairs_get(pg_task.question, "path"));
+    pg_lua_request_begin();
+    pg_files_init(pg_pairs_get(pg_lua_request.question, "path"));
     if (!confine(&error)) {
-        pg_task_end("error", error.message);
+        pg_lua_request_end("error", error.message);
         return NULL;
     }
     lua_State *lua =
-        pg_limits_create_state((size_t)pg_pairs_get_number(pg_task.question, "memory", 0));
+        pg_limits_create_state((size_t)pg_pairs_get_number(pg_lua_request.question, "memory", 0));
     if (!lua || !pg_limits_run(lua, load))
         return NULL;
-    pg_task_end("accept", NULL);
+    pg_lua_request_end("accept", NULL);
     return lua;
 }
 
@@ -76,7 +77,7 @@ int main(void)
     pg_worker_enter();
     lua_State *lua = start();
     while (lua) {
-        pg_task_begin();
+        pg_lua_request_begin();
         pg_hooks_serve(lua);
     }
     _exit(1);

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "core/path.h"
-#include "core/submit.h"
-#include "core/text.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "core/decide.h"
 
 enum {
     PILOT,

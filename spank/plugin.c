@@ -10,11 +10,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "core/message.h"
+#include "base/pairs_codec.h"
 #include "os/file.h"
-#include "spank/guard.h"
+#include "spank/launch_client.h"
 #include "spank/options.h"
-#include "spank/session.h"
+#include "spank/step_guard.h"
 #include "spank/trigger.h"
 
 SPANK_PLUGIN(pilotguard, 1)
@@ -22,8 +22,8 @@ SPANK_PLUGIN(pilotguard, 1)
 #define RESTART_COUNT "SLURM_RESTART_COUNT"
 
 static enum pg_trigger trigger;
-static struct pg_board *board; /* NULL for a step that is no pilot's */
-static bool judged;            /* in a task: the board holds the result */
+static struct pg_shared_result *shared; /* NULL for a step that is no pilot's */
+static bool judged;                     /* in a task: the shared holds the result */
 
 struct hook {
     spank_t spank;
@@ -51,7 +51,7 @@ static void on_init(struct pg_pool *pool, void *context)
     const struct hook *hook = context;
     if (spank_context() == S_CTX_SLURMD) {
         struct pg_step settings = pg_step_read(pool, hook->spank, hook->arguments);
-        pg_session_remember(pool, &settings);
+        pg_launch_client_remember(pool, &settings);
     } else if (spank_context() != S_CTX_JOB_SCRIPT) {
         pg_options_register(hook->spank);
     }
@@ -64,20 +64,20 @@ static void on_options_read(struct pg_pool *pool, void *context)
     if (spank_context() != S_CTX_REMOTE)
         pg_options_pass_on(hook->spank);
     else if ((trigger = pg_trigger_read(hook->spank)) != PG_TRIGGER_NO)
-        board = pg_board_create();
+        shared = pg_shared_result_create();
 }
 
 static void on_task_privileged(struct pg_pool *pool, void *context)
 {
     const struct hook *hook = context;
     if (!is_first_task(hook->spank)) {
-        judged = pg_board_await(board);
+        judged = pg_shared_result_await(shared);
         return;
     }
     struct pg_step step = pg_step_read(pool, hook->spank, hook->arguments);
     bool may_be_pilot = trigger == PG_TRIGGER_YES || pg_trigger_guess(pool, &step);
-    pg_pairs result = may_be_pilot ? pg_guard_launch(pool, &step, board) : (pg_pairs){0};
-    judged = pg_board_post(pool, board, result);
+    pg_pairs result = may_be_pilot ? pg_step_guard_launch(pool, &step, shared) : (pg_pairs){0};
+    judged = pg_shared_result_post(pool, shared, result);
     if (pg_pairs_get(result, PG_RESULT_IF_RESTARTED))
         spank_unsetenv(hook->spank, RESTART_COUNT); /* a submitter's own may have been inherited */
 }
@@ -92,7 +92,7 @@ static void on_task_start(struct pg_pool *pool, void *context)
 {
     const struct hook *hook = context;
     judged = false; /* until the result is read, should memory run out */
-    pg_pairs result = pg_board_read(pool, board);
+    pg_pairs result = pg_shared_result_read(pool, shared);
     const char *text = pg_pairs_get(result, PG_RESULT_TEXT);
     int exit_code = (int)pg_pairs_get_number(result, PG_RESULT_EXIT_CODE, 0);
     if (pg_pairs_get(result, PG_RESULT_IF_RESTARTED) &&
@@ -104,7 +104,7 @@ static void on_task_start(struct pg_pool *pool, void *context)
         tell_job(text);
     if (exit_code)
         _exit(exit_code);
-    pg_pairs variables = pg_message_nested(pool, result, PG_RESULT_SET);
+    pg_pairs variables = pg_pairs_nested(pool, result, PG_RESULT_SET);
     PG_EACH (variable, variables)
         spank_setenv(hook->spank, variable->key, variable->value, 1);
     judged = true;
@@ -113,13 +113,13 @@ static void on_task_start(struct pg_pool *pool, void *context)
 static void on_task_exit(struct pg_pool *pool, void *context)
 {
     const struct hook *hook = context;
-    pg_pairs result = pg_board_read(pool, board);
+    pg_pairs result = pg_shared_result_read(pool, shared);
     if (!result.count || !is_first_task(hook->spank))
         return;
     int status = 0;
     spank_get_item(hook->spank, S_TASK_EXIT_STATUS, &status);
     struct pg_step step = pg_step_read(pool, hook->spank, hook->arguments);
-    pg_guard_end(pool, &step, result, status);
+    pg_step_guard_end(pool, &step, result, status);
 }
 
 int slurm_spank_init(spank_t spank, int ac, char *argv[])
@@ -134,7 +134,7 @@ int slurm_spank_init_post_opt(spank_t spank, int ac, char *argv[])
 
 int slurm_spank_task_init_privileged(spank_t spank, int ac, char *argv[])
 {
-    return board ? call(on_task_privileged, spank, ac, argv) : ESPANK_SUCCESS;
+    return shared ? call(on_task_privileged, spank, ac, argv) : ESPANK_SUCCESS;
 }
 
 int slurm_spank_task_init(spank_t spank, int ac, char *argv[])
@@ -151,5 +151,5 @@ int slurm_spank_task_init(spank_t spank, int ac, char *argv[])
 
 int slurm_spank_task_exit(spank_t spank, int ac, char *argv[])
 {
-    return board ? call(on_task_exit, spank, ac, argv) : ESPANK_SUCCESS;
+    return shared ? call(on_task_exit, spank, ac, argv) : ESPANK_SUCCESS;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "spank/rpc.h"
 
-#include "core/text.h"
+#include "base/text.h"
 
 #define JOB_ID "job_id"
 #define COMMENT "comment" /* makes the request a write */
@@ -71,12 +71,12 @@ bool pg_rpc_load(struct pg_rpc *rpc, uint32_t job_id, pg_deadline deadline, pg_p
 }
 
 bool pg_rpc_write(struct pg_rpc *rpc, uint32_t job_id, const char *admin_comment,
-                  const struct pg_note *note, pg_deadline deadline, struct pg_error *error)
+                  const struct pg_node_report *note, pg_deadline deadline, struct pg_error *error)
 {
     pg_pairs request = {0};
     pg_pairs reply;
     pg_pairs_add(rpc->pool, &request, COMMENT, admin_comment);
-    pg_pairs_add_all(rpc->pool, &request, NOTE, pg_note_encode(rpc->pool, note));
+    pg_pairs_add_all(rpc->pool, &request, NOTE, pg_node_report_encode(rpc->pool, note));
     return call(rpc, job_id, request, deadline, &reply, error);
 }
 

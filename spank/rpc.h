@@ -3,7 +3,7 @@
 #ifndef PG_SPANK_RPC_H
 #define PG_SPANK_RPC_H
 
-#include "core/note.h"
+#include "core/node_report.h"
 #include "os/worker.h"
 #include "slurm/node_rpc.h"
 
@@ -21,7 +21,7 @@ bool pg_rpc_load(struct pg_rpc *rpc, uint32_t job_id, pg_deadline deadline, pg_p
                  struct pg_error *error);
 
 bool pg_rpc_write(struct pg_rpc *rpc, uint32_t job_id, const char *admin_comment,
-                  const struct pg_note *note, pg_deadline deadline, struct pg_error *error);
+                  const struct pg_node_report *note, pg_deadline deadline, struct pg_error *error);
 
 void pg_rpc_close(struct pg_rpc *rpc);
 

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "slurm/daemon.h"
 
 static uint32_t number_item(spank_t spank, spank_item_t item)

@@ -7,7 +7,7 @@
 
 #include "core/job.h"
 #include "os/accounts.h"
-#include "os/sources.h"
+#include "store/fileset.h"
 
 struct pg_step {
     struct pg_job job; /* as far as it can be told without an RPC */

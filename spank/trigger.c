@@ -4,11 +4,11 @@
 #include <slurm/slurm.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "core/profile.h"
 #include "core/tag.h"
-#include "core/text.h"
-#include "os/config_file.h"
 #include "spank/options.h"
+#include "store/config_load.h"
 
 enum pg_trigger pg_trigger_read(spank_t spank)
 {

@@ -4,4 +4,4 @@ source "$(dirname "$0")/common.bash"
 
 need_packages build cluster
 build_and_install
-exec "$SANDBOX" bash "$TOP/tools/demo/story.sh"
+exec "$SANDBOX" bash "$TOP/tools/demo/scenes.sh"

@@ -35,7 +35,7 @@ run_file() {
     local bats=(bats --tap --print-output-on-failure)
     case $1 in
     tests/package/*) # These fetch packages, and the sandbox has no network.
-        "${limit[@]}" keeper "${bats[@]}" "$1"
+        "${limit[@]}" subreaper "${bats[@]}" "$1"
         ;;
     *.bats)
         "${limit[@]}" "$SANDBOX" "${bats[@]}" "$1"

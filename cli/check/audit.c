@@ -3,11 +3,11 @@
 
 #include <errno.h>
 
-#include "core/message.h"
+#include "base/pairs_codec.h"
 #include "os/worker.h"
 
-#define LEAST_PATIENCE (2 * PG_SECOND)
-#define GRACE PG_SECOND /* for a step that keeps the deadline itself to say what it found */
+#define SHORTEST_WAIT_MS (2 * PG_SECOND)
+#define GRACE_MS PG_SECOND /* for a step that keeps the deadline itself to say what it found */
 
 enum scope {
     ANYWHERE,
@@ -22,7 +22,7 @@ static const struct fault {
 } faults[] = {
 #define FAULT(id, word, severity, scope, cure)                                                     \
     {{.name = (word), .remedy = (cure)}, PG_##severity, scope},
-#include "cli/check/reasons.def"
+#include "cli/check/faults.def"
 #undef FAULT
 };
 
@@ -53,8 +53,9 @@ void pg_audit_note(struct pg_audit *audit, const char *name, const char *value)
 
 static pg_millis patience(const struct pg_audit *audit)
 {
-    pg_millis timeout = audit->config ? audit->config->launch_timeout : PG_DEFAULT_LAUNCH_TIMEOUT;
-    return timeout > LEAST_PATIENCE ? timeout : LEAST_PATIENCE;
+    pg_millis timeout =
+        audit->config ? audit->config->launch_timeout : PG_DEFAULT_LAUNCH_TIMEOUT_MS;
+    return timeout > SHORTEST_WAIT_MS ? timeout : SHORTEST_WAIT_MS;
 }
 
 pg_deadline pg_audit_deadline(const struct pg_audit *audit)
@@ -77,7 +78,7 @@ static void run_errand(struct pg_pool *pool, void *context)
     errand->step(audit, errand->subject);
 
     pg_pairs answer = {0};
-    pg_message_nest(pool, &answer, "note.", audit->notes);
+    pg_pairs_nest(pool, &answer, "note.", audit->notes);
     pg_findings_encode(pool, &answer, audit->findings);
     pg_channel_send(pool, PG_WORKER_CHANNEL, answer, PG_NEVER, &(struct pg_error){0});
 }
@@ -93,7 +94,7 @@ static const struct pg_reason *reason_named(const char *name)
 static void take_answer(struct pg_audit *audit, pg_pairs answer)
 {
     struct pg_pool *pool = audit->pool;
-    pg_pairs notes = pg_message_nested(pool, answer, "note.");
+    pg_pairs notes = pg_pairs_nested(pool, answer, "note.");
     PG_EACH (note, notes)
         pg_audit_note(audit, note->key, note->value);
 
@@ -118,7 +119,7 @@ bool pg_audit_apart(struct pg_audit *audit, const char *what, pg_audit_step *ste
     pg_pairs answer;
     bool answered = pg_worker_fork(pool, &worker, run_errand, &errand, &error) &&
                     pg_channel_receive(pool, worker.channel, &answer,
-                                       pg_deadline_in(patience(audit) + GRACE), &error);
+                                       pg_deadline_in(patience(audit) + GRACE_MS), &error);
     pg_worker_stop(&worker);
     if (answered)
         take_answer(audit, answer);

@@ -4,13 +4,13 @@
 #define PG_CLI_CHECK_AUDIT_H
 
 #include "os/clock.h"
-#include "os/sources.h"
-#include "slurm/conf_file.h"
-#include "slurm/plugstack.h"
+#include "slurm/client/plugstack.h"
+#include "slurm/client/slurm_conf.h"
+#include "store/fileset.h"
 
 enum pg_fault {
 #define FAULT(id, ...) PG_FAULT_##id,
-#include "cli/check/reasons.def"
+#include "cli/check/faults.def"
 #undef FAULT
 };
 

@@ -2,10 +2,10 @@
 /* pilotguard.conf and the policy: do they load, and would the daemons obey them? */
 #include <errno.h>
 
+#include "base/path.h"
+#include "base/text.h"
 #include "cli/check/audit.h"
-#include "cli/policy.h"
-#include "core/path.h"
-#include "core/text.h"
+#include "cli/policy/load.h"
 #include "os/file.h"
 
 static bool is_same_file(const char *one, const char *other)
@@ -62,28 +62,28 @@ static void lint_policy(struct pg_audit *audit)
 }
 
 static const struct pg_config *parse(struct pg_pool *pool, const char *path,
-                                     struct pg_sources **sources, pg_strings *errors)
+                                     struct pg_fileset **sources, pg_strings *errors)
 {
-    *sources = pg_sources_create(pool, (struct pg_trust){.anyone = true});
+    *sources = pg_fileset_create(pool, (struct pg_trust){.anyone = true});
     return pg_config_parse(pool, &(*sources)->reader, path, errors);
 }
 
-static void compare_with_nodes(struct pg_audit *audit, const struct pg_sources *ours)
+static void compare_with_nodes(struct pg_audit *audit, const struct pg_fileset *ours)
 {
-    struct pg_sources *theirs;
+    struct pg_fileset *theirs;
     pg_strings errors = {0};
     parse(audit->pool, audit->node_config, &theirs, &errors);
     if (!theirs->files.items[0].text)
         pg_audit_find(audit, PG_FAULT_CONFIG_DIFFERS, "%s: config=: %s",
                       audit->spank_lines.items[0].place, errors.items[0]);
-    else if (pg_sources_hash(theirs) != pg_sources_hash(ours))
+    else if (pg_fileset_hash(theirs) != pg_fileset_hash(ours))
         pg_audit_find(audit, PG_FAULT_CONFIG_DIFFERS, "the nodes read %s, which differs from %s",
                       audit->node_config, audit->config_path);
 }
 
 static void read_everything(struct pg_audit *audit, const void *path)
 {
-    struct pg_sources *sources;
+    struct pg_fileset *sources;
     pg_strings errors = {0};
     const char *policy = parse(audit->pool, path, &sources, &errors)->policy;
     if (policy)
@@ -98,7 +98,7 @@ bool pg_audit_config_answers(struct pg_audit *audit, const char *path)
 
 void pg_audit_config(struct pg_audit *audit, const char *path)
 {
-    struct pg_sources *sources;
+    struct pg_fileset *sources;
     pg_strings errors = {0};
     const struct pg_config *config = parse(audit->pool, path, &sources, &errors);
     audit->config_path = path;

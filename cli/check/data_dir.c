@@ -4,14 +4,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "cli/check/audit.h"
-#include "core/text.h"
 #include "os/file.h"
-#include "os/folder.h"
 
 static bool is_empty(struct pg_pool *pool, const char *path)
 {
-    return pg_folder_list(pool, path, "").count == 2; /* "." and ".." */
+    return pg_file_list_folder(pool, path, "").count == 2; /* "." and ".." */
 }
 
 /* A folder with something in it keeps its owner: DataDir=/var/lib is an easy slip. */

@@ -6,13 +6,13 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "base/path.h"
+#include "base/text.h"
 #include "cli/check/audit.h"
 #include "core/job.h"
-#include "core/path.h"
-#include "core/text.h"
 #include "os/accounts.h"
-#include "slurm/conf_path.h"
-#include "slurm/installed.h"
+#include "slurm/client/installed.h"
+#include "slurm/client/slurm_conf.h"
 
 pg_strings pg_audit_list(const struct pg_audit *audit, const char *key)
 {

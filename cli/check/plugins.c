@@ -4,13 +4,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/path.h"
+#include "base/text.h"
 #include "cli/check/audit.h"
-#include "core/elf.h"
-#include "core/path.h"
-#include "core/text.h"
+#include "cli/check/elf.h"
 #include "os/file.h"
 #include "os/worker.h"
-#include "slurm/installed.h"
+#include "slurm/client/installed.h"
 
 #define LARGEST_PLUGIN (64 * PG_MIB)
 

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Can each profile ever be given a job? */
+#include "base/text.h"
 #include "cli/check/audit.h"
+#include "cli/check/shadow.h"
 #include "core/profile.h"
-#include "core/shadow.h"
-#include "core/text.h"
-#include "os/accounts.h"
+#include "store/config_load.h"
 
 static void look_up_accounts(struct pg_audit *audit, const void *subject)
 {

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "cli/check/audit.h"
-#include "core/text.h"
-#include "slurm/installed.h"
+#include "slurm/client/installed.h"
 
 #define EXIT_LISTS_SPARE_PILOTS PG_RELEASE(23, 11, 5)
 #define RESUME_FAILURE_REQUEUES PG_RELEASE(25, 5, 0)

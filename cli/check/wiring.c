@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Do slurm.conf and plugstack.conf ask for the plugins, and in the right way? */
+#include "base/text.h"
 #include "cli/check/audit.h"
-#include "core/text.h"
 
 static bool is_ours(const char *name)
 {

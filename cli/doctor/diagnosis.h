@@ -3,8 +3,8 @@
 #ifndef PG_CLI_DOCTOR_DIAGNOSIS_H
 #define PG_CLI_DOCTOR_DIAGNOSIS_H
 
+#include "base/text.h"
 #include "cli/doctor/exam.h"
-#include "core/text.h"
 
 #define PG_TOPOLOGY_MISSING "topology-missing"
 
@@ -26,7 +26,8 @@ enum pg_probe_need {
 };
 
 /* Does topology-missing need pg_node_probe's answer for this node? */
-enum pg_probe_need pg_topology_probe_need(struct pg_pool *pool, const struct pg_settings *settings,
+enum pg_probe_need pg_topology_probe_need(struct pg_pool *pool,
+                                          const struct pg_cluster_settings *settings,
                                           const struct pg_memory *memory,
                                           const struct pg_node *node);
 

@@ -4,12 +4,12 @@
 #define PG_CLI_DOCTOR_DOCTOR_H
 
 #include "cli/cli.h"
-#include "cli/doctor/codec.h"
+#include "cli/doctor/json.h"
 
 /* What the command line asks for. */
 struct pg_orders {
     const char *data_dir;
-    struct pg_limits limits;
+    struct pg_doctor_limits limits;
     pg_strings repairs; /* the reasons whose repair is allowed */
     int64_t most_repairs;
     const char *save_path;
@@ -18,7 +18,7 @@ struct pg_orders {
 struct pg_doctor {
     struct pg_pool *pool;
     const struct pg_orders *orders;
-    struct pg_settings settings;
+    struct pg_cluster_settings settings;
     struct pg_memory memory; /* each look brings it up to date */
     pg_strings blind_spots;  /* what the pass could not examine, a sentence each */
     size_t repairs_made;

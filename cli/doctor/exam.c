@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "cli/doctor/exam.h"
 
+#include "base/text.h"
 #include "cli/doctor/diagnosis.h"
-#include "core/text.h"
 
 /* In seconds. */
-#define SLURMD_TIMEOUT_IF_OFF 300
-#define EPILOG_TIME_IF_UNLIMITED 600
-#define USUAL_COOLDOWN 600
-#define TREATMENTS_KEPT 86400 /* at least, since the next run may ask for a longer cooldown */
+#define SLURMD_TIMEOUT_IF_OFF_S 300
+#define EPILOG_TIME_IF_UNLIMITED_S 600
+#define USUAL_COOLDOWN_S 600
+#define TREATMENTS_KEPT_S 86400 /* at least, since the next run may ask for a longer cooldown */
 
 /* As many dead nodes as this are never a sign of a network fault; nor is this share of them. */
 #define FEW_NODES 3
@@ -40,13 +40,13 @@ const struct pg_diagnosis pg_diagnoses[] = {
 /* clang-format on */
 
 /* Longer than Slurm takes to notice a dead node, and than a live one takes to end a job. */
-static int64_t usual_grace(const struct pg_settings *settings)
+static int64_t usual_grace(const struct pg_cluster_settings *settings)
 {
-    int64_t noticing =
-        2 * (int64_t)(settings->slurmd_timeout ? settings->slurmd_timeout : SLURMD_TIMEOUT_IF_OFF);
+    int64_t noticing = 2 * (int64_t)(settings->slurmd_timeout ? settings->slurmd_timeout
+                                                              : SLURMD_TIMEOUT_IF_OFF_S);
     int64_t ending = (int64_t)settings->kill_wait + settings->unkillable_timeout;
     if (settings->has_epilog)
-        ending += settings->epilog_timeout ? settings->epilog_timeout : EPILOG_TIME_IF_UNLIMITED;
+        ending += settings->epilog_timeout ? settings->epilog_timeout : EPILOG_TIME_IF_UNLIMITED_S;
     return noticing > ending ? noticing : ending;
 }
 
@@ -58,13 +58,13 @@ static void settle_limits(struct pg_exam *exam)
         exam->dead += pg_patient_sign_of_death(exam->snapshot, patient) &&
                       !pg_patient_has_foreign_reason(patient);
     }
-    struct pg_limits *limits = &exam->limits;
+    struct pg_doctor_limits *limits = &exam->limits;
     if (limits->grace == PG_USUAL)
         limits->grace = usual_grace(&exam->snapshot->settings);
     if (limits->most_dead == PG_USUAL)
         limits->most_dead = awake / FEW_NODES_IN > FEW_NODES ? awake / FEW_NODES_IN : FEW_NODES;
     if (limits->cooldown == PG_USUAL)
-        limits->cooldown = USUAL_COOLDOWN;
+        limits->cooldown = USUAL_COOLDOWN_S;
 }
 
 bool pg_exam_suspects_network(const struct pg_exam *exam)
@@ -106,13 +106,13 @@ static void keep_treatments(struct pg_exam *exam, const struct pg_memory *memory
 {
     PG_EACH (treatment, memory->treatments) {
         int64_t age = exam->snapshot->now - treatment->time;
-        if (age >= 0 && (age < TREATMENTS_KEPT || age < exam->limits.cooldown))
+        if (age >= 0 && (age < TREATMENTS_KEPT_S || age < exam->limits.cooldown))
             PG_PUSH(exam->pool, &exam->memory.treatments, *treatment);
     }
 }
 
 struct pg_exam *pg_examine(struct pg_pool *pool, const struct pg_snapshot *snapshot,
-                           const struct pg_memory *memory, struct pg_limits limits)
+                           const struct pg_memory *memory, struct pg_doctor_limits limits)
 {
     static const struct pg_memory blank;
     if (!pg_equal(memory->cluster, snapshot->settings.cluster))

@@ -6,13 +6,13 @@
 #include "cli/doctor/memory.h"
 #include "cli/doctor/snapshot.h"
 #include "core/reason.h"
-#include "slurm/actions.h"
+#include "slurm/client/actions.h"
 
-/* In struct pg_limits: follow the cluster. */
+/* In struct pg_doctor_limits: follow the cluster. */
 #define PG_USUAL (-1)
 
 /* Times are in seconds. */
-struct pg_limits {
+struct pg_doctor_limits {
     int64_t grace;     /* how long a state must last to be a finding */
     int64_t most_dead; /* with more nodes than this looking dead, nothing is repaired */
     int64_t cooldown;  /* between repairs of one thing */
@@ -41,7 +41,7 @@ typedef PG_LIST(struct pg_case) pg_cases;
 struct pg_exam {
     struct pg_pool *pool;
     const struct pg_snapshot *snapshot;
-    struct pg_limits limits; /* none is PG_USUAL */
+    struct pg_doctor_limits limits; /* none is PG_USUAL */
     pg_patients patients;
     int64_t dead;            /* nodes that look so, with nobody's reason to explain it */
     pg_cases cases;          /* those with evidence, diagnosis by diagnosis */
@@ -66,7 +66,7 @@ struct pg_diagnosis {
 extern const struct pg_diagnosis pg_diagnoses[];
 
 struct pg_exam *pg_examine(struct pg_pool *pool, const struct pg_snapshot *snapshot,
-                           const struct pg_memory *memory, struct pg_limits limits);
+                           const struct pg_memory *memory, struct pg_doctor_limits limits);
 
 /* NULL if the diagnosis has no evidence on that node. */
 struct pg_case *pg_exam_case(const struct pg_exam *exam, const char *reason, const char *node);

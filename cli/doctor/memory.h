@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-#include "core/list.h"
+#include "base/list.h"
 
 /* One diagnosis watching one node. Times are seconds since the epoch. */
 struct pg_sighting {

@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/text.h"
-#include "slurm/hostlist.h"
+#include "base/text.h"
+#include "slurm/client/hostlist.h"
 
 /* Seconds within which every live slurmd registers with a controller that has just started. */
-#define REGISTRATION_TIME 60
+#define REGISTRATION_TIME_S 60
 
 typedef PG_LIST(struct pg_patient *) patient_refs;
 
@@ -127,7 +127,7 @@ const char *pg_patient_sign_of_death(const struct pg_snapshot *snapshot,
         return "another node answers at its address";
     if (pg_node_has(node, NODE_STATE_NO_RESPOND))
         return "it does not respond";
-    if (!node->slurmd_started && snapshot->now > snapshot->settings.started + REGISTRATION_TIME)
+    if (!node->slurmd_started && snapshot->now > snapshot->settings.started + REGISTRATION_TIME_S)
         return "it has not registered since slurmctld started";
     return NULL;
 }

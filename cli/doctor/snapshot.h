@@ -4,15 +4,15 @@
 #define PG_CLI_DOCTOR_SNAPSHOT_H
 
 #include "cli/doctor/streak.h"
-#include "slurm/nodes.h"
-#include "slurm/queue.h"
+#include "slurm/client/nodes.h"
+#include "slurm/client/queue.h"
 
 /* How the reason starts on a node that the doctor has set down or drained. */
 #define PG_OUR_REASON "pilotguard: "
 
 struct pg_snapshot {
     int64_t now; /* seconds since the epoch */
-    struct pg_settings settings;
+    struct pg_cluster_settings settings;
     pg_nodes nodes; /* sorted */
     pg_queue jobs;  /* the completing ones; once something is due, all that are tied to a node */
     pg_partitions partitions;

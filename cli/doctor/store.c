@@ -8,18 +8,18 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/path.h"
 #include "cli/doctor/doctor.h"
 #include "cli/doctor/summary.h"
-#include "core/json.h"
-#include "core/path.h"
 #include "os/clock.h"
 #include "os/file.h"
+#include "store/journal_json.h"
 
 #define LOCK_FILE "doctor.lock"
 #define MEMORY_FILE "doctor-memory.json"
 #define ACTIONS_FILE "doctor-actions.jsonl"
 
-#define LOCK_TIME (5 * PG_SECOND)
+#define LOCK_TIME_MS (5 * PG_SECOND)
 #define MEMORY_MAX_BYTES (64 * PG_MIB)
 #define ACTIONS_MAX_BYTES ((off_t)(4 * PG_MIB)) /* then it becomes the one older file */
 
@@ -69,7 +69,7 @@ bool pg_doctor_lock(struct pg_doctor *doctor, struct pg_error *error)
     if (doctor->lock < 0)
         return pg_fail_errno(doctor->pool, error, "cannot open %s", path);
 
-    pg_deadline deadline = pg_deadline_in(LOCK_TIME);
+    pg_deadline deadline = pg_deadline_in(LOCK_TIME_MS);
     while (flock(doctor->lock, LOCK_EX | LOCK_NB) < 0) {
         if (errno == EWOULDBLOCK && pg_deadline_pause(deadline, 50))
             continue;

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/history/journal_read.h"
 #include "core/backoff.h"
-#include "os/journal.h"
 
 #define SHORTEST_STREAK 3
 

@@ -3,11 +3,11 @@
 
 #include <jansson.h>
 
-#include "cli/doctor/codec.h"
-#include "core/json.h"
-#include "core/path.h"
-#include "core/units.h"
+#include "base/path.h"
+#include "base/units.h"
+#include "cli/doctor/json.h"
 #include "os/file.h"
+#include "store/journal_json.h"
 
 #define SUMMARY_FILE "doctor-summary.json"
 

@@ -5,13 +5,13 @@
 #include <stdio.h>
 
 #include "os/clock.h"
-#include "slurm/controller.h"
-#include "slurm/hostlist.h"
+#include "slurm/client/controller.h"
+#include "slurm/client/hostlist.h"
 
-#define USUAL_TIMEOUT (5 * PG_MINUTE)
-#define FIRST_PAUSE 100
-#define LONGEST_PAUSE (2 * PG_SECOND)
-#define PROGRESS_PAUSE (5 * PG_SECOND)
+#define USUAL_TIMEOUT_MS (5 * PG_MINUTE)
+#define FIRST_PAUSE_MS 100
+#define LONGEST_PAUSE_MS (2 * PG_SECOND)
+#define PROGRESS_PAUSE_MS (5 * PG_SECOND)
 
 static const struct pg_reason wait_timeout = {.name = "wait-timeout"};
 static const struct pg_reason not_examined = {.name = "not-examined"};
@@ -20,7 +20,7 @@ static const struct pg_reason not_examined = {.name = "not-examined"};
 struct attempt {
     struct pg_pool *pool;
     const struct pg_steps *steps;
-    struct pg_settings settings;
+    struct pg_cluster_settings settings;
     pg_nodes nodes;
     pg_nodes *placed; /* sorted: those that earlier attempts have placed */
 };
@@ -35,7 +35,7 @@ bool pg_steps_begin(struct pg_cli *cli, struct pg_steps *steps)
 {
     const char *nodes = pg_cli_option(cli, "nodes");
     *steps = (struct pg_steps){
-        .cli = cli, .timeout = USUAL_TIMEOUT, .nodes = pg_hostlist_expand(cli->pool, nodes)};
+        .cli = cli, .timeout = USUAL_TIMEOUT_MS, .nodes = pg_hostlist_expand(cli->pool, nodes)};
     json_object_set_new(cli->result, "steps", json_array());
     if (nodes && !steps->nodes.count)
         return pg_cli_fail(cli, "--nodes takes a hostlist such as c[1-4], not \"%s\"", nodes);
@@ -152,7 +152,7 @@ static const char *try_once(const struct wait *wait, struct attempt *attempt,
     struct pg_pool *pool = attempt->pool;
     if (!pg_controller_connect(pool, error))
         return error->number == ECONNREFUSED ? "slurmctld to answer" : NULL;
-    if (!pg_settings_load(pool, &attempt->settings, error) ||
+    if (!pg_cluster_settings_load(pool, &attempt->settings, error) ||
         !pg_nodes_load(pool, &attempt->nodes, error))
         return error->number == ESLURM_ACCESS_DENIED
                    ? NULL
@@ -176,22 +176,23 @@ static bool await(const struct pg_steps *steps, const struct wait *wait)
 {
     pg_steps_announce(steps, wait->step, wait->announcement);
     pg_deadline deadline = pg_deadline_in(steps->timeout);
-    pg_deadline next_word = pg_deadline_in(PROGRESS_PAUSE);
+    pg_deadline next_word = pg_deadline_in(PROGRESS_PAUSE_MS);
     pg_nodes placed = {0};
     struct pg_pool scratch = {0};
     struct pg_error error;
     const char *lacking;
-    for (pg_millis pause = FIRST_PAUSE;; pause += pause < LONGEST_PAUSE ? FIRST_PAUSE : 0) {
+    for (pg_millis pause = FIRST_PAUSE_MS;;
+         pause += pause < LONGEST_PAUSE_MS ? FIRST_PAUSE_MS : 0) {
         pg_pool_clear(&scratch);
         error = (struct pg_error){0};
         lacking = try_once(
             wait, &(struct attempt){.pool = &scratch, .steps = steps, .placed = &placed}, &error);
-        if (!lacking || !pg_deadline_left(deadline))
+        if (!lacking || !pg_deadline_left_ms(deadline))
             break;
-        if (!pg_deadline_left(next_word)) {
+        if (!pg_deadline_left_ms(next_word)) {
             pg_cli_print(steps->cli, "  still waiting for %s\n", lacking);
             fflush(stdout);
-            next_word = pg_deadline_in(PROGRESS_PAUSE);
+            next_word = pg_deadline_in(PROGRESS_PAUSE_MS);
         }
         pg_deadline_pause(deadline, pause);
     }

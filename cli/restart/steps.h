@@ -4,7 +4,7 @@
 #define PG_CLI_RESTART_STEPS_H
 
 #include "cli/cli.h"
-#include "slurm/nodes.h"
+#include "slurm/client/nodes.h"
 
 struct pg_steps {
     struct pg_cli *cli;

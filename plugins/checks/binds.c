@@ -4,16 +4,16 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "checks/missing.h"
-#include "core/path.h"
-#include "core/text.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "checks/path_lookup.h"
 
 static void check_path(struct pg_check *check, const char *path, bool writable)
 {
     struct stat status;
-    int number = pg_missing_stat(check, path, &status);
+    int number = pg_path_stat(check, path, &status);
     if (number == ENOENT) {
-        pg_missing_report(check, PG_BIND_MISSING, path);
+        pg_path_report_missing(check, PG_BIND_MISSING, path);
         return;
     }
 
@@ -32,7 +32,7 @@ static void check_path(struct pg_check *check, const char *path, bool writable)
 void pg_check_binds(struct pg_check *check)
 {
     PG_EACH (bind, check->launch->binds) {
-        const char *path = pg_missing_resolve(check, pg_path_of_bind(check->pool, *bind));
+        const char *path = pg_path_resolve(check, pg_path_of_bind(check->pool, *bind));
         check_path(check, path, pg_ends_with(*bind, ":rw"));
     }
 }

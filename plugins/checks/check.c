@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "checks/check.h"
 
-#include "core/message.h"
+#include "base/pairs_codec.h"
 #include "os/channel.h"
 
 void pg_check_awaits(struct pg_check *check, const char *what_format, ...)

@@ -3,9 +3,9 @@
 
 #include <string.h>
 
-#include "core/path.h"
+#include "base/path.h"
+#include "base/text.h"
 #include "core/template.h"
-#include "core/text.h"
 
 struct expansion {
     struct pg_pool *pool;
@@ -140,7 +140,7 @@ static void expand_state(struct expansion *expansion)
 }
 
 void pg_launch_expand(struct pg_pool *pool, struct pg_launch *launch, const struct pg_tag *tag,
-                      struct pg_outcome *outcome)
+                      struct pg_launch_result *outcome)
 {
     const struct pg_profile *profile = launch->profile;
     struct expansion expansion = {

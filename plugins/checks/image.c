@@ -4,9 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "checks/missing.h"
-#include "core/path.h"
-#include "core/text.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "checks/path_lookup.h"
 #include "os/worker.h"
 
 /* What a shell searches when a job has no PATH. */
@@ -21,7 +21,7 @@ static const char probe[] =
 static bool is_program(struct pg_check *check, const char *path)
 {
     struct stat status;
-    return pg_missing_stat(check, path, &status) == 0 && S_ISREG(status.st_mode) &&
+    return pg_path_stat(check, path, &status) == 0 && S_ISREG(status.st_mode) &&
            access(path, X_OK) == 0;
 }
 
@@ -34,7 +34,7 @@ static const char *find_program(struct pg_check *check, const char *name)
     for (const char *at = folders ? folders : DEFAULT_PATH;; at++) {
         size_t length = strcspn(at, ":");
         const char *folder = length ? pg_copy_bytes(check->pool, at, length) : ".";
-        const char *path = pg_missing_resolve(check, pg_path_join(check->pool, folder, name));
+        const char *path = pg_path_resolve(check, pg_path_join(check->pool, folder, name));
         if (is_program(check, path))
             return path;
         at += length;
@@ -56,9 +56,9 @@ static void check_on_node(struct pg_check *check)
 static bool image_is_readable(struct pg_check *check, const char *image)
 {
     struct stat status;
-    int number = pg_missing_stat(check, image, &status);
+    int number = pg_path_stat(check, image, &status);
     if (number == ENOENT) {
-        pg_missing_report(check, PG_IMAGE_MISSING, image);
+        pg_path_report_missing(check, PG_IMAGE_MISSING, image);
         return false;
     }
     if (number == 0 && access(image, S_ISDIR(status.st_mode) ? X_OK : R_OK) < 0)
@@ -159,7 +159,7 @@ void pg_check_commands(struct pg_check *check)
                 PG_WARNING;
         return;
     }
-    const char *image = pg_missing_resolve(check, launch->image);
+    const char *image = pg_path_resolve(check, launch->image);
     if (!image_is_readable(check, image) || !launch->commands.count)
         return;
     const char *runtime = find_program(check, "apptainer");

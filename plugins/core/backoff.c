@@ -6,10 +6,10 @@
 #include <string.h>
 
 /* All in seconds. */
-#define FIRST_DELAY 30
-#define MEMORY 3600   /* how long a quiet source is remembered, beyond its delay */
-#define ALIBI 600     /* how long a success elsewhere excuses failures on a suspect node */
-#define TRIAL_SLACK 2 /* for a short-run's verdict to arrive */
+#define FIRST_DELAY_S 30
+#define RETENTION_S 3600    /* how long a quiet source is remembered, beyond its delay */
+#define EXCUSE_PERIOD_S 600 /* how long a success elsewhere excuses failures on a suspect node */
+#define TRIAL_SLACK_S 2     /* for a short-run's verdict to arrive */
 
 #define SET_TEXT(member, text) set_text(member, sizeof(member), text)
 
@@ -94,7 +94,7 @@ static void succeed(struct pg_backoff_source *source, uint64_t node, time_t now)
     }
     source->failures = source->delay = 0;
     source->succeeded_at = now;
-    remember_until(source, now + ALIBI);
+    remember_until(source, now + EXCUSE_PERIOD_S);
 }
 
 void pg_backoff_settle(struct pg_backoff_source *source, time_t now)
@@ -139,7 +139,7 @@ static uint32_t delay_after(const struct pg_profile *profile, uint32_t failures)
     if (!profile->backoff_after || failures < profile->backoff_after)
         return 0;
     uint64_t doublings = failures - profile->backoff_after;
-    pg_millis delay = (pg_millis)FIRST_DELAY << (doublings < 24 ? doublings : 24);
+    pg_millis delay = (pg_millis)FIRST_DELAY_S << (doublings < 24 ? doublings : 24);
     pg_millis most = profile->backoff_max / PG_SECOND;
     return (uint32_t)(delay < most ? delay : most);
 }
@@ -172,7 +172,7 @@ static void start(struct pg_backoff_source *source, const struct pg_profile *pro
     if (!profile->min_run_time) {
         succeed(source, node, record->time);
     } else if (trial) {
-        time_t due = record->time + profile->min_run_time / PG_SECOND + TRIAL_SLACK;
+        time_t due = record->time + profile->min_run_time / PG_SECOND + TRIAL_SLACK_S;
         *trial = (struct pg_trial){record->job_id, node, due};
         remember_until(source, due + 1);
     }
@@ -185,7 +185,7 @@ static bool counts_against(const struct pg_backoff_source *source, const struct 
     uint64_t node = mix(0, record->node);
     const struct pg_failed_node *failed = &source->failed_nodes[place_of(source, node)];
     bool excused = node && failed->node == node && failed->suspect &&
-                   record->time - ALIBI < source->succeeded_at;
+                   record->time - EXCUSE_PERIOD_S < source->succeeded_at;
     return !counted && !excused;
 }
 
@@ -205,7 +205,7 @@ static uint32_t fail(struct pg_backoff_source *source, const struct pg_profile *
     SET_TEXT(source->reason, record->reason);
     SET_TEXT(source->node, record->node);
     source->delay = delay_after(profile, source->failures);
-    remember_until(source, record->time + source->delay + MEMORY);
+    remember_until(source, record->time + source->delay + RETENTION_S);
     return source->failures;
 }
 

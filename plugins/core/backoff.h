@@ -4,7 +4,7 @@
 #define PG_CORE_BACKOFF_H
 
 #include "core/config.h"
-#include "core/record.h"
+#include "core/journal_record.h"
 
 /* A source has one of the PG_BACKOFF_WAYS places in the set that its id selects. */
 #define PG_BACKOFF_SOURCES 1024

@@ -5,11 +5,11 @@
 #include <string.h>
 #include <strings.h>
 
-#include "core/keys.h"
-#include "core/path.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "core/config_keys.h"
+#include "core/config_syntax.h"
 #include "core/profile.h"
-#include "core/settings.h"
-#include "core/text.h"
 
 #define MOST_ERRORS 20
 #define MOST_FILES 1024
@@ -249,7 +249,7 @@ static struct pg_config *create(struct pg_pool *pool)
                                  .policy_memory = 32 * PG_MIB,
                                  .on_policy_error = PG_DOUBT_ALLOW,
                                  .journal_size = 512 * PG_MIB,
-                                 .launch_timeout = PG_DEFAULT_LAUNCH_TIMEOUT};
+                                 .launch_timeout = PG_DEFAULT_LAUNCH_TIMEOUT_MS};
     return config;
 }
 

@@ -3,13 +3,13 @@
 #ifndef PG_CORE_CONFIG_H
 #define PG_CORE_CONFIG_H
 
-#include "core/error.h"
+#include "base/error.h"
+#include "base/units.h"
 #include "core/reason.h"
-#include "core/units.h"
 
 #define PG_CONFIG_MAX_BYTES PG_MIB /* of all its files together */
 #define PG_CONFIG_MAX_PROFILES 1000
-#define PG_DEFAULT_LAUNCH_TIMEOUT (10 * PG_SECOND)
+#define PG_DEFAULT_LAUNCH_TIMEOUT_MS (10 * PG_SECOND)
 
 /* The profile of a job that says --pilot and matches none. A site may define it. */
 #define PG_OPT_IN_PROFILE "opt-in"
@@ -48,8 +48,6 @@ enum pg_state_kind {
     PG_STATE_FILE,
     PG_STATE_COMMAND,
 };
-
-typedef PG_LIST(uint32_t) pg_ids;
 
 /* Members are named after their keys. Those marked "template" are not expanded yet. */
 struct pg_profile {

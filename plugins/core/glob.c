@@ -3,9 +3,9 @@
 
 #include <string.h>
 
+#include "base/text.h"
 #include "core/tag.h"
 #include "core/template.h"
-#include "core/text.h"
 
 /* A wildcard, and the run of one-byte atoms that follows it. */
 struct piece {

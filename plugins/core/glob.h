@@ -3,8 +3,8 @@
 #ifndef PG_CORE_GLOB_H
 #define PG_CORE_GLOB_H
 
-#include "core/error.h"
-#include "core/list.h"
+#include "base/error.h"
+#include "base/list.h"
 
 #define PG_GLOB_MAX_BYTES 256
 

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "core/text.h"
+#include "base/text.h"
 
 const struct pg_field pg_fields[] = {
 #define READ false

@@ -5,8 +5,8 @@
 
 #include <stdint.h>
 
-#include "core/error.h"
-#include "core/list.h"
+#include "base/error.h"
+#include "base/list.h"
 
 /* Slurm's marks for "not given" and "no limit". */
 #define PG_NO_VAL16 UINT64_C(0xfffe)

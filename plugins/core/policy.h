@@ -5,9 +5,9 @@
 
 #include <time.h>
 
+#include "base/units.h"
 #include "core/job.h"
 #include "core/reason.h"
-#include "core/units.h"
 
 enum pg_hook {
     PG_HOOK_CLASSIFY,

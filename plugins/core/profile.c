@@ -3,10 +3,10 @@
 
 #include <string.h>
 
+#include "base/text.h"
+#include "core/config_keys.h"
 #include "core/glob.h"
-#include "core/keys.h"
 #include "core/template.h"
-#include "core/text.h"
 
 static pg_strings known_words(struct pg_pool *pool, const struct pg_profile *profile)
 {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "core/reason.h"
 
-#include "core/text.h"
+#include "base/text.h"
 
 const struct pg_reason pg_reasons[PG_REASON_COUNT] = {
 #define REASON(id, ...) [PG_##id] = {__VA_ARGS__},

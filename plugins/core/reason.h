@@ -3,7 +3,7 @@
 #ifndef PG_CORE_REASON_H
 #define PG_CORE_REASON_H
 
-#include "core/list.h"
+#include "base/list.h"
 
 enum pg_exit {
     PG_EXIT_NONE = 0,       /* only warns */

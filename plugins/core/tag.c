@@ -4,8 +4,8 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "core/comment.h"
-#include "core/text.h"
+#include "base/text.h"
+#include "core/admin_comment.h"
 
 static const char *const launch_marks[] = {NULL, "started", "refused"};
 static const char hex_digits[] = "0123456789ABCDEF";
@@ -93,7 +93,7 @@ const char *pg_tag_format(struct pg_pool *pool, const struct pg_tag *tag)
 
 const char *pg_tag_write(struct pg_pool *pool, const char *comment, const struct pg_tag *tag)
 {
-    return pg_comment_set(pool, comment, tag ? format_fields(pool, tag) : NULL);
+    return pg_admin_comment_set(pool, comment, tag ? format_fields(pool, tag) : NULL);
 }
 
 /* The byte that "%XX" stands for here, or 0. */
@@ -131,7 +131,7 @@ static pg_pairs read_fields(struct pg_pool *pool, const char *text)
 
 bool pg_tag_read(struct pg_pool *pool, const char *comment, struct pg_tag *tag)
 {
-    pg_pairs fields = read_fields(pool, pg_comment_get(pool, comment));
+    pg_pairs fields = read_fields(pool, pg_admin_comment_get(pool, comment));
     *tag = (struct pg_tag){
         .profile = pg_pairs_get(fields, "profile"),
         .name = pg_pairs_get(fields, "name"),

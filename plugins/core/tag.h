@@ -3,7 +3,7 @@
 #ifndef PG_CORE_TAG_H
 #define PG_CORE_TAG_H
 
-#include "core/list.h"
+#include "base/list.h"
 
 /* The profile's name in a pilot's environment: the trigger that spares other jobs an RPC. */
 #define PG_ENV_PROFILE "PILOTGUARD_PROFILE"

@@ -4,8 +4,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "core/job.h"
-#include "core/text.h"
 
 #define ENV_PREFIX "env:"
 

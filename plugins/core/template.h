@@ -3,8 +3,8 @@
 #ifndef PG_CORE_TEMPLATE_H
 #define PG_CORE_TEMPLATE_H
 
-#include "core/error.h"
-#include "core/list.h"
+#include "base/error.h"
+#include "base/list.h"
 
 struct pg_template_values {
     pg_pairs words; /* captures, and name, user, uid, home, job_id and work_dir */

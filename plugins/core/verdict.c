@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "core/verdict.h"
 
-#include "core/text.h"
+#include "base/text.h"
 
 enum pg_mode pg_verdict_mode(const struct pg_profile *profile, const struct pg_tag *tag)
 {

@@ -8,7 +8,8 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "core/text.h"
+#include "base/text.h"
+#include "base/units.h"
 
 #define FIRST_ENTRY_SIZE 1024
 #define LARGEST_ENTRY_SIZE (64 * PG_MIB)
@@ -96,40 +97,30 @@ bool pg_user_become(struct pg_pool *pool, const struct pg_user *user, struct pg_
     return true;
 }
 
-static bool add_user(struct pg_pool *pool, pg_ids *ids, const char *name)
+bool pg_user_add_id(struct pg_pool *pool, const char *name, pg_ids *users)
 {
     uint64_t uid;
     struct passwd entry;
     if (pg_parse_number(name, UINT32_MAX, &uid))
-        PG_PUSH(pool, ids, (uint32_t)uid);
+        PG_PUSH(pool, users, (uint32_t)uid);
     else if (find_passwd(pool, name, &entry))
-        PG_PUSH(pool, ids, entry.pw_uid);
+        PG_PUSH(pool, users, entry.pw_uid);
     else
         return false;
     return true;
 }
 
-static bool add_group(struct pg_pool *pool, struct pg_profile *profile, const char *name)
+bool pg_group_add_ids(struct pg_pool *pool, const char *name, pg_ids *groups, pg_ids *members)
 {
     uint64_t gid;
     struct group entry;
     if (find_group(pool, name, &entry)) {
         gid = entry.gr_gid;
         for (char **member = entry.gr_mem; *member; member++)
-            add_user(pool, &profile->group_member_ids, *member);
+            pg_user_add_id(pool, *member, members);
     } else if (!pg_parse_number(name, UINT32_MAX, &gid)) {
         return false;
     }
-    PG_PUSH(pool, &profile->group_ids, (uint32_t)gid);
+    PG_PUSH(pool, groups, (uint32_t)gid);
     return true;
-}
-
-void pg_accounts_resolve(struct pg_pool *pool, struct pg_profile *profile, pg_strings *unknown)
-{
-    PG_EACH (name, profile->match_user)
-        if (!add_user(pool, &profile->user_ids, *name))
-            PG_PUSH(pool, unknown, pg_format(pool, "user %s", *name));
-    PG_EACH (name, profile->match_group)
-        if (!add_group(pool, profile, *name))
-            PG_PUSH(pool, unknown, pg_format(pool, "group %s", *name));
 }

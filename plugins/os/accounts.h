@@ -5,7 +5,8 @@
 
 #include <sys/types.h>
 
-#include "core/config.h"
+#include "base/error.h"
+#include "base/list.h"
 
 struct pg_user {
     uid_t uid;
@@ -27,7 +28,8 @@ bool pg_group_find(struct pg_pool *pool, const char *name, gid_t *gid);
 /* Drops privilege for good. Does nothing in a process that is not root's. */
 bool pg_user_become(struct pg_pool *pool, const struct pg_user *user, struct pg_error *error);
 
-/* Fills a profile's lists of ids. Adds "user NAME" or "group NAME" to `unknown` for each miss. */
-void pg_accounts_resolve(struct pg_pool *pool, struct pg_profile *profile, pg_strings *unknown);
+/* Each adds the id of a name or a number, and a group its listed members too. False if unknown. */
+bool pg_user_add_id(struct pg_pool *pool, const char *name, pg_ids *users);
+bool pg_group_add_ids(struct pg_pool *pool, const char *name, pg_ids *groups, pg_ids *members);
 
 #endif

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/socket.h>
 
-#include "core/message.h"
+#include "base/pairs_codec.h"
 
 static bool fail(struct pg_pool *pool, struct pg_error *error, int number)
 {
@@ -46,7 +46,7 @@ bool pg_channel_send(struct pg_pool *pool, int channel, pg_pairs message, pg_dea
     uint32_t length = 0;
     struct pg_text frame = {.pool = pool};
     pg_text_add_bytes(&frame, (const char *)&length, sizeof length);
-    pg_message_encode(&frame, message);
+    pg_pairs_encode(&frame, message);
     if (frame.length > PG_CHANNEL_MAX_BYTES)
         return fail(pool, error, EMSGSIZE);
     length = (uint32_t)(frame.length - sizeof length);
@@ -70,7 +70,7 @@ bool pg_channel_receive(struct pg_pool *pool, int channel, pg_pairs *message, pg
     number = transfer(channel, POLLIN, bytes, length, deadline);
     if (number)
         return fail(pool, error, number);
-    return pg_message_decode(pool, bytes, length, message) || fail(pool, error, EBADMSG);
+    return pg_pairs_decode(pool, bytes, length, message) || fail(pool, error, EBADMSG);
 }
 
 bool pg_channel_ask(struct pg_pool *pool, int channel, pg_pairs question, pg_pairs *answer,

@@ -3,8 +3,8 @@
 #ifndef PG_OS_CHANNEL_H
 #define PG_OS_CHANNEL_H
 
-#include "core/error.h"
-#include "core/list.h"
+#include "base/error.h"
+#include "base/list.h"
 #include "os/clock.h"
 
 #define PG_CHANNEL_MAX_BYTES (64 * PG_MIB)

@@ -8,7 +8,7 @@
 
 #define NANOS_PER_MILLI 1000000
 
-pg_deadline pg_clock_now(void)
+pg_deadline pg_clock_now_ns(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
@@ -17,7 +17,7 @@ pg_deadline pg_clock_now(void)
 
 pg_deadline pg_deadline_in(pg_millis duration)
 {
-    return pg_clock_now() + duration * NANOS_PER_MILLI;
+    return pg_clock_now_ns() + duration * NANOS_PER_MILLI;
 }
 
 pg_deadline pg_deadline_sooner(pg_deadline one, pg_deadline other)
@@ -25,23 +25,23 @@ pg_deadline pg_deadline_sooner(pg_deadline one, pg_deadline other)
     return one < other ? one : other;
 }
 
-pg_millis pg_deadline_left(pg_deadline deadline)
+pg_millis pg_deadline_left_ms(pg_deadline deadline)
 {
-    pg_deadline now = pg_clock_now();
+    pg_deadline now = pg_clock_now_ns();
     return deadline > now ? (deadline - now - 1) / NANOS_PER_MILLI + 1 : 0;
 }
 
 bool pg_deadline_pause(pg_deadline deadline, pg_millis duration)
 {
     pg_deadline_poll(pg_deadline_sooner(deadline, pg_deadline_in(duration)), -1, 0);
-    return pg_deadline_left(deadline) > 0;
+    return pg_deadline_left_ms(deadline) > 0;
 }
 
 bool pg_deadline_poll(pg_deadline deadline, int fd, short events)
 {
     struct pollfd wanted = {.fd = fd, .events = events};
     for (;;) {
-        pg_millis left = pg_deadline_left(deadline);
+        pg_millis left = pg_deadline_left_ms(deadline);
         int ready = poll(&wanted, 1, left < INT_MAX ? (int)left : INT_MAX);
         if (ready > 0)
             return true;

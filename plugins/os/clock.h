@@ -3,19 +3,19 @@
 #ifndef PG_OS_CLOCK_H
 #define PG_OS_CLOCK_H
 
-#include "core/units.h"
+#include "base/units.h"
 
 /* A moment, in nanoseconds. */
 typedef int64_t pg_deadline;
 
 #define PG_NEVER INT64_MAX
 
-pg_deadline pg_clock_now(void);
+pg_deadline pg_clock_now_ns(void);
 pg_deadline pg_deadline_in(pg_millis duration);
 pg_deadline pg_deadline_sooner(pg_deadline one, pg_deadline other);
 
 /* Rounded up; 0 once the deadline has passed. */
-pg_millis pg_deadline_left(pg_deadline deadline);
+pg_millis pg_deadline_left_ms(pg_deadline deadline);
 
 /* Sleeps for `duration`, but not past the deadline. False if that has passed. */
 bool pg_deadline_pause(pg_deadline deadline, pg_millis duration);

@@ -1,14 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "os/file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "core/path.h"
-#include "core/text.h"
+#include "base/path.h"
+#include "base/text.h"
 
 struct reading {
     int fd;
@@ -152,4 +153,30 @@ bool pg_file_make_folder(struct pg_pool *pool, const char *path, mode_t mode,
             return pg_fail_errno(pool, error, "cannot make %s", folder);
     }
     return true;
+}
+
+struct listing {
+    DIR *folder;
+    const char *prefix;
+    pg_strings names;
+};
+
+static void list(struct pg_pool *pool, void *context)
+{
+    struct listing *listing = context;
+    for (const struct dirent *entry; (entry = readdir(listing->folder));) {
+        const char *rest = pg_after(entry->d_name, listing->prefix);
+        if (rest)
+            PG_PUSH(pool, &listing->names, pg_copy(pool, rest));
+    }
+}
+
+pg_strings pg_file_list_folder(struct pg_pool *pool, const char *path, const char *prefix)
+{
+    struct listing listing = {.folder = opendir(path), .prefix = prefix};
+    if (!listing.folder)
+        return listing.names;
+    bool whole = pg_pool_try(pool, list, &listing);
+    closedir(listing.folder);
+    return whole ? listing.names : (pg_strings){0};
 }

@@ -5,7 +5,8 @@
 
 #include <sys/stat.h>
 
-#include "core/error.h"
+#include "base/error.h"
+#include "base/list.h"
 
 struct pg_file {
     char *bytes; /* with a NUL after them */
@@ -38,5 +39,8 @@ bool pg_file_replace(struct pg_pool *pool, const char *path, const char *bytes, 
 /* Makes a folder and any missing parent. The folder itself gets `mode` if it is new. */
 bool pg_file_make_folder(struct pg_pool *pool, const char *path, mode_t mode,
                          struct pg_error *error);
+
+/* What follows `prefix` in each name that has it, in no order. An unreadable folder has none. */
+pg_strings pg_file_list_folder(struct pg_pool *pool, const char *path, const char *prefix);
 
 #endif

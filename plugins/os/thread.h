@@ -5,7 +5,7 @@
 
 #include <pthread.h>
 
-#include "core/units.h"
+#include "base/units.h"
 
 /* It takes no signal: those are for the daemon's own threads. */
 bool pg_thread_start(pthread_t *thread, void *(*body)(void *context), void *context);

@@ -13,12 +13,12 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "core/text.h"
+#include "base/text.h"
 
 /* A killed process that takes longer than this to end is waiting for a dead mount. */
-#define DYING_TIME 100
+#define EXIT_WAIT_MS 100
 /* Or, on a very busy machine, for a processor. */
-#define LONGEST_DYING_TIME (2 * PG_SECOND)
+#define LONGEST_EXIT_WAIT_MS (2 * PG_SECOND)
 
 const char *pg_worker_path(struct pg_pool *pool, const char *program)
 {
@@ -167,7 +167,7 @@ bool pg_worker_reap(struct pg_worker *worker, pg_deadline deadline)
 {
     struct timespec pause = {.tv_nsec = 20000};
     while (worker->pid > 0 && waitpid(worker->pid, &worker->status, WNOHANG) == 0) {
-        if (pg_deadline_left(deadline) == 0)
+        if (pg_deadline_left_ms(deadline) == 0)
             return false;
         nanosleep(&pause, NULL);
         if (pause.tv_nsec < 5000000)
@@ -180,13 +180,13 @@ bool pg_worker_reap(struct pg_worker *worker, pg_deadline deadline)
 void pg_worker_stop(struct pg_worker *worker)
 {
     pg_worker_kill(worker);
-    pg_worker_reap(worker, pg_deadline_in(DYING_TIME));
+    pg_worker_reap(worker, pg_deadline_in(EXIT_WAIT_MS));
 }
 
-void pg_worker_bury(struct pg_worker *worker)
+void pg_worker_stop_patiently(struct pg_worker *worker)
 {
     pg_worker_kill(worker);
-    pg_worker_reap(worker, pg_deadline_in(LONGEST_DYING_TIME));
+    pg_worker_reap(worker, pg_deadline_in(LONGEST_EXIT_WAIT_MS));
 }
 
 /* Returns 0 or an errno. A daemon that the program left behind may keep the output open. */
@@ -201,10 +201,10 @@ static int read_output(struct pg_worker *worker, const struct pg_program *progra
             pg_text_add_bytes(output, block, (size_t)length);
         else if (length == 0 || ended)
             return pg_worker_reap(worker, program->deadline) ? 0 : ETIMEDOUT;
-        else if (pg_deadline_left(program->deadline) == 0)
+        else if (pg_deadline_left_ms(program->deadline) == 0)
             return ETIMEDOUT;
         else
-            pg_deadline_poll(pg_deadline_sooner(program->deadline, pg_deadline_in(DYING_TIME)),
+            pg_deadline_poll(pg_deadline_sooner(program->deadline, pg_deadline_in(EXIT_WAIT_MS)),
                              worker->channel, POLLIN);
     }
     return EFBIG;

@@ -51,7 +51,7 @@ bool pg_worker_reap(struct pg_worker *worker, pg_deadline deadline);
 void pg_worker_stop(struct pg_worker *worker);
 
 /* The same with more patience, for a daemon, which would keep the zombie for as long as it runs. */
-void pg_worker_bury(struct pg_worker *worker);
+void pg_worker_stop_patiently(struct pg_worker *worker);
 
 struct pg_program {
     pg_strings argv; /* the first is the program's path; there is no shell */

@@ -4,8 +4,8 @@
 #include <slurm/slurm.h>
 #include <slurm/spank.h>
 
-#include "core/text.h"
-#include "slurm/undeclared.h"
+#include "base/text.h"
+#include "slurm/compat.h"
 
 const char *pg_daemon_config_path(struct pg_pool *pool)
 {

@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-#include "core/pool.h"
+#include "base/pool.h"
 #include "os/log.h"
 
 /* pilotguard.conf beside the daemon's own slurm.conf. */

@@ -3,9 +3,9 @@
 
 #include <string.h>
 
-#include "core/submit.h"
-#include "core/text.h"
-#include "slurm/undeclared.h"
+#include "base/text.h"
+#include "core/decide.h"
+#include "slurm/compat.h"
 
 _Static_assert(PG_NO_VAL == NO_VAL && PG_NO_VAL16 == NO_VAL16 && PG_NO_VAL64 == NO_VAL64 &&
                    PG_INFINITE == INFINITE && PG_MEM_PER_CPU == MEM_PER_CPU,

@@ -5,9 +5,9 @@
 #include <slurm/slurm_errno.h>
 #include <slurm/slurm_version.h>
 
+#include "base/text.h"
 #include "core/job.h"
-#include "core/text.h"
-#include "slurm/undeclared.h"
+#include "slurm/compat.h"
 
 static void describe(struct pg_pool *pool, const slurm_job_info_t *info, pg_pairs *record)
 {

@@ -5,8 +5,8 @@
 
 #include <stdint.h>
 
-#include "core/error.h"
-#include "core/list.h"
+#include "base/error.h"
+#include "base/list.h"
 
 /* Beside the fields of pg_job_encode, a record has these. */
 #define PG_JOB_IS_BATCH "is_batch"

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "base/units.h"
 #include "checks/scan/scan.h"
-#include "core/units.h"
 #include "os/file.h"
 
 int main(int count, char **arguments)

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "core/text.h"
+#include "base/text.h"
 
 int main(int count, char **words)
 {

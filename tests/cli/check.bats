@@ -302,5 +302,5 @@ END
 
 @test "the manual lists every reason, and no other" {
     assert_equal "$(grep -oP '^\| .\K[a-z-]+(?=. \| (error|warning|info))' "$TOP/docs/check.md" | sort)" \
-        "$(grep -oP '^FAULT\(\w+, "\K[^"]+' "$TOP/cli/check/reasons.def" | sort)"
+        "$(grep -oP '^FAULT\(\w+, "\K[^"]+' "$TOP/cli/check/faults.def" | sort)"
 }

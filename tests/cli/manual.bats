@@ -4,7 +4,7 @@
 load ../harness/bats
 
 @test "the configuration's page has a row for every key, and for no other" {
-    keys=$(grep -oP '\{(GLOBAL|PROFILE)\("\K\w+' "$TOP/plugins/core/keys.c" | sort)
+    keys=$(grep -oP '\{(GLOBAL|PROFILE)\("\K\w+' "$TOP/plugins/core/config_keys.c" | sort)
     assert_equal "$(grep -oP '^\| `\K[A-Z]\w+' "$TOP/docs/configuration.md" | sort)" "$keys"
 }
 

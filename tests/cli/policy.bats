@@ -64,7 +64,7 @@ reference_fields() {
 
 @test "the reference and the annotations list exactly the fields of the tables" {
     local tables
-    tables=$(grep -ohP '^(TEXT|NUMBER)\(\K\w+|^    \{"\K\w+(?=", push_)' "$TOP/plugins/core/fields.def" "$TOP"/lua/*.c | sort)
+    tables=$(grep -ohP '^(TEXT|NUMBER)\(\K\w+|^    \{"\K\w+(?=", push_)' "$TOP/plugins/core/fields.def" "$TOP"/lua/api/*.c | sort)
     assert_equal "$(reference_fields | cut -d ' ' -f 4 | sort)" "$tables"
     assert_equal "$(sed -n '/@class Job/,/^$/s/^---@field \(\w*\).*/\1/p' "$PREFIX/share/pilotguard/pilotguard.d.lua" | sort)" "$tables"
 }

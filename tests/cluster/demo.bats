@@ -4,7 +4,7 @@
 
 load ../harness/bats
 
-# Whatever outlives the command becomes a child of this outer keeper, which then keeps waiting.
+# Whatever outlives the command becomes a child of this outer subreaper, which then keeps waiting.
 start_watched() {
     CLUSTER=$BATS_TEST_TMPDIR
     mkdir "$CLUSTER"/{log,run}
@@ -13,7 +13,7 @@ start_watched() {
 }
 
 assert_nothing_is_left() {
-    wait_until process_is_gone "$(<"$CLUSTER/run/watched.keepers")"
+    wait_until process_is_gone "$(<"$CLUSTER/run/watched.subreapers")"
 }
 
 teardown() {
@@ -41,7 +41,7 @@ assert_whole_story() {
     env -C "$TOP" cp -r --parents tools tests/harness "$copy"
     chmod -R a+rX "$copy"
     start_watched setpriv --reuid bob --regid bob --init-groups env -C / -u SANDBOX_IS_PRIVATE \
-        TOP="$copy" "$copy/tests/harness/sandbox" bash "$copy/tools/demo/story.sh"
+        TOP="$copy" "$copy/tests/harness/sandbox" bash "$copy/tools/demo/scenes.sh"
     assert_whole_story
     log_has watched MatchUser=bob
 }
@@ -50,8 +50,8 @@ assert_whole_story() {
     start_watched "$TOP/run" demo
     wait_until -t 180 log_has watched 'Submitted batch job'
     demo=$(daemon_pid watched)
-    story=$(pgrep -o -s "$demo" -f '^bash .*story')
-    scratch=$(sed -zn 's/^TMPDIR=//p' "/proc/$story/environ" | tr -d '\0')
+    scenes=$(pgrep -o -s "$demo" -f '^bash .*scenes')
+    scratch=$(sed -zn 's/^TMPDIR=//p' "/proc/$scenes/environ" | tr -d '\0')
     compgen -G "$scratch/cluster.*"
     kill -s INT -- "-$demo"
     assert_nothing_is_left

@@ -2,8 +2,8 @@
 /* Any text as pilotguard.conf: faults are printable lines, and a good file can decide a job. */
 #include <stdlib.h>
 
-#include "core/submit.h"
-#include "core/text.h"
+#include "base/text.h"
+#include "core/decide.h"
 
 static const char *text;
 

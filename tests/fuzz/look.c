@@ -3,23 +3,8 @@
 
 #include <stdlib.h>
 
-/* NOLINTBEGIN(bugprone-suspicious-include): they are part of the command, not of the library. */
-#include "cli/doctor/black_hole_node.c"
-#include "cli/doctor/codec.c"
-#include "cli/doctor/diagnosis.c"
-#include "cli/doctor/exam.c"
-#include "cli/doctor/maint_reservation.c"
-#include "cli/doctor/memory.c"
-#include "cli/doctor/replacement_loop.c"
-#include "cli/doctor/shared_address.c"
-#include "cli/doctor/slow_epilog.c"
-#include "cli/doctor/snapshot.c"
-#include "cli/doctor/stale_node.c"
-#include "cli/doctor/stuck_power_down.c"
-#include "cli/doctor/topology_missing.c"
-#include "cli/doctor/unresponsive_powered_down.c"
-#include "cli/doctor/zombie_node.c"
-/* NOLINTEND(bugprone-suspicious-include) */
+#include "base/text.h"
+#include "cli/doctor/json.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
 

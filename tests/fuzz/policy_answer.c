@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/exchange.h"
-#include "core/message.h"
+#include "base/pairs_codec.h"
+#include "policy/protocol.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -22,14 +22,14 @@ static void hear(struct pg_pool *pool, pg_pairs message)
     struct pg_policy_call call = {.hook = PG_HOOK_LAUNCH, .job = &job};
     pg_find(pool, &call.findings, PG_BIND_MISSING, "/scratch");
 
-    struct pg_habits habits = {0};
+    struct pg_facts_read habits = {0};
     pg_strings wanted = pg_pairs_get_all(pool, message, "want");
     PG_EACH (key, wanted)
-        pg_exchange_fact(pool, &job, *key, &habits);
-    pg_exchange_question(pool, &call, &habits);
-    pg_exchange_allows_file(pg_pairs_get(message, "file"));
+        pg_policy_wire_fact(pool, &job, *key, &habits);
+    pg_policy_wire_question(pool, &call, &habits);
+    pg_policy_wire_allows_file(pg_pairs_get(message, "file"));
 
-    struct pg_policy_answer answer = pg_exchange_answer(pool, &call, message);
+    struct pg_policy_answer answer = pg_policy_wire_answer(pool, &call, message);
     insist(answer.verdict == PG_POLICY_ACCEPTS || !strchr(answer.text, '\n'));
     PG_EACH (notice, answer.notices)
         insist(!strchr(*notice, '\n'));
@@ -44,7 +44,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct pg_pool pool = {0};
     pg_pairs message;
-    if (pg_message_decode(&pool, pg_copy_bytes(&pool, (const char *)data, size), size, &message))
+    if (pg_pairs_decode(&pool, pg_copy_bytes(&pool, (const char *)data, size), size, &message))
         hear(&pool, message);
     pg_pool_clear(&pool);
     return 0;

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "core/record.h"
+#include "cli/history/journal_read.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
 

@@ -2,8 +2,8 @@
 /* Any bytes as a job's script: the scan ends, within its limits, and a known source is absolute. */
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "checks/scan/scan.h"
-#include "core/text.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -6,9 +6,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "os/file.h"
-#include "slurm/conf_file.h"
+#include "slurm/client/slurm_conf.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
 

@@ -2,8 +2,8 @@
 /* Any bytes as a dispatcher's record: it is Locked, or there is an error. */
 #include <stdlib.h>
 
-#include "checks/state.h"
-#include "core/text.h"
+#include "base/text.h"
+#include "checks/state/state.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

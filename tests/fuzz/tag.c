@@ -2,8 +2,8 @@
 /* Any text as an AdminComment: a tag that is written into it is the one that is read back. */
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "core/tag.h"
-#include "core/text.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

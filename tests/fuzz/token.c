@@ -2,8 +2,8 @@
 /* Any bytes as a token file: there is always a verdict, and each finding is one printable line. */
 #include <stdlib.h>
 
-#include "checks/idtoken.h"
-#include "core/text.h"
+#include "base/text.h"
+#include "checks/token/choose.h"
 
 static void judge(struct pg_pool *pool, const struct pg_profile *profile,
                   const struct pg_file *file)

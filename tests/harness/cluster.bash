@@ -166,10 +166,10 @@ cluster_start() {
 
 # Kills every process of the cluster, and removes its folder.
 cluster_stop() {
-    local keepers target
+    local subreapers target
     [[ -d ${CLUSTER-} ]] || return 0
-    for keepers in "$CLUSTER"/run/*.keepers; do
-        daemon_crash "$(basename "$keepers" .keepers)"
+    for subreapers in "$CLUSTER"/run/*.subreapers; do
+        daemon_crash "$(basename "$subreapers" .subreapers)"
     done
     # A job container outlives a slurmd that was killed before it could clear up.
     cut -d ' ' -f 2 /proc/self/mounts | while read -r target; do

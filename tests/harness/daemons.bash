@@ -9,8 +9,8 @@ daemon_start() {
     (
         close_descriptors
         # shellcheck disable=SC2016 # the inner shell expands them
-        keeper --daemon sh -c 'echo $$ >"$0"; exec "$@"' "$CLUSTER/run/$name.started" "${@:2}" &
-        echo $! >>"$CLUSTER/run/$name.keepers"
+        subreaper --daemon sh -c 'echo $$ >"$0"; exec "$@"' "$CLUSTER/run/$name.started" "${@:2}" &
+        echo $! >>"$CLUSTER/run/$name.subreapers"
     ) </dev/null >>"$CLUSTER/log/$name.log" 2>&1
 }
 
@@ -23,7 +23,7 @@ daemon_await() {
 }
 
 daemon_has_settled() {
-    "${@:2}" || process_is_gone "$(tail -n 1 "$CLUSTER/run/$1.keepers")"
+    "${@:2}" || process_is_gone "$(tail -n 1 "$CLUSTER/run/$1.subreapers")"
 }
 
 # bats waits for whoever holds its pipes.
@@ -54,15 +54,15 @@ daemon_stop() {
 
 # daemon_crash NAME: kills the daemon and all that it ever started, as a power cut would.
 daemon_crash() {
-    local keeper
-    [[ -e $CLUSTER/run/$1.keepers ]] || return 0
-    while read -r keeper; do
+    local subreaper
+    [[ -e $CLUSTER/run/$1.subreapers ]] || return 0
+    while read -r subreaper; do
         # One that ended long ago may have passed its pid on.
-        grep -qsF "$CLUSTER/run/" "/proc/$keeper/cmdline" || continue
-        kill "$keeper" 2>/dev/null || continue
-        wait_until process_is_gone "$keeper"
-    done <"$CLUSTER/run/$1.keepers"
-    rm "$CLUSTER/run/$1.keepers"
+        grep -qsF "$CLUSTER/run/" "/proc/$subreaper/cmdline" || continue
+        kill "$subreaper" 2>/dev/null || continue
+        wait_until process_is_gone "$subreaper"
+    done <"$CLUSTER/run/$1.subreapers"
+    rm "$CLUSTER/run/$1.subreapers"
 }
 
 process_is_gone() {

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "slurm/undeclared.h"
+#include "slurm/compat.h"
 
 const char plugin_name[] = "gauge";
 const char plugin_type[] = "job_submit/gauge";

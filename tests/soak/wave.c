@@ -8,12 +8,12 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "core/tag.h"
-#include "core/text.h"
 #include "os/clock.h"
 
-#define PATIENCE (2 * PG_MINUTE) /* with a controller that does not answer */
-#define RETRY_PAUSE 200
+#define LONGEST_WAIT_MS (2 * PG_MINUTE) /* with a controller that does not answer */
+#define RETRY_PAUSE_MS 200
 
 static const struct kind {
     const char *name;
@@ -60,7 +60,7 @@ static job_desc_msg_t describe(struct pg_pool *pool, const struct kind *kind, ch
 /* NULL if the controller gave neither answer in time. */
 static const char *submit(job_desc_msg_t *job)
 {
-    pg_deadline deadline = pg_deadline_in(PATIENCE);
+    pg_deadline deadline = pg_deadline_in(LONGEST_WAIT_MS);
     do {
         submit_response_msg_t *response = NULL;
         int result = slurm_submit_batch_job(job, &response);
@@ -71,7 +71,7 @@ static const char *submit(job_desc_msg_t *job)
         if (number == ESLURM_ACCESS_DENIED)
             return "rejected";
         fprintf(stderr, "%s: %s\n", job->name, slurm_strerror(number));
-    } while (pg_deadline_pause(deadline, RETRY_PAUSE));
+    } while (pg_deadline_pause(deadline, RETRY_PAUSE_MS));
     return NULL;
 }
 

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "tests/unit/trial.h"
+#include "tests/unit/fake_launch.h"
 
 static const struct trial *check_binds(const char *binds)
 {

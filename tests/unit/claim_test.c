@@ -4,11 +4,11 @@
 #include <fcntl.h>
 #include <sys/wait.h>
 
-#include "checks/claim_dir.h"
-#include "checks/ledger.h"
-#include "core/path.h"
+#include "base/path.h"
+#include "checks/claim/claim_dir.h"
+#include "checks/claim/claim_file.h"
 #include "os/file.h"
-#include "tests/unit/trial.h"
+#include "tests/unit/fake_launch.h"
 
 #define FIRST_LIVE_JOB 100 /* those below it have left the queue */
 #define NONE PG_NO_LOCK_COUNT
@@ -56,7 +56,7 @@ static const char *folder;
 static void fresh_folder(void)
 {
     struct pg_error error;
-    folder = scratch_path(pg_ledger_nonce(pool));
+    folder = scratch_path(pg_claim_file_nonce(pool));
     assert_true(pg_claim_dir_init(pool, &(struct pg_config){.claim_dir = folder}, &error));
 }
 
@@ -80,25 +80,25 @@ static bool starts(struct trial *trial)
     return trial->check.findings.count == 0;
 }
 
-static bool job_has_left(const struct pg_ledger *ledger, uint32_t job_id)
+static bool job_has_left(const struct pg_claim_files *ledger, uint32_t job_id)
 {
     return !job_is_queued(ledger->pool, NULL, job_id);
 }
 
-static struct pg_ledger pruner(time_t later)
+static struct pg_claim_files pruner(time_t later)
 {
-    return (struct pg_ledger){.pool = pool,
-                              .folder = folder,
-                              .self = {.cluster = "main", .time = time(NULL) + later},
-                              .job_has_left = job_has_left};
+    return (struct pg_claim_files){.pool = pool,
+                                   .folder = folder,
+                                   .self = {.cluster = "main", .time = time(NULL) + later},
+                                   .job_has_left = job_has_left};
 }
 
 static pg_claims list_claims(void)
 {
-    const struct pg_ledger ledger = pruner(0);
+    const struct pg_claim_files ledger = pruner(0);
     pg_claims claims = {0};
     struct pg_error error;
-    assert_true(pg_ledger_list(&ledger, &claims, &error));
+    assert_true(pg_claim_file_list(&ledger, &claims, &error));
     return claims;
 }
 
@@ -234,11 +234,11 @@ TEST(a_launch_at_any_step_of_pruning_keeps_its_claim)
     for (int steps = 1; steps_left == 0; steps++) {
         fresh_folder();
         assert_true(starts(launch_of(1, NONE)));
-        const struct pg_ledger ledger = pruner(0);
+        const struct pg_claim_files ledger = pruner(0);
         struct pg_error error;
         rival_started = 0;
         steps_left = steps;
-        pg_ledger_release(&ledger, list_claims().items, &error);
+        pg_claim_file_release(&ledger, list_claims().items, &error);
         assert_int_equal(list_claims().count, rival_started);
     }
     steps_left = 0;
@@ -250,9 +250,9 @@ TEST(a_stale_view_releases_nothing)
     assert_true(starts(launch_of(1, NONE)));
     pg_claims stale = list_claims();
     assert_true(starts(launch_of(100, NONE)));
-    const struct pg_ledger ledger = pruner(0);
+    const struct pg_claim_files ledger = pruner(0);
     struct pg_error error;
-    assert_int_equal(pg_ledger_release(&ledger, stale.items, &error), PG_LEDGER_LOST);
+    assert_int_equal(pg_claim_file_release(&ledger, stale.items, &error), PG_CLAIM_LOST);
     assert_int_equal(list_claims().items[0].job_id, 100);
 }
 
@@ -322,11 +322,11 @@ TEST(a_sweep_takes_only_old_working_files)
     fresh_folder();
     assert_true(starts(launch_of(1, 1)));
     const char *draft = scratch_file(pg_path_join(pool, folder, ".0123.draft"), "");
-    struct pg_ledger ledger = pruner(0);
-    pg_ledger_sweep(&ledger);
+    struct pg_claim_files ledger = pruner(0);
+    pg_claim_file_sweep(&ledger);
     assert_int_equal(access(draft, F_OK), 0);
     ledger = pruner(PG_DAY / PG_SECOND);
-    pg_ledger_sweep(&ledger);
+    pg_claim_file_sweep(&ledger);
     assert_int_equal(access(draft, F_OK), -1);
     assert_false(starts(launch_of(2, 1)));
 }

@@ -2,7 +2,7 @@
 /* Reading pilotguard.conf. */
 #include <string.h>
 
-#include "core/keys.h"
+#include "core/config_keys.h"
 #include "tests/unit/config_text.h"
 
 static const char *errors_of(const char *text)

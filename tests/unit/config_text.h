@@ -3,13 +3,13 @@
 #ifndef PG_TESTS_UNIT_CONFIG_TEXT_H
 #define PG_TESTS_UNIT_CONFIG_TEXT_H
 
-#include "os/accounts.h"
-#include "os/sources.h"
+#include "store/config_load.h"
+#include "store/fileset.h"
 #include "tests/unit/unit.h"
 
 static inline struct pg_config *parse_config(const char *text, pg_strings *errors)
 {
-    struct pg_sources *sources = pg_sources_create(pool, (struct pg_trust){0});
+    struct pg_fileset *sources = pg_fileset_create(pool, (struct pg_trust){0});
     return pg_config_parse(pool, &sources->reader, scratch_file("pilotguard.conf", text), errors);
 }
 

@@ -2,7 +2,7 @@
 /* The diagnoses of power saving, the topology, reservations and black holes. */
 
 #include "cli/doctor/diagnosis.h"
-#include "tests/unit/ward.h"
+#include "tests/unit/fake_cluster.h"
 
 #define STATIC_NODE "q-st-cr-1"
 #define BLACK_HOLE "black-hole-node"
@@ -15,7 +15,7 @@ TEST(a_power_down_is_stuck_only_while_it_waits_for_nothing_but_an_epilog)
     ward_open();
     for (size_t i = 0; i < PG_COUNT(healthy); i++) {
         ward_node("n1", healthy[i]);
-        assert_int_equal(ward_look(GRACE)->cases.count, 0);
+        assert_int_equal(ward_look(GRACE_S)->cases.count, 0);
     }
     ward_node("n1", "IDLE+CLOUD+COMPLETING+POWER_DOWN+NOT_RESPONDING")->reason = "terminated";
     ward_completing_job(7, "n1");
@@ -29,7 +29,7 @@ TEST(a_node_that_is_being_woken_or_is_out_of_service_is_no_lost_capacity)
     ward_open();
     for (size_t i = 0; i < PG_COUNT(others); i++) {
         ward_node("n1", pg_format(pool, "%s+CLOUD+POWERED_DOWN+NOT_RESPONDING", others[i]));
-        assert_int_equal(ward_look(GRACE)->cases.count, 0);
+        assert_int_equal(ward_look(GRACE_S)->cases.count, 0);
     }
     ward_node("n1", "IDLE+CLOUD+POWERED_DOWN+NOT_RESPONDING");
     assert_true(ward_finding("unresponsive-powered-down", "n1")->repair[PG_ACTION_POWER_DOWN]);
@@ -102,7 +102,7 @@ TEST(only_a_static_cloud_node_under_a_persons_maint_reservation_is_a_hazard)
 static bool loops_at(struct pg_node *node, const char *address)
 {
     node->address = address;
-    return ward_case(GRACE, "replacement-loop", STATIC_NODE)->due;
+    return ward_case(GRACE_S, "replacement-loop", STATIC_NODE)->due;
 }
 
 TEST(a_loop_takes_two_new_addresses_with_no_new_slurmd)
@@ -146,7 +146,7 @@ static const struct pg_case *black_hole_after(const char *story, const char *nod
     struct pg_error error;
     assert_true(pg_streaks_load(pool, scratch_path("data"), 0, &ward.snapshot.streaks, &error));
     ward_look(0);
-    return ward_case(GRACE, BLACK_HOLE, node);
+    return ward_case(GRACE_S, BLACK_HOLE, node);
 }
 
 static void open_with_three_nodes(void)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Dead nodes: what the doctor takes as evidence, and every guard on setting DOWN and deleting. */
 
-#include "tests/unit/ward.h"
+#include "tests/unit/fake_cluster.h"
 
 #define ZOMBIE "zombie-node"
 
@@ -16,7 +16,7 @@ TEST(a_zombie_is_watched_for_the_whole_grace_and_then_downed_and_deleted)
 {
     open_with_zombie();
     assert_false(ward_case(0, ZOMBIE, "d1")->due);
-    assert_false(ward_case(GRACE - 1, ZOMBIE, "d1")->due);
+    assert_false(ward_case(GRACE_S - 1, ZOMBIE, "d1")->due);
     const struct pg_case *found = ward_case(1, ZOMBIE, "d1");
     assert_true(found->due && found->repair[PG_ACTION_DOWN] && found->repair[PG_ACTION_DELETE]);
     assert_null(found->hold);
@@ -27,13 +27,13 @@ TEST(another_job_or_another_run_of_it_restarts_the_waiting_but_a_passing_job_doe
     open_with_zombie();
     ward_look(0);
     ward.snapshot.jobs.items[0].restarts = 1;
-    assert_false(ward_case(GRACE, ZOMBIE, "d1")->due);
+    assert_false(ward_case(GRACE_S, ZOMBIE, "d1")->due);
 
     struct pg_queued_job stuck = ward.snapshot.jobs.items[0];
     ward.snapshot.jobs.count = 0;
     ward_completing_job(3, "d1");
     PG_PUSH(pool, &ward.snapshot.jobs, stuck);
-    assert_true(ward_case(GRACE, ZOMBIE, "d1")->due);
+    assert_true(ward_case(GRACE_S, ZOMBIE, "d1")->due);
 }
 
 TEST(a_flapping_flag_is_still_evidence)
@@ -41,10 +41,10 @@ TEST(a_flapping_flag_is_still_evidence)
     open_with_zombie();
     for (int look = 0; look < 10; look++) {
         ward_node("d1", look % 2 ? "IDLE+COMPLETING+DYNAMIC_NORM" : DEAD_DYNAMIC);
-        assert_false(ward_case(GRACE / 10, ZOMBIE, "d1")->due);
+        assert_false(ward_case(GRACE_S / 10, ZOMBIE, "d1")->due);
     }
     ward_node("d1", DEAD_DYNAMIC);
-    assert_true(ward_case(GRACE / 10, ZOMBIE, "d1")->due);
+    assert_true(ward_case(GRACE_S / 10, ZOMBIE, "d1")->due);
 }
 
 TEST(two_blips_during_a_long_epilog_are_no_death)
@@ -55,7 +55,7 @@ TEST(two_blips_during_a_long_epilog_are_no_death)
     assert_false(pg_case_has_repair(ward_finding("slow-epilog", "c1")));
     for (int look = 0; look <= 10; look++) {
         ward_node("c1", look % 10 ? "IDLE+COMPLETING" : "IDLE+COMPLETING+NOT_RESPONDING");
-        assert_false(ward_case(GRACE / 10, ZOMBIE, "c1")->due);
+        assert_false(ward_case(GRACE_S / 10, ZOMBIE, "c1")->due);
     }
 }
 
@@ -192,17 +192,17 @@ TEST(another_clusters_memory_or_a_clock_set_back_restarts_the_waiting)
     ward.snapshot.settings.cluster = "other";
     assert_false(ward_case(0, ZOMBIE, "d1")->due);
     ward_look(-86400);
-    assert_true(ward_case(GRACE, ZOMBIE, "d1")->due);
+    assert_true(ward_case(GRACE_S, ZOMBIE, "d1")->due);
 }
 
 TEST(the_usual_grace_follows_the_clusters_timeouts)
 {
     ward_open();
-    struct pg_settings *settings = &ward.snapshot.settings;
+    struct pg_cluster_settings *settings = &ward.snapshot.settings;
     ward.limits.grace = PG_USUAL;
     assert_int_equal(ward_look(0)->limits.grace, 600);
-    *settings =
-        (struct pg_settings){.slurmd_timeout = 50, .kill_wait = 30, .unkillable_timeout = 60};
+    *settings = (struct pg_cluster_settings){
+        .slurmd_timeout = 50, .kill_wait = 30, .unkillable_timeout = 60};
     assert_int_equal(ward_look(0)->limits.grace, 100);
     settings->has_epilog = true;
     assert_int_equal(ward_look(0)->limits.grace, 690);

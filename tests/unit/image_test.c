@@ -2,7 +2,7 @@
 /* Image and RequireCommand, where no container has to start. */
 #include <sys/stat.h>
 
-#include "tests/unit/trial.h"
+#include "tests/unit/fake_launch.h"
 
 static struct trial *prepare(const char *image, const char *commands)
 {

@@ -9,8 +9,8 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
-#include "os/folder.h"
-#include "os/journal.h"
+#include "cli/history/journal_read.h"
+#include "os/file.h"
 #include "unit.h"
 
 #define SMALL ((uint64_t)16 * 1024)
@@ -127,7 +127,7 @@ TEST(rotation_keeps_the_newest_lines_in_order_within_the_limit)
     for (uint32_t id = 1001; id <= 1050; id++)
         append(SMALL, id, id);
     uint64_t total = 0;
-    pg_strings names = pg_folder_list(pool, scratch_path(""), "journal");
+    pg_strings names = pg_file_list_folder(pool, scratch_path(""), "journal");
     PG_EACH (name, names) {
         struct stat status;
         assert_int_equal(stat(scratch_path(pg_format(pool, "journal%s", *name)), &status), 0);

@@ -6,11 +6,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/history/journal_read.h"
 #include "job_submit/recorder.h"
 #include "os/clock.h"
 #include "os/file.h"
-#include "os/journal.h"
-#include "os/status.h"
+#include "store/status.h"
 #include "unit.h"
 
 #define THREADS 4
@@ -43,7 +43,7 @@ static void start(void)
     config->data_dir = scratch_path("data");
     errors_logged = 0;
     recorder = pg_recorder_create(count_errors);
-    pg_recorder_tend(recorder, config, false, NULL);
+    pg_recorder_configure(recorder, config, false, NULL);
 }
 
 static struct pg_decision submit(struct pg_pool *scratch, struct pg_job job, bool observe)
@@ -165,7 +165,7 @@ TEST(a_hung_disk_drops_and_counts_lines_while_back_off_goes_on)
         submit_many(NULL);
     fail_pilots(3, false);
     assert_int_equal(submit(pool, pg_job_unset(), false).notices.count, 1);
-    pg_recorder_tend(recorder, config, false, NULL);
+    pg_recorder_configure(recorder, config, false, NULL);
     assert_int_equal(errors_logged, 1);
 
     disk_hangs = false;

@@ -2,7 +2,7 @@
 /* What is said of a script's binds, and how loudly. */
 #include <string.h>
 
-#include "tests/unit/trial.h"
+#include "tests/unit/fake_launch.h"
 
 /* A token that ended in 2001, and one with no end. */
 #define HEADER "eyJhbGciOiJIUzI1NiIsImtpZCI6IlBPT0wifQ."

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Which profiles are called shadowed. */
+#include "cli/check/shadow.h"
 #include "core/glob.h"
-#include "core/shadow.h"
 #include "tests/unit/config_text.h"
 
 static bool shadows(const char *earlier, const char *later)

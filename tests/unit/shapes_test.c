@@ -7,7 +7,7 @@
 
 #include "os/file.h"
 #include "os/worker.h"
-#include "tests/unit/trial.h"
+#include "tests/unit/fake_launch.h"
 
 #define ROUNDS 200
 

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Reading slurm.conf, and writing hostlists and scontrol commands. */
 
-#include "slurm/actions.h"
-#include "slurm/conf_file.h"
-#include "slurm/hostlist.h"
+#include "slurm/client/actions.h"
+#include "slurm/client/hostlist.h"
+#include "slurm/client/slurm_conf.h"
 #include "tests/unit/unit.h"
 
 static pg_slurm_conf read_conf(const char *text)

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "checks/state.h"
-#include "tests/unit/trial.h"
+#include "checks/state/state.h"
+#include "tests/unit/fake_launch.h"
 
 static const struct trial *check_file(const char *path)
 {

@@ -4,9 +4,9 @@
 #include <jansson.h>
 #include <string.h>
 
+#include "base/units.h"
 #include "core/glob.h"
 #include "core/template.h"
-#include "core/units.h"
 #include "tests/unit/unit.h"
 
 static const char *captured(const char *pattern, const char *text)

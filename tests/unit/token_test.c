@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "os/file.h"
-#include "tests/unit/trial.h"
+#include "tests/unit/fake_launch.h"
 
 #define SIGNATURE "SECRETsecretSECRETsecretSECRETsecretSECRET0"
 #define CLAIMS "\"iss\":\"pool.test\",\"sub\":\"pilot@pool.test\""

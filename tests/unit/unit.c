@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/path.h"
+#include "base/path.h"
 #include "os/file.h"
 
 static struct pg_pool own_pool;

@@ -10,7 +10,7 @@
 
 #include <cmocka.h>
 
-#include "core/text.h"
+#include "base/text.h"
 
 /* Fresh for each test. */
 extern struct pg_pool *pool;

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "core/path.h"
+#include "base/path.h"
 
 #define UNKNOWN_PROGRAM "runs a program that may create the path"
 

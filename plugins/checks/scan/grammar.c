@@ -266,7 +266,7 @@ static void read_command(struct pg_shell *shell)
 }
 
 /* What was read since `start` turns out to run in a subshell, so its assignments do not last. */
-static void set_apart(struct pg_shell *shell, pg_moment start)
+static void set_apart(struct pg_shell *shell, pg_scan_tick start)
 {
     if (shell->scopes[shell->depth].changed_at > start)
         pg_shell_forget_all(shell, "sets a variable in a subshell");
@@ -275,7 +275,7 @@ static void set_apart(struct pg_shell *shell, pg_moment start)
 static void read_pipeline(struct pg_shell *shell)
 {
     size_t first_bind = shell->scan.binds.count;
-    pg_moment start = shell->now;
+    pg_scan_tick start = shell->now;
     bool negated = *shell->at == '!' && accept_word(shell, "!");
     if (negated)
         pg_shell_skip_blanks(shell);
@@ -304,7 +304,7 @@ static void read_pipeline(struct pg_shell *shell)
 static void read_and_or(struct pg_shell *shell)
 {
     size_t first_bind = shell->scan.binds.count;
-    pg_moment start = shell->now;
+    pg_scan_tick start = shell->now;
     read_pipeline(shell);
     while (accept(shell, "&&") || accept(shell, "||")) {
         pg_shell_doubt_binds(shell, first_bind, HANDLED);

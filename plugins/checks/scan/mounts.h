@@ -3,7 +3,7 @@
 #ifndef PG_CHECKS_SCAN_MOUNTS_H
 #define PG_CHECKS_SCAN_MOUNTS_H
 
-#include "core/list.h"
+#include "base/list.h"
 
 struct pg_mount {
     const char *source, *destination; /* as written; never NULL */

@@ -165,7 +165,7 @@ static void expand_heredoc(struct pg_shell *shell, const struct pg_heredoc *here
 {
     struct pg_scan *scan = &shell->scan;
     struct pg_scan before = *scan;
-    pg_moment start = shell->now;
+    pg_scan_tick start = shell->now;
     pg_shell_read_up_to(shell, end, read_body);
     if (shell->busy_at > start || scan->paths.count > before.paths.count)
         pg_shell_backdate(shell, heredoc->first_bind);

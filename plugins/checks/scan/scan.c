@@ -3,8 +3,8 @@
 
 #include <string.h>
 
+#include "base/path.h"
 #include "checks/scan/shell.h"
-#include "core/path.h"
 
 static const char *without_marks(struct pg_pool *pool, const char *text)
 {

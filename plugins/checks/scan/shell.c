@@ -5,7 +5,7 @@
 #include <limits.h>
 #include <string.h>
 
-#include "core/path.h"
+#include "base/path.h"
 
 #define LINE_BLOCK 1024
 #define MOST_EFFORT 25000000

@@ -10,9 +10,9 @@
 
 #include <string.h>
 
+#include "base/text.h"
 #include "checks/scan/mounts.h"
 #include "checks/scan/scan.h"
-#include "core/text.h"
 
 /* Marks inside expanded text. A hole is followed by a spelling of what is not known. */
 #define PG_HOLE "\1"
@@ -27,14 +27,14 @@
 #define PG_SHELL_ERREXIT "-e"
 
 /* Counts what the scan has seen, so that any two events can be put in order. */
-typedef size_t pg_moment;
+typedef size_t pg_scan_tick;
 
 struct pg_variable {
     const char *value; /* NULL if unset */
     bool exported;
     bool set_by_function;
     /* When each of the first two was last changed, or 0; and the depth of the scope that did it. */
-    pg_moment set_at, exported_at;
+    pg_scan_tick set_at, exported_at;
     unsigned depth, export_depth;
 };
 
@@ -93,13 +93,13 @@ struct pg_shell {
     struct pg_symbol **symbols;
     struct pg_symbol *separators, *folder, *pwd; /* IFS, PG_SHELL_FOLDER and PWD */
     struct {
-        pg_moment opened_at, changed_at;
+        pg_scan_tick opened_at, changed_at;
     } scopes[4 * PG_SHELL_DEEPEST];
     unsigned depth, function_depth;
 
-    pg_moment now;
-    pg_moment forgot_at, loaded_module_at, called_function_at;
-    pg_moment busy_at; /* when it last tested something, or may have done real work */
+    pg_scan_tick now;
+    pg_scan_tick forgot_at, loaded_module_at, called_function_at;
+    pg_scan_tick busy_at; /* when it last tested something, or may have done real work */
     struct pg_shell_doubt doubt;
     bool exited, traps_exit, exports_all;
     bool function_forgets; /* some function does what pg_shell_forget_all stands for */

@@ -14,7 +14,7 @@ struct undo {
         struct pg_variable variable;
     } earlier[MOST_ASSIGNMENTS];
     size_t count;
-    pg_moment changed_at;
+    pg_scan_tick changed_at;
 };
 
 /* The length of the name if an assignment is at hand, else 0. */

@@ -66,7 +66,7 @@ struct pg_symbol *pg_shell_symbol(struct pg_shell *shell, const char *name, size
 }
 
 /* Does what was done then, at that depth, surely still hold? */
-static bool lasts(const struct pg_shell *shell, pg_moment moment, unsigned depth)
+static bool lasts(const struct pg_shell *shell, pg_scan_tick moment, unsigned depth)
 {
     return moment > shell->forgot_at && depth <= shell->depth &&
            moment > shell->scopes[depth].opened_at;

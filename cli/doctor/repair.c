@@ -1,0 +1,233 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Making repairs: choose within the cap, look again, act, and see that it worked. */
+
+#include <time.h>
+
+#include "cli/doctor/diagnosis.h"
+#include "cli/doctor/doctor.h"
+#include "os/clock.h"
+
+/* For Slurm to show an action's effect. Its power saving may run only every ten seconds. */
+#define SETTLING_TIME_MS (25 * PG_SECOND)
+#define SETTLING_PAUSE_MS 250
+
+typedef PG_LIST(struct pg_case *) case_refs;
+
+static pg_strings names_of(struct pg_pool *pool, case_refs cases)
+{
+    pg_strings names = {0};
+    PG_EACH (found, cases)
+        PG_PUSH(pool, &names, (*found)->patient->node->name);
+    return names;
+}
+
+static case_refs choose(const struct pg_doctor *doctor, const struct pg_exam *exam,
+                        const struct pg_diagnosis *diagnosis)
+{
+    case_refs chosen = {0};
+    pg_strings subjects = {0};
+    PG_EACH (found, exam->cases) {
+        if (found->diagnosis != diagnosis || !found->due || found->hold)
+            continue;
+        const char *subject = pg_case_subject(doctor->pool, found);
+        if (!pg_strings_have(subjects, subject) &&
+            (int64_t)(doctor->repairs_made + subjects.count) < doctor->orders->most_repairs)
+            PG_PUSH(doctor->pool, &subjects, subject);
+        if (pg_strings_have(subjects, subject))
+            PG_PUSH(doctor->pool, &chosen, found);
+        else
+            found->hold = "this run has made as many repairs as --max-repairs allows";
+    }
+    return chosen;
+}
+
+/* A look takes a while, so the node is read once more at its end. */
+static bool is_unchanged(const struct pg_node *node, pg_nodes latest)
+{
+    const struct pg_node *now = pg_nodes_find(latest, node->name);
+    return now && now->state == node->state && now->slurmd_started == node->slurmd_started &&
+           pg_equal(now->reason, node->reason);
+}
+
+/* Keeps those of the chosen for which a new look still prescribes a repair, with that repair. */
+static bool confirm(struct pg_doctor *doctor, case_refs *chosen, struct pg_error *error)
+{
+    struct pg_exam *again = pg_doctor_look(doctor, names_of(doctor->pool, *chosen), error);
+    pg_nodes latest;
+    if (!again || !pg_nodes_load(doctor->pool, &latest, error))
+        return false;
+
+    case_refs confirmed = {0};
+    PG_EACH (each, *chosen) {
+        struct pg_case *found = *each;
+        const struct pg_case *now =
+            pg_exam_case(again, found->diagnosis->reason, found->patient->node->name);
+        if (now && now->due && is_unchanged(now->patient->node, latest))
+            *found = *now;
+        else
+            found->hold = "it changed while the doctor looked again";
+        if (!found->hold)
+            PG_PUSH(doctor->pool, &confirmed, found);
+    }
+    *chosen = confirmed;
+    return true;
+}
+
+/* Before acting, so that a doctor that dies in the middle does not do it all again. */
+static bool commit(struct pg_doctor *doctor, case_refs cases, struct pg_error *error)
+{
+    pg_strings subjects = {0};
+    PG_EACH (found, cases) {
+        const struct pg_sighting *sighting = &(*found)->sighting;
+        pg_memory_sighting(&doctor->memory, sighting->reason, sighting->node)->tried = true;
+        const char *subject = pg_case_subject(doctor->pool, *found);
+        if (!pg_strings_have(subjects, subject))
+            PG_PUSH(doctor->pool, &subjects, subject);
+    }
+    PG_EACH (subject, subjects)
+        PG_PUSH(doctor->pool, &doctor->memory.treatments,
+                (struct pg_treatment){*subject, time(NULL)});
+    doctor->repairs_made += subjects.count;
+    return pg_doctor_remember(doctor, error);
+}
+
+static bool is_still_maint(pg_reservations reservations, const char *name)
+{
+    PG_EACH (reservation, reservations)
+        if (pg_equal(reservation->name, name))
+            return reservation->maint;
+    return false;
+}
+
+static bool has_worked(struct pg_pool *pool, enum pg_action action, const struct pg_case *found,
+                       const struct pg_snapshot *after)
+{
+    struct pg_node *node = pg_nodes_find(after->nodes, found->patient->node->name);
+    if (action == PG_ACTION_DROP_MAINT)
+        return !is_still_maint(after->reservations, found->reservation->name);
+    if (action == PG_ACTION_DELETE || !node)
+        return !node;
+    if (action == PG_ACTION_RECONFIGURE)
+        return pg_node_is_usable(node) &&
+               pg_node_probe(pool, node, after->partitions, &(struct pg_error){0}) && node->placed;
+    if (action == PG_ACTION_DRAIN)
+        return pg_node_has(node, NODE_STATE_DRAIN);
+    if (action == PG_ACTION_POWER_DOWN)
+        return !pg_node_has(node, NODE_STATE_NO_RESPOND);
+    return !pg_node_has(node, NODE_STATE_COMPLETING);
+}
+
+/* Returns those on which the action shows no effect yet, and sets the failure of any that never
+ * will. */
+static case_refs unsettled(struct pg_pool *pool, enum pg_action action, case_refs cases)
+{
+    struct pg_pool scratch = {0};
+    struct pg_snapshot after = {0};
+    struct pg_error error;
+    case_refs left = {0};
+    if (!pg_nodes_load(&scratch, &after.nodes, &error) ||
+        !pg_reservations_load(&scratch, &after.reservations, &error) ||
+        !pg_partitions_load(&scratch, &after.partitions, &error)) {
+        pg_pool_clear(&scratch);
+        return cases;
+    }
+    PG_EACH (found, cases) {
+        if (has_worked(&scratch, action, *found, &after))
+            continue;
+        const struct pg_node *node = pg_nodes_find(after.nodes, (*found)->patient->node->name);
+        if (node && node->unplaced)
+            (*found)->failure = "the topology still lacks it";
+        else
+            PG_PUSH(pool, &left, *found);
+    }
+    pg_pool_clear(&scratch);
+    return left;
+}
+
+static void verify(struct pg_pool *pool, enum pg_action action, case_refs cases)
+{
+    pg_deadline deadline = pg_deadline_in(SETTLING_TIME_MS);
+    while (cases.count) {
+        cases = unsettled(pool, action, cases);
+        if (cases.count && !pg_deadline_pause(deadline, SETTLING_PAUSE_MS))
+            break;
+    }
+    PG_EACH (found, cases)
+        (*found)->failure = "Slurm accepted it, but the node shows no change";
+}
+
+/* Takes one step of each case's repair. A command that serves several nodes is sent once. */
+static bool take_step(struct pg_doctor *doctor, enum pg_action action, case_refs cases,
+                      struct pg_error *error)
+{
+    struct pg_pool *pool = doctor->pool;
+    pg_strings sent = {0};
+    pg_pairs refusals = {0};
+    case_refs accepted = {0};
+    PG_EACH (each, cases) {
+        struct pg_case *found = *each;
+        if (!found->repair[action] || found->failure)
+            continue;
+        struct pg_target target = pg_case_target(pool, found, found->patient->node->name);
+        const char *command = pg_action_command(pool, action, &target);
+        if (!pg_strings_have(sent, command)) {
+            PG_PUSH(pool, &sent, command);
+            if (!pg_doctor_journal(doctor, found, command, "sent", error))
+                return false;
+            if (!pg_action_take(pool, action, &target, error))
+                pg_pairs_add(pool, &refusals, command, error->message);
+        }
+        found->failure = pg_pairs_get(refusals, command);
+        if (!found->failure)
+            PG_PUSH(pool, &accepted, found);
+    }
+    verify(pool, action, accepted);
+    return true;
+}
+
+static bool repair(struct pg_doctor *doctor, case_refs cases, struct pg_error *error)
+{
+    for (enum pg_action action = 0; action < PG_ACTION_COUNT; action++)
+        if (!take_step(doctor, action, cases, error))
+            return false;
+    PG_EACH (found, cases) {
+        (*found)->fixed = !(*found)->failure;
+        if (!pg_doctor_journal(doctor, *found, NULL, (*found)->fixed ? "fixed" : "failed", error))
+            return false;
+    }
+    return true;
+}
+
+/* A delete can cost other nodes their place, so all are probed anew. */
+static bool check_topology(struct pg_doctor *doctor, struct pg_exam *exam, struct pg_error *error)
+{
+    pg_strings deleted = {0};
+    PG_EACH (found, exam->cases)
+        if (found->fixed && found->repair[PG_ACTION_DELETE])
+            PG_PUSH(doctor->pool, &deleted, found->patient->node->name);
+    if (!deleted.count || !doctor->settings.has_topology)
+        return true;
+
+    pg_topology_forget_places(&doctor->memory);
+    const struct pg_exam *after = pg_doctor_look(doctor, deleted, error);
+    if (!after)
+        return false;
+    PG_EACH (found, after->cases)
+        if (found->repair[PG_ACTION_RECONFIGURE] &&
+            !pg_exam_case(exam, found->diagnosis->reason, found->patient->node->name))
+            PG_PUSH(doctor->pool, &exam->cases, *found);
+    return true;
+}
+
+bool pg_doctor_treat(struct pg_doctor *doctor, struct pg_exam *exam, struct pg_error *error)
+{
+    for (const struct pg_diagnosis *diagnosis = pg_diagnoses; diagnosis->reason; diagnosis++) {
+        if (!pg_strings_have(doctor->orders->repairs, diagnosis->reason))
+            continue;
+        case_refs chosen = choose(doctor, exam, diagnosis);
+        if (chosen.count && !(confirm(doctor, &chosen, error) && commit(doctor, chosen, error) &&
+                              repair(doctor, chosen, error)))
+            return false;
+    }
+    return check_topology(doctor, exam, error);
+}

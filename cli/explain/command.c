@@ -1,0 +1,281 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* pilotguard explain: one job's way through both plugins' engines, with no cluster. */
+
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "base/pairs_codec.h"
+#include "checks/engine.h"
+#include "cli/commands.h"
+#include "cli/explain/sbatch.h"
+#include "cli/table.h"
+#include "core/decide.h"
+#include "core/verdict.h"
+#include "policy/supervisor.h"
+#include "slurm/client/slurm_conf.h"
+
+struct story {
+    struct pg_cli *cli;
+    const struct pg_config *config;
+    struct pg_policy *policy;
+    struct pg_job job;
+    const char *script_path;
+    struct pg_decision decision;
+    struct pg_launch_result outcome;
+};
+
+static struct pg_launch launch_here(const struct story *story, const struct pg_profile *profile)
+{
+    struct pg_pool *pool = story->cli->pool;
+    const struct pg_job *job = &story->job;
+    struct utsname host;
+    uname(&host);
+    struct pg_launch launch = {
+        .config = story->config,
+        .profile = profile,
+        .job = job,
+        .script_path = story->script_path ? story->script_path : "the --wrap command",
+        .user = {.uid = (uid_t)job->user_id, .gid = (gid_t)job->group_id},
+        .cluster = "",
+        .node = pg_copy_bytes(pool, host.nodename, strcspn(host.nodename, ".")),
+        .now = time(NULL),
+        .deadline = pg_deadline_in(story->config->launch_timeout),
+        .dry_run = true,
+    };
+    struct pg_error ignored;
+    pg_user_find(pool, pg_format(pool, "%u", launch.user.uid), &launch.user, &ignored);
+    if (job->time_limit < PG_NO_VAL)
+        launch.end_time = launch.now + (time_t)job->time_limit * 60;
+    return launch;
+}
+
+static const char *default_partition(struct pg_pool *pool)
+{
+    pg_slurm_conf conf = {0};
+    struct pg_error ignored;
+    const char *name = NULL;
+    pg_slurm_conf_read(pool, pg_slurm_conf_path(), &conf, &ignored);
+    PG_EACH (line, conf) {
+        const char *is_default = pg_pairs_get(*line, "default");
+        if (is_default && strcasecmp(is_default, "yes") == 0)
+            name = pg_pairs_get(*line, "partitionname");
+    }
+    return name;
+}
+
+/* Another job gets the scan alone, as advice: an entrypoint script is explained this way. */
+static void run_engines(struct story *story)
+{
+    struct pg_pool *pool = story->cli->pool;
+    struct pg_job submitted = story->job;
+    struct pg_request request = {story->config, story->policy, &submitted, .now = time(NULL),
+                                 .default_partition = default_partition(pool)};
+    struct pg_decision *decision = &story->decision;
+    *decision = pg_decide_submit(pool, &request);
+
+    struct pg_error ignored;
+    pg_job_edit(pool, &story->job, decision->edits, &ignored);
+    bool launches = decision->profile && !decision->rejected;
+    const struct pg_profile *profile =
+        launches ? decision->profile
+                 : pg_config_profile(pg_config_default(pool), PG_OPT_IN_PROFILE);
+    struct pg_tag none = {0};
+    story->outcome =
+        pg_launch_run(pool, launch_here(story, profile), launches ? &decision->tag : &none,
+                      launches ? story->policy : NULL);
+}
+
+static void show_profile(const struct story *story)
+{
+    struct pg_cli *cli = story->cli;
+    const struct pg_decision *decision = &story->decision;
+    const struct pg_profile *profile = decision->profile;
+    const char *name = pg_printable(cli->pool, story->job.name);
+    json_t *captures = json_object();
+    json_object_set_new(cli->result, "profile", pg_cli_string(cli, profile ? profile->name : NULL));
+    json_object_set_new(cli->result, "mode",
+                        pg_cli_string(cli, profile ? pg_mode_name(profile->mode) : NULL));
+    json_object_set_new(
+        cli->result, "tag",
+        pg_cli_string(cli, profile ? pg_tag_format(cli->pool, &decision->tag) : NULL));
+    json_object_set_new(cli->result, "captures", captures);
+    if (!profile) {
+        pg_cli_print(cli, "Job \"%s\" is no pilot: %s.\n", name,
+                     story->config->mode == PG_MODE_OFF ? "Mode is off"
+                                                        : "no profile in force matches it");
+        return;
+    }
+    pg_cli_print(cli, "Job \"%s\" is a pilot of profile \"%s\" (%s), mode %s.\n", name,
+                 profile->name, pg_printable(cli->pool, profile->place),
+                 pg_mode_name(profile->mode));
+    PG_EACH (capture, decision->tag.captures) {
+        json_object_set_new(captures, capture->key, pg_cli_string(cli, capture->value));
+        pg_cli_print(cli, "  {%s} is %s\n", capture->key, pg_printable(cli->pool, capture->value));
+    }
+}
+
+/* A script or a variable may hold a secret, so only the fact of the edit is shown. */
+static json_t *edit_value(const struct pg_cli *cli, const struct pg_pair *edit)
+{
+    const struct pg_field *field = pg_field_named(edit->key);
+    uint64_t number;
+    if (edit->value && (!field || pg_equal(edit->key, "script")))
+        return json_string("(not shown)");
+    if (field && field->bits && pg_parse_number(edit->value, UINT64_MAX, &number))
+        return json_integer((json_int_t)number);
+    return pg_cli_string(cli, edit->value);
+}
+
+static void show_edits(struct pg_cli *cli, const char *member, const char *title, pg_pairs edits)
+{
+    json_t *object = json_object();
+    json_object_set_new(cli->result, member, object);
+    if (edits.count)
+        pg_cli_print(cli, "\n%s\n", title);
+    PG_EACH (edit, edits) {
+        json_t *value = edit_value(cli, edit);
+        const char *text = json_is_string(value) ? json_string_value(value) : edit->value;
+        const char *key = pg_printable(cli->pool, edit->key);
+        pg_cli_print(cli, "  %s = %s\n", key, text ? pg_printable(cli->pool, text) : "(unset)");
+        json_object_set_new(object, key, value);
+    }
+}
+
+static pg_pairs all_edits(const struct story *story, bool withheld)
+{
+    struct pg_pool *pool = story->cli->pool;
+    const struct pg_decision *decision = &story->decision;
+    pg_pairs edits = {0};
+    if (decision->rejected)
+        return edits;
+    pg_pairs_nest(pool, &edits, "", withheld ? decision->withheld : decision->edits);
+    if (withheld == decision->tag.observe)
+        pg_pairs_nest(pool, &edits, PG_EDIT_ENV, story->outcome.environment);
+    return edits;
+}
+
+static enum pg_colour colour_of(const char *status)
+{
+    if (pg_equal(status, "present"))
+        return PG_GREEN;
+    return pg_equal(status, "missing") ? PG_RED : PG_YELLOW;
+}
+
+static void show_binds(const struct story *story)
+{
+    struct pg_cli *cli = story->cli;
+    json_t *binds = json_array();
+    json_object_set_new(cli->result, "binds", binds);
+    struct pg_table table = {.pool = cli->pool, .alignment = "><<<", .indent = "  "};
+    pg_table_titles(&table, "LINE,STATUS,SOURCE,DESTINATION");
+
+    pg_pairs facts = pg_pairs_nested(cli->pool, story->outcome.facts, PG_FACT_BIND);
+    for (size_t i = 0; i + 4 <= facts.count; i += 4) {
+        pg_pairs bind = {facts.items + i, 4, 0};
+        const char *source = pg_pairs_get(bind, "source");
+        const char *destination = pg_pairs_get(bind, "destination");
+        const char *status = pg_pairs_get(bind, "status");
+        long long line = pg_pairs_get_number(bind, "line", 0);
+        json_array_append_new(binds,
+                              json_pack("{so so sI ss}", "source", pg_cli_string(cli, source),
+                                        "destination", pg_cli_string(cli, destination), "line",
+                                        (json_int_t)line, "status", status));
+        pg_table_add(&table, PG_PLAIN, "%lld", line);
+        pg_table_add(&table, colour_of(status), "%s", status);
+        pg_table_add(&table, PG_PLAIN, "%s", source ? source : "?");
+        pg_table_add(&table, PG_PLAIN, "%s", destination ? destination : "?");
+    }
+    if (facts.count)
+        pg_cli_print(cli, "\nBinds in the script:\n%s", pg_table_text(&table));
+}
+
+static void show_findings(const struct story *story, pg_strings notices, pg_findings findings)
+{
+    if (notices.count || findings.count)
+        pg_cli_print(story->cli, "\n");
+    PG_EACH (notice, notices) {
+        json_array_append_new(json_object_get(story->cli->result, "notices"),
+                              pg_cli_string(story->cli, *notice));
+        pg_cli_print(story->cli, "The submitter is told: %s\n", *notice);
+    }
+    PG_EACH (finding, findings) {
+        struct pg_finding shown = *finding;
+        if (shown.severity == PG_ERROR && (story->decision.tag.observe || !story->decision.profile))
+            shown.severity = PG_WARNING;
+        pg_cli_report(story->cli, &shown);
+    }
+}
+
+static void show_verdict(const struct story *story)
+{
+    struct pg_cli *cli = story->cli;
+    const struct pg_decision *decision = &story->decision;
+    const struct pg_finding *at_submit = pg_findings_error(decision->findings);
+    const struct pg_finding *error =
+        at_submit ? at_submit : pg_findings_error(story->outcome.findings);
+    const char *verdict = "start";
+    if (!decision->profile) {
+        verdict = "untouched";
+        pg_cli_print(cli, "\nIt would be left alone.\n");
+    } else if (!error) {
+        pg_cli_print(cli, "\nOn this host, now, it would start.\n");
+    } else if (decision->tag.observe) {
+        pg_cli_print(cli, "\nIt would start, but Mode=enforce would refuse it: %s.\n",
+                     error->reason->name);
+    } else if (at_submit) {
+        verdict = "rejected";
+        pg_cli_print(cli, "\nsbatch would reject it: %s.\n", error->reason->name);
+    } else {
+        verdict = "refused";
+        pg_cli_print(cli, "\nOn this host, now, it would be refused with exit code %d: %s.\n",
+                     (int)error->reason->exit_code, error->reason->name);
+    }
+    json_object_set_new(cli->result, "verdict", json_string(verdict));
+}
+
+static void tell(const struct story *story)
+{
+    json_object_set_new(story->cli->result, "notices", json_array());
+    show_profile(story);
+    show_edits(story->cli, "edits", "Edits:", all_edits(story, false));
+    show_edits(story->cli, "withheld",
+               "Edits that observe mode leaves out:", all_edits(story, true));
+    show_binds(story);
+    show_findings(story, story->decision.notices, story->decision.findings);
+    show_findings(story, story->outcome.notices, story->outcome.findings);
+    show_verdict(story);
+}
+
+static void explain(struct pg_cli *cli)
+{
+    struct story story = {cli, .config = pg_cli_config(cli)};
+    struct pg_error error;
+    if (!story.config)
+        return;
+    if (!pg_sbatch_read(cli->pool, cli->arguments, &story.job, &story.script_path, &error)) {
+        pg_cli_fail(cli, "%s", error.message);
+        return;
+    }
+    struct pg_supervisor *supervisor = pg_supervisor_create(
+        &(struct pg_supervisor_setup){.trust.anyone = true, .log = pg_cli_log});
+    if (!supervisor) {
+        pg_cli_fail(cli, "out of memory");
+        return;
+    }
+    pg_supervisor_maintain(supervisor, story.config);
+    story.policy = pg_supervisor_policy(supervisor);
+    run_engines(&story);
+    pg_supervisor_destroy(supervisor);
+    tell(&story);
+}
+
+const struct pg_command pg_command_explain = {
+    .name = "explain",
+    .arguments = "[-J NAME] [SBATCH-OPTION...] SCRIPT",
+    .summary = "Say what would happen to a job, here and now, with no side effect",
+    .least_arguments = 1,
+    .most_arguments = SIZE_MAX,
+    .takes_foreign_options = true,
+    .run = explain,
+};

@@ -1,0 +1,149 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* pilotguard backoff: the sources whose pilots keep failing, and a way to forgive one. */
+
+#include <inttypes.h>
+#include <strings.h>
+
+#include "cli/commands.h"
+#include "cli/history/history.h"
+#include "cli/table.h"
+#include "os/clock.h"
+#include "store/status.h"
+
+#define LONGEST_WAIT_MS (10 * PG_SECOND)
+
+/* Leaves in status->sources only those that are failing now. */
+static bool load(struct pg_cli *cli, const char *data_dir, struct pg_status *status)
+{
+    struct pg_counters counters = {0};
+    struct pg_error error;
+    *status = (struct pg_status){.counters = &counters};
+    bool loaded = pg_status_load(cli->pool, data_dir, status, &error);
+    pg_pool_clear(&counters.pool);
+    status->counters = NULL;
+
+    size_t kept = 0;
+    PG_EACH (source, status->sources) {
+        pg_backoff_settle(source, time(NULL));
+        if (source->failures)
+            status->sources.items[kept++] = *source;
+    }
+    status->sources.count = kept;
+    return loaded || pg_cli_fail(cli, "%s", pg_history_advice(cli->pool, &error));
+}
+
+static const char *short_id(struct pg_pool *pool, const struct pg_backoff_source *source)
+{
+    return pg_format(pool, "%08" PRIx32, (uint32_t)source->id);
+}
+
+static json_t *source_json(const struct pg_cli *cli, const struct pg_backoff_source *source)
+{
+    return json_pack(
+        "{ss so so so ss sI sI so so sI sI}", "id", short_id(cli->pool, source), "profile",
+        pg_cli_string(cli, source->profile), "user",
+        pg_cli_string(cli, pg_history_user(cli->pool, source->user_id)), "captures",
+        pg_cli_string(cli, source->captures), "mode", source->observe ? "observe" : "enforce",
+        "failures", (json_int_t)source->failures, "delay", (json_int_t)source->delay, "reason",
+        pg_cli_string(cli, source->reason), "node", pg_cli_string(cli, source->node), "last_job",
+        (json_int_t)source->failed_job, "last_time", (json_int_t)source->failed_at);
+}
+
+static void add_row(struct pg_table *table, const struct pg_backoff_source *source)
+{
+    struct pg_pool *pool = table->pool;
+    pg_table_add(table, PG_PLAIN, "%s", short_id(pool, source));
+    pg_table_add(table, PG_PLAIN, "%s %s%s%s", source->profile,
+                 pg_history_user(pool, source->user_id), *source->captures ? " " : "",
+                 source->captures);
+    pg_table_add(table, PG_PLAIN, "%" PRIu32, source->failures);
+    if (source->delay)
+        pg_table_add(table, source->observe ? PG_YELLOW : PG_RED, "%s%s",
+                     pg_format_duration(pool, source->delay * PG_SECOND),
+                     source->observe ? " if enforced" : "");
+    else
+        pg_table_add(table, PG_PLAIN, "none yet");
+    pg_table_add(table, PG_PLAIN, "%s, job %" PRIu32 " on %s", source->reason, source->failed_job,
+                 source->node);
+}
+
+static void list(struct pg_cli *cli, const struct pg_status *status)
+{
+    struct pg_table table = {.pool = cli->pool, .alignment = "<<><<"};
+    json_t *sources = json_array();
+    pg_table_titles(&table, "ID,SOURCE,FAILURES,DELAY,LAST");
+    PG_EACH (source, status->sources) {
+        add_row(&table, source);
+        json_array_append_new(sources, source_json(cli, source));
+    }
+    json_object_set_new(cli->result, "sources", sources);
+    pg_cli_print(cli, "%s",
+                 status->sources.count ? pg_table_text(&table) : "No source is failing.\n");
+}
+
+static bool is_meant(struct pg_pool *pool, const struct pg_backoff_source *source,
+                     const char *which)
+{
+    return pg_equal(which, "all") || strcasecmp(which, source->profile) == 0 ||
+           strcasecmp(which, short_id(pool, source)) == 0;
+}
+
+static bool await_controller(struct pg_cli *cli, const char *data_dir)
+{
+    pg_deadline deadline = pg_deadline_in(LONGEST_WAIT_MS);
+    while (pg_status_requests(cli->pool, data_dir).count)
+        if (!pg_deadline_pause(deadline, 50))
+            return pg_cli_fail(cli, "slurmctld has not taken the request; it will once it runs");
+    return true;
+}
+
+static void clear(struct pg_cli *cli, const char *data_dir, const struct pg_status *status,
+                  const char *which)
+{
+    json_t *cleared = json_array();
+    json_object_set_new(cli->result, "cleared", cleared);
+    PG_EACH (source, status->sources) {
+        struct pg_error error;
+        if (!is_meant(cli->pool, source, which))
+            continue;
+        if (!pg_status_ask_to_clear(cli->pool, data_dir, source->id, &error)) {
+            pg_cli_fail(cli, "%s", pg_history_advice(cli->pool, &error));
+            return;
+        }
+        json_array_append_new(cleared, source_json(cli, source));
+    }
+
+    size_t count = json_array_size(cleared);
+    if (!count && !pg_equal(which, "all"))
+        pg_cli_fail(cli, "no failing source has the id or profile \"%s\"; see `pilotguard backoff`",
+                    which);
+    else if (await_controller(cli, data_dir))
+        pg_cli_print(cli,
+                     "Cleared %zu source%s. A pilot that already waits keeps its begin time:\n"
+                     "`scontrol update JobId=JOBID StartTime=now` lets it go.\n",
+                     count, count == 1 ? "" : "s");
+}
+
+static void run(struct pg_cli *cli)
+{
+    const char *data_dir = pg_history_folder(cli);
+    const char *which = pg_cli_option(cli, "clear");
+    struct pg_status status;
+    if (!data_dir || !load(cli, data_dir, &status))
+        return;
+    if (which)
+        clear(cli, data_dir, &status, which);
+    else
+        list(cli, &status);
+}
+
+const struct pg_command pg_command_backoff = {
+    .name = "backoff",
+    .summary = "List the sources whose pilots keep failing, or clear one",
+    .options =
+        (const struct pg_option[]){
+            {"clear", "ID|PROFILE|all", "Forget their failures, so that new pilots start at once"},
+            {0},
+        },
+    .run = run,
+};

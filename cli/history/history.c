@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "cli/history/history.h"
+
+#include <errno.h>
+#include <pwd.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "store/fileset.h"
+
+const char *pg_history_folder(struct pg_cli *cli)
+{
+    const char *path = pg_cli_config_path(cli);
+    if (pg_cli_option(cli, "config") && access(path, R_OK) < 0) {
+        pg_cli_fail(cli, "cannot read %s: %s", path, strerror(errno));
+        return NULL;
+    }
+    pg_strings errors = {0};
+    struct pg_fileset *sources = pg_fileset_create(cli->pool, (struct pg_trust){.anyone = true});
+    return pg_config_parse(cli->pool, &sources->reader, path, &errors)->data_dir;
+}
+
+const char *pg_history_advice(struct pg_pool *pool, const struct pg_error *error)
+{
+    const char *advice = "";
+    if (error->number == EACCES)
+        advice = "; run this as root or SlurmUser";
+    else if (error->number == ENOENT)
+        advice = "; slurmctld writes it, so run this on the controller once the plugin is in use";
+    return pg_format(pool, "%s%s", error->message, advice);
+}
+
+const char *pg_history_user(struct pg_pool *pool, uint32_t user_id)
+{
+    const struct passwd *user = getpwuid(user_id);
+    return user ? pg_printable(pool, user->pw_name) : pg_format(pool, "%u", user_id);
+}
+
+const char *pg_history_time(struct pg_pool *pool, time_t time)
+{
+    struct tm local;
+    if (!localtime_r(&time, &local))
+        return "never";
+    return pg_format(pool, "%04d-%02d-%02d %02d:%02d:%02d", local.tm_year + 1900, local.tm_mon + 1,
+                     local.tm_mday, local.tm_hour, local.tm_min, local.tm_sec);
+}

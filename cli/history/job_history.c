@@ -1,0 +1,228 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "cli/history/job_history.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/history/history.h"
+#include "cli/history/journal_read.h"
+#include "core/tag.h"
+#include "slurm/client/accounting.h"
+#include "slurm/client/controller.h"
+#include "store/user_journal.h"
+
+/* A pilot can have any number of refused steps and updates. */
+#define MOST_REPEATS 100
+
+struct search {
+    struct pg_pool *pool;
+    struct pg_job_history *story;
+    const char *submission;
+    struct pg_record submitted; /* its profile is NULL until it is found */
+};
+
+/* Tasks share an entry until they start, as in "12_[3,5-20:3%2]". Slurm may cut it with "...". */
+static bool may_hold(const char *label, const char *array_task)
+{
+    unsigned long task = strtoul(strchr(array_task, '_') + 1, NULL, 10);
+    char *at = (char *)strchr(label, '['); /* for strtoul, which writes nothing there */
+    while (at && (*at == '[' || *at == ',')) {
+        unsigned long first = strtoul(at + 1, &at, 10);
+        unsigned long last = *at == '-' ? strtoul(at + 1, &at, 10) : first;
+        unsigned long step = *at == ':' ? strtoul(at + 1, &at, 10) : 1;
+        if (*at == '.' || task <= last)
+            return *at == '.' || (task >= first && step && (task - first) % step == 0);
+    }
+    return false;
+}
+
+static const struct pg_queued_job *pick(const struct pg_job_history *story, pg_queue jobs)
+{
+    const struct pg_queued_job *waiting = NULL;
+    PG_EACH (job, jobs) {
+        if (story->array_task ? pg_equal(job->label, story->array_task) : job->id == story->id)
+            return job;
+        if (story->array_task ? may_hold(job->label, story->array_task)
+                              : pg_ends_with(job->label, "]"))
+            waiting = job;
+    }
+    return waiting;
+}
+
+static void ask_slurm(struct pg_pool *pool, struct pg_job_history *story)
+{
+    struct pg_error error = {0};
+    pg_queue queued = {0};
+    bool connected = pg_controller_connect(pool, &error);
+    if (!connected || !pg_queue_load_job(pool, story->id, &queued, &error))
+        PG_PUSH(pool, &story->troubles, error.message);
+    story->job = pick(story, queued);
+    if (story->job)
+        PG_PUSH(pool, &story->sources, "queue");
+    if (story->job || (!connected && error.number != ECONNREFUSED))
+        return;
+
+    pg_queue accounted = {0};
+    const char *id = story->array_task ? story->array_task : pg_format(pool, "%u", story->id);
+    if (!pg_accounting_load_job(pool, id, &accounted, &error))
+        PG_PUSH(pool, &story->troubles, error.message);
+    /* Accounting learns a job's AdminComment only at its end. */
+    const struct pg_queued_job *job = pick(story, accounted);
+    story->job = job && job->ended ? job : NULL;
+    if (story->job)
+        PG_PUSH(pool, &story->sources, "accounting");
+}
+
+/* Job ids come round again, so a record of another submission starts the story afresh. */
+static void visit_job(const struct pg_record *record, void *context)
+{
+    struct search *search = context;
+    struct pg_job_history *story = search->story;
+    if (story->array_task ? !pg_equal(record->array_task, story->array_task)
+                          : record->job_id != story->id)
+        return;
+    if (record->submission && !pg_equal(record->submission, search->submission)) {
+        if (search->submission)
+            story->records.count = 0;
+        search->submission = pg_copy(search->pool, record->submission);
+    }
+    bool repeats = record->event == PG_EVENT_STEP || record->event == PG_EVENT_UPDATE;
+    if (!repeats || story->records.count < MOST_REPEATS)
+        PG_PUSH(search->pool, &story->records, pg_record_copy(search->pool, record));
+}
+
+/* Only a launch brings a job's id and its submission's together. Before one, this must do. */
+static bool resembles(const struct pg_record *record, const struct pg_queued_job *job)
+{
+    bool delayed = record->delay && !record->observe;
+    return record->user_id == job->user_id && record->outcome != PG_OUTCOME_REFUSED &&
+           record->time <= job->submitted &&
+           (!delayed || record->time + record->delay == job->eligible) &&
+           pg_equal(pg_pairs_get(record->job, "name"), job->name);
+}
+
+static void visit_submission(const struct pg_record *record, void *context)
+{
+    struct search *search = context;
+    if (record->event == PG_EVENT_SUBMIT &&
+        (search->submission ? pg_equal(record->submission, search->submission)
+                            : resembles(record, search->story->job)))
+        search->submitted = pg_record_copy(search->pool, record);
+}
+
+static void forget_earlier_job(struct search *search)
+{
+    struct pg_job_history *story = search->story;
+    const struct pg_queued_job *job = story->job;
+    if (job && !job->restarts && story->records.count &&
+        story->records.items[story->records.count - 1].time < job->submitted) {
+        story->records.count = 0;
+        search->submission = NULL;
+    }
+}
+
+static void read_journal(struct search *search, const char *data_dir, bool tagged)
+{
+    struct pg_pool *pool = search->pool;
+    struct pg_job_history *story = search->story;
+    struct pg_error error;
+    struct pg_journal_query query = {
+        .containing = pg_format(pool, "%u", story->id), .visit = visit_job, .context = search};
+    if (!pg_journal_read(pool, data_dir, &query, &error)) {
+        PG_PUSH(pool, &story->troubles, pg_history_advice(pool, &error));
+        data_dir = pg_user_journal_folder(pool, data_dir, getuid());
+        if (error.number != EACCES || !pg_journal_read(pool, data_dir, &query, &error))
+            return;
+    }
+    forget_earlier_job(search);
+
+    query.visit = visit_submission;
+    query.containing = search->submission;
+    if (!search->submission && tagged)
+        query.since = story->job->submitted - 1;
+    if (search->submission || tagged)
+        pg_journal_read(pool, data_dir, &query, &error);
+    if (story->records.count || search->submitted.profile)
+        PG_PUSH(pool, &story->sources, "journal");
+}
+
+static struct pg_record from_tag(const struct pg_queued_job *job, const struct pg_tag *tag,
+                                 enum pg_event event, int64_t time)
+{
+    return (struct pg_record){.time = time,
+                              .event = event,
+                              .node = event == PG_EVENT_SUBMIT ? NULL : tag->node,
+                              .profile = tag->profile,
+                              .user_id = job->user_id,
+                              .captures = tag->captures,
+                              .observe = tag->observe};
+}
+
+static void add_finding(struct pg_pool *pool, struct pg_record *record, const char *name,
+                        enum pg_severity severity)
+{
+    const struct pg_reason *reason = pg_reason_named(name);
+    if (reason)
+        PG_PUSH(pool, &record->findings,
+                (struct pg_finding){reason, severity, reason->meaning, NULL, reason->remedy});
+}
+
+static void add_launch_from_tag(struct pg_pool *pool, struct pg_job_history *story,
+                                const struct pg_tag *tag)
+{
+    bool ended_early = pg_equal(tag->reason, pg_reasons[PG_SHORT_RUN].name);
+    struct pg_record launch = from_tag(story->job, tag, PG_EVENT_LAUNCH, story->job->started);
+    if (tag->reason && !ended_early) {
+        launch.reason = tag->reason;
+        launch.outcome =
+            tag->launch == PG_LAUNCH_REFUSED ? PG_OUTCOME_REFUSED : PG_OUTCOME_WOULD_REFUSE;
+        add_finding(pool, &launch, tag->reason, PG_ERROR);
+    }
+    PG_EACH (warning, tag->warnings)
+        add_finding(pool, &launch, *warning, PG_WARNING);
+    PG_PUSH(pool, &story->records, launch);
+
+    if (ended_early) {
+        struct pg_record end = from_tag(story->job, tag, PG_EVENT_END, story->job->ended);
+        end.outcome = PG_OUTCOME_ENDED_EARLY;
+        end.reason = tag->reason;
+        add_finding(pool, &end, tag->reason, PG_WARNING);
+        PG_PUSH(pool, &story->records, end);
+    }
+    story->from_tag = true;
+}
+
+static void put_first(struct pg_pool *pool, struct pg_job_history *story, struct pg_record first)
+{
+    __typeof__(story->records) records = {0};
+    PG_PUSH(pool, &records, first);
+    PG_EACH (record, story->records)
+        PG_PUSH(pool, &records, *record);
+    story->records = records;
+}
+
+static bool has_launch(const struct pg_job_history *story)
+{
+    PG_EACH (record, story->records)
+        if (record->event == PG_EVENT_LAUNCH)
+            return true;
+    return false;
+}
+
+void pg_job_history_gather(struct pg_pool *pool, const char *data_dir, struct pg_job_history *story)
+{
+    ask_slurm(pool, story);
+    struct pg_tag tag;
+    bool tagged = story->job && pg_tag_read(pool, story->job->admin_comment, &tag);
+    struct search search = {.pool = pool, .story = story};
+    read_journal(&search, data_dir, tagged);
+
+    if (search.submitted.profile)
+        put_first(pool, story, search.submitted);
+    else if (tagged)
+        put_first(pool, story, from_tag(story->job, &tag, PG_EVENT_SUBMIT, story->job->submitted));
+    if (tagged && tag.launch != PG_LAUNCH_NONE && !has_launch(story))
+        add_launch_from_tag(pool, story, &tag);
+}

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* All that can be learnt of one job: from the queue, from accounting and from the journal. */
+#ifndef PG_CLI_HISTORY_JOB_HISTORY_H
+#define PG_CLI_HISTORY_JOB_HISTORY_H
+
+#include "core/journal_record.h"
+#include "slurm/client/queue.h"
+
+struct pg_job_history {
+    /* Set by the caller. */
+    uint32_t id;            /* of the job, or of its array */
+    const char *array_task; /* "12_3", or NULL */
+
+    const struct pg_queued_job *job;   /* NULL if Slurm does not know it */
+    PG_LIST(struct pg_record) records; /* oldest first; none if it is no pilot */
+    bool from_tag;                     /* the journal lacks its launch, so the tag had to do */
+    pg_strings sources;                /* of "queue", "accounting" and "journal" */
+    pg_strings troubles;               /* why some of those could not be asked */
+};
+
+void pg_job_history_gather(struct pg_pool *pool, const char *data_dir,
+                           struct pg_job_history *story);
+
+#endif

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Reading the journal back. Only the command does. */
+#ifndef PG_CLI_HISTORY_JOURNAL_READ_H
+#define PG_CLI_HISTORY_JOURNAL_READ_H
+
+#include "store/journal.h"
+
+/* Decodes in place. False for a damaged line, or one that this release cannot understand. */
+bool pg_record_parse(struct pg_pool *pool, char *line, struct pg_record *record);
+
+struct pg_journal_query {
+    time_t since;           /* or 0 */
+    const char *containing; /* a shortcut: lines without this text are not decoded; or NULL */
+    /* The record lasts only until this returns: see pg_record_copy. */
+    void (*visit)(const struct pg_record *record, void *context);
+    void *context;
+    size_t damaged; /* counts the lines that could not be understood */
+};
+
+/*
+ * Visits the records, oldest first, in constant memory.
+ * error->number is ENOENT if there is no journal, and EACCES if it is not this user's to read.
+ */
+bool pg_journal_read(struct pg_pool *pool, const char *data_dir, struct pg_journal_query *query,
+                     struct pg_error *error);
+
+#endif

@@ -1,0 +1,213 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* pilotguard list: the pilots in the queue, and whether each is really alive. */
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/doctor/snapshot.h"
+#include "cli/table.h"
+#include "core/tag.h"
+#include "os/accounts.h"
+#include "slurm/client/controller.h"
+#include "slurm/client/hostlist.h"
+
+static const struct pg_option options[] = {
+    {"profile", "NAME", "Only the pilots of this profile"},
+    {"capture", "KEY=VALUE", "Only those with this capture, such as site=STFC; may be repeated"},
+    {"user", "USER", "Only this user's"},
+    {"alive", NULL, "Only the live ones, and exit 1 if there is none"},
+    {0},
+};
+
+static const struct pg_reason no_live_pilot = {
+    .name = "no-live-pilot", .remedy = "Submit one; without --alive the dead ones are listed."};
+
+struct health {
+    const char *word;
+    bool alive;
+    enum pg_colour colour;
+};
+
+static const struct health running = {"running", true, PG_GREEN};
+static const struct health waiting = {"waiting", true, PG_PLAIN};
+static const struct health held = {"held", false, PG_YELLOW};
+static const struct health ending = {"ending", false, PG_PLAIN};
+static const struct health unreachable = {"unreachable", false, PG_RED};
+static const struct health zombie = {"zombie", false, PG_RED};
+
+struct filter {
+    const char *profile;
+    pg_pairs captures;
+    const struct pg_user *user;
+    bool alive;
+};
+
+struct pilot {
+    const struct pg_queued_job *job;
+    struct pg_tag tag;
+    const struct health *health;
+};
+typedef PG_LIST(struct pilot) pilots;
+
+static bool read_filter(struct pg_cli *cli, struct filter *filter)
+{
+    *filter = (struct filter){.profile = pg_cli_option(cli, "profile"),
+                              .alive = pg_cli_option(cli, "alive")};
+    pg_strings captures = pg_pairs_get_all(cli->pool, cli->options, "capture");
+    PG_EACH (capture, captures) {
+        const char *value = strchr(*capture, '=');
+        if (!value)
+            return pg_cli_fail(cli, "--capture takes KEY=VALUE, not \"%s\"", *capture);
+        pg_pairs_add(cli->pool, &filter->captures,
+                     pg_copy_bytes(cli->pool, *capture, (size_t)(value - *capture)), value + 1);
+    }
+    const char *name = pg_cli_option(cli, "user");
+    struct pg_user *user = PG_NEW(cli->pool, struct pg_user);
+    struct pg_error error;
+    filter->user = name ? user : NULL;
+    return !name || pg_user_find(cli->pool, name, user, &error) ||
+           pg_cli_fail(cli, "%s", error.message);
+}
+
+static bool load(struct pg_pool *pool, const struct filter *filter, struct pg_snapshot *snapshot,
+                 pg_queue *jobs, struct pg_error *error)
+{
+    if (!pg_controller_connect(pool, error) ||
+        !pg_cluster_settings_load(pool, &snapshot->settings, error))
+        return false;
+    if (snapshot->settings.hides_jobs && !(filter->user && filter->user->uid == geteuid()))
+        return pg_fail(pool, error,
+                       "PrivateData hides other users' jobs; name yourself with "
+                       "--user, or run this as root or SlurmUser");
+    return pg_queue_load(pool, jobs, error) && pg_nodes_load(pool, &snapshot->nodes, error);
+}
+
+static bool passes(const struct filter *filter, const struct pilot *pilot)
+{
+    PG_EACH (capture, filter->captures)
+        if (!pg_equal(pg_pairs_get(pilot->tag.captures, capture->key), capture->value))
+            return false;
+    return (!filter->profile || strcasecmp(filter->profile, pilot->tag.profile) == 0) &&
+           (!filter->user || filter->user->uid == pilot->job->user_id) &&
+           (!filter->alive || pilot->health->alive);
+}
+
+static const struct health *health_of(struct pg_pool *pool, const struct pg_snapshot *snapshot,
+                                      pg_patients patients, const struct pg_queued_job *job)
+{
+    if (job->pending && !job->completing)
+        return job->held ? &held : &waiting;
+    pg_strings names = pg_hostlist_expand(pool, job->nodes);
+    PG_EACH (name, names) {
+        const struct pg_patient *patient = pg_patient_named(snapshot, patients, *name);
+        if (patient && pg_patient_sign_of_death(snapshot, patient))
+            return job->completing ? &zombie : &unreachable;
+    }
+    return job->completing ? &ending : &running;
+}
+
+static int by_id(const void *one, const void *other)
+{
+    return strverscmp(((const struct pilot *)one)->job->label,
+                      ((const struct pilot *)other)->job->label);
+}
+
+static pilots find_pilots(struct pg_pool *pool, const struct filter *filter,
+                          const struct pg_snapshot *snapshot, pg_queue jobs)
+{
+    pg_patients patients = pg_patients_of(pool, snapshot);
+    pilots found = {0};
+    PG_EACH (job, jobs) {
+        struct pilot pilot = {.job = job};
+        if (!(job->pending || job->active || job->completing) ||
+            !pg_tag_read(pool, job->admin_comment, &pilot.tag))
+            continue;
+        pilot.health = health_of(pool, snapshot, patients, job);
+        if (passes(filter, &pilot))
+            PG_PUSH(pool, &found, pilot);
+    }
+    if (found.count)
+        qsort(found.items, found.count, sizeof *found.items, by_id);
+    return found;
+}
+
+static json_t *pilot_json(const struct pg_cli *cli, const struct pilot *pilot)
+{
+    const struct pg_queued_job *job = pilot->job;
+    json_t *captures = json_object();
+    PG_EACH (capture, pilot->tag.captures)
+        json_object_set_new(captures, pg_printable(cli->pool, capture->key),
+                            pg_cli_string(cli, capture->value));
+    return json_pack("{sI so so sI so so so so ss sb}", "job_id", (json_int_t)job->id, "job",
+                     pg_cli_string(cli, job->label), "name", pg_cli_string(cli, job->name), "uid",
+                     (json_int_t)job->user_id, "profile", pg_cli_string(cli, pilot->tag.profile),
+                     "captures", captures, "state", pg_cli_string(cli, job->state), "node",
+                     pg_cli_string(cli, pg_empty(job->nodes) ? NULL : job->nodes), "health",
+                     pilot->health->word, "alive", pilot->health->alive);
+}
+
+static void add_row(struct pg_table *table, const struct pilot *pilot)
+{
+    const struct pg_queued_job *job = pilot->job;
+    pg_strings captures = {0};
+    PG_EACH (capture, pilot->tag.captures)
+        PG_PUSH(table->pool, &captures,
+                pg_format(table->pool, "%s=%s", capture->key, capture->value));
+    pg_table_add(table, PG_PLAIN, "%s", job->label);
+    pg_table_add(table, PG_PLAIN, "%s", pilot->tag.profile);
+    pg_table_add(table, PG_PLAIN, "%s", captures.count ? pg_join(table->pool, captures, ",") : "-");
+    pg_table_add(table, PG_PLAIN, "%s", job->state);
+    pg_table_add(table, PG_PLAIN, "%s", pg_empty(job->nodes) ? "-" : job->nodes);
+    pg_table_add(table, pilot->health->colour, "%s (%s)", pilot->health->alive ? "yes" : "no",
+                 pilot->health->word);
+}
+
+static void show(struct pg_cli *cli, pilots found)
+{
+    struct pg_table table = {.pool = cli->pool, .alignment = "<<<<<<"};
+    pg_table_titles(&table, "JOB,PROFILE,CAPTURES,STATE,NODE,ALIVE");
+    json_t *array = json_array();
+    json_object_set_new(cli->result, "pilots", array);
+    PG_EACH (pilot, found) {
+        if (cli->json)
+            json_array_append_new(array, pilot_json(cli, pilot));
+        else
+            add_row(&table, pilot);
+    }
+    if (found.count)
+        pg_cli_print(cli, "%s", pg_table_text(&table));
+}
+
+static void run(struct pg_cli *cli)
+{
+    struct filter filter;
+    struct pg_snapshot snapshot = {.now = time(NULL)};
+    pg_queue jobs = {0};
+    struct pg_error error;
+    if (!read_filter(cli, &filter))
+        return;
+    if (!load(cli->pool, &filter, &snapshot, &jobs, &error)) {
+        pg_cli_fail(cli, "%s", error.message);
+        return;
+    }
+    pilots found = find_pilots(cli->pool, &filter, &snapshot, jobs);
+    show(cli, found);
+    if (!found.count && filter.alive)
+        pg_cli_report(cli, &(struct pg_finding){.reason = &no_live_pilot,
+                                                .severity = PG_ERROR,
+                                                .message = "no such pilot is alive",
+                                                .remedy = no_live_pilot.remedy});
+    else if (!found.count)
+        pg_cli_print(cli, "No pilots.\n");
+}
+
+const struct pg_command pg_command_list = {
+    .name = "list",
+    .summary = "Show the pilots in the queue, and whether they are alive",
+    .options = options,
+    .run = run,
+};

@@ -1,0 +1,213 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* pilotguard metrics: the controller's counters and the doctor's findings, for Prometheus. */
+
+#include <errno.h>
+#include <inttypes.h>
+
+#include "cli/commands.h"
+#include "cli/doctor/summary.h"
+#include "cli/history/history.h"
+#include "os/file.h"
+#include "store/status.h"
+
+#define NANOS_PER_SECOND 1e9
+
+/* The same samples are gathered as text and as JSON. */
+struct page {
+    struct pg_cli *cli;
+    struct pg_text text;
+    json_t *samples;
+    const char *family;
+};
+
+/* The families that pg_counters_count and the controller's writer keep. */
+static const struct counted {
+    const char *key, *name, *labels, *help;
+} counted[] = {
+    {"decisions", "decisions_total", "profile,mode,event,outcome,reason",
+     "Decisions about pilots, on the controller and on the nodes."},
+    {"warnings", "warnings_total", "profile,reason", "Findings that only warned."},
+    {"delays", "backoff_delays_total", "profile,mode",
+     "Pilots that back-off delayed, or would have."},
+    {PG_COUNTER_DROPPED, "journal_dropped_lines_total", NULL,
+     "Lines that a full, slow or hung disk kept out of the journal."},
+    {PG_COUNTER_POLICY_FAILURES, "policy_failures_total", NULL,
+     "Calls of the policy on the controller that gave no verdict."},
+};
+
+static void begin_family(struct page *page, const char *name, const char *type, const char *help)
+{
+    page->family = pg_format(page->cli->pool, "pilotguard_%s", name);
+    pg_text_format(&page->text, "# HELP %s %s\n# TYPE %s %s\n", page->family, help, page->family,
+                   type);
+}
+
+static void add_label(struct pg_text *text, const char *name, const char *value)
+{
+    pg_text_format(text, "%s=\"", name);
+    for (; *value; value++) {
+        if (*value == '"' || *value == '\\')
+            pg_text_add_char(text, '\\');
+        pg_text_add_char(text, *value);
+    }
+    pg_text_add_char(text, '"');
+}
+
+/* `names` has commas between the labels' names, and `values` has tabs between their values. */
+static void add_sample(struct page *page, const char *suffix, const char *names, const char *values,
+                       double number)
+{
+    struct pg_pool *pool = page->cli->pool;
+    pg_strings name_list = pg_split(pool, names, ',');
+    pg_strings value_list = pg_split(pool, values, '\t');
+    if (name_list.count != value_list.count)
+        return;
+    const char *name = pg_format(pool, "%s%s", page->family, suffix);
+    json_t *labels = json_object();
+    pg_text_add(&page->text, name);
+    for (size_t i = 0; i < name_list.count; i++) {
+        const char *value = pg_printable(pool, value_list.items[i]);
+        pg_text_add_char(&page->text, i ? ',' : '{');
+        add_label(&page->text, name_list.items[i], value);
+        json_object_set_new(labels, name_list.items[i], json_string(value));
+    }
+    pg_text_format(&page->text, "%s %.15g\n", name_list.count ? "}" : "", number);
+    json_array_append_new(page->samples,
+                          json_pack("{ss so sf}", "name", name, "labels", labels, "value", number));
+}
+
+static void add_gauge(struct page *page, const char *name, const char *help, double number)
+{
+    begin_family(page, name, "gauge", help);
+    add_sample(page, "", NULL, NULL, number);
+}
+
+static void add_counters(struct page *page, const struct pg_counters *counters)
+{
+    for (const struct counted *family = counted; family < counted + PG_COUNT(counted); family++) {
+        begin_family(page, family->name, "counter", family->help);
+        if (!family->labels)
+            add_sample(page, "", NULL, NULL, (double)pg_counters_get(counters, family->key));
+        PG_EACH (counter, counters->list) {
+            const char *values = pg_after(pg_after(counter->key, family->key), "\t");
+            if (values)
+                add_sample(page, "", family->labels, values, (double)counter->value);
+        }
+    }
+}
+
+static void add_histogram(struct page *page, const struct pg_counters *counters, bool pilot)
+{
+    struct pg_pool *pool = page->cli->pool;
+    const char *kind = pilot ? "pilot" : "other";
+    uint64_t count = 0;
+    for (size_t bucket = 0; bucket < PG_LATENCY_BUCKETS; bucket++) {
+        const char *bound =
+            bucket == PG_LATENCY_BUCKETS - 1
+                ? "+Inf"
+                : pg_format(pool, "%g", (double)pg_latency_bounds[bucket] / NANOS_PER_SECOND);
+        count += pg_counters_get(counters, pg_counters_latency_key(pool, pilot, bucket));
+        add_sample(page, "_bucket", "kind,le", pg_format(pool, "%s\t%s", kind, bound),
+                   (double)count);
+    }
+    uint64_t sum =
+        pg_counters_get(counters, pg_counters_latency_key(pool, pilot, PG_LATENCY_BUCKETS));
+    add_sample(page, "_sum", "kind", kind, (double)sum / NANOS_PER_SECOND);
+    add_sample(page, "_count", "kind", kind, (double)count);
+}
+
+static void add_health(struct page *page, const struct pg_health *health)
+{
+    add_gauge(page, "config_broken", "1 while the controller cannot use pilotguard.conf as it is.",
+              health->config_broken);
+    add_gauge(page, "policy_broken", "1 while the controller cannot use the policy as it is.",
+              health->policy_broken);
+    add_gauge(page, "policy_skipped", "1 while the controller skips a hook that keeps failing.",
+              health->policy_skipped);
+    if (!health->policy_hash)
+        return;
+    begin_family(page, "policy_info", "gauge", "The hash of the policy in force.");
+    add_sample(page, "", "hash", pg_format(page->cli->pool, "%016" PRIx64, health->policy_hash), 1);
+    add_gauge(page, "policy_age_seconds", "Time since the controller loaded the policy in force.",
+              difftime(time(NULL), health->policy_loaded_at));
+}
+
+static void add_backoff(struct page *page, struct pg_status *status)
+{
+    unsigned counts[2] = {0};
+    PG_EACH (source, status->sources) {
+        pg_backoff_settle(source, time(NULL));
+        counts[source->observe] += source->delay > 0;
+    }
+    begin_family(page, "backoff_sources", "gauge", "Sources whose new pilots wait, or would.");
+    add_sample(page, "", "mode", "enforce", counts[false]);
+    add_sample(page, "", "mode", "observe", counts[true]);
+}
+
+static void add_controller(struct page *page, struct pg_status *status)
+{
+    add_counters(page, status->counters);
+    begin_family(page, "submit_hook_seconds", "histogram",
+                 "Time in the submit hook, for pilots and for other jobs.");
+    add_histogram(page, status->counters, true);
+    add_histogram(page, status->counters, false);
+    add_health(page, &status->health);
+    add_backoff(page, status);
+}
+
+static void add_doctor(struct page *page, const char *data_dir)
+{
+    struct pg_doctor_summary summary;
+    if (!pg_doctor_summary_read(page->cli->pool, data_dir, &summary))
+        return;
+    add_gauge(page, "doctor_timestamp_seconds", "When the doctor last looked.",
+              (double)summary.time);
+    begin_family(page, "doctor_findings", "gauge", "Nodes with each of the doctor's findings.");
+    PG_EACH (count, summary.counts)
+        add_sample(page, "", "reason", count->reason, count->nodes);
+}
+
+/* Where no controller ever wrote, a time of 0 lets an alert say so. */
+static bool fill(struct page *page, const char *data_dir)
+{
+    struct pg_counters counters = {0};
+    struct pg_status status = {.counters = &counters};
+    struct pg_error error;
+    bool loaded = pg_status_load(page->cli->pool, data_dir, &status, &error);
+    add_gauge(page, "controller_timestamp_seconds",
+              "When the controller last saved these figures, as it does every few seconds.",
+              (double)status.saved_at);
+    if (loaded)
+        add_controller(page, &status);
+    add_doctor(page, data_dir);
+    pg_pool_clear(&counters.pool);
+    return loaded || error.number == ENOENT ||
+           pg_cli_fail(page->cli, "%s", pg_history_advice(page->cli->pool, &error));
+}
+
+static void run(struct pg_cli *cli)
+{
+    const char *data_dir = pg_history_folder(cli);
+    const char *output = pg_cli_option(cli, "output");
+    struct page page = {.cli = cli, .text.pool = cli->pool, .samples = json_array()};
+    struct pg_error error;
+    json_object_set_new(cli->result, "metrics", page.samples);
+    if (!data_dir || !fill(&page, data_dir))
+        return;
+    if (!output)
+        pg_cli_print(cli, "%s", pg_text_string(&page.text));
+    else if (!pg_file_replace(cli->pool, output, page.text.bytes, page.text.length, 0644, &error))
+        pg_cli_fail(cli, "%s", error.message);
+}
+
+const struct pg_command pg_command_metrics = {
+    .name = "metrics",
+    .summary = "Print metrics for Prometheus",
+    .options =
+        (const struct pg_option[]){
+            {"output", "FILE",
+             "Replace this file in one step, for node_exporter, and print nothing"},
+            {0},
+        },
+    .run = run,
+};

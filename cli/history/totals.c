@@ -1,0 +1,230 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "cli/history/totals.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/backoff.h"
+
+#define SLOTS ((size_t)1 << 18)
+_Static_assert(SLOTS > (size_t)2 * PG_TOTALS_MAX_ROWS, "probes stay short");
+
+/* What one record adds: a bit for each pg_total. */
+typedef unsigned marks;
+#define MARK(total) (1U << (total))
+#define TROUBLE                                                                                    \
+    (MARK(PG_TOTAL_REFUSED) | MARK(PG_TOTAL_WOULD_REFUSE) | MARK(PG_TOTAL_SHORT_RUN) |             \
+     MARK(PG_TOTAL_WARNED))
+
+static const marks outcome_marks[PG_OUTCOME_COUNT] = {
+    [PG_OUTCOME_REFUSED] = MARK(PG_TOTAL_REFUSED),
+    [PG_OUTCOME_WOULD_REFUSE] = MARK(PG_TOTAL_WOULD_REFUSE),
+    [PG_OUTCOME_ENDED_EARLY] = MARK(PG_TOTAL_SHORT_RUN),
+};
+
+static bool is_warning(const struct pg_record *record, const struct pg_finding *finding)
+{
+    return finding->severity == PG_WARNING && !pg_equal(finding->reason->name, record->reason);
+}
+
+static marks marks_of(const struct pg_record *record)
+{
+    marks all = outcome_marks[record->outcome];
+    if (record->event == PG_EVENT_SUBMIT)
+        all |= MARK(PG_TOTAL_SUBMITTED);
+    if (record->event == PG_EVENT_LAUNCH && record->outcome != PG_OUTCOME_REFUSED)
+        all |= MARK(PG_TOTAL_STARTED);
+    if (record->delay)
+        all |= MARK(record->observe ? PG_TOTAL_WOULD_DELAY : PG_TOTAL_DELAYED);
+    PG_EACH (finding, record->findings)
+        if (is_warning(record, finding))
+            all |= MARK(PG_TOTAL_WARNED);
+    return all;
+}
+
+static void add_marks(uint64_t *totals, marks all)
+{
+    for (unsigned total = 0; total < PG_TOTAL_COUNT; total++)
+        totals[total] += all >> total & 1;
+}
+
+static uint64_t hash(const char *text)
+{
+    return pg_hash(text, strlen(text));
+}
+
+static uint64_t key_of(enum pg_grouping grouping, const struct pg_record *record)
+{
+    switch (grouping) {
+    case PG_BY_PROFILE:
+        return hash(record->profile);
+    case PG_BY_SOURCE:
+        return pg_backoff_id(record);
+    case PG_BY_REASON:
+        return hash(record->reason);
+    case PG_BY_NODE:
+        return hash(record->node);
+    default:
+        return hash(record->profile) * 31 + hash(record->reason);
+    }
+}
+
+static void name_row(struct pg_pool *pool, struct pg_row *row, enum pg_grouping grouping,
+                     const struct pg_record *record)
+{
+    if (grouping == PG_BY_NODE)
+        row->node = pg_copy(pool, record->node);
+    else if (grouping != PG_BY_REASON)
+        row->profile = pg_copy(pool, record->profile);
+    if (grouping == PG_BY_SOURCE) {
+        row->user_id = record->user_id;
+        row->captures = pg_record_captures(pool, record);
+    }
+    if (grouping == PG_BY_REASON || grouping == PG_BY_OBSERVATION) {
+        row->reason = pg_copy(pool, record->reason);
+        PG_EACH (finding, record->findings)
+            if (!row->example && pg_equal(finding->reason->name, record->reason))
+                row->example = pg_copy(pool, finding->message);
+    }
+}
+
+static struct pg_row *row_for(struct pg_totals *totals, enum pg_grouping grouping,
+                              const struct pg_record *record)
+{
+    struct pg_group *group = &totals->groups[grouping];
+    if (!group->slots)
+        group->slots = pg_alloc(totals->pool, SLOTS, sizeof(struct pg_row *));
+    uint64_t key = key_of(grouping, record);
+    size_t slot = (key ^ key >> 32) % SLOTS;
+    for (; group->slots[slot]; slot = (slot + 1) % SLOTS)
+        if (group->slots[slot]->key == key)
+            return group->slots[slot];
+    if (group->rows.count == PG_TOTALS_MAX_ROWS)
+        return &group->rest;
+
+    struct pg_row *row = PG_NEW(totals->pool, struct pg_row);
+    row->key = key;
+    name_row(totals->pool, row, grouping, record);
+    PG_PUSH(totals->pool, &group->rows, row);
+    return group->slots[slot] = row;
+}
+
+static void add_to(struct pg_totals *totals, enum pg_grouping grouping,
+                   const struct pg_record *record, marks all)
+{
+    struct pg_row *row = row_for(totals, grouping, record);
+    add_marks(row->totals, all);
+    if (all & TROUBLE && record->job_id)
+        row->last_job = record->job_id;
+}
+
+static void add_reasons(struct pg_totals *totals, const struct pg_record *record)
+{
+    marks outcome = outcome_marks[record->outcome];
+    if (record->reason)
+        add_to(totals, PG_BY_REASON, record, outcome);
+    if (record->reason && record->outcome == PG_OUTCOME_WOULD_REFUSE)
+        add_to(totals, PG_BY_OBSERVATION, record, outcome);
+
+    struct pg_record warned = *record;
+    PG_EACH (finding, record->findings) {
+        warned.reason = finding->reason->name;
+        if (is_warning(record, finding))
+            add_to(totals, PG_BY_REASON, &warned, MARK(PG_TOTAL_WARNED));
+    }
+}
+
+/* Each length is a multiple of the last, so that old periods fall whole into new ones. */
+static time_t next_length(time_t length)
+{
+    static const time_t lengths[] = {60, 300, 900, 3600, 10800, 21600, 86400};
+    for (size_t i = 0; i < PG_COUNT(lengths); i++)
+        if (lengths[i] > length)
+            return lengths[i];
+    return length * 2;
+}
+
+static time_t period_start(const struct pg_totals *totals, time_t time)
+{
+    time_t into = (time + totals->utc_offset) % totals->period_length;
+    return time - (into < 0 ? into + totals->period_length : into);
+}
+
+static size_t period_index(const struct pg_totals *totals, time_t time)
+{
+    return (size_t)((time - period_start(totals, totals->first)) / totals->period_length);
+}
+
+/* Lays the periods out anew, from the first record to the last. */
+static void stretch_timeline(struct pg_totals *totals)
+{
+    struct pg_period old[PG_TOTALS_PERIODS];
+    size_t old_count = totals->period_count;
+    memcpy(old, totals->periods, sizeof old);
+    while (!totals->period_length || period_index(totals, totals->last) >= PG_TOTALS_PERIODS)
+        totals->period_length = next_length(totals->period_length);
+
+    totals->period_count = period_index(totals, totals->last) + 1;
+    for (size_t i = 0; i < totals->period_count; i++)
+        totals->periods[i] = (struct pg_period){.start = period_start(totals, totals->first) +
+                                                         (time_t)i * totals->period_length};
+    for (size_t i = 0; i < old_count; i++)
+        for (size_t total = 0; total < PG_TOTAL_COUNT; total++)
+            totals->periods[period_index(totals, old[i].start)].totals[total] +=
+                old[i].totals[total];
+}
+
+static void add_to_timeline(struct pg_totals *totals, time_t time, marks all)
+{
+    if (!totals->period_count || time < totals->first)
+        totals->first = time;
+    if (time > totals->last)
+        totals->last = time;
+    if (!totals->period_count || time < totals->periods[0].start ||
+        period_index(totals, time) >= totals->period_count)
+        stretch_timeline(totals);
+    add_marks(totals->periods[period_index(totals, time)].totals, all);
+}
+
+void pg_totals_add(const struct pg_record *record, void *context)
+{
+    struct pg_totals *totals = context;
+    marks all = marks_of(record);
+    totals->records++;
+    add_marks(totals->overall, all);
+    add_to(totals, PG_BY_PROFILE, record, all);
+    add_to(totals, PG_BY_SOURCE, record, all);
+    if (record->node)
+        add_to(totals, PG_BY_NODE, record, all);
+    add_reasons(totals, record);
+    add_to_timeline(totals, record->time, all);
+}
+
+static uint64_t sum(const struct pg_row *row, marks which)
+{
+    uint64_t result = 0;
+    for (unsigned total = 0; total < PG_TOTAL_COUNT; total++)
+        result += which & MARK(total) ? row->totals[total] : 0;
+    return result;
+}
+
+static int compare_rows(const void *one, const void *other)
+{
+    static const marks ranks[] = {TROUBLE & ~MARK(PG_TOTAL_WARNED), TROUBLE, ~0U};
+    const struct pg_row *left = *(struct pg_row *const *)one;
+    const struct pg_row *right = *(struct pg_row *const *)other;
+    for (size_t i = 0; i < PG_COUNT(ranks); i++)
+        if (sum(left, ranks[i]) != sum(right, ranks[i]))
+            return sum(left, ranks[i]) > sum(right, ranks[i]) ? -1 : 1;
+    return (left->key > right->key) - (left->key < right->key);
+}
+
+void pg_totals_sort(struct pg_totals *totals)
+{
+    for (struct pg_group *group = totals->groups; group < totals->groups + PG_GROUPINGS; group++) {
+        if (sum(&group->rest, ~0U))
+            PG_PUSH(totals->pool, &group->rows, &group->rest);
+        if (group->rows.count)
+            qsort(group->rows.items, group->rows.count, sizeof(struct pg_row *), compare_rows);
+    }
+}

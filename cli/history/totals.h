@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The journal, added up in bounded memory. */
+#ifndef PG_CLI_HISTORY_TOTALS_H
+#define PG_CLI_HISTORY_TOTALS_H
+
+#include "core/journal_record.h"
+
+enum pg_total {
+    PG_TOTAL_SUBMITTED,
+    PG_TOTAL_STARTED,
+    PG_TOTAL_REFUSED,
+    PG_TOTAL_WOULD_REFUSE,
+    PG_TOTAL_WARNED,
+    PG_TOTAL_SHORT_RUN,
+    PG_TOTAL_DELAYED,
+    PG_TOTAL_WOULD_DELAY,
+    PG_TOTAL_COUNT
+};
+
+enum pg_grouping {
+    PG_BY_PROFILE,
+    PG_BY_SOURCE,
+    PG_BY_REASON,
+    PG_BY_NODE,
+    PG_BY_OBSERVATION, /* what observe mode would have refused: by profile and reason */
+    PG_GROUPINGS
+};
+
+/* A group has at most so many rows, and then one more for all the rest. */
+#define PG_TOTALS_MAX_ROWS 100000
+
+/* Only the names that its grouping goes by are set. That last row has none. */
+struct pg_row {
+    uint64_t key;
+    uint64_t totals[PG_TOTAL_COUNT];
+    const char *profile, *captures, *reason, *node;
+    const char *example; /* the message of the first finding with its reason, or NULL */
+    uint32_t user_id;
+    uint32_t last_job; /* the last one with any trouble, or 0 */
+};
+
+struct pg_group {
+    PG_LIST(struct pg_row *) rows;
+    struct pg_row **slots;
+    struct pg_row rest;
+};
+
+struct pg_period {
+    time_t start;
+    uint64_t totals[PG_TOTAL_COUNT];
+};
+
+#define PG_TOTALS_PERIODS 16
+
+/* Starts as {.pool = pool}. */
+struct pg_totals {
+    struct pg_pool *pool;
+    uint64_t records;
+    time_t first, last;
+    uint64_t overall[PG_TOTAL_COUNT];
+    struct pg_group groups[PG_GROUPINGS];
+
+    /* The timeline: periods of a round length, which grows until they cover all records. */
+    time_t period_length, utc_offset;
+    struct pg_period periods[PG_TOTALS_PERIODS];
+    size_t period_count;
+};
+
+/* For pg_journal_query, with the totals as its context. */
+void pg_totals_add(const struct pg_record *record, void *context);
+
+/* Ends the adding, and puts the rows with the most trouble first. */
+void pg_totals_sort(struct pg_totals *totals);
+
+#endif

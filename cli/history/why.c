@@ -1,0 +1,208 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* pilotguard why: one job's story, in plain words. */
+
+#include <string.h>
+#include <sys/wait.h>
+
+#include "cli/commands.h"
+#include "cli/history/history.h"
+#include "cli/history/job_history.h"
+#include "cli/table.h"
+
+/* By event, then by outcome. */
+static const char *const sentences[PG_EVENT_COUNT][PG_OUTCOME_COUNT] = {
+    [PG_EVENT_SUBMIT] = {"Submitted", "Rejected at submission",
+                         "Submitted, though enforce mode would have rejected it"},
+    [PG_EVENT_UPDATE] = {"Updated", "An update was refused",
+                         "Updated, though enforce mode would have refused that"},
+    [PG_EVENT_LAUNCH] = {"Started", "Refused before its script ran",
+                         "Started, though enforce mode would have refused it"},
+    [PG_EVENT_STEP] = {"A step started", "A step was refused",
+                       "A step started, though enforce mode would have refused it"},
+    [PG_EVENT_END] = {[PG_OUTCOME_ENDED_EARLY] = "Ended early"},
+};
+
+static const enum pg_colour colours[PG_OUTCOME_COUNT] = {PG_GREEN, PG_RED, PG_YELLOW, PG_YELLOW};
+
+/* 12, 12_3 for a task of an array, or 12+1 for a component, whose own id is the sum. */
+static bool parse_job_id(struct pg_pool *pool, const char *word, struct pg_job_history *story)
+{
+    const char *mark = word + strcspn(word, "_+");
+    uint64_t id;
+    uint64_t part = 0;
+    if (!pg_parse_number(pg_copy_bytes(pool, word, (size_t)(mark - word)), INT32_MAX, &id) ||
+        id == 0 || (*mark && !pg_parse_number(mark + 1, INT32_MAX, &part)))
+        return false;
+    story->id = (uint32_t)(*mark == '+' ? id + part : id);
+    if (*mark == '_')
+        story->array_task = pg_format(pool, "%u_%u", story->id, (unsigned)part);
+    return true;
+}
+
+static const char *job_name(const struct pg_job_history *story)
+{
+    if (story->job)
+        return story->job->name;
+    return pg_pairs_get(story->records.items[0].job, "name");
+}
+
+/* An array's own id is also that of its last task, whose story could be taken for that of all. */
+static const char *unasked_task(const struct pg_job_history *story)
+{
+    if (story->array_task)
+        return NULL;
+    PG_EACH (record, story->records)
+        if (record->array_task)
+            return record->array_task;
+    const char *label = story->job ? story->job->label : "";
+    return strchr(label, '_') && !strchr(label, '[') ? label : NULL;
+}
+
+static void introduce(struct pg_cli *cli, const char *id, const struct pg_job_history *story)
+{
+    struct pg_pool *pool = cli->pool;
+    const struct pg_record *first = story->records.items;
+    const char *name = job_name(story);
+    const char *user = pg_history_user(pool, first->user_id);
+    const char *captures = pg_record_captures(pool, first);
+    const char *line = pg_format(pool, "Job %s%s is %s's pilot of profile \"%s\"%s%s.", id,
+                                 name ? pg_format(pool, " (%s)", name) : "", user, first->profile,
+                                 *captures ? ", with " : "", captures);
+    pg_cli_print(cli, "%s\n", pg_printable(pool, line));
+    if (unasked_task(story))
+        pg_cli_print(cli, "It is the array task %s; each other task has a story of its own.\n",
+                     pg_printable(pool, unasked_task(story)));
+    if (first->observe)
+        pg_cli_print(cli, "It is only observed: pilotguard changes and refuses nothing.\n");
+    pg_cli_print(cli, "\n");
+
+    json_t *members = json_object();
+    PG_EACH (capture, first->captures)
+        json_object_set_new(members, capture->key, pg_cli_string(cli, capture->value));
+    json_object_set_new(cli->result, "name", pg_cli_string(cli, name));
+    json_object_set_new(cli->result, "user", pg_cli_string(cli, user));
+    json_object_set_new(cli->result, "profile", pg_cli_string(cli, first->profile));
+    json_object_set_new(cli->result, "captures", members);
+    json_object_set_new(cli->result, "mode", json_string(first->observe ? "observe" : "enforce"));
+}
+
+static const char *aside(struct pg_pool *pool, const struct pg_record *record)
+{
+    struct pg_text text = {.pool = pool};
+    if (record->reason && !record->findings.count)
+        pg_text_format(&text, " The reason was %s.", record->reason);
+    if (record->edits.count)
+        pg_text_format(&text, " %s set %s.",
+                       record->observe ? "Enforce mode would have" : "pilotguard",
+                       pg_join(pool, record->edits, ", "));
+    if (record->delay)
+        pg_text_format(&text, " Back-off %s it by %s, since its source kept failing.",
+                       record->observe ? "would have delayed" : "delayed",
+                       pg_format_duration(pool, record->delay * PG_SECOND));
+    if (record->failures > 1)
+        pg_text_format(&text, " That made %u failures in a row from its source.", record->failures);
+    return pg_printable(pool, pg_text_string(&text));
+}
+
+/* What did not stop the pilot is no error of its story. */
+static void report_findings(struct pg_cli *cli, const struct pg_record *record)
+{
+    PG_EACH (each, record->findings) {
+        struct pg_finding finding = *each;
+        if (record->outcome != PG_OUTCOME_REFUSED && finding.severity == PG_ERROR)
+            finding.severity = PG_WARNING;
+        finding.message = pg_printable(cli->pool, finding.message);
+        finding.detail = finding.detail ? pg_printable(cli->pool, finding.detail) : NULL;
+        finding.remedy = pg_printable(cli->pool, finding.remedy);
+        pg_cli_report(cli, &finding);
+    }
+    if (record->outcome == PG_OUTCOME_REFUSED)
+        cli->status = PG_CLI_FOUND;
+}
+
+static json_t *tell(struct pg_cli *cli, const struct pg_record *record)
+{
+    struct pg_pool *pool = cli->pool;
+    const char *sentence = sentences[record->event][record->outcome];
+    pg_cli_print(cli, "%s  %s%s.%s\n", pg_history_time(pool, record->time),
+                 record->node ? pg_printable(pool, pg_format(pool, "%s: ", record->node)) : "",
+                 pg_paint(pool, colours[record->outcome],
+                          sentence ? sentence : pg_outcome_names[record->outcome]),
+                 aside(pool, record));
+    report_findings(cli, record);
+    return json_pack("{sI ss ss so so sI}", "time", (json_int_t)record->time, "event",
+                     pg_event_names[record->event], "outcome", pg_outcome_names[record->outcome],
+                     "reason", pg_cli_string(cli, record->reason), "node",
+                     pg_cli_string(cli, record->node), "delay", (json_int_t)record->delay);
+}
+
+static void conclude(struct pg_cli *cli, const struct pg_job_history *story)
+{
+    const struct pg_queued_job *job = story->job;
+    if (!job) {
+        pg_cli_print(cli, "\nNeither the queue nor accounting tells of it now.\n");
+        return;
+    }
+    pg_cli_print(cli, "\nSlurm has it as %s", pg_printable(cli->pool, job->state));
+    if (WIFEXITED(job->wait_status) && WEXITSTATUS(job->wait_status))
+        pg_cli_print(cli, ", with exit code %d", WEXITSTATUS(job->wait_status));
+    if (job->pending && !job->held && job->eligible > time(NULL))
+        pg_cli_print(cli, ", not to begin before %s", pg_history_time(cli->pool, job->eligible));
+    pg_cli_print(cli, ".\n");
+    if (story->from_tag && json_array_size(json_object_get(cli->result, "findings")))
+        pg_cli_print(cli, "This is what its tag says; the job's own output has the details.\n");
+}
+
+static void tell_story(struct pg_cli *cli, const char *id, const struct pg_job_history *story)
+{
+    json_t *events = json_array();
+    json_t *sources = json_array();
+    json_object_set_new(cli->result, "job", json_string(id));
+    json_object_set_new(cli->result, "pilot", json_boolean(story->records.count));
+    json_object_set_new(cli->result, "state",
+                        pg_cli_string(cli, story->job ? story->job->state : NULL));
+    json_object_set_new(cli->result, "events", events);
+    json_object_set_new(cli->result, "sources", sources);
+    PG_EACH (source, story->sources)
+        json_array_append_new(sources, json_string(*source));
+
+    if (!story->records.count) {
+        pg_cli_print(cli, "Job %s is not a pilot, so pilotguard left it alone.\n", id);
+        return;
+    }
+    introduce(cli, id, story);
+    PG_EACH (record, story->records)
+        json_array_append_new(events, tell(cli, record));
+    conclude(cli, story);
+}
+
+static void run(struct pg_cli *cli)
+{
+    const char *id = cli->arguments.items[0];
+    struct pg_job_history story = {0};
+    if (!parse_job_id(cli->pool, id, &story)) {
+        pg_cli_fail(cli, "\"%s\" is not a job id such as 1234 or 1234_5", id);
+        return;
+    }
+    const char *data_dir = pg_history_folder(cli);
+    if (!data_dir)
+        return;
+    pg_job_history_gather(cli->pool, data_dir, &story);
+    if (story.job || story.records.count) {
+        tell_story(cli, id, &story);
+        return;
+    }
+    pg_cli_fail(cli, "found nothing about job %s in the queue, in accounting or in the journal",
+                id);
+    PG_EACH (trouble, story.troubles)
+        pg_cli_fail(cli, "%s", *trouble);
+}
+
+const struct pg_command pg_command_why = {
+    .name = "why",
+    .arguments = "JOBID",
+    .summary = "Tell what became of one job, and why",
+    .least_arguments = 1,
+    .most_arguments = 1,
+    .run = run,
+};

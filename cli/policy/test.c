@@ -1,0 +1,305 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* pilotguard policy test: runs a site's cases against its policy, and prints TAP. */
+#include <string.h>
+
+#include "base/pairs_codec.h"
+#include "cli/commands.h"
+#include "cli/policy/load.h"
+
+#define CASES_SUFFIX "_test.lua"
+
+static const struct pg_reason case_failed = {
+    .name = "policy-test", .remedy = "Correct the policy, or what the case expects."};
+
+struct test_case {
+    const char *name, *policy;
+    pg_pairs values; /* as lua/cases.h describes them */
+    struct pg_job job;
+    struct pg_policy_call call;
+};
+typedef PG_LIST(struct test_case) test_cases;
+
+static const char *value_or(const struct test_case *test, const char *key, const char *otherwise)
+{
+    const char *value = pg_pairs_get(test->values, key);
+    return value ? value : otherwise;
+}
+
+static void read_job(struct pg_pool *pool, struct test_case *test)
+{
+    pg_pairs given = pg_pairs_nested(pool, test->values, "job.");
+    test->job = pg_job_unset();
+    pg_job_decode(pool, given, &test->job);
+    pg_pairs variables = pg_pairs_nested(pool, given, PG_EDIT_ENV);
+    PG_EACH (variable, variables)
+        if (variable->value)
+            PG_PUSH(pool, &test->job.environment,
+                    pg_format(pool, "%s=%s", variable->key, variable->value));
+}
+
+static bool read_findings(struct pg_pool *pool, struct test_case *test)
+{
+    pg_findings *findings = &test->call.findings;
+    PG_EACH (pair, test->values) {
+        if (pg_equal(pair->key, "finding"))
+            PG_PUSH(pool, findings, (struct pg_finding){.severity = PG_ERROR, .message = ""});
+        if (findings->count == 0)
+            continue;
+        struct pg_finding *last = &findings->items[findings->count - 1];
+        if (pg_equal(pair->key, "findings.reason") && pair->value)
+            last->reason = pg_reason_named(pair->value);
+        else if (pg_equal(pair->key, "findings.message"))
+            last->message = pair->value;
+        else if (pg_equal(pair->key, "findings.severity"))
+            last->severity = pg_severity_named(pair->value);
+    }
+    PG_EACH (finding, *findings) {
+        if (!finding->reason)
+            return false;
+        finding->remedy = finding->reason->remedy;
+    }
+    return true;
+}
+
+static bool read_case(struct pg_cli *cli, struct test_case *test)
+{
+    const char *place = value_or(test, "place", "");
+    const char *verdict = value_or(test, "expect.verdict", "accept");
+    enum pg_hook hook = 0;
+    while (hook < PG_HOOK_COUNT &&
+           !pg_equal(pg_hook_names[hook], value_or(test, "hook", "pilot_submit")))
+        hook++;
+    if (hook == PG_HOOK_COUNT)
+        return pg_cli_fail(
+            cli, "%shook takes pilot_classify, pilot_submit, pilot_modify or pilot_launch", place);
+    if (!pg_equal(verdict, "accept") && !pg_equal(verdict, "refuse") && !pg_equal(verdict, "error"))
+        return pg_cli_fail(cli, "%sexpect.verdict takes accept, refuse or error", place);
+
+    read_job(cli->pool, test);
+    test->call = (struct pg_policy_call){
+        .hook = hook,
+        .now = pg_pairs_get_number(test->values, "now", time(NULL)),
+        .job = &test->job,
+        .profile =
+            hook == PG_HOOK_CLASSIFY ? NULL : value_or(test, "job.profile", PG_OPT_IN_PROFILE),
+        .captures = pg_pairs_nested(cli->pool, test->values, "job.captures."),
+        .user_name = value_or(test, "job.user_name", NULL),
+        .node = value_or(test, "node", "node1"),
+        .end_time = pg_pairs_get_number(test->values, "job.end_time", 0),
+        .claims = pg_pairs_nested(cli->pool, test->values, "job.claims."),
+    };
+    return read_findings(cli->pool, test) ||
+           pg_cli_fail(cli, "%seach of findings needs a reason, such as token-missing", place);
+}
+
+static bool read_cases(struct pg_cli *cli, const struct pg_config *config, const char *policy,
+                       const char *path, test_cases *tests)
+{
+    struct pg_load load =
+        pg_policy_load(cli->pool, config, "cases", path, (struct pg_trust){.anyone = true});
+    pg_pairs reply;
+    struct pg_error error;
+    if (!pg_policy_run_file(cli->pool, &load, &reply, &error))
+        return pg_cli_fail(cli, "%s", error.message);
+    size_t before = tests->count;
+    PG_EACH (pair, reply) {
+        if (pg_equal(pair->key, "case") && pair->value)
+            PG_PUSH(cli->pool, tests,
+                    (struct test_case){.name = pg_policy_wire_line(cli->pool, pair->value),
+                                       .policy = policy});
+        else if (tests->count > before)
+            PG_PUSH(cli->pool, &tests->items[tests->count - 1].values, *pair);
+    }
+    return tests->count > before || pg_cli_fail(cli, "%s holds no test(NAME, CASE)", path);
+}
+
+static void add_line(struct pg_pool *pool, pg_strings *lines, const char *key, const char *value)
+{
+    PG_PUSH(pool, lines,
+            pg_printable(pool, pg_format(pool, "%s = %s", key, value ? value : "nil")));
+}
+
+/* An outcome is a list of "key = value". These two put the case's and the policy's that way. */
+
+static pg_strings expected_lines(struct pg_pool *pool, const struct test_case *test)
+{
+    pg_strings lines = {0};
+    if (!pg_pairs_get(test->values, "expect.verdict"))
+        add_line(pool, &lines, "verdict", "accept");
+    pg_pairs expected = pg_pairs_nested(pool, test->values, "expect.");
+    PG_EACH (pair, expected)
+        add_line(pool, &lines, pair->key, pair->value);
+    return lines;
+}
+
+/* A text need only contain what the case expects, and counts only if the case names one. */
+static void add_text(struct pg_pool *pool, pg_strings *lines, const struct test_case *test,
+                     const char *key, const char *text)
+{
+    const char *part = pg_pairs_get(test->values, pg_format(pool, "expect.%s", key));
+    if (part)
+        add_line(pool, lines, key, text && strstr(text, part) ? part : text);
+}
+
+static pg_strings actual_lines(struct pg_pool *pool, const struct test_case *test,
+                               const struct pg_policy_answer *answer)
+{
+    static const char *const verdicts[] = {[PG_POLICY_ACCEPTS] = "accept",
+                                           [PG_POLICY_REFUSES] = "refuse",
+                                           [PG_POLICY_FAILS] = "error"};
+    pg_strings lines = {0};
+    add_line(pool, &lines, "verdict", verdicts[answer->verdict]);
+    add_text(pool, &lines, test, "text", answer->text);
+    add_text(pool, &lines, test, "notice",
+             answer->notices.count ? pg_join(pool, answer->notices, " ") : NULL);
+    if (answer->verdict != PG_POLICY_ACCEPTS)
+        return lines;
+    if (answer->profile)
+        add_line(pool, &lines, "profile", answer->profile);
+    PG_EACH (edit, answer->edits)
+        add_line(pool, &lines, pg_format(pool, "edits.%s", edit->key), edit->value);
+    PG_EACH (path, answer->tokens)
+        add_line(pool, &lines, "tokens", *path);
+    PG_EACH (path, answer->binds)
+        add_line(pool, &lines, "binds", *path);
+    PG_EACH (index, answer->waived)
+        add_line(pool, &lines, "waived", test->call.findings.items[*index].reason->name);
+    return lines;
+}
+
+static const char *listed(struct pg_pool *pool, pg_strings lines)
+{
+    return lines.count ? pg_join(pool, lines, ", ") : "nothing of the kind";
+}
+
+/* What is wrong with the outcome, line by line. */
+static pg_strings judge(struct pg_pool *pool, const struct test_case *test,
+                        const struct pg_policy_client_result *result)
+{
+    pg_strings expected = expected_lines(pool, test);
+    pg_strings actual = actual_lines(pool, test, &result->answer);
+    pg_strings missing = pg_policy_lines_not_in(pool, expected, actual);
+    pg_strings surplus = pg_policy_lines_not_in(pool, actual, expected);
+    pg_strings faults = {0};
+    if (missing.count + surplus.count == 0)
+        return faults;
+    PG_PUSH(pool, &faults, pg_format(pool, "expected: %s", listed(pool, missing)));
+    PG_PUSH(pool, &faults, pg_format(pool, "actual:   %s", listed(pool, surplus)));
+    if (result->answer.text)
+        PG_PUSH(pool, &faults, pg_format(pool, "because:  %s", result->answer.text));
+    PG_EACH (line, result->traceback)
+        PG_PUSH(pool, &faults, pg_format(pool, "called at %s", *line));
+    return faults;
+}
+
+/* Each case gets a worker of its own, so that none sees another's globals. */
+static pg_strings try_case(struct pg_pool *pool, const struct pg_config *config,
+                           const struct test_case *test)
+{
+    struct pg_load load =
+        pg_policy_load(pool, config, "serve", test->policy, (struct pg_trust){.anyone = true});
+    struct pg_policy_client client = {0};
+    struct pg_policy_client_result result;
+    struct pg_error error;
+    pg_pairs reply;
+    pg_strings faults = {0};
+    if (!pg_policy_client_load(pool, &client, &load, &reply, &error)) {
+        PG_PUSH(pool, &faults, error.message);
+    } else if (!(client.hooks & 1U << test->call.hook)) {
+        PG_PUSH(pool, &faults,
+                pg_format(pool, "the policy defines no %s", pg_hook_names[test->call.hook]));
+    } else {
+        pg_policy_client_call(pool, &client, &test->call, pg_deadline_in(config->policy_timeout),
+                              pg_cli_log, &result);
+        faults = judge(pool, test, &result);
+    }
+    pg_worker_stop(&client.worker);
+    return faults;
+}
+
+/* In TAP a bare # starts a directive, and "# SKIP" would hide a failure. */
+static const char *description(struct pg_pool *pool, const char *name)
+{
+    struct pg_text text = {.pool = pool};
+    for (; *name; name++) {
+        if (*name == '#' || *name == '\\')
+            pg_text_add_char(&text, '\\');
+        pg_text_add_char(&text, *name);
+    }
+    return pg_text_string(&text);
+}
+
+static void run_case(struct pg_cli *cli, const struct pg_config *config,
+                     const struct test_case *test, json_t *results)
+{
+    struct pg_pool pool = {0};
+    pg_strings faults = try_case(&pool, config, test);
+    const char *place = pg_printable(&pool, value_or(test, "place", ""));
+    json_array_append_new(results, json_pack("{so sb}", "name", pg_cli_string(cli, test->name),
+                                             "ok", faults.count == 0));
+    pg_cli_print(cli, "%sok %zu - %s\n", faults.count ? "not " : "", json_array_size(results),
+                 description(&pool, test->name));
+    if (faults.count) {
+        cli->status = PG_CLI_FOUND;
+        pg_cli_print(cli, "# %s\n#   %s\n", pg_trim(&pool, place),
+                     pg_join(&pool, faults, "\n#   "));
+    }
+    if (faults.count && cli->json)
+        pg_cli_report(cli, &(struct pg_finding){&case_failed, PG_ERROR,
+                                                pg_format(&pool, "%s%s", place, test->name),
+                                                pg_join(&pool, faults, "; "), case_failed.remedy});
+    pg_pool_clear(&pool);
+}
+
+static const char *with_suffix(struct pg_pool *pool, const char *path, const char *old,
+                               const char *new)
+{
+    size_t stem = strlen(path) - (pg_ends_with(path, old) ? strlen(old) : 0);
+    return pg_format(pool, "%.*s%s", (int)stem, path, new);
+}
+
+/* x.lua and x_test.lua belong together, where only one of them is named. */
+static bool gather(struct pg_cli *cli, const struct pg_config *config, test_cases *tests)
+{
+    pg_strings files = cli->arguments;
+    const char *policy = NULL;
+    if (files.count == 0 && !(policy = pg_policy_configured(cli, config)))
+        return false;
+    if (files.count > 0 && !pg_ends_with(files.items[0], CASES_SUFFIX)) {
+        policy = files.items[0];
+        files = (pg_strings){.items = files.items + 1, .count = files.count - 1};
+    }
+    if (files.count == 0)
+        return read_cases(cli, config, policy, with_suffix(cli->pool, policy, ".lua", CASES_SUFFIX),
+                          tests);
+    PG_EACH (file, files)
+        if (!read_cases(cli, config,
+                        policy ? policy : with_suffix(cli->pool, *file, CASES_SUFFIX, ".lua"),
+                        *file, tests))
+            return false;
+    return true;
+}
+
+static void run(struct pg_cli *cli)
+{
+    const struct pg_config *config = pg_cli_config(cli);
+    test_cases tests = {0};
+    if (!config || !gather(cli, config, &tests))
+        return;
+    PG_EACH (test, tests)
+        if (!read_case(cli, test))
+            return;
+    json_t *results = json_array();
+    json_object_set_new(cli->result, "cases", results);
+    pg_cli_print(cli, "1..%zu\n", tests.count);
+    PG_EACH (test, tests)
+        run_case(cli, config, test, results);
+}
+
+const struct pg_command pg_command_policy_test = {
+    .name = "policy test",
+    .arguments = "[POLICY] [CASES...]",
+    .summary = "Run a policy's test cases, by default those in POLICY_test.lua, and print TAP",
+    .most_arguments = SIZE_MAX,
+    .run = run,
+};

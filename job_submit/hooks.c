@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Telling the client and slurmctld's log what a hook has decided. */
+
+#include <slurm/slurm_errno.h>
+#include <stdatomic.h>
+
+#include "base/text.h"
+#include "core/verdict.h"
+#include "job_submit/hooks.h"
+#include "slurm/daemon.h"
+
+/* A fault that every job meets would flood the log, which is written under the locks. */
+static bool may_log_warning(void)
+{
+    static _Atomic time_t last;
+    time_t now = time(NULL);
+    return atomic_exchange(&last, now) != now;
+}
+
+void pg_hook_announce(struct pg_pool *pool, struct pg_hook_call *call,
+                      const struct pg_decision *decision)
+{
+    PG_EACH (notice, decision->notices)
+        pg_descriptor_tell(pool, call->message, *notice);
+    if (decision->profile)
+        pg_descriptor_tell(pool, call->message,
+                           pg_verdict_text(pool, &decision->tag, decision->findings));
+    if (decision->rejected)
+        call->result = decision->slurm_error ? decision->slurm_error : ESLURM_ACCESS_DENIED;
+
+    if (!decision->findings.count || !(decision->rejected || may_log_warning()))
+        return;
+    PG_EACH (finding, decision->findings)
+        pg_daemon_log(PG_LOG_INFO,
+                      pg_format(pool, "%s a request of uid %u: %s: %s",
+                                decision->rejected ? "refused" : "accepted", call->caller,
+                                finding->reason->name, finding->message));
+}

@@ -1,0 +1,214 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "job_submit/recorder_thread.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "os/clock.h"
+#include "os/file.h"
+#include "store/journal.h"
+#include "store/user_journal.h"
+
+#define TICK_MS 100
+#define LINES_AT_ONCE 256
+/* The status is saved at once after a decision, and otherwise this often. */
+#define HEARTBEAT_MS (5 * PG_SECOND)
+
+struct writer {
+    struct pg_recorder_shared *shared;
+    struct pg_pool scratch;
+    struct pg_recorder_settings settings;
+    struct pg_counters counters;
+    uint64_t dropped;                 /* how much of the shared's total is in the counters */
+    const struct pg_entry *unwritten; /* the first entry that is neither written nor dropped */
+    pg_deadline save_at, complain_at;
+};
+
+static void complain(struct writer *writer, const struct pg_error *error)
+{
+    if (pg_deadline_left_ms(writer->complain_at))
+        return;
+    writer->complain_at = pg_deadline_in(PG_MINUTE);
+    writer->shared->log(PG_LOG_ERROR, error->message);
+}
+
+static void restore(struct pg_pool *pool, void *context)
+{
+    struct writer *writer = context;
+    struct pg_recorder_shared *shared = writer->shared;
+    struct pg_status status = {.counters = &writer->counters};
+    struct pg_error error;
+    if (!pg_status_load(pool, writer->settings.data_dir, &status, &error) && error.number != ENOENT)
+        shared->log(PG_LOG_ERROR,
+                    pg_format(pool, "%s; counters and back-off start afresh", error.message));
+    pthread_mutex_lock(&shared->lock);
+    PG_EACH (source, status.sources)
+        pg_backoff_restore(&shared->backoff, source);
+    pthread_mutex_unlock(&shared->lock);
+}
+
+static void add_line(struct writer *writer, struct pg_text *lines, const struct pg_entry *entry)
+{
+    struct pg_record record = entry->record;
+    if (entry->job)
+        pg_job_encode(lines->pool, &record.job, entry->job);
+    pg_record_format(lines, &record);
+    pg_counters_count(lines->pool, &writer->counters, &record);
+    pg_user_journal_add(lines->pool, writer->settings.data_dir, writer->settings.journal_size,
+                        &record);
+}
+
+static void write_some(struct pg_pool *pool, void *context)
+{
+    struct writer *writer = context;
+    struct pg_text lines = {.pool = pool};
+    const struct pg_entry *entry = writer->unwritten;
+    for (size_t count = 0; entry && count < LINES_AT_ONCE; count++, entry = entry->next)
+        add_line(writer, &lines, entry);
+
+    struct pg_error error;
+    size_t lost;
+    if (!pg_journal_append(pool, writer->settings.data_dir, writer->settings.journal_size,
+                           pg_text_string(&lines), &lost, &error))
+        complain(writer, &error);
+    writer->shared->dropped += lost;
+    writer->unwritten = entry;
+}
+
+static void count_latency(struct pg_pool *pool, struct writer *writer, bool pilot)
+{
+    for (size_t bucket = 0; bucket <= PG_LATENCY_BUCKETS; bucket++)
+        pg_counters_add(&writer->counters, pg_counters_latency_key(pool, pilot, bucket),
+                        atomic_exchange(&writer->shared->latency[pilot][bucket], 0));
+}
+
+/* Takes the lock for one set at a time, so that no hook waits for the whole table. */
+static void list_sources(struct pg_pool *pool, struct pg_recorder_shared *shared,
+                         struct pg_status *status)
+{
+    for (size_t first = 0; first < PG_BACKOFF_SOURCES; first += PG_BACKOFF_WAYS) {
+        struct pg_backoff_source set[PG_BACKOFF_WAYS];
+        pthread_mutex_lock(&shared->lock);
+        for (size_t i = 0; i < PG_BACKOFF_WAYS; i++) {
+            pg_backoff_settle(&shared->backoff.sources[first + i], status->saved_at);
+            set[i] = shared->backoff.sources[first + i];
+        }
+        pthread_mutex_unlock(&shared->lock);
+        for (size_t i = 0; i < PG_BACKOFF_WAYS; i++)
+            if (set[i].id)
+                PG_PUSH(pool, &status->sources, set[i]);
+    }
+}
+
+static void save(struct pg_pool *pool, void *context)
+{
+    struct writer *writer = context;
+    writer->save_at = pg_deadline_in(HEARTBEAT_MS);
+
+    uint64_t dropped = writer->shared->dropped;
+    pg_counters_add(&writer->counters, PG_COUNTER_DROPPED, dropped - writer->dropped);
+    writer->dropped = dropped;
+    count_latency(pool, writer, false);
+    count_latency(pool, writer, true);
+
+    struct pg_status status = {
+        .saved_at = time(NULL), .health = writer->settings.health, .counters = &writer->counters};
+    struct pg_error error;
+    list_sources(pool, writer->shared, &status);
+    if (!pg_status_save(pool, writer->settings.data_dir, &status, &error))
+        complain(writer, &error);
+}
+
+static void take_requests(struct pg_pool *pool, void *context)
+{
+    struct writer *writer = context;
+    pg_requests ids = pg_status_requests(pool, writer->settings.data_dir);
+    if (!ids.count)
+        return;
+    PG_EACH (id, ids) {
+        pthread_mutex_lock(&writer->shared->lock);
+        pg_backoff_clear(&writer->shared->backoff, *id);
+        pthread_mutex_unlock(&writer->shared->lock);
+    }
+    save(pool, writer);
+    PG_EACH (id, ids)
+        pg_status_remove_request(pool, writer->settings.data_dir, *id);
+}
+
+static void make_folder(struct pg_pool *pool, void *context)
+{
+    struct writer *writer = context;
+    struct pg_error error;
+    if (!pg_file_make_folder(pool, writer->settings.data_dir, 0755, &error))
+        complain(writer, &error);
+}
+
+/* False if memory ran out. */
+static bool attempt(struct writer *writer, void (*step)(struct pg_pool *pool, void *context))
+{
+    bool done = pg_pool_try(&writer->scratch, step, writer);
+    pg_pool_clear(&writer->scratch);
+    return done;
+}
+
+static bool same_health(const struct pg_health *one, const struct pg_health *other)
+{
+    return one->config_broken == other->config_broken &&
+           one->policy_broken == other->policy_broken &&
+           one->policy_skipped == other->policy_skipped && one->policy_hash == other->policy_hash &&
+           one->policy_loaded_at == other->policy_loaded_at;
+}
+
+static void adopt(struct writer *writer, const struct pg_recorder_settings *settings)
+{
+    uint64_t failures = settings->policy_failures - writer->settings.policy_failures;
+    bool moved = strcmp(settings->data_dir, writer->settings.data_dir) != 0;
+    if (moved || failures || !same_health(&settings->health, &writer->settings.health))
+        writer->save_at = 0;
+    writer->settings = *settings;
+    pg_counters_add(&writer->counters, PG_COUNTER_POLICY_FAILURES, failures);
+    if (moved)
+        attempt(writer, make_folder);
+}
+
+static void write_backlog(struct writer *writer, struct pg_backlog *backlog)
+{
+    writer->unwritten = backlog->first;
+    while (writer->unwritten && attempt(writer, write_some))
+        writer->save_at = 0;
+    for (; writer->unwritten; writer->unwritten = writer->unwritten->next)
+        writer->shared->dropped++;
+    pg_pool_clear(&backlog->pool);
+}
+
+static void tick(struct writer *writer, bool last)
+{
+    struct pg_recorder_shared *shared = writer->shared;
+    pthread_mutex_lock(&shared->lock);
+    struct pg_recorder_settings settings = shared->settings;
+    struct pg_backlog backlog = shared->backlog;
+    shared->backlog = (struct pg_backlog){.pool.limit = backlog.pool.limit};
+    pthread_mutex_unlock(&shared->lock);
+
+    adopt(writer, &settings);
+    if (!shared->restored)
+        attempt(writer, restore);
+    shared->restored = true;
+    write_backlog(writer, &backlog);
+    attempt(writer, take_requests);
+    if (last || !pg_deadline_left_ms(writer->save_at))
+        attempt(writer, save);
+}
+
+void *pg_recorder_thread_run(void *shared)
+{
+    struct writer writer = {.shared = shared};
+    for (bool last = false; !last;) {
+        pg_deadline_pause(PG_NEVER, writer.shared->restored ? TICK_MS : 5);
+        last = writer.shared->stopping;
+        if (writer.shared->configured)
+            tick(&writer, last);
+    }
+    pg_pool_clear(&writer.counters.pool);
+    return NULL;
+}

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The recorder's thread, which does all of its I/O, and what the hooks share with it. */
+#ifndef PG_JOB_SUBMIT_RECORDER_THREAD_H
+#define PG_JOB_SUBMIT_RECORDER_THREAD_H
+
+#include <limits.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "os/log.h"
+#include "store/status.h"
+
+struct pg_entry {
+    struct pg_entry *next;
+    struct pg_record record;
+    const struct pg_job *job; /* not yet in the record, since spelling it out takes time */
+};
+
+/* The limit of its pool is its bound. */
+struct pg_backlog {
+    struct pg_pool pool;
+    struct pg_entry *first, *last;
+};
+
+struct pg_recorder_settings {
+    char data_dir[PATH_MAX + 1]; /* one that was cut is still too long to open */
+    uint64_t journal_size;
+    struct pg_health health;
+    uint64_t policy_failures; /* in this process */
+};
+
+struct pg_recorder_shared {
+    pg_log_fn *log;
+    atomic_bool configured, restored, stopping;
+    _Atomic uint64_t dropped; /* in this process */
+    /* For other jobs and for pilots: the buckets, then their sum. The writer empties them. */
+    _Atomic uint64_t latency[2][PG_LATENCY_BUCKETS + 1];
+
+    pthread_mutex_t lock; /* guards the rest, and is never held over I/O */
+    struct pg_backlog backlog;
+    struct pg_recorder_settings settings;
+    struct pg_backoff backoff;
+};
+
+/* The thread's body. It takes a shared, and returns once that is stopping and all is written. */
+void *pg_recorder_thread_run(void *shared);
+
+#endif

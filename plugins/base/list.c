@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "base/list.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+
+void *pg_list_grow(struct pg_pool *pool, void *items, size_t count, size_t *capacity, size_t size)
+{
+    if (items && count < *capacity)
+        return items;
+    size_t room = count < 4 ? 8 : count * 2;
+    void *larger = pg_alloc(pool, room, size);
+    *capacity = room;
+    return items ? memcpy(larger, items, count * size) : larger;
+}
+
+bool pg_strings_have(pg_strings strings, const char *wanted)
+{
+    PG_EACH (string, strings)
+        if (pg_equal(*string, wanted))
+            return true;
+    return false;
+}
+
+pg_strings pg_strings_copy(struct pg_pool *pool, pg_strings strings)
+{
+    pg_strings copy = {0};
+    PG_EACH (string, strings)
+        PG_PUSH(pool, &copy, *string);
+    return copy;
+}
+
+void pg_pairs_add(struct pg_pool *pool, pg_pairs *pairs, const char *key, const char *value)
+{
+    PG_PUSH(pool, pairs, (struct pg_pair){key, value});
+}
+
+void pg_pairs_add_all(struct pg_pool *pool, pg_pairs *pairs, const char *key, pg_strings values)
+{
+    PG_EACH (value, values)
+        pg_pairs_add(pool, pairs, key, *value);
+}
+
+void pg_pairs_add_number(struct pg_pool *pool, pg_pairs *pairs, const char *key, long long value)
+{
+    pg_pairs_add(pool, pairs, key, pg_format(pool, "%lld", value));
+}
+
+const char *pg_pairs_get(pg_pairs pairs, const char *key)
+{
+    PG_EACH (pair, pairs)
+        if (strcmp(pair->key, key) == 0)
+            return pair->value;
+    return NULL;
+}
+
+pg_strings pg_pairs_get_all(struct pg_pool *pool, pg_pairs pairs, const char *key)
+{
+    pg_strings values = {0};
+    PG_EACH (pair, pairs)
+        if (pair->value && strcmp(pair->key, key) == 0)
+            PG_PUSH(pool, &values, pair->value);
+    return values;
+}
+
+long long pg_pairs_get_number(pg_pairs pairs, const char *key, long long otherwise)
+{
+    const char *text = pg_pairs_get(pairs, key);
+    if (pg_empty(text))
+        return otherwise;
+    char *end;
+    errno = 0;
+    long long number = strtoll(text, &end, 10);
+    return errno || *end ? otherwise : number;
+}

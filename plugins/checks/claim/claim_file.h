@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Claims, as files in a folder that all nodes share. Every decision is one link(2), which the
+ * server makes atomically even on NFS, of a file that is already complete and on the disk.
+ */
+#ifndef PG_CHECKS_CLAIM_CLAIM_FILE_H
+#define PG_CHECKS_CLAIM_CLAIM_FILE_H
+
+#include <stdint.h>
+#include <time.h>
+
+#include "base/error.h"
+#include "base/list.h"
+#include "base/units.h"
+
+#define PG_NO_LOCK_COUNT (-1)
+
+struct pg_claim {
+    const char *source, *key;
+    long long lock_count;
+
+    const char *cluster, *node;
+    uint32_t job_id; /* 0 for someone who prunes */
+    uint32_t restart_count;
+    time_t time;
+
+    const char *path;
+    const char *nonce; /* tells it from every other file that had its path; NULL if unreadable */
+};
+typedef PG_LIST(struct pg_claim) pg_claims;
+
+struct pg_claim_files {
+    struct pg_pool *pool;
+    const char *folder;
+    struct pg_claim self; /* who acts, and when; for pg_claim_file_take, also on what */
+    /* Has that job of our cluster certainly left the queue? */
+    bool (*job_has_left)(const struct pg_claim_files *ledger, uint32_t job_id);
+    const void *context;
+};
+
+enum pg_claim_file_result {
+    PG_CLAIM_WON,
+    PG_CLAIM_LOST,
+    PG_CLAIM_FAILED,
+};
+
+/* Takes the claim `self`, or sets `holder` to the one in its way. Only FAILED sets the error. */
+enum pg_claim_file_result pg_claim_file_take(const struct pg_claim_files *ledger,
+                                             struct pg_claim *holder, struct pg_error *error);
+
+/* Has its holder certainly left the queue? */
+bool pg_claim_file_is_over(const struct pg_claim_files *ledger, const struct pg_claim *claim);
+
+/* Removes that very claim, and never a later one. LOST if another is doing so, or has done. */
+enum pg_claim_file_result pg_claim_file_release(const struct pg_claim_files *ledger,
+                                                const struct pg_claim *claim,
+                                                struct pg_error *error);
+
+/* All claims, in the order of their names. */
+bool pg_claim_file_list(const struct pg_claim_files *ledger, pg_claims *claims,
+                        struct pg_error *error);
+
+/* Removes the working files that crashes have left behind. */
+void pg_claim_file_sweep(const struct pg_claim_files *ledger);
+
+/* Makes a file that must not exist yet, whole or not at all. LOST if it does exist. */
+enum pg_claim_file_result pg_claim_file_place(struct pg_pool *pool, const char *path,
+                                              const char *text, struct pg_error *error);
+
+/* Sixteen hexadecimal digits that no other call returns. */
+const char *pg_claim_file_nonce(struct pg_pool *pool);
+
+#endif

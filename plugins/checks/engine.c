@@ -1,0 +1,136 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "checks/engine.h"
+
+#include "base/pairs_codec.h"
+#include "checks/engine_run.h"
+#include "checks/expand.h"
+#include "core/verdict.h"
+
+static bool has_tokens(const struct pg_launch *launch)
+{
+    return launch->tokens.count || launch->job_tokens.count;
+}
+
+static bool has_binds(const struct pg_launch *launch)
+{
+    return launch->binds.count;
+}
+
+static bool has_commands(const struct pg_launch *launch)
+{
+    return launch->image || launch->commands.count;
+}
+
+static bool has_script(const struct pg_launch *launch)
+{
+    return launch->job->script;
+}
+
+static bool has_own_state(const struct pg_launch *launch)
+{
+    return launch->state_key && launch->profile->state != PG_STATE_ARVADOS;
+}
+
+static bool has_arvados(const struct pg_launch *launch)
+{
+    return launch->state_key && launch->profile->state == PG_STATE_ARVADOS;
+}
+
+static bool has_claim(const struct pg_launch *launch)
+{
+    return launch->state_key && launch->config->claim_dir && !launch->dry_run;
+}
+
+/* All of these run, so that the policy and the reader see everything that is wrong. */
+static const struct pg_check_row file_checks[] = {
+    {"the token check", has_tokens, pg_check_token, .as_user = true},
+    {"the bind check", has_binds, pg_check_binds, .as_user = true},
+    {"the command check", has_commands, pg_check_commands, .as_user = true},
+    {"the script scan", has_script, pg_check_script, .as_user = true, .is_advice = true},
+};
+
+/* Each of these runs only while nothing has refused, so that a refusal takes no claim. */
+static const struct pg_check_row state_checks[] = {
+    {"the state check", has_own_state, pg_check_state, .as_user = true},
+    {"the Arvados server", has_arvados, pg_check_arvados, .as_user = false},
+    {"the claim", has_claim, pg_check_claim, .as_user = false},
+};
+
+static bool is_refused(const struct pg_launch *launch, struct pg_launch_result *outcome)
+{
+    pg_verdict_soften(launch->config, launch->profile, &outcome->findings);
+    return pg_findings_error(outcome->findings);
+}
+
+static void check_start_mark(struct pg_pool *pool, const struct pg_launch *launch,
+                             const struct pg_tag *tag, pg_findings *findings)
+{
+    const char *node = tag->started ? tag->started : tag->node;
+    if (launch->is_step || launch->profile->requeue == PG_REQUEUE_ALLOW)
+        return;
+    if (launch->tag_is_copy && launch->restart_count)
+        pg_verdict_find_mark_unknown(pool, findings, launch->job->job_id, launch->node);
+    else if (pg_tag_has_start_mark(tag))
+        pg_find(pool, findings, PG_ALREADY_STARTED,
+                "job %u has started once, on %s, and must not start again on %s",
+                launch->job->job_id, node ? node : "another node", launch->node);
+}
+
+/* Where a hung path only warns, it must still leave time to learn the state. */
+static void check_files(struct pg_pool *pool, struct pg_launch launch,
+                        struct pg_launch_result *outcome)
+{
+    if (launch.state_key)
+        launch.deadline = pg_deadline_in(pg_deadline_left_ms(launch.deadline) * 2 / 3);
+    for (size_t i = 0; i < PG_COUNT(file_checks); i++)
+        if (file_checks[i].applies(&launch))
+            pg_engine_run_check(pool, &file_checks[i], &launch, outcome);
+}
+
+/* A step belongs to a pilot that the policy has let start, so there it can only waive. */
+static void ask_policy(struct pg_pool *pool, const struct pg_launch *launch,
+                       const struct pg_tag *tag, struct pg_policy *policy,
+                       struct pg_launch_result *outcome)
+{
+    bool refused = is_refused(launch, outcome);
+    if (!policy || (launch->is_step && !refused) || !policy->defines(policy, PG_HOOK_LAUNCH))
+        return;
+    struct pg_policy_call call = {.hook = PG_HOOK_LAUNCH,
+                                  .now = launch->now,
+                                  .job = launch->job,
+                                  .profile = launch->profile->name,
+                                  .captures = tag->captures,
+                                  .user_name = launch->user.name,
+                                  .node = launch->node,
+                                  .end_time = launch->end_time,
+                                  .findings = outcome->findings,
+                                  .claims = pg_pairs_nested(pool, outcome->facts, PG_FACT_TOKEN)};
+    struct pg_policy_answer answer = policy->call(policy, pool, &call);
+    if (answer.verdict == PG_POLICY_ACCEPTS)
+        pg_verdict_waive(&answer, &outcome->findings);
+    else if (!launch->is_step)
+        pg_verdict_hear_policy(pool, &answer, &outcome->findings);
+    outcome->notices = answer.notices;
+}
+
+struct pg_launch_result pg_launch_run(struct pg_pool *pool, struct pg_launch launch,
+                                      const struct pg_tag *tag, struct pg_policy *policy)
+{
+    struct pg_launch_result outcome = {0};
+    check_start_mark(pool, &launch, tag, &outcome.findings);
+    const struct pg_finding *mark = pg_findings_error(outcome.findings);
+    if (mark && (mark->reason->exit_code == PG_EXIT_UNKNOWN || is_refused(&launch, &outcome)))
+        return outcome;
+
+    pg_launch_expand(pool, &launch, tag, &outcome);
+    check_files(pool, launch, &outcome);
+    ask_policy(pool, &launch, tag, policy, &outcome);
+    for (size_t i = 0; !is_refused(&launch, &outcome) && i < PG_COUNT(state_checks); i++)
+        if (state_checks[i].applies(&launch))
+            pg_engine_run_check(pool, &state_checks[i], &launch, &outcome);
+
+    const char *token_path = pg_pairs_get(outcome.facts, PG_FACT_TOKEN "path");
+    if (token_path)
+        pg_pairs_add(pool, &outcome.environment, PG_ENV_TOKEN_PATH, token_path);
+    return outcome;
+}

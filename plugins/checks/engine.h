@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The launch engine: every check of one pilot, in order and under one deadline. */
+#ifndef PG_CHECKS_ENGINE_H
+#define PG_CHECKS_ENGINE_H
+
+#include "checks/check.h"
+#include "core/policy.h"
+#include "core/tag.h"
+
+struct pg_launch_result {
+    pg_findings findings; /* softened as the profile says */
+    pg_pairs facts;
+    pg_pairs environment; /* variables to set for the job */
+    pg_strings notices;   /* from the policy, for the job's stderr */
+};
+
+/*
+ * `launch` comes without its lists, which are filled from the profile and the tag. `policy` may be
+ * NULL. Forks, so the caller must have no other thread.
+ */
+struct pg_launch_result pg_launch_run(struct pg_pool *pool, struct pg_launch launch,
+                                      const struct pg_tag *tag, struct pg_policy *policy);
+
+#endif

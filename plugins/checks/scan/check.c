@@ -1,0 +1,227 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Holds what a scan of the job's script found against this node's files. */
+#include <errno.h>
+#include <string.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "checks/path_lookup.h"
+#include "checks/scan/mounts.h"
+#include "checks/scan/scan.h"
+#include "checks/scan/written_paths.h"
+#include "checks/token/token.h"
+#include "core/tag.h"
+
+/* Of each kind, so that a generated script cannot flood the job's output. */
+#define MOST_WARNINGS 10
+
+struct judge {
+    struct pg_check *check;
+    struct pg_scan scan;
+    struct pg_written *written;
+    const char *name; /* the script's */
+    pg_strings reported;
+    size_t token_binds;
+};
+
+static bool is_token_name(const char *path)
+{
+    return pg_equal(pg_path_name(path), "idtoken") || pg_ends_with(path, ".idtoken");
+}
+
+static bool is_token_folder(const char *path)
+{
+    const char *name = pg_path_name(path);
+    return pg_equal(name, "tokens.d") || pg_equal(name, "tokens-orig.d");
+}
+
+static bool is_token(struct pg_pool *pool, const struct pg_script_bind *bind)
+{
+    return is_token_name(bind->source) || is_token_name(bind->destination) ||
+           is_token_folder(bind->destination) ||
+           is_token_folder(pg_path_folder(pool, bind->destination));
+}
+
+static bool declares(struct pg_check *check, pg_strings paths, const char *source)
+{
+    PG_EACH (path, paths) {
+        const char *full = pg_path_resolve(check, pg_path_of_bind(check->pool, *path));
+        if (pg_equal(pg_clean_path(check->pool, full), source))
+            return true;
+    }
+    return false;
+}
+
+/* A token that lost to a later one of its list has not been reported, yet the script binds it. */
+static bool is_declared_token(struct pg_check *check, const char *source)
+{
+    const char *chosen = pg_pairs_get(check->facts, PG_FACT_TOKEN "path");
+    const pg_strings lists[] = {check->launch->tokens, check->launch->job_tokens};
+    for (size_t i = 0; i < PG_COUNT(lists); i++)
+        if (declares(check, lists[i], source) &&
+            (lists[i].count == 1 || !chosen || pg_equal(chosen, source)))
+            return true;
+    return false;
+}
+
+static const char *doubt_about(struct judge *judge, const struct pg_script_bind *bind)
+{
+    if (bind->doubt)
+        return bind->doubt;
+    if (!pg_written_folders_exist(judge->written, bind))
+        return "The script enters a folder that does not exist, so its paths may mean others.";
+    return NULL;
+}
+
+/* Says where the findings from `first` on come from, and leaves them errors only if certain. */
+static void attribute(struct judge *judge, size_t first, const struct pg_script_bind *bind,
+                      const char *doubt)
+{
+    struct pg_check *check = judge->check;
+    struct pg_pool *pool = check->pool;
+    const char *place = bind->line ? pg_format(pool, "%s:%u", judge->name, bind->line)
+                                   : "the job's --container-mounts";
+    for (size_t i = first; i < check->findings.count; i++) {
+        struct pg_finding *finding = &check->findings.items[i];
+        finding->message = pg_format(pool, "%s, and %s binds it to %s", finding->message, place,
+                                     pg_printable(pool, bind->destination));
+        if (finding->severity == PG_ERROR && doubt)
+            finding->detail =
+                finding->detail ? pg_format(pool, "%s %s", finding->detail, doubt) : doubt;
+        if (finding->severity == PG_ERROR &&
+            (doubt || check->launch->profile->scan_binds != PG_SCAN_ENFORCE))
+            finding->severity = PG_WARNING;
+    }
+    PG_PUSH(pool, &judge->reported, bind->source);
+}
+
+static void report_fault(struct judge *judge, const struct pg_script_bind *bind)
+{
+    struct pg_check *check = judge->check;
+    struct pg_finding *finding =
+        pg_find(check->pool, &check->findings, PG_BIND_UNUSABLE, "Apptainer rejects %s since %s",
+                *bind->source ? bind->source : "a source", bind->fault);
+    finding->remedy =
+        "Write it as -B SOURCE:DESTINATION[:ro] or --mount src=SOURCE,dst=DESTINATION.";
+    attribute(judge, check->findings.count - 1, bind, bind->doubt);
+}
+
+static void report_absence(struct judge *judge, const struct pg_script_bind *bind, int number)
+{
+    struct pg_check *check = judge->check;
+    size_t first = check->findings.count;
+    if (number != ENOENT)
+        pg_find(check->pool, &check->findings, PG_BIND_UNUSABLE,
+                "uid %u cannot reach %s on %s (%s)", check->launch->user.uid, bind->source,
+                check->launch->node, strerror(number));
+    else if (is_token(check->pool, bind))
+        pg_path_report_missing(check, PG_TOKEN_MISSING, bind->source)->remedy =
+            "Write the token where the nodes look, or correct the path in the script.";
+    else
+        pg_path_report_missing(check, PG_BIND_MISSING, bind->source);
+    attribute(judge, first, bind, doubt_about(judge, bind));
+}
+
+/* Apptainer mounts a bad token without a word, so it dooms only a pilot that has no other. */
+static void judge_token(struct judge *judge, const struct pg_script_bind *bind, bool is_folder)
+{
+    struct pg_check *check = judge->check;
+    const char *doubt = doubt_about(judge, bind);
+    if (!doubt && (is_folder || judge->token_binds > 1 || check->launch->tokens.count ||
+                   check->launch->job_tokens.count))
+        doubt = "The pilot may have another token.";
+    size_t first = check->findings.count;
+    pg_token_judge(check, bind->source);
+    attribute(judge, first, bind, doubt);
+}
+
+static bool is_news(const struct judge *judge, const struct pg_script_bind *bind)
+{
+    struct pg_check *check = judge->check;
+    bool flooded = check->findings.count >= MOST_WARNINGS &&
+                   (bind->doubt || check->findings.count >= 2 * MOST_WARNINGS);
+    return check->launch->profile->scan_binds != PG_SCAN_OFF && !flooded &&
+           !pg_strings_have(judge->reported, bind->source);
+}
+
+/* Returns its status. */
+static const char *judge_bind(struct judge *judge, const struct pg_script_bind *bind)
+{
+    struct pg_check *check = judge->check;
+    if (bind->fault && is_news(judge, bind))
+        report_fault(judge, bind);
+    if (!bind->known)
+        return "unknown";
+
+    struct stat status;
+    int number = pg_path_stat(check, bind->source, &status);
+    if (number == 0 && !is_token(check->pool, bind))
+        return "present";
+    if (pg_written_covers(judge->written, bind))
+        return number ? "unknown" : "present";
+    if (is_news(judge, bind) && !is_declared_token(check, bind->source)) {
+        if (number == 0)
+            judge_token(judge, bind, S_ISDIR(status.st_mode));
+        else if (!declares(check, check->launch->binds, bind->source))
+            report_absence(judge, bind, number);
+    }
+    return number ? "missing" : "present";
+}
+
+static void judge_binds(struct judge *judge)
+{
+    struct pg_check *check = judge->check;
+    struct pg_pool *pool = check->pool;
+    judge->written = pg_written_create(check, &judge->scan);
+    PG_EACH (bind, judge->scan.binds)
+        judge->token_binds += is_token(pool, bind);
+    PG_EACH (bind, judge->scan.binds) {
+        const char *status = judge_bind(judge, bind);
+        pg_pairs_add(pool, &check->facts, PG_FACT_BIND "source", pg_printable(pool, bind->source));
+        pg_pairs_add(pool, &check->facts, PG_FACT_BIND "destination",
+                     pg_printable(pool, bind->destination));
+        pg_pairs_add_number(pool, &check->facts, PG_FACT_BIND "line", bind->line);
+        pg_pairs_add(pool, &check->facts, PG_FACT_BIND "status", status);
+    }
+}
+
+static void report_scan(const struct judge *judge)
+{
+    struct pg_check *check = judge->check;
+    const struct pg_scan *scan = &judge->scan;
+    for (size_t i = 0; i < scan->heredoc_commands.count && i < MOST_WARNINGS; i++)
+        pg_find(
+            check->pool, &check->findings, PG_HEREDOC_COMMAND,
+            "%s:%u is a comment in the unquoted here-document of line %u, so the shell runs what "
+            "it has in backticks or $(...)",
+            judge->name, scan->heredoc_commands.items[i].line,
+            scan->heredoc_commands.items[i].opening_line);
+    if (scan->stop_cause && check->launch->dry_run) {
+        struct pg_finding *finding =
+            pg_find(check->pool, &check->findings, PG_CHECK_FAILED, "the scan ended at %s:%u: %s",
+                    judge->name, scan->stop_line, scan->stop_cause);
+        finding->severity = PG_INFO;
+        finding->remedy = "Declare the paths that the rest of the script binds in Bind=.";
+    }
+}
+
+void pg_check_script(struct pg_check *check)
+{
+    const struct pg_launch *launch = check->launch;
+    struct pg_job job = *launch->job;
+    const char *token = pg_pairs_get(check->facts, PG_FACT_TOKEN "path");
+    if (token) {
+        job.environment = pg_strings_copy(check->pool, job.environment);
+        PG_PUSH(check->pool, &job.environment,
+                pg_format(check->pool, PG_ENV_TOKEN_PATH "=%s", token));
+    }
+    struct judge judge = {
+        .check = check,
+        .scan = pg_scan_job(check->pool, &job),
+        .name = pg_printable(check->pool, launch->script_path ? launch->script_path : "script"),
+    };
+    /* `explain` lists the binds of any script. */
+    if (launch->profile->scan_binds != PG_SCAN_OFF || launch->dry_run)
+        judge_binds(&judge);
+    report_scan(&judge);
+}

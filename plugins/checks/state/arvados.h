@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Asks Arvados for a container's record, through the worker program that alone has libcurl and
+ * the credential. The question has url, token_file, ca_file and millis. The answer has
+ * either error, or the HTTP status, the body and the number of attempts.
+ */
+#ifndef PG_CHECKS_STATE_ARVADOS_H
+#define PG_CHECKS_STATE_ARVADOS_H
+
+#include "checks/check.h"
+
+/* Does the profile's server answer, with a good certificate, and accept the credential? */
+bool pg_arvados_probe(struct pg_pool *pool, const struct pg_profile *profile, pg_deadline deadline,
+                      struct pg_error *error);
+
+#endif

@@ -1,0 +1,167 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "checks/state/state.h"
+
+#include <errno.h>
+#include <jansson.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "checks/path_lookup.h"
+#include "checks/state/arvados.h"
+#include "os/file.h"
+#include "os/worker.h"
+
+#define MOST_BYTES PG_MIB
+#define LONGEST_STATE 32
+#define LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+
+/* Anything else may be another file's contents, and is never shown. */
+static bool is_word(const char *text)
+{
+    size_t length = text ? strspn(text, LETTERS "_-") : 0;
+    return length > 0 && length <= LONGEST_STATE && !text[length];
+}
+
+/* True for Locked. */
+static bool judge_word(struct pg_check *check, const char *origin, const char *state)
+{
+    bool locked = strcasecmp(state, "Locked") == 0;
+    pg_pairs_add(check->pool, &check->facts, PG_FACT_STATE, locked ? "Locked" : state);
+    if (!locked)
+        pg_find(check->pool, &check->findings,
+                strcasecmp(state, "Running") == 0 ? PG_STATE_RUNNING : PG_STATE_NOT_LOCKED,
+                "%s is %s, and only Locked may start", origin, state);
+    return locked;
+}
+
+static void report_unknown(struct pg_check *check, const char *origin, const char *fault)
+{
+    pg_find(check->pool, &check->findings, PG_STATE_UNKNOWN, "%s %s", origin, fault);
+}
+
+static void judge_object(struct pg_check *check, const char *origin, const json_t *record)
+{
+    const char *state = pg_copy(check->pool, json_string_value(json_object_get(record, "state")));
+    const json_t *count = json_object_get(record, "lock_count");
+    if (!is_word(state))
+        report_unknown(check, origin, "has no state word in a member \"state\"");
+    else if (!judge_word(check, origin, state) || !count || json_is_null(count))
+        return;
+    else if (!json_is_integer(count) || json_integer_value(count) < 0)
+        report_unknown(check, origin, "has a lock_count that is not a whole number");
+    else
+        pg_pairs_add_number(check->pool, &check->facts, PG_FACT_LOCK_COUNT,
+                            json_integer_value(count));
+}
+
+void pg_state_judge(struct pg_check *check, const char *origin, const char *record)
+{
+    const char *text = pg_trim(check->pool, pg_skip_bom(record));
+    if (is_word(text)) {
+        judge_word(check, origin, text);
+        return;
+    }
+    json_t *object = json_loads(text, JSON_REJECT_DUPLICATES, NULL);
+    if (json_is_object(object))
+        judge_object(check, origin, object);
+    else
+        report_unknown(check, origin,
+                       *text ? "is neither a state word nor a valid JSON object" : "is empty");
+    json_decref(object);
+}
+
+static void read_file(struct pg_check *check)
+{
+    const char *path = pg_path_resolve(check, check->launch->state_source);
+    struct pg_file file;
+    struct pg_error error;
+    if (pg_path_stat(check, path, &file.status) == ENOENT)
+        pg_path_report_missing(check, PG_STATE_UNKNOWN, path);
+    else if (!pg_file_read(check->pool, path, MOST_BYTES, &file, &error))
+        pg_find(check->pool, &check->findings, PG_STATE_UNKNOWN, "%s", error.message);
+    else if (strlen(file.bytes) < file.length)
+        report_unknown(check, path, "holds a NUL byte");
+    else
+        pg_state_judge(check, pg_format(check->pool, "the record %s", path), file.bytes);
+}
+
+/* Nothing of the job's own environment, with which its owner could steer the answer. */
+static pg_strings command_environment(struct pg_pool *pool, const struct pg_launch *launch)
+{
+    const struct pg_pair variables[] = {
+        {"PATH", "/usr/local/bin:/usr/bin:/bin"},
+        {"HOME", launch->user.home},
+        {"USER", launch->user.name},
+        {"SLURM_JOB_ID", pg_format(pool, "%u", launch->job->job_id)},
+        {"PILOTGUARD_STATE_KEY", launch->state_key},
+    };
+    pg_strings environment = {0};
+    for (size_t i = 0; i < PG_COUNT(variables); i++)
+        if (variables[i].value)
+            PG_PUSH(pool, &environment,
+                    pg_format(pool, "%s=%s", variables[i].key, variables[i].value));
+    return environment;
+}
+
+static const char *describe_end(struct pg_pool *pool, int status)
+{
+    return WIFEXITED(status) ? pg_format(pool, "exited with status %d", WEXITSTATUS(status))
+                             : pg_format(pool, "was killed by signal %d", WTERMSIG(status));
+}
+
+static void run_command(struct pg_check *check)
+{
+    struct pg_pool *pool = check->pool;
+    const struct pg_launch *launch = check->launch;
+    struct pg_program program = {.argv = pg_strings_copy(pool, launch->state_command),
+                                 .environment = command_environment(pool, launch),
+                                 .most_bytes = MOST_BYTES,
+                                 .deadline = launch->deadline};
+    if (program.argv.count == 1)
+        PG_PUSH(pool, &program.argv, launch->state_key);
+    const char *command = pg_format(pool, "`%s`", pg_join(pool, program.argv, " "));
+    if (*launch->state_key == '-') {
+        report_unknown(check, command, "was not run: it could take the record's id for an option");
+        return;
+    }
+
+    int status;
+    struct pg_error error;
+    pg_check_awaits(check, "%s", command);
+    const char *output = pg_worker_run_program(pool, &program, &status, &error);
+    if (!output)
+        pg_find(pool, &check->findings,
+                error.number == ETIMEDOUT ? PG_CHECK_TIMEOUT : PG_STATE_UNKNOWN, "%s",
+                error.message);
+    else if (status != 0)
+        report_unknown(check, command, describe_end(pool, status));
+    else
+        pg_state_judge(check, pg_format(pool, "the record from %s", command), output);
+}
+
+void pg_check_state(struct pg_check *check)
+{
+    if (check->launch->profile->state == PG_STATE_FILE)
+        read_file(check);
+    else if (check->launch->profile->state == PG_STATE_COMMAND)
+        run_command(check);
+}
+
+bool pg_state_probe(struct pg_pool *pool, const struct pg_profile *profile, pg_deadline deadline,
+                    struct pg_error *error)
+{
+    if (profile->state == PG_STATE_NONE)
+        return true;
+    if (profile->state == PG_STATE_ARVADOS)
+        return pg_arvados_probe(pool, profile, deadline, error);
+
+    const char *source = profile->state_source;
+    size_t fixed = strcspn(source, profile->state == PG_STATE_COMMAND ? "{ \t" : "{");
+    const char *path = pg_copy_bytes(pool, source, fixed);
+    if (profile->state == PG_STATE_FILE || source[fixed] == '{')
+        path = pg_path_folder(pool, path);
+    return access(path, X_OK) == 0 || pg_fail_errno(pool, error, "cannot use %s", path);
+}

@@ -1,0 +1,236 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Finds a pilot's tokens where HTCondor would, and takes the first of a list that is usable. */
+#include "checks/token/token.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "checks/path_lookup.h"
+#include "core/verdict.h"
+
+#define MOST_BYTES PG_MIB /* of one file */
+#define MOST_FILES 1000
+#define MOST_FOLDER_BYTES (2 * PG_MIB)
+
+/* HTCondor's default LOCAL_CONFIG_DIR_EXCLUDE_REGEXP. */
+static bool is_skipped(const char *name)
+{
+    static const char *const endings[] = {
+        "~", ".sh", ".py", ".pl", ".rpmsave", ".rpmnew", ".dpkg-old", ".dpkg-dist", ".cfsaved"};
+    for (size_t i = 0; i < PG_COUNT(endings); i++)
+        if (pg_ends_with(name, endings[i]))
+            return true;
+    return *name == '.' || *name == '#';
+}
+
+/* By bytes, except that a pilot's startd tries the token that was made for it first. */
+static int compare_names(const void *one, const void *other)
+{
+    static const char own[] = "startd_auto_generated_token";
+    const char *left = *(const char *const *)one;
+    const char *right = *(const char *const *)other;
+    int precedence = (strcasecmp(right, own) == 0) - (strcasecmp(left, own) == 0);
+    return precedence ? precedence : strcmp(left, right);
+}
+
+/* The names in HTCondor's order; none, with a note, if they cannot all be listed. */
+static pg_strings list_folder(struct pg_idtoken_choice *choice, const char *path)
+{
+    pg_strings names = {0};
+    DIR *folder = opendir(path);
+    if (!folder) {
+        pg_idtoken_note(choice, PG_MISS_UNREADABLE, "cannot list %s: %s", path, strerror(errno));
+        return names;
+    }
+    for (struct dirent *entry; names.count <= MOST_FILES && (entry = readdir(folder));)
+        if (entry->d_type != DT_DIR)
+            PG_PUSH(choice->pool, &names, pg_copy(choice->pool, entry->d_name));
+    closedir(folder);
+
+    if (names.count > MOST_FILES) {
+        pg_idtoken_note(choice, PG_MISS_UNREADABLE, "%s holds more than the limit of %d files",
+                        path, MOST_FILES);
+        return (pg_strings){0};
+    }
+    if (names.count)
+        qsort(names.items, names.count, sizeof *names.items, compare_names);
+    return names;
+}
+
+/* Returns the number of bytes read. */
+static size_t offer_file(struct pg_check *check, struct pg_idtoken_choice *choice, const char *path)
+{
+    struct pg_file file = {0};
+    struct pg_error error;
+    if (pg_file_read(check->pool, path, MOST_BYTES, &file, &error))
+        pg_idtoken_offer(choice, path, &file);
+    else if (error.number != EISDIR)
+        pg_idtoken_note(choice, PG_MISS_UNREADABLE, "%s", error.message);
+    return file.length;
+}
+
+static void offer_folder(struct pg_check *check, struct pg_idtoken_choice *choice, const char *path)
+{
+    pg_strings names = list_folder(choice, path);
+    size_t bytes = 0;
+    for (size_t i = 0; i < names.count && !choice->settled; i++) {
+        const char *file = pg_path_join(check->pool, path, names.items[i]);
+        if (bytes > MOST_FOLDER_BYTES)
+            pg_idtoken_note(choice, PG_MISS_UNREADABLE, "%s holds more than the limit of %zu MiB",
+                            path, MOST_FOLDER_BYTES / PG_MIB);
+        else if (is_skipped(names.items[i]))
+            pg_idtoken_note(choice, PG_MISS_NAME, "HTCondor skips %s because of its name", file);
+        else
+            bytes += offer_file(check, choice, file);
+    }
+    if (choice->miss == PG_MISS_NONE)
+        choice->miss_message = pg_format(check->pool, "%s is a folder with no file in it", path);
+}
+
+static void offer_variable(struct pg_check *check, struct pg_idtoken_choice *choice,
+                           const char *name)
+{
+    struct pg_pool *pool = check->pool;
+    char *value = pg_copy(pool, pg_env_get(check->launch->job->environment, name));
+    if (!value)
+        choice->miss_message = pg_format(pool, "%s is not set in the job's environment", name);
+    else if (*value == '/')
+        pg_idtoken_note(choice, PG_MISS_ACCIDENT,
+                        "variable %s holds a path, not a token: use {env:%s} for that", name, name);
+    else
+        pg_idtoken_offer(choice, pg_format(pool, "variable %s", name),
+                         &(struct pg_file){.bytes = value, .length = strlen(value)});
+}
+
+/* False if the path does not exist. */
+static bool offer_path(struct pg_check *check, struct pg_idtoken_choice *choice, const char *path)
+{
+    struct stat status;
+    int number = pg_path_stat(check, path, &status);
+    if (number == 0 && S_ISDIR(status.st_mode))
+        offer_folder(check, choice, path);
+    else if (number != ENOENT)
+        offer_file(check, choice, path);
+    return number != ENOENT;
+}
+
+/* A source once it has been judged. */
+struct attempt {
+    const char *path; /* NULL for a variable */
+    bool absent;      /* and not reported yet: the search is spared if another source works */
+    const struct pg_idtoken *token;
+    pg_findings findings;
+};
+
+static struct attempt try_source(struct pg_check *check, const char *source)
+{
+    const struct pg_launch *launch = check->launch;
+    struct pg_idtoken_choice choice = {.pool = check->pool,
+                                       .profile = launch->profile,
+                                       .reader = launch->user.uid,
+                                       .now = launch->now,
+                                       .end_time = launch->end_time};
+    struct attempt attempt = {0};
+    const char *variable = pg_after(source, "env:");
+    if (pg_jwt_appears_in(source)) {
+        choice.miss_message = "a token itself stands where its path belongs; for a variable that "
+                              "holds one, write env:NAME without braces";
+    } else if (variable) {
+        offer_variable(check, &choice, variable);
+    } else {
+        attempt.path = pg_path_resolve(check, source);
+        attempt.absent = !offer_path(check, &choice, attempt.path);
+    }
+    if (!attempt.absent)
+        attempt.token = pg_idtoken_verdict(&choice, &attempt.findings);
+    return attempt;
+}
+
+static void report(struct pg_check *check, const struct attempt *attempt)
+{
+    PG_EACH (finding, attempt->findings)
+        PG_PUSH(check->pool, &check->findings, *finding);
+    if (!attempt->absent)
+        return;
+    struct pg_finding *finding = pg_path_report_missing(check, PG_TOKEN_MISSING, attempt->path);
+    if (check->launch->profile->name)
+        finding->remedy =
+            pg_format(check->pool,
+                      "Write it where the nodes look, or add its path to Token= in profile \"%s\".",
+                      check->launch->profile->name);
+}
+
+const struct pg_idtoken *pg_token_judge(struct pg_check *check, const char *source)
+{
+    struct attempt attempt = try_source(check, source);
+    report(check, &attempt);
+    return attempt.token;
+}
+
+static void add_claims(struct pg_check *check, const struct pg_jwt *jwt)
+{
+    const struct pg_pair texts[] = {
+        {PG_FACT_TOKEN "sub", jwt->sub}, {PG_FACT_TOKEN "iss", jwt->iss},
+        {PG_FACT_TOKEN "kid", jwt->kid}, {PG_FACT_TOKEN "scope", jwt->scope},
+        {PG_FACT_TOKEN "jti", jwt->jti},
+    };
+    for (size_t i = 0; i < PG_COUNT(texts); i++)
+        if (texts[i].value)
+            PG_PUSH(check->pool, &check->facts, texts[i]);
+    if (jwt->iat.kind == PG_TIME_GIVEN)
+        pg_pairs_add_number(check->pool, &check->facts, PG_FACT_TOKEN "iat", jwt->iat.seconds);
+    if (jwt->exp.kind == PG_TIME_GIVEN)
+        pg_pairs_add_number(check->pool, &check->facts, PG_FACT_TOKEN "exp", jwt->exp.seconds);
+}
+
+/* False if the source cannot be used. The facts are those of the first source that is. */
+static bool use(struct pg_check *check, const struct attempt *attempt)
+{
+    if (attempt->absent || pg_findings_error(attempt->findings))
+        return false;
+    report(check, attempt);
+    if (pg_pairs_get(check->facts, PG_FACT_TOKEN "path") ||
+        pg_pairs_get(check->facts, PG_FACT_TOKEN "sub"))
+        return true;
+    if (attempt->path)
+        pg_pairs_add(check->pool, &check->facts, PG_FACT_TOKEN "path", attempt->path);
+    if (attempt->token)
+        add_claims(check, &attempt->token->jwt);
+    return true;
+}
+
+static void check_list(struct pg_check *check, pg_strings sources)
+{
+    PG_LIST(struct attempt) failures = {0};
+    PG_EACH (source, sources) {
+        struct attempt attempt = try_source(check, *source);
+        if (use(check, &attempt))
+            return;
+        PG_PUSH(check->pool, &failures, attempt);
+    }
+
+    /* Next best is a source whose faults the profile's Warn= lets pass. */
+    PG_EACH (failure, failures) {
+        pg_verdict_soften(check->launch->config, check->launch->profile, &failure->findings);
+        if (use(check, failure))
+            return;
+    }
+
+    /* The first error decides, and a list is expected to name places that do not exist. */
+    PG_EACH (failure, failures)
+        if (!failure->absent)
+            report(check, failure);
+    PG_EACH (failure, failures)
+        if (failure->absent)
+            report(check, failure);
+}
+
+void pg_check_token(struct pg_check *check)
+{
+    check_list(check, check->launch->tokens);
+    check_list(check, check->launch->job_tokens);
+}

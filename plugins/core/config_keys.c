@@ -1,0 +1,234 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "core/config_keys.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "base/text.h"
+#include "core/config_syntax.h"
+#include "core/glob.h"
+#include "core/template.h"
+
+#define MOST_TEMPLATES 64
+
+static bool accepts_absolute(struct pg_pool *pool, const char *value, struct pg_error *error)
+{
+    return *value == '/' || pg_fail(pool, error, "\"%s\" is not an absolute path", value);
+}
+
+static bool accepts_account(struct pg_pool *pool, const char *value, struct pg_error *error)
+{
+    return !strpbrk(value, "*?[{") ||
+           pg_fail(pool, error, "\"%s\" is a pattern; list names or numbers, or use a group",
+                   value);
+}
+
+static bool accepts_variable(struct pg_pool *pool, const char *value, struct pg_error *error)
+{
+    size_t length = pg_template_word_length(value);
+    return (length && (!value[length] || value[length] == '=')) ||
+           pg_fail(pool, error, "\"%.*s\" is not the name of a variable", (int)strcspn(value, "="),
+                   value);
+}
+
+static bool accepts_env_match(struct pg_pool *pool, const char *value, struct pg_error *error)
+{
+    return accepts_variable(pool, value, error) && pg_glob_valid(pool, value, error);
+}
+
+static bool accepts_assignment(struct pg_pool *pool, const char *value, struct pg_error *error)
+{
+    if (!strchr(value, '='))
+        return pg_fail(pool, error, "each item is NAME=value; write a comma in a value as \\,");
+    return accepts_variable(pool, value, error);
+}
+
+static bool accepts_job_path(struct pg_pool *pool, const char *value, struct pg_error *error)
+{
+    return pg_template_is_absolute(value) ||
+           pg_fail(pool, error, "\"%s\" must start with /, {home}, {work_dir} or {env:NAME}",
+                   value);
+}
+
+static bool accepts_token(struct pg_pool *pool, const char *value, struct pg_error *error)
+{
+    const char *variable = pg_after(value, "env:");
+    if (pg_after(value, "eyJ"))
+        return pg_fail(pool, error, "this looks like a token itself; give the path of its file");
+    if (variable && strchr(variable, '='))
+        return pg_fail(pool, error, "env: takes a variable's name alone");
+    return variable ? accepts_variable(pool, variable, error)
+                    : accepts_job_path(pool, value, error);
+}
+
+static bool accepts_bind(struct pg_pool *pool, const char *value, struct pg_error *error)
+{
+    if (strstr(value, ":/"))
+        return pg_fail(pool, error, "\"%s\" has a destination; give the path on the node alone",
+                       value);
+    return accepts_job_path(pool, value, error);
+}
+
+static bool accepts_reason(struct pg_pool *pool, const char *value, struct pg_error *error)
+{
+    if (pg_reason_named(value))
+        return true;
+    pg_strings names = {0};
+    for (size_t i = 0; i < PG_REASON_COUNT; i++)
+        PG_PUSH(pool, &names, pg_reasons[i].name);
+    return pg_fail(pool, error, "there is no reason \"%s\"%s", value,
+                   pg_suggest(pool, value, names));
+}
+
+#define GLOBAL(name, member, type) name, true, offsetof(struct pg_config, member), PG_KEY_##type
+#define PROFILE(name, member, type) name, false, offsetof(struct pg_profile, member), PG_KEY_##type
+#define MODES "enforce,observe,off"
+#define DOUBTS "refuse,allow"
+
+const struct pg_key pg_keys[] = {
+    {GLOBAL("Mode", mode, CHOICE), .choices = MODES},
+    {GLOBAL("Policy", policy, TEXT), .accepts = NULL},
+    {GLOBAL("PolicyTimeout", policy_timeout, DURATION), .least = 1, .most = 10 * PG_SECOND},
+    {GLOBAL("PolicyMemory", policy_memory, SIZE), .least = PG_MIB, .most = 4096 * PG_MIB},
+    {GLOBAL("OnPolicyError", on_policy_error, CHOICE), .choices = DOUBTS},
+    {GLOBAL("LaunchTimeout", launch_timeout, DURATION), .least = 100, .most = 10 * PG_MINUTE},
+    {GLOBAL("DataDir", data_dir, TEXT), .accepts = accepts_absolute},
+    {GLOBAL("JournalSize", journal_size, SIZE), .least = PG_MIB, .most = PG_MIB * PG_MIB},
+    {GLOBAL("ClaimDir", claim_dir, TEXT), .accepts = accepts_absolute},
+    {GLOBAL("ClaimUser", claim_user, TEXT), .accepts = accepts_account},
+
+    {PROFILE("MatchUser", match_user, LIST), .accepts = accepts_account},
+    {PROFILE("MatchGroup", match_group, LIST), .accepts = accepts_account},
+    {PROFILE("MatchAccount", match_account, LIST), .accepts = pg_glob_valid},
+    {PROFILE("MatchPartition", match_partition, LIST), .accepts = pg_glob_valid},
+    {PROFILE("MatchName", match_name, LIST), .accepts = pg_glob_valid},
+    {PROFILE("MatchScript", match_script, LIST), .accepts = NULL},
+    {PROFILE("MatchEnv", match_env, LIST), .accepts = accepts_env_match},
+    {PROFILE("Preset", preset, TEXT), .accepts = NULL},
+    {PROFILE("Mode", mode, CHOICE), .choices = MODES},
+    {PROFILE("Requeue", requeue, CHOICE), .choices = "never,allow"},
+    {PROFILE("Token", token, LIST), .accepts = accepts_token, .is_template = true},
+    {PROFILE("TokenIssuer", token_issuer, LIST), .accepts = NULL},
+    {PROFILE("TokenKeyId", token_key_id, LIST), .accepts = NULL},
+    {PROFILE("TokenMinLife", token_min_life, DURATION), .most = 3650 * PG_DAY},
+    {PROFILE("TokenAccess", token_access, CHOICE), .choices = "readable,strict"},
+    {PROFILE("Bind", bind, LIST), .accepts = accepts_bind, .is_template = true},
+    {PROFILE("ScanBinds", scan_binds, CHOICE), .choices = "off,warn,enforce"},
+    {PROFILE("Image", image, TEXT), .is_template = true},
+    {PROFILE("RequireCommand", require_command, LIST), .is_template = true},
+    {PROFILE("SetEnv", set_env, LIST), .accepts = accepts_assignment, .is_template = true},
+    {PROFILE("State", state, CHOICE), .choices = "none,arvados,file,command"},
+    {PROFILE("StateSource", state_source, TEXT), .is_template = true},
+    {PROFILE("StateKey", state_key, TEXT), .is_template = true},
+    {PROFILE("StateTokenFile", state_token_file, TEXT), .accepts = accepts_absolute},
+    {PROFILE("StateCaFile", state_ca_file, TEXT), .accepts = accepts_absolute},
+    {PROFILE("OnUnknown", on_unknown, CHOICE), .choices = DOUBTS},
+    {PROFILE("Warn", warn, LIST), .accepts = accepts_reason},
+    {PROFILE("MinRunTime", min_run_time, DURATION), .most = 365 * PG_DAY},
+    {PROFILE("BackoffAfter", backoff_after, COUNT), .most = 1000000},
+    {PROFILE("BackoffMax", backoff_max, DURATION), .least = PG_SECOND, .most = 7 * PG_DAY},
+};
+const size_t pg_key_count = PG_COUNT(pg_keys);
+_Static_assert(PG_COUNT(pg_keys) <= 64, "the parser keeps a bit for each key");
+
+const struct pg_key *pg_key_named(const char *name, bool global)
+{
+    for (const struct pg_key *key = pg_keys; key < pg_keys + pg_key_count; key++)
+        if (key->global == global && strcasecmp(key->name, name) == 0)
+            return key;
+    return NULL;
+}
+
+static bool set_text(struct pg_pool *pool, const struct pg_key *key, const char **text,
+                     const char *value, struct pg_error *error)
+{
+    if (*value && key->accepts && !key->accepts(pool, value, error))
+        return false;
+    *text = *value ? value : NULL;
+    return true;
+}
+
+static bool add_items(struct pg_pool *pool, const struct pg_key *key, pg_strings *list,
+                      const char *value, struct pg_error *error)
+{
+    pg_strings items = pg_settings_items(pool, value);
+    if (*value && !items.count)
+        return pg_fail(pool, error, "the list has no items; to clear it, write \"\"");
+    if (key->is_template && list->count + items.count > MOST_TEMPLATES)
+        return pg_fail(pool, error, "the list has more than %d items", MOST_TEMPLATES);
+    PG_EACH (item, items) {
+        if (key->accepts && !key->accepts(pool, *item, error))
+            return false;
+        PG_PUSH(pool, list, *item);
+    }
+    return true;
+}
+
+static bool set_choice(struct pg_pool *pool, const struct pg_key *key, unsigned *choice,
+                       const char *value, struct pg_error *error)
+{
+    _Static_assert(sizeof(enum pg_mode) == sizeof *choice, "choices are stored as unsigned");
+    pg_strings words = pg_split(pool, key->choices, ',');
+    for (unsigned i = 0; i < words.count; i++) {
+        if (strcasecmp(words.items[i], value) == 0) {
+            *choice = i;
+            return true;
+        }
+    }
+    return pg_fail(pool, error, "\"%s\" is not one of %s", value, pg_join(pool, words, ", "));
+}
+
+static bool set_duration(struct pg_pool *pool, const struct pg_key *key, pg_millis *duration,
+                         const char *value, struct pg_error *error)
+{
+    if (!pg_parse_duration(value, duration))
+        return pg_fail(pool, error, "\"%s\" is not a time such as 100ms, 30s, 10m or 2h", value);
+    return (*duration >= key->least && *duration <= key->most) ||
+           pg_fail(pool, error, "%s is not between %s and %s", pg_format_duration(pool, *duration),
+                   pg_format_duration(pool, key->least), pg_format_duration(pool, key->most));
+}
+
+static bool set_size(struct pg_pool *pool, const struct pg_key *key, uint64_t *bytes,
+                     const char *value, struct pg_error *error)
+{
+    return (pg_parse_size(value, bytes) && *bytes >= (uint64_t)key->least &&
+            *bytes <= (uint64_t)key->most) ||
+           pg_fail(pool, error, "\"%s\" is not a size from %dM to %dM", value,
+                   (int)(key->least >> 20), (int)(key->most >> 20));
+}
+
+bool pg_key_set(struct pg_pool *pool, const struct pg_key *key, void *owner, const char *value,
+                bool add, struct pg_error *error)
+{
+    void *member = (char *)owner + key->offset;
+    switch (key->type) {
+    case PG_KEY_TEXT:
+        return set_text(pool, key, member, value, error);
+    case PG_KEY_LIST:
+        if (!add)
+            *(pg_strings *)member = (pg_strings){0};
+        return add_items(pool, key, member, value, error);
+    case PG_KEY_CHOICE:
+        return set_choice(pool, key, member, value, error);
+    case PG_KEY_DURATION:
+        return set_duration(pool, key, member, value, error);
+    case PG_KEY_SIZE:
+        return set_size(pool, key, member, value, error);
+    case PG_KEY_COUNT:
+        break;
+    }
+    return pg_parse_number(value, (uint64_t)key->most, member) ||
+           pg_fail(pool, error, "\"%s\" is not a whole number from 0 to %d", value, (int)key->most);
+}
+
+pg_strings pg_key_values(struct pg_pool *pool, const struct pg_key *key, const void *owner)
+{
+    const void *member = (const char *)owner + key->offset;
+    if (key->type == PG_KEY_LIST)
+        return *(const pg_strings *)member;
+    pg_strings values = {0};
+    const char *text = *(const char *const *)member;
+    if (text)
+        PG_PUSH(pool, &values, text);
+    return values;
+}

@@ -1,0 +1,318 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "core/decide.h"
+
+#include <string.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "core/profile.h"
+#include "core/verdict.h"
+
+#define MOST_JOB_PATHS 16
+#define LONGEST_JOB_PATH 1024
+
+/* A decision in the making. */
+struct work {
+    struct pg_pool *pool;
+    const struct pg_request *request;
+    struct pg_decision decision;
+    struct pg_job matched; /* the job, in the partition where it will really run */
+    bool policy_accepts;   /* so far; once it has not, it is asked nothing more */
+};
+
+static bool policy_defines(const struct work *work, enum pg_hook hook)
+{
+    struct pg_policy *policy = work->request->policy;
+    return policy && work->policy_accepts && policy->defines(policy, hook);
+}
+
+static struct pg_policy_answer ask_policy(struct work *work, enum pg_hook hook)
+{
+    struct pg_decision *decision = &work->decision;
+    struct pg_policy_call call = {.hook = hook,
+                                  .now = work->request->now,
+                                  .job = work->request->job,
+                                  .spent = work->request->waited + decision->policy_time};
+    if (hook != PG_HOOK_CLASSIFY) {
+        call.profile = decision->profile->name;
+        call.captures = decision->tag.captures;
+    }
+    struct pg_policy *policy = work->request->policy;
+    struct pg_policy_answer answer = policy->call(policy, work->pool, &call);
+    PG_EACH (notice, answer.notices)
+        PG_PUSH(work->pool, &decision->notices, *notice);
+    work->policy_accepts = pg_verdict_hear_policy(work->pool, &answer, &decision->findings);
+    decision->policy_time += answer.spent - call.spent;
+    decision->slurm_error = answer.slurm_error;
+    return answer;
+}
+
+/* Gives the job a profile that it did not match, with whatever that profile's patterns capture. */
+static void adopt(struct work *work, const struct pg_profile *profile)
+{
+    work->decision.profile = profile;
+    pg_profile_describes(work->pool, profile, &work->matched, &work->decision.tag.captures);
+}
+
+static bool keeps_the_guard(const struct pg_profile *chosen, const struct pg_profile *matched)
+{
+    return !matched || chosen == matched ||
+           (matched->state == PG_STATE_NONE && chosen->mode <= matched->mode &&
+            chosen->requeue <= matched->requeue);
+}
+
+static void classify(struct work *work)
+{
+    struct pg_policy_answer answer = ask_policy(work, PG_HOOK_CLASSIFY);
+    if (!work->policy_accepts || !answer.profile)
+        return;
+    const struct pg_profile *chosen = pg_config_profile(work->request->config, answer.profile);
+    const char *fault = NULL;
+    if (!chosen)
+        fault = "does not exist";
+    else if (!pg_profile_admits(chosen, &work->matched))
+        fault = "is not for this user";
+    else if (!keeps_the_guard(chosen, work->decision.profile))
+        fault = "would undo the mode, the no-requeue or the state check of the one that matched";
+    if (fault)
+        pg_find(work->pool, &work->decision.findings, PG_POLICY_ERROR,
+                "pilot_classify chose profile \"%s\", which %s", answer.profile, fault);
+    else
+        adopt(work, chosen);
+}
+
+/* The profile that --pilot names: "" for none in particular, NULL without any such option. */
+static const char *opted_profile(const struct pg_job *job)
+{
+    const char *name = pg_env_get(job->spank_job_env, PG_OPTION_PILOT);
+    if (name)
+        return pg_equal(name, "(null)") ? "" : name; /* how sbatch spells an absent argument */
+    bool has_paths = pg_env_get(job->spank_job_env, PG_OPTION_TOKEN) ||
+                     pg_env_get(job->spank_job_env, PG_OPTION_BIND);
+    return has_paths ? "" : NULL;
+}
+
+/* The options only add checks, so a profile that the job has already stands. */
+static void opt_in(struct work *work, const char *name)
+{
+    struct pg_decision *decision = &work->decision;
+    const struct pg_config *config = work->request->config;
+    const struct pg_profile *named = pg_config_profile(config, *name ? name : PG_OPT_IN_PROFILE);
+    if (decision->profile) {
+        if (*name && named != decision->profile)
+            PG_PUSH(work->pool, &decision->notices,
+                    pg_format(work->pool, "pilotguard: this job has profile \"%s\" already",
+                              decision->profile->name));
+        return;
+    }
+    if (named && pg_profile_admits(named, &work->matched)) {
+        adopt(work, named);
+        return;
+    }
+    decision->profile = pg_config_profile(config, PG_OPT_IN_PROFILE);
+    struct pg_finding *finding =
+        pg_find(work->pool, &decision->findings, PG_PROFILE_DENIED,
+                named ? "profile \"%s\" is not for this user" : "there is no profile \"%.64s\"",
+                named ? named->name : name);
+    if (config->is_default)
+        finding->severity = PG_WARNING;
+}
+
+static void choose_profile(struct work *work)
+{
+    const struct pg_request *request = work->request;
+    struct pg_decision *decision = &work->decision;
+    if (request->tag) {
+        decision->tag = *request->tag;
+        decision->tag.tokens = pg_strings_copy(work->pool, request->tag->tokens);
+        decision->tag.binds = pg_strings_copy(work->pool, request->tag->binds);
+        decision->profile = pg_config_profile_or_opt_in(request->config, request->tag->profile);
+        return;
+    }
+    decision->profile =
+        pg_profile_find(work->pool, request->config, &work->matched, &decision->tag.captures);
+    if (policy_defines(work, PG_HOOK_CLASSIFY))
+        classify(work);
+    const char *opted = opted_profile(request->job);
+    if (opted)
+        opt_in(work, opted);
+}
+
+static bool paths_fit(pg_strings have, pg_strings more)
+{
+    PG_EACH (path, more)
+        if (strlen(*path) > LONGEST_JOB_PATH || pg_after(pg_path_name(*path), "eyJ"))
+            return false;
+    return have.count + more.count <= MOST_JOB_PATHS;
+}
+
+static void add_paths(struct pg_pool *pool, pg_strings *have, pg_strings more)
+{
+    PG_EACH (path, more)
+        if (!pg_strings_have(*have, *path))
+            PG_PUSH(pool, have, *path);
+}
+
+/* The paths go into the tag, which all can read: hence the test for a token given as its path. */
+static bool add_job_paths(struct work *work, pg_strings tokens, pg_strings binds,
+                          enum pg_reason_id otherwise)
+{
+    struct pg_tag *tag = &work->decision.tag;
+    if (!paths_fit(tag->tokens, tokens) || !paths_fit(tag->binds, binds)) {
+        pg_find(work->pool, &work->decision.findings, otherwise,
+                "a job takes up to %d token paths and as many bind paths, of up to %d bytes each, "
+                "and never a token itself",
+                MOST_JOB_PATHS, LONGEST_JOB_PATH);
+        return false;
+    }
+    add_paths(work->pool, &tag->tokens, tokens);
+    add_paths(work->pool, &tag->binds, binds);
+    return true;
+}
+
+static pg_strings option_paths(const struct work *work, const char *option)
+{
+    return pg_split(work->pool, pg_env_get(work->request->job->spank_job_env, option), ',');
+}
+
+/* What pilotguard sets itself is not the policy's to edit. */
+static bool is_reserved(const struct work *work, const char *key, enum pg_hook hook)
+{
+    if (pg_equal(key, "requeue"))
+        return work->decision.profile->requeue == PG_REQUEUE_NEVER;
+    if (pg_equal(key, "admin_comment"))
+        return hook == PG_HOOK_MODIFY;
+    return pg_tag_is_marker(pg_after(key, PG_EDIT_ENV));
+}
+
+static pg_pairs *edit_list(struct pg_decision *decision)
+{
+    return decision->tag.observe ? &decision->withheld : &decision->edits;
+}
+
+static void run_policy(struct work *work, enum pg_hook hook)
+{
+    if (!policy_defines(work, hook))
+        return;
+    struct pg_policy_answer answer = ask_policy(work, hook);
+    if (!work->policy_accepts)
+        return;
+    struct pg_job edited = *work->request->job;
+    struct pg_error error;
+    if (!pg_job_edit(work->pool, &edited, answer.edits, &error))
+        pg_find(work->pool, &work->decision.findings, PG_POLICY_ERROR, "%s", error.message);
+    else if (add_job_paths(work, answer.tokens, answer.binds, PG_POLICY_ERROR))
+        PG_EACH (edit, answer.edits)
+            if (!is_reserved(work, edit->key, hook))
+                PG_PUSH(work->pool, edit_list(&work->decision), *edit);
+}
+
+static void refuse_reruns(struct work *work)
+{
+    const struct pg_job *job = work->request->job;
+    struct pg_decision *decision = &work->decision;
+    if (job->from_scrontab && decision->profile->requeue == PG_REQUEUE_NEVER)
+        pg_find(work->pool, &decision->findings, PG_CRON_PILOT,
+                "this is a pilot of profile \"%s\", and scrontab would run the same job again",
+                decision->profile->name);
+    if (!work->request->tag && job->het_job_offset != 0 && job->het_job_offset != PG_NO_VAL)
+        pg_find(work->pool, &decision->findings, PG_MIXED_HETJOB,
+                "component %u is a pilot of profile \"%s\", but the first component is not",
+                (unsigned)job->het_job_offset, decision->profile->name);
+}
+
+static void write_guard(struct work *work)
+{
+    struct pg_decision *decision = &work->decision;
+    const char *comment = work->request->job->admin_comment;
+    PG_EACH (edit, decision->edits)
+        if (pg_equal(edit->key, "admin_comment"))
+            comment = edit->value;
+    if (decision->profile->requeue == PG_REQUEUE_NEVER)
+        pg_pairs_add(work->pool, edit_list(decision), "requeue", "0");
+    decision->tag_text = pg_tag_format(work->pool, &decision->tag);
+    pg_pairs_add(work->pool, &decision->edits, "admin_comment",
+                 comment ? pg_tag_write(work->pool, comment, &decision->tag) : decision->tag_text);
+}
+
+static struct pg_decision conclude(struct work *work)
+{
+    struct pg_decision *decision = &work->decision;
+    pg_verdict_soften(work->request->config, decision->profile, &decision->findings);
+    decision->rejected = pg_verdict_refusal(&decision->tag, decision->findings);
+    return *decision;
+}
+
+static bool is_guarded(struct work *work)
+{
+    struct pg_decision *decision = &work->decision;
+    if (!decision->profile)
+        return false;
+    enum pg_mode mode = pg_verdict_mode(decision->profile, &decision->tag);
+    decision->tag.observe = mode == PG_MODE_OBSERVE;
+    return mode != PG_MODE_OFF;
+}
+
+struct pg_decision pg_decide_submit(struct pg_pool *pool, const struct pg_request *request)
+{
+    if (request->config->mode == PG_MODE_OFF)
+        return (struct pg_decision){0};
+    struct work work = {pool, request, .matched = *request->job, .policy_accepts = true};
+    if (!work.matched.partition)
+        work.matched.partition = request->default_partition;
+
+    choose_profile(&work);
+    if (!is_guarded(&work))
+        return (struct pg_decision){.findings = work.decision.findings,
+                                    .policy_time = work.decision.policy_time};
+    work.decision.tag.profile = work.decision.profile->name;
+    if (work.decision.profile->uses_name && !work.decision.tag.name)
+        work.decision.tag.name = request->job->name;
+
+    refuse_reruns(&work);
+    add_job_paths(&work, option_paths(&work, PG_OPTION_TOKEN), option_paths(&work, PG_OPTION_BIND),
+                  PG_PROFILE_DENIED);
+    run_policy(&work, PG_HOOK_SUBMIT);
+    write_guard(&work);
+    return conclude(&work);
+}
+
+bool pg_update_turns_requeue_on(const struct pg_job *update)
+{
+    return update->requeue != 0 && update->requeue != PG_NO_VAL16;
+}
+
+/* Any job might be a pilot, so while a profile forbids requeue, no job may turn it on. */
+static struct pg_decision decide_blind(struct pg_pool *pool, const struct pg_request *request)
+{
+    struct pg_decision decision = {0};
+    if (!pg_update_turns_requeue_on(request->job))
+        return decision;
+    PG_EACH (profile, request->config->profiles)
+        if (profile->mode == PG_MODE_ENFORCE && profile->requeue == PG_REQUEUE_NEVER)
+            decision.profile = profile;
+    decision.rejected = decision.profile;
+    if (decision.rejected)
+        pg_find(pool, &decision.findings, PG_REQUEUE_DENIED,
+                "this Slurm does not let pilotguard tell pilots from other jobs in an update")
+            ->remedy = "Submit the job with --requeue instead.";
+    return decision;
+}
+
+struct pg_decision pg_decide_update(struct pg_pool *pool, const struct pg_request *request)
+{
+    struct work work = {pool, request, .policy_accepts = true};
+    if (!request->tag)
+        return decide_blind(pool, request);
+    choose_profile(&work);
+    if (!is_guarded(&work))
+        return (struct pg_decision){0};
+
+    if (pg_update_turns_requeue_on(request->job) &&
+        work.decision.profile->requeue == PG_REQUEUE_NEVER)
+        pg_find(pool, &work.decision.findings, PG_REQUEUE_DENIED,
+                "job %u is a pilot of profile \"%s\", which must not run twice",
+                request->job->job_id, request->tag->profile);
+    run_policy(&work, PG_HOOK_MODIFY);
+    return conclude(&work);
+}

@@ -1,0 +1,186 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "policy/client.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <string.h>
+
+#include "base/path.h"
+#include "base/text.h"
+
+#define LEAST_LOAD_TIME_MS PG_SECOND
+#define MAX_FILES 100
+
+/*
+ * A worker stops its policy a little before the deadline and is killed a little after it. In
+ * between it can say where the policy stood.
+ */
+#define GRACE_NS ((pg_deadline)4000000)
+
+static pg_deadline time_to_stop(pg_deadline deadline)
+{
+    return deadline - pg_deadline_sooner(GRACE_NS, (deadline - pg_clock_now_ns()) / 20);
+}
+
+/* A log line is its level's digit, and the text. */
+static void pass_on_logs(struct pg_pool *pool, pg_pairs message, pg_log_fn *log)
+{
+    pg_strings lines = pg_pairs_get_all(pool, message, "log");
+    for (size_t i = 0; log && i < lines.count && i < PG_POLICY_MAX_LINES; i++) {
+        int level = *lines.items[i] - '0';
+        if (level >= PG_LOG_ERROR && level <= PG_LOG_DEBUG)
+            log((enum pg_log_level)level,
+                pg_format(pool, "policy: %s", pg_policy_wire_line(pool, lines.items[i] + 1)));
+    }
+}
+
+static pg_pairs load_request(struct pg_pool *pool, const struct pg_load *load, pg_deadline deadline)
+{
+    pg_pairs request = {0};
+    pg_pairs_add(pool, &request, "purpose", load->purpose);
+    pg_pairs_add(pool, &request, "path", load->path);
+    pg_pairs_add_number(pool, &request, "memory", (long long)load->memory);
+    pg_pairs_add_number(pool, &request, "deadline", time_to_stop(deadline));
+    return request;
+}
+
+static pg_pairs file_reply(struct pg_pool *pool, const struct pg_load *load, const char *name)
+{
+    struct pg_reader *reader = &load->sources->reader;
+    const char *path = pg_path_join(pool, pg_path_folder(pool, load->path), name);
+    const char *text = NULL;
+    struct pg_error error;
+    if (!pg_policy_wire_allows_file(name))
+        pg_fail(pool, &error, "%s is outside the policy's folder", name);
+    else if (!load->sources->sealed && load->sources->files.count >= MAX_FILES)
+        pg_fail(pool, &error, "a policy may read at most %d files", MAX_FILES);
+    else
+        text = reader->read(reader, pool, path, &error);
+
+    pg_pairs reply = {0};
+    pg_pairs_add(pool, &reply, text ? "text" : "error", text ? text : error.message);
+    return reply;
+}
+
+static bool serve_files(struct pg_pool *pool, int channel, const struct pg_load *load,
+                        pg_pairs *reply, struct pg_error *error)
+{
+    pg_deadline deadline =
+        pg_deadline_in(load->timeout > LEAST_LOAD_TIME_MS ? load->timeout : LEAST_LOAD_TIME_MS);
+    pg_pairs message = load_request(pool, load, deadline);
+    while (pg_channel_ask(pool, channel, message, reply, deadline + GRACE_NS, error)) {
+        const char *name = pg_pairs_get(*reply, "file");
+        if (!name)
+            return true;
+        message = file_reply(pool, load, name);
+    }
+    int number = error->number;
+    pg_fail(pool, error, "the worker for %s failed while loading: %s", load->path, error->message);
+    error->number = number;
+    return false;
+}
+
+/* An absent file may be optional. One that is there and unfit is a mistake, even under pcall. */
+static bool check_files(const struct pg_fileset *sources, struct pg_error *error)
+{
+    PG_EACH (file, sources->files) {
+        if (!file->text && file->error.number != ENOENT && file->error.number != ENOTDIR) {
+            *error = (struct pg_error){file->error.message, 0};
+            return false;
+        }
+    }
+    return true;
+}
+
+bool pg_policy_client_load(struct pg_pool *pool, struct pg_policy_client *client,
+                           const struct pg_load *load, pg_pairs *reply, struct pg_error *error)
+{
+    *reply = (pg_pairs){0};
+    if (!pg_worker_spawn(pool, &client->worker, "pilotguard-policy", error) ||
+        !serve_files(pool, client->worker.channel, load, reply, error))
+        return false;
+
+    pass_on_logs(pool, *reply, load->log);
+    if (!pg_equal(pg_pairs_get(*reply, "verdict"), "accept")) {
+        const char *text = pg_pairs_get(*reply, "text");
+        *error = (struct pg_error){pg_policy_wire_line(pool, text ? text : load->path),
+                                   pg_equal(pg_pairs_get(*reply, "ends"), "time") ? ETIMEDOUT : 0};
+        return false;
+    }
+    pg_strings defined = pg_pairs_get_all(pool, *reply, "defines");
+    for (unsigned hook = 0; hook < PG_HOOK_COUNT; hook++)
+        if (pg_strings_have(defined, pg_hook_names[hook]))
+            client->hooks |= 1U << hook;
+    return check_files(load->sources, error);
+}
+
+/*
+ * The caller is about to sleep, so its processor is free, and is the only one sure to be awake.
+ * Waking another one, and then this one again, would cost several times the call itself.
+ */
+static void bring_near(struct pg_policy_client *client)
+{
+    int processor = sched_getcpu();
+    if (processor < 0 || processor + 1 == client->near)
+        return;
+    cpu_set_t set;
+    CPU_ZERO(&set);
+    CPU_SET((size_t)processor, &set);
+    sched_setaffinity(client->worker.pid, sizeof set, &set);
+    client->near = processor + 1;
+}
+
+static bool converse(struct pg_pool *pool, struct pg_policy_client *client,
+                     const struct pg_policy_call *call, pg_deadline deadline, pg_pairs *reply,
+                     struct pg_policy_client_result *result, struct pg_error *error)
+{
+    int channel = client->worker.channel;
+    struct pg_facts_read *facts_read = &client->facts_read[call->hook];
+    pg_pairs question = pg_policy_wire_question(pool, call, facts_read);
+    pg_pairs_add_number(pool, &question, "deadline", time_to_stop(deadline));
+    deadline += GRACE_NS;
+    bring_near(client);
+    if (!pg_channel_send(pool, channel, question, deadline, error)) {
+        result->unheard = error->number == EPIPE;
+        return false;
+    }
+    while (pg_channel_receive(pool, channel, reply, deadline, error)) {
+        const char *key = pg_pairs_get(*reply, "want");
+        if (!key)
+            return true;
+        for (unsigned i = 0; i < PG_COUNT(pg_private_facts); i++)
+            result->private_facts |= pg_after(key, pg_private_facts[i]) ? 1U << i : 0;
+        /* A worker that never stops asking would never make the channel wait. */
+        if (pg_deadline_left_ms(deadline) == 0)
+            return pg_fail(pool, error, "it gave no answer in time");
+        pg_pairs fact = pg_policy_wire_fact(pool, call->job, key, facts_read);
+        if (!pg_channel_send(pool, channel, fact, deadline, error) && error->number != EPIPE)
+            return false;
+    }
+    return false;
+}
+
+void pg_policy_client_call(struct pg_pool *pool, struct pg_policy_client *client,
+                           const struct pg_policy_call *call, pg_deadline deadline, pg_log_fn *log,
+                           struct pg_policy_client_result *result)
+{
+    pg_pairs reply;
+    struct pg_error error;
+    *result = (struct pg_policy_client_result){.answer.verdict = PG_POLICY_FAILS};
+    if (!converse(pool, client, call, deadline, &reply, result, &error)) {
+        pg_worker_kill(&client->worker);
+        result->answer.text = pg_format(pool, "the policy's worker failed: %s%s", error.message,
+                                        error.number == ETIMEDOUT ? " (PolicyTimeout)" : "");
+        return;
+    }
+    pass_on_logs(pool, reply, log);
+    result->answer = pg_policy_wire_answer(pool, call, reply);
+    if (result->answer.verdict != PG_POLICY_FAILS)
+        return;
+    PG_EACH (pair, reply)
+        if (pair->value && pg_equal(pair->key, "trace") &&
+            result->traceback.count < PG_POLICY_MAX_LINES)
+            PG_PUSH(pool, &result->traceback, pg_policy_wire_line(pool, pair->value));
+    if (pg_pairs_get(reply, "ends"))
+        pg_worker_kill(&client->worker);
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "policy/orphans.h"
+
+#include <stdatomic.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "os/file.h"
+#include "os/worker.h"
+
+static const char *read_proc(struct pg_pool *pool, const char *path)
+{
+    struct pg_file file;
+    struct pg_error ignored;
+    return pg_file_read(pool, path, PG_MIB, &file, &ignored) ? pg_trim(pool, file.bytes) : NULL;
+}
+
+void pg_orphans_reap(struct pg_pool *pool, const char *program)
+{
+    static atomic_flag done = ATOMIC_FLAG_INIT;
+    if (atomic_flag_test_and_set(&done))
+        return;
+    const char *name = pg_format(pool, "%.15s", program); /* all that the kernel keeps */
+    const char *list = read_proc(pool, pg_format(pool, "/proc/self/task/%d/children", getpid()));
+    pg_strings children = pg_split(pool, list, ' ');
+    PG_EACH (child, children) {
+        uint64_t pid;
+        if (pg_parse_number(*child, INT32_MAX, &pid) &&
+            pg_equal(read_proc(pool, pg_format(pool, "/proc/%s/comm", *child)), name))
+            pg_worker_stop_patiently(&(struct pg_worker){.pid = (pid_t)pid});
+    }
+}

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Workers left from before an exec: a slurmctld in the foreground reconfigures that way. */
+#ifndef PG_POLICY_ORPHANS_H
+#define PG_POLICY_ORPHANS_H
+
+#include "base/pool.h"
+
+/* Stops and reaps this process's children that run `program`. Only its first call does anything. */
+void pg_orphans_reap(struct pg_pool *pool, const char *program);
+
+#endif

@@ -1,0 +1,265 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "policy/supervisor.h"
+
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "policy/orphans.h"
+
+#define WORKERS 2
+#define RETRY_MS (5 * PG_SECOND)
+#define RESTART_PAUSE_MS PG_SECOND
+#define SCRATCH_LIMIT (512 * PG_MIB)
+
+/* The policy's files at one moment, with the settings that they were loaded under. */
+struct version {
+    struct pg_pool pool;
+    struct pg_load load;
+    const char *data_dir;
+    struct pg_error error; /* why it did not load */
+};
+
+struct pg_supervisor {
+    struct pg_dispatch dispatch;
+    struct pg_supervisor_setup setup;
+    const struct pg_config *config; /* while tending */
+    struct version *in_force;
+    struct version *broken; /* what is on disk, if that did not load */
+    pg_deadline retry_at, restart_at;
+
+    /* Held here while they are being tried, so that running out of memory loses neither. */
+    struct version *draft;
+    struct pg_dispatch_worker *recruit;
+};
+
+static void replace_version(struct version **place, struct version *version)
+{
+    if (*place)
+        pg_pool_clear(&(*place)->pool);
+    free(*place);
+    *place = version;
+}
+
+static void promote_draft(struct pg_supervisor *supervisor, struct version **place)
+{
+    replace_version(place, supervisor->draft);
+    supervisor->draft = NULL;
+}
+
+static void forget_broken(struct pg_supervisor *supervisor)
+{
+    pg_dispatch_set_error(&supervisor->dispatch, NULL);
+    replace_version(&supervisor->broken, NULL);
+}
+
+/* The draft's pool shares the scratch pool's way out, for as long as it can grow. */
+static struct version *begin_draft(struct pg_pool *scratch, struct pg_supervisor *supervisor)
+{
+    const struct pg_config *config = supervisor->config;
+    replace_version(&supervisor->draft, calloc(1, sizeof *supervisor->draft));
+    struct version *draft = supervisor->draft;
+    if (!draft)
+        return NULL;
+    draft->pool.escape = scratch->escape;
+    draft->data_dir = pg_copy(&draft->pool, config->data_dir);
+    draft->load = (struct pg_load){
+        .purpose = "serve",
+        .path = pg_copy(&draft->pool, config->policy),
+        .sources = pg_fileset_create(&draft->pool, supervisor->setup.trust),
+        .memory = config->policy_memory,
+        .timeout = config->policy_timeout,
+        .log = supervisor->setup.log,
+    };
+    return draft;
+}
+
+static void dismiss_recruit(struct pg_supervisor *supervisor)
+{
+    if (supervisor->recruit)
+        pg_dispatch_retire(&supervisor->dispatch, supervisor->recruit);
+    supervisor->recruit = NULL;
+}
+
+static bool recruit(struct pg_pool *scratch, struct pg_supervisor *supervisor,
+                    struct version *version, struct pg_error *error)
+{
+    dismiss_recruit(supervisor);
+    supervisor->recruit = calloc(1, sizeof *supervisor->recruit);
+    if (!supervisor->recruit)
+        return pg_fail_errno(scratch, error, "cannot load %s", version->load.path);
+    pg_pairs reply;
+    bool loaded =
+        pg_policy_client_load(scratch, &supervisor->recruit->client, &version->load, &reply, error);
+    /* Later workers get the same text, and do not repeat what the first one logged. */
+    version->load.sources->sealed = true;
+    version->load.log = NULL;
+    return loaded;
+}
+
+static void put_in_force(struct pg_supervisor *supervisor)
+{
+    promote_draft(supervisor, &supervisor->in_force);
+    pg_dispatch_replace(&supervisor->dispatch, supervisor->recruit,
+                        pg_fileset_hash(supervisor->in_force->load.sources));
+    supervisor->recruit = NULL;
+    supervisor->restart_at = 0;
+}
+
+static void accept_draft(struct pg_pool *scratch, struct pg_supervisor *supervisor)
+{
+    const struct version *version = supervisor->draft;
+    bool again = supervisor->in_force || supervisor->broken;
+    put_in_force(supervisor);
+    forget_broken(supervisor);
+    supervisor->setup.log(
+        again ? PG_LOG_INFO : PG_LOG_VERBOSE,
+        pg_format(scratch, "loaded the policy %s", pg_printable(scratch, version->load.path)));
+
+    struct pg_error error;
+    if (supervisor->setup.keep_last_good &&
+        !pg_fileset_save(scratch, version->load.sources, version->data_dir, version->load.path,
+                         &error))
+        supervisor->setup.log(
+            PG_LOG_VERBOSE,
+            pg_format(scratch, "the policy has no last good copy: %s", error.message));
+}
+
+static void restore_last_good(struct pg_pool *scratch, struct pg_supervisor *supervisor)
+{
+    struct version *draft = begin_draft(scratch, supervisor);
+    if (!draft)
+        return;
+    struct pg_error ignored;
+    draft->load.sources = pg_fileset_restore(&draft->pool, draft->data_dir, draft->load.path);
+    if (draft->load.sources && recruit(scratch, supervisor, draft, &ignored))
+        put_in_force(supervisor);
+}
+
+static void reject_draft(struct pg_pool *scratch, struct pg_supervisor *supervisor,
+                         struct pg_error error)
+{
+    struct version *draft = supervisor->draft;
+    bool news = !supervisor->broken || !pg_equal(supervisor->broken->error.message, error.message);
+    draft->error = (struct pg_error){pg_copy(&draft->pool, error.message), error.number};
+    pg_dispatch_set_error(&supervisor->dispatch, draft->error.message);
+    promote_draft(supervisor, &supervisor->broken);
+    supervisor->retry_at = error.number ? pg_deadline_in(RETRY_MS) : PG_NEVER;
+    if (!supervisor->setup.keep_last_good)
+        return;
+
+    if (!supervisor->in_force)
+        restore_last_good(scratch, supervisor);
+    if (news)
+        supervisor->setup.log(PG_LOG_ERROR,
+                              pg_format(scratch, "policy-error: %s; %s", error.message,
+                                        supervisor->in_force
+                                            ? "the last good version stays in force"
+                                            : "pilots follow OnPolicyError until it loads"));
+}
+
+static void try_disk(struct pg_pool *scratch, struct pg_supervisor *supervisor)
+{
+    struct version *draft = begin_draft(scratch, supervisor);
+    if (!draft)
+        return;
+    struct pg_error error;
+    bool loaded = recruit(scratch, supervisor, draft, &error);
+    /* A file caught half written may be sound Lua, and must not become the last good version. */
+    if (supervisor->in_force && pg_fileset_changed(scratch, draft->load.sources))
+        return;
+    if (loaded)
+        accept_draft(scratch, supervisor);
+    else
+        reject_draft(scratch, supervisor, error);
+}
+
+static bool is_due_for_loading(struct pg_pool *scratch, const struct pg_supervisor *supervisor)
+{
+    const struct pg_config *config = supervisor->config;
+    const struct version *last = supervisor->broken ? supervisor->broken : supervisor->in_force;
+    return !last || !pg_equal(last->load.path, config->policy) ||
+           !pg_equal(last->data_dir, config->data_dir) ||
+           last->load.memory != config->policy_memory ||
+           (supervisor->broken && pg_deadline_left_ms(supervisor->retry_at) == 0) ||
+           pg_fileset_changed(scratch, last->load.sources);
+}
+
+static void fill_vacancies(struct pg_pool *scratch, struct pg_supervisor *supervisor)
+{
+    size_t living = pg_dispatch_reap(&supervisor->dispatch);
+    if (!supervisor->in_force || pg_deadline_left_ms(supervisor->restart_at) > 0)
+        return;
+    for (struct pg_error error; living < WORKERS; living++) {
+        if (!recruit(scratch, supervisor, supervisor->in_force, &error)) {
+            if (!supervisor->restart_at)
+                supervisor->setup.log(PG_LOG_ERROR,
+                                      pg_format(scratch,
+                                                "policy-error: cannot start another worker: %s",
+                                                error.message));
+            supervisor->restart_at = pg_deadline_in(RESTART_PAUSE_MS);
+            return;
+        }
+        pg_dispatch_add(&supervisor->dispatch, supervisor->recruit);
+        supervisor->recruit = NULL;
+        supervisor->restart_at = 0;
+    }
+}
+
+static void tend(struct pg_pool *scratch, void *context)
+{
+    struct pg_supervisor *supervisor = context;
+    pg_orphans_reap(scratch, "pilotguard-policy");
+    if (!supervisor->config->policy && (supervisor->in_force || supervisor->broken)) {
+        pg_dispatch_replace(&supervisor->dispatch, NULL, 0);
+        replace_version(&supervisor->in_force, NULL);
+        forget_broken(supervisor);
+    }
+    fill_vacancies(scratch, supervisor);
+    if (supervisor->config->policy && is_due_for_loading(scratch, supervisor))
+        try_disk(scratch, supervisor);
+}
+
+void pg_supervisor_maintain(struct pg_supervisor *supervisor, const struct pg_config *config)
+{
+    struct pg_pool scratch = {.limit = SCRATCH_LIMIT};
+    supervisor->config = config;
+    supervisor->dispatch.timeout = config->policy_timeout;
+    if (!pg_pool_try(&scratch, tend, supervisor))
+        pg_dispatch_set_error(&supervisor->dispatch, "there is no memory to load the policy");
+    else if (!supervisor->broken)
+        pg_dispatch_set_error(&supervisor->dispatch, NULL);
+    dismiss_recruit(supervisor);
+    replace_version(&supervisor->draft, NULL);
+    supervisor->config = NULL;
+    pg_pool_clear(&scratch);
+}
+
+struct pg_supervisor *pg_supervisor_create(const struct pg_supervisor_setup *setup)
+{
+    struct pg_supervisor *supervisor = calloc(1, sizeof *supervisor);
+    if (!supervisor)
+        return NULL;
+    supervisor->setup = *setup;
+    pg_dispatch_init(&supervisor->dispatch, setup->log, setup->keep_last_good);
+    return supervisor;
+}
+
+void pg_supervisor_destroy(struct pg_supervisor *supervisor)
+{
+    if (!supervisor)
+        return;
+    pg_dispatch_finish(&supervisor->dispatch);
+    replace_version(&supervisor->in_force, NULL);
+    replace_version(&supervisor->broken, NULL);
+    free(supervisor);
+}
+
+struct pg_policy *pg_supervisor_policy(struct pg_supervisor *supervisor)
+{
+    return &supervisor->dispatch.policy;
+}
+
+struct pg_policy_status pg_supervisor_status(struct pg_supervisor *supervisor, struct pg_pool *pool)
+{
+    return pg_dispatch_status(&supervisor->dispatch, pool);
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Keeps a site's policy loaded in workers, through edits, mistakes and deaths. */
+#ifndef PG_POLICY_SUPERVISOR_H
+#define PG_POLICY_SUPERVISOR_H
+
+#include "policy/dispatch.h"
+
+struct pg_supervisor_setup {
+    struct pg_trust trust;
+    pg_log_fn *log;
+    /*
+     * For daemons: save to DataDir and fall back on it, and skip a hook that keeps failing.
+     * Otherwise a broken policy fails every call with its error.
+     */
+    bool keep_last_good;
+};
+
+/* NULL without memory. */
+struct pg_supervisor *pg_supervisor_create(const struct pg_supervisor_setup *setup);
+
+/* Takes NULL. No call may be under way. */
+void pg_supervisor_destroy(struct pg_supervisor *supervisor);
+
+/*
+ * Does all the work with files and processes: loads the policy, notices edits of it and of the
+ * settings, tries a new version while the old one serves, replaces dead workers and reaps them.
+ * From its second call on it keeps a spare worker. One thread calls it, and it may take a second.
+ * It keeps no pointer into `config`.
+ */
+void pg_supervisor_maintain(struct pg_supervisor *supervisor, const struct pg_config *config);
+
+/* For any thread. Its calls make no file, network or name-service call in this process. */
+struct pg_policy *pg_supervisor_policy(struct pg_supervisor *supervisor);
+
+struct pg_policy_status pg_supervisor_status(struct pg_supervisor *supervisor,
+                                             struct pg_pool *pool);
+
+#endif

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Jobs that have left the queue, as sacct remembers them. */
+#ifndef PG_SLURM_CLIENT_ACCOUNTING_H
+#define PG_SLURM_CLIENT_ACCOUNTING_H
+
+#include "slurm/client/queue.h"
+
+/*
+ * Adds one job, or all tasks of an array. An unknown id adds nothing, and so does a cluster without
+ * accounting. sacct is used because slurmdb's structures change with every release.
+ */
+bool pg_accounting_load_job(struct pg_pool *pool, const char *id, pg_queue *jobs,
+                            struct pg_error *error);
+
+#endif

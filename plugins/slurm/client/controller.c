@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "slurm/client/controller.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "os/worker.h"
+#include "slurm/client/slurm_conf.h"
+
+#define INIT_TIME_MS (20 * PG_SECOND)
+
+/* How many slurm.conf names, once libslurm is set up. 22.05 does not check a ping's index. */
+static int controllers;
+
+static int count_controllers(pg_slurm_conf conf)
+{
+    int count = 0;
+    PG_EACH (line, conf)
+        count += pg_pairs_get(*line, "slurmctldhost") || pg_pairs_get(*line, "controlmachine") ||
+                 pg_pairs_get(*line, "backupcontroller");
+    return count ? count : 1;
+}
+
+static void init(struct pg_pool *pool, void *context)
+{
+    (void)pool, (void)context;
+    slurm_init(NULL);
+}
+
+/* libslurm ends the process over a configuration that it dislikes, so a copy tries it first. */
+static bool can_init(struct pg_pool *pool, const char *source, struct pg_error *error)
+{
+    struct pg_worker trial;
+    if (!pg_worker_fork(pool, &trial, init, NULL, error))
+        return false;
+    bool fine = pg_worker_reap(&trial, pg_deadline_in(INIT_TIME_MS)) && trial.status == 0;
+    pg_worker_stop(&trial);
+    return fine || pg_fail(pool, error, "libslurm cannot use %s; `scontrol ping` says why", source);
+}
+
+static bool set_up(struct pg_pool *pool, struct pg_error *error)
+{
+    const char *path = pg_slurm_conf_path();
+    bool configless = access(path, F_OK) < 0 && !pg_empty(getenv("SLURM_CONF_SERVER"));
+    pg_slurm_conf conf = {0};
+    if (!configless && !pg_slurm_conf_read(pool, path, &conf, error))
+        return pg_fail(pool, error, "%s; set SLURM_CONF to the cluster's slurm.conf",
+                       error->message);
+    if (!can_init(pool, configless ? "SLURM_CONF_SERVER" : path, error))
+        return false;
+    init(pool, NULL);
+    controllers = count_controllers(conf);
+    return true;
+}
+
+bool pg_controller_connect(struct pg_pool *pool, struct pg_error *error)
+{
+    if (!controllers && !set_up(pool, error))
+        return false;
+    for (int i = 0; i < controllers; i++)
+        if (slurm_ping(i) == SLURM_SUCCESS)
+            return true;
+    pg_fail(pool, error, "slurmctld does not answer; see `scontrol ping` and the controller's log");
+    error->number = ECONNREFUSED;
+    return false;
+}
+
+slurm_conf_t *pg_controller_config(struct pg_pool *pool, struct pg_error *error)
+{
+    slurm_conf_t *config = NULL;
+    if (slurm_load_ctl_conf(0, &config) == SLURM_SUCCESS)
+        return config;
+    pg_controller_fail(pool, error, "load the controller's configuration");
+    return NULL;
+}
+
+void pg_controller_config_free(slurm_conf_t *config)
+{
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
+    slurm_free_conf(config);
+#else
+    slurm_free_ctl_conf(config);
+#endif
+}
+
+bool pg_controller_trusts_us(const slurm_conf_t *config)
+{
+    return geteuid() == 0 || geteuid() == config->slurm_user_id;
+}
+
+bool pg_controller_fail(struct pg_pool *pool, struct pg_error *error, const char *what)
+{
+    int number = errno;
+    bool denied = number == ESLURM_ACCESS_DENIED || number == ESLURM_USER_ID_MISSING;
+    pg_fail(pool, error, "cannot %s: %s%s", what, slurm_strerror(number),
+            denied ? "; run this as root or SlurmUser" : "");
+    error->number = number;
+    return false;
+}

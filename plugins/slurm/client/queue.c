@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "slurm/client/queue.h"
+
+#include <errno.h>
+
+#include "base/text.h"
+#include "slurm/client/controller.h"
+#include "slurm/compat.h"
+
+/* Past this many single requests, one for the whole queue is cheaper. */
+#define MOST_SINGLE_LOADS 200
+
+/* Every libslurm exports it, and no public header declares it. */
+extern char *slurm_job_state_string(uint32_t state);
+
+static const char *label_of(struct pg_pool *pool, const slurm_job_info_t *job)
+{
+    if (job->array_task_str)
+        return pg_format(pool, "%u_[%s]", job->array_job_id, job->array_task_str);
+    if (job->array_task_id != NO_VAL)
+        return pg_format(pool, "%u_%u", job->array_job_id, job->array_task_id);
+    return pg_format(pool, "%u", job->job_id);
+}
+
+static struct pg_queued_job copy_job(struct pg_pool *pool, const slurm_job_info_t *job)
+{
+    uint32_t base = job->job_state & JOB_STATE_BASE;
+    bool pending = base == JOB_PENDING;
+    return (struct pg_queued_job){
+        .id = job->job_id,
+        .label = label_of(pool, job),
+        .user_id = job->user_id,
+        .restarts = job->restart_cnt,
+        .name = pg_copy(pool, job->name),
+        .admin_comment = pg_copy(pool, job->admin_comment),
+        .partition = pg_copy(pool, job->partition),
+        .state = slurm_job_state_string(job->job_state),
+        .completing = job->job_state & JOB_COMPLETING,
+        .active = base == JOB_RUNNING || base == JOB_SUSPENDED,
+        .pending = pending,
+        .held = pending && (job->priority == 0 || job->state_reason == WAIT_DEP_INVALID),
+        .wait_status = job->exit_code == NO_VAL ? 0 : (int)job->exit_code,
+        .nodes = pg_copy(pool, job->nodes),
+        .required_nodes = pg_copy(pool, job->req_nodes),
+        .submitted = job->submit_time,
+        .eligible = job->eligible_time,
+        .started = job->start_time,
+        .ended = job->end_time,
+    };
+}
+
+/* Adds the jobs that have all of the state's `flags`, and frees the answer. */
+static void take_jobs(struct pg_pool *pool, job_info_msg_t *answer, uint32_t flags, pg_queue *queue)
+{
+    for (uint32_t i = 0; i < answer->record_count; i++)
+        if ((answer->job_array[i].job_state & flags) == flags)
+            PG_PUSH(pool, queue, copy_job(pool, &answer->job_array[i]));
+    slurm_free_job_info_msg(answer);
+}
+
+static bool load_all(struct pg_pool *pool, uint32_t flags, pg_queue *queue, struct pg_error *error)
+{
+    job_info_msg_t *answer;
+    if (slurm_load_jobs(0, &answer, SHOW_ALL | SHOW_LOCAL) != SLURM_SUCCESS)
+        return pg_controller_fail(pool, error, "load the jobs");
+    take_jobs(pool, answer, flags, queue);
+    return true;
+}
+
+bool pg_queue_load_job(struct pg_pool *pool, uint32_t id, pg_queue *queue, struct pg_error *error)
+{
+    job_info_msg_t *answer;
+    if (slurm_load_job(&answer, PG_JOB_TO_LOAD(id), SHOW_ALL) != SLURM_SUCCESS)
+        return errno == ESLURM_INVALID_JOB_ID || pg_controller_fail(pool, error, "load a job");
+    take_jobs(pool, answer, 0, queue);
+    return true;
+}
+
+bool pg_queue_load(struct pg_pool *pool, pg_queue *queue, struct pg_error *error)
+{
+    return load_all(pool, 0, queue, error);
+}
+
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 11, 5)
+
+/* The answer may hold the job's whole array. */
+static bool load_if_completing(struct pg_pool *pool, uint32_t id, pg_queue *queue,
+                               struct pg_error *error)
+{
+    pg_queue parts = {0};
+    bool loaded = pg_queue_load_job(pool, id, &parts, error);
+    PG_EACH (part, parts)
+        if (part->id == id && part->completing)
+            PG_PUSH(pool, queue, *part);
+    return loaded;
+}
+
+bool pg_queue_load_completing(struct pg_pool *pool, pg_queue *queue, struct pg_error *error)
+{
+    job_state_response_msg_t *answer = NULL;
+    if (slurm_load_job_state(0, NULL, &answer) != SLURM_SUCCESS || !answer)
+        return load_all(pool, JOB_COMPLETING, queue, error);
+    PG_LIST(uint32_t) ids = {0};
+    for (uint32_t i = 0; i < answer->jobs_count; i++)
+        if (answer->jobs[i].state & JOB_COMPLETING)
+            PG_PUSH(pool, &ids, answer->jobs[i].job_id);
+    slurm_free_job_state_response_msg(answer);
+
+    if (ids.count > MOST_SINGLE_LOADS)
+        return load_all(pool, JOB_COMPLETING, queue, error);
+    PG_EACH (id, ids)
+        if (!load_if_completing(pool, *id, queue, error))
+            return false;
+    return true;
+}
+
+#else
+
+bool pg_queue_load_completing(struct pg_pool *pool, pg_queue *queue, struct pg_error *error)
+{
+    return load_all(pool, JOB_COMPLETING, queue, error);
+}
+
+#endif

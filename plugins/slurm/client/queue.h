@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Jobs as the controller lists them. Call pg_controller_connect first. */
+#ifndef PG_SLURM_CLIENT_QUEUE_H
+#define PG_SLURM_CLIENT_QUEUE_H
+
+#include <stdint.h>
+
+#include "base/error.h"
+#include "base/list.h"
+
+/* Times are seconds since the epoch, or 0. A text that Slurm lacks is NULL. */
+struct pg_queued_job {
+    uint32_t id;
+    const char *label; /* as squeue shows the id: 7, 7_2 or 7_[3-9] */
+    uint32_t user_id, restarts;
+    const char *name, *admin_comment, *partition;
+    const char *state; /* PENDING, RUNNING, COMPLETING, FAILED and so on */
+    bool completing;
+    bool active;                        /* running or suspended */
+    bool pending;                       /* or being requeued, if it is also completing */
+    bool held;                          /* pending, and will not start unless somebody steps in */
+    int wait_status;                    /* of its script, once that has ended */
+    const char *nodes, *required_nodes; /* hostlists; only those left, while it completes */
+    int64_t submitted, eligible, started, ended;
+};
+typedef PG_LIST(struct pg_queued_job) pg_queue;
+
+/* Each adds to `queue`. PrivateData=jobs leaves other users' jobs out with no error. */
+
+/* One job, or all parts of an array or a heterogeneous job. An unknown id adds nothing. */
+bool pg_queue_load_job(struct pg_pool *pool, uint32_t id, pg_queue *queue, struct pg_error *error);
+
+/* Every job, the lately finished included. Takes a second and 200 MB for 100,000. */
+bool pg_queue_load(struct pg_pool *pool, pg_queue *queue, struct pg_error *error);
+
+/* The completing jobs: cheap from Slurm 23.11.5 on, however long the queue. */
+bool pg_queue_load_completing(struct pg_pool *pool, pg_queue *queue, struct pg_error *error);
+
+#endif

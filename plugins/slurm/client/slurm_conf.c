@@ -1,0 +1,174 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "slurm/client/slurm_conf.h"
+
+#include <ctype.h>
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "os/file.h"
+
+#define MOST_BYTES (64 * PG_MIB) /* of all the files together */
+#define MOST_DEPTH 16
+#define BLANKS " \t\r"
+
+struct reading {
+    struct pg_pool *pool;
+    pg_slurm_conf *conf;
+    struct pg_error *error;
+    size_t bytes;
+    int depth;
+};
+
+/* Takes one line from *rest, with its continuations and without its comment. */
+static const char *take_line(struct pg_pool *pool, const char **rest)
+{
+    struct pg_text line = {.pool = pool};
+    const char *at = *rest;
+    while (*at && *at != '\n') {
+        const char *next = *at == '\\' ? at + 1 + strspn(at + 1, BLANKS) : at;
+        if (*at == '#') {
+            at += strcspn(at, "\n");
+        } else if (*at == '\\' && at[1] == '#') {
+            pg_text_add_char(&line, '#');
+            at += 2;
+        } else if (*at == '\\' && (*next == '\n' || *next == '#')) {
+            at = next + strcspn(next, "\n");
+            at += *at == '\n';
+        } else {
+            pg_text_add_char(&line, *at++);
+        }
+    }
+    *rest = at + (*at == '\n');
+    return pg_trim(pool, pg_text_string(&line));
+}
+
+static const char *take_value(struct pg_pool *pool, const char **rest)
+{
+    const char *at = *rest + strspn(*rest, BLANKS);
+    bool quoted = *at == '"';
+    at += quoted;
+    size_t length = strcspn(at, quoted ? "\"" : BLANKS);
+    *rest = at + length + (at[length] == '"');
+    return pg_copy_bytes(pool, at, length);
+}
+
+static pg_pairs split_words(struct pg_pool *pool, const char *at)
+{
+    pg_pairs words = {0};
+    while (*(at += strspn(at, BLANKS))) {
+        size_t length = strcspn(at, "=" BLANKS);
+        char *key = pg_copy_bytes(pool, at, length);
+        for (char *letter = key; *letter; letter++)
+            *letter = (char)tolower((unsigned char)*letter);
+        at += length + strspn(at + length, BLANKS);
+        if (*at == '=') {
+            at++;
+            pg_pairs_add(pool, &words, key, take_value(pool, &at));
+        }
+    }
+    return words;
+}
+
+/* In an Include, %c is the cluster's name, and a pattern stands for the files that match it. */
+static pg_strings included_paths(const struct reading *reading, const char *from, const char *name)
+{
+    struct pg_pool *pool = reading->pool;
+    const char *mark = strstr(name, "%c");
+    const char *cluster = mark ? pg_slurm_conf_get(*reading->conf, "clustername") : NULL;
+    if (cluster)
+        name = pg_format(pool, "%.*s%s%s", (int)(mark - name), name, cluster, mark + 2);
+
+    pg_strings paths = {0};
+    glob_t found = {0};
+    glob(pg_path_join(pool, pg_path_folder(pool, from), name), GLOB_NOMAGIC, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        PG_PUSH(pool, &paths, pg_copy(pool, found.gl_pathv[i]));
+    globfree(&found);
+    return paths;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): MOST_DEPTH bounds it. */
+static bool read_file(struct reading *reading, const char *path)
+{
+    struct pg_pool *pool = reading->pool;
+    struct pg_file file;
+    if (++reading->depth > MOST_DEPTH)
+        return pg_fail(pool, reading->error, "%s is part of an Include loop", path);
+    if (!pg_file_read(pool, path, MOST_BYTES - reading->bytes, &file, reading->error))
+        return false;
+    reading->bytes += file.length;
+
+    for (const char *rest = pg_skip_bom(file.bytes); *rest;) {
+        const char *line = take_line(pool, &rest);
+        size_t first = strcspn(line, BLANKS);
+        if (first == strlen("include") && strncasecmp(line, "include", first) == 0) {
+            pg_strings paths = included_paths(reading, path, pg_trim(pool, line + first));
+            PG_EACH (included, paths)
+                if (!read_file(reading, *included))
+                    return false;
+            continue;
+        }
+        pg_pairs words = split_words(pool, line);
+        if (words.count)
+            PG_PUSH(pool, reading->conf, words);
+    }
+    reading->depth--;
+    return true;
+}
+
+bool pg_slurm_conf_read(struct pg_pool *pool, const char *path, pg_slurm_conf *conf,
+                        struct pg_error *error)
+{
+    *conf = (pg_slurm_conf){0};
+    return read_file(&(struct reading){.pool = pool, .conf = conf, .error = error}, path);
+}
+
+const char *pg_slurm_conf_get(pg_slurm_conf conf, const char *key)
+{
+    const char *value = NULL;
+    PG_EACH (line, conf) {
+        const char *first = line->items[0].key;
+        if (pg_equal(first, "nodename") || pg_equal(first, "partitionname"))
+            continue;
+        PG_EACH (word, *line)
+            if (pg_equal(word->key, key))
+                value = word->value;
+    }
+    return value;
+}
+
+pg_pairs pg_slurm_conf_partitions(struct pg_pool *pool, pg_slurm_conf conf)
+{
+    pg_pairs partitions = {0};
+    const char *usual = "UP";
+    PG_EACH (line, conf) {
+        const char *name = pg_pairs_get(*line, "partitionname");
+        const char *state = pg_pairs_get(*line, "state");
+        if (name && strcasecmp(name, "DEFAULT") != 0)
+            pg_pairs_add(pool, &partitions, name, state ? state : usual);
+        else if (name && state)
+            usual = state;
+    }
+    return partitions;
+}
+
+const char *pg_slurm_conf_path(void)
+{
+    static const char *const usual[] = {
+        PG_SLURM_CONF_DIR "/slurm.conf", "/etc/slurm/slurm.conf",
+        "/run/slurm/conf/slurm.conf", /* where configless slurmd and sackd keep their copy */
+    };
+    const char *chosen = getenv("SLURM_CONF");
+    if (!pg_empty(chosen))
+        return chosen;
+    for (size_t i = 0; i < PG_COUNT(usual); i++)
+        if (access(usual[i], F_OK) == 0)
+            return usual[i];
+    return usual[0];
+}

@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "store/counters.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+const int64_t pg_latency_bounds[] = {1000,   2500,    5000,     10000,     25000,      50000,
+                                     100000, 1000000, 10000000, 100000000, 1000000000, INT64_MAX};
+
+static struct pg_counter *find(const struct pg_counters *counters, const char *key)
+{
+    PG_EACH (counter, counters->list)
+        if (strcmp(counter->key, key) == 0)
+            return counter;
+    return NULL;
+}
+
+struct addition {
+    struct pg_counters *counters;
+    struct pg_counter counter;
+};
+
+static void add_new(struct pg_pool *pool, void *context)
+{
+    struct addition *addition = context;
+    addition->counter.key = pg_copy(pool, addition->counter.key);
+    PG_PUSH(pool, &addition->counters->list, addition->counter);
+}
+
+void pg_counters_add(struct pg_counters *counters, const char *key, uint64_t amount)
+{
+    struct pg_counter *counter = find(counters, key);
+    if (counter)
+        counter->value += amount;
+    else
+        pg_pool_try(&counters->pool, add_new, &(struct addition){counters, {key, amount}});
+}
+
+uint64_t pg_counters_get(const struct pg_counters *counters, const char *key)
+{
+    const struct pg_counter *counter = find(counters, key);
+    return counter ? counter->value : 0;
+}
+
+/* The profile is the one label whose values are not ours to list. */
+static void count(struct pg_pool *scratch, struct pg_counters *counters, const char *family,
+                  const char *profile, const char *labels)
+{
+    const char *key =
+        pg_format(scratch, "%s\t%s\t%s", family, pg_printable(scratch, profile), labels);
+    if (counters->list.count >= PG_COUNTERS_MAX && !find(counters, key))
+        key = pg_format(scratch, "%s\t%s\t%s", family, PG_COUNTERS_OTHER, labels);
+    pg_counters_add(counters, key, 1);
+}
+
+static const char *reason_label(const struct pg_record *record)
+{
+    if (!record->reason)
+        return "none";
+    return pg_reason_named(record->reason) ? record->reason : PG_COUNTERS_OTHER;
+}
+
+void pg_counters_count(struct pg_pool *scratch, struct pg_counters *counters,
+                       const struct pg_record *record)
+{
+    const char *mode = record->observe ? "observe" : "enforce";
+    count(scratch, counters, "decisions", record->profile,
+          pg_format(scratch, "%s\t%s\t%s\t%s", mode, pg_event_names[record->event],
+                    pg_outcome_names[record->outcome], reason_label(record)));
+    PG_EACH (finding, record->findings)
+        if (finding->severity == PG_WARNING && !pg_equal(finding->reason->name, record->reason))
+            count(scratch, counters, "warnings", record->profile, finding->reason->name);
+    if (record->delay)
+        count(scratch, counters, "delays", record->profile, mode);
+}
+
+const char *pg_counters_latency_key(struct pg_pool *pool, bool pilot, size_t bucket)
+{
+    const char *kind = pilot ? "pilot" : "other";
+    if (bucket == PG_LATENCY_BUCKETS)
+        return pg_format(pool, "latency\t%s\tsum", kind);
+    return pg_format(pool, "latency\t%s\t%" PRId64, kind, pg_latency_bounds[bucket]);
+}

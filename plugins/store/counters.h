@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Running totals for the metrics. They are kept apart from the journal, which forgets. */
+#ifndef PG_STORE_COUNTERS_H
+#define PG_STORE_COUNTERS_H
+
+#include "core/journal_record.h"
+
+/* Past this many counters, a new one is kept under the profile PG_COUNTERS_OTHER. */
+#define PG_COUNTERS_MAX 2000
+#define PG_COUNTERS_OTHER "(other)"
+
+/* The bounds of the latency histogram, in nanoseconds. The last is "or more". */
+#define PG_LATENCY_BUCKETS 12
+extern const int64_t pg_latency_bounds[PG_LATENCY_BUCKETS];
+
+/* A key is a family's name, then the value of each of its labels, with tabs between them. */
+struct pg_counter {
+    const char *key;
+    uint64_t value;
+};
+
+/* Starts as {0}, and is freed with its pool. */
+struct pg_counters {
+    struct pg_pool pool;
+    PG_LIST(struct pg_counter) list;
+};
+
+/* Without memory for a new counter, the amount is lost. */
+void pg_counters_add(struct pg_counters *counters, const char *key, uint64_t amount);
+
+uint64_t pg_counters_get(const struct pg_counters *counters, const char *key);
+
+/*
+ * Counts a record in these families:
+ *   decisions  profile, mode, event, outcome, reason
+ *   warnings   profile, reason
+ *   delays     profile, mode
+ */
+void pg_counters_count(struct pg_pool *scratch, struct pg_counters *counters,
+                       const struct pg_record *record);
+
+/* The key of one bucket of the histogram, or of its sum for PG_LATENCY_BUCKETS. */
+const char *pg_counters_latency_key(struct pg_pool *pool, bool pilot, size_t bucket);
+
+#endif

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The files behind one version of the configuration or the policy. They are remembered as they are
+ * read, so that an edit can be noticed and the last good version can outlive a broken one.
+ */
+#ifndef PG_STORE_FILESET_H
+#define PG_STORE_FILESET_H
+
+#include <sys/types.h>
+
+#include "core/config.h"
+
+struct pg_fileset_entry {
+    const char *path;
+    const char *text;      /* NULL if it could not be read */
+    struct pg_error error; /* why not */
+};
+
+/* Whose files are obeyed, beside root's and this process's own. */
+struct pg_trust {
+    bool anyone; /* for a person trying a file out */
+    uid_t slurm_user;
+};
+
+struct pg_fileset {
+    struct pg_reader reader; /* gives each path the same answer every time */
+    struct pg_pool *pool;    /* holds the texts */
+    struct pg_trust trust;
+    bool sealed; /* the disk is not read: a file that is not remembered does not exist */
+    PG_LIST(struct pg_fileset_entry) files;
+};
+
+/* Files must be text of at most 1 MiB, without a NUL. */
+struct pg_fileset *pg_fileset_create(struct pg_pool *pool, struct pg_trust trust);
+
+/* Would any file read differently now? Compares contents, so a rollback counts and a touch not. */
+bool pg_fileset_changed(struct pg_pool *scratch, const struct pg_fileset *sources);
+
+uint64_t pg_fileset_hash(const struct pg_fileset *sources);
+
+/*
+ * Saves them as the last good version of the file at `origin`, unless that is what is saved
+ * already. Each daemon's user has a copy of its own. data_dir is made if it can be.
+ */
+bool pg_fileset_save(struct pg_pool *pool, const struct pg_fileset *sources, const char *data_dir,
+                     const char *origin, struct pg_error *error);
+
+/* The last good version, sealed; or NULL. */
+struct pg_fileset *pg_fileset_restore(struct pg_pool *pool, const char *data_dir,
+                                      const char *origin);
+
+#endif

@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A record as one line of the journal. */
+#include "store/journal.h"
+
+#include "store/journal_json.h"
+
+static void put_unless_zero(struct pg_text *line, const char *key, uint32_t number)
+{
+    if (number)
+        pg_json_put_number(line, key, number);
+}
+
+static void put_pairs(struct pg_text *line, const char *key, pg_pairs pairs)
+{
+    if (!pairs.count)
+        return;
+    pg_json_put_open(line, key, '{');
+    PG_EACH (pair, pairs)
+        pg_json_put_text(line, pair->key, pair->value);
+    pg_text_add_char(line, '}');
+}
+
+static void put_strings(struct pg_text *line, const char *key, pg_strings strings)
+{
+    if (!strings.count)
+        return;
+    pg_json_put_open(line, key, '[');
+    PG_EACH (string, strings)
+        pg_json_put_text(line, NULL, *string);
+    pg_text_add_char(line, ']');
+}
+
+static void put_findings(struct pg_text *line, pg_findings findings)
+{
+    if (!findings.count)
+        return;
+    pg_json_put_open(line, "findings", '[');
+    PG_EACH (finding, findings) {
+        pg_json_put_open(line, NULL, '{');
+        pg_json_put_text(line, "reason", finding->reason->name);
+        pg_json_put_text(line, "severity", pg_severity_name(finding->severity));
+        pg_json_put_text(line, "message", finding->message);
+        pg_json_put_text(line, "detail", finding->detail);
+        pg_json_put_text(line, "remedy", finding->remedy);
+        pg_text_add_char(line, '}');
+    }
+    pg_text_add_char(line, ']');
+}
+
+void pg_record_format(struct pg_text *line, const struct pg_record *record)
+{
+    pg_json_put_open(line, NULL, '{');
+    pg_json_put_number(line, "v", PG_RECORD_VERSION);
+    pg_json_put_number(line, "time", (uint64_t)record->time);
+    pg_json_put_text(line, "event", pg_event_names[record->event]);
+    pg_json_put_text(line, "outcome", pg_outcome_names[record->outcome]);
+    pg_json_put_text(line, "reason", record->reason);
+    pg_json_put_text(line, "submission", record->submission);
+    put_unless_zero(line, "job_id", record->job_id);
+    pg_json_put_text(line, "array_task", record->array_task);
+    pg_json_put_text(line, "node", record->node);
+    pg_json_put_text(line, "profile", record->profile);
+    pg_json_put_number(line, "uid", record->user_id);
+    put_pairs(line, "captures", record->captures);
+    pg_json_put_text(line, "mode", record->observe ? "observe" : "enforce");
+    put_findings(line, record->findings);
+    put_unless_zero(line, "failures", record->failures);
+    put_unless_zero(line, "delay", record->delay);
+    put_strings(line, "edits", record->edits);
+    put_pairs(line, "job", record->job);
+    pg_text_add(line, "}\n");
+}

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What the controller keeps in DataDir beside the journal: for its next start, and for the command
+ * to read. And the one thing that the command asks of it in return.
+ */
+#ifndef PG_STORE_STATUS_H
+#define PG_STORE_STATUS_H
+
+#include "core/backoff.h"
+#include "store/counters.h"
+
+#define PG_STATUS_FILE "controller.status"
+
+/* The counters that have no label. */
+#define PG_COUNTER_DROPPED "dropped"
+#define PG_COUNTER_POLICY_FAILURES "policy-failures"
+
+struct pg_health {
+    bool config_broken, policy_broken; /* a last good version may be in force */
+    bool policy_skipped;
+    uint64_t policy_hash; /* 0 with no policy in force */
+    time_t policy_loaded_at;
+};
+
+struct pg_status {
+    time_t saved_at;
+    struct pg_health health;
+    struct pg_counters *counters;
+    PG_LIST(struct pg_backoff_source) sources;
+};
+
+bool pg_status_save(struct pg_pool *pool, const char *data_dir, const struct pg_status *status,
+                    struct pg_error *error);
+
+/* Adds to status->counters, which the caller provides. error->number is ENOENT for no file. */
+bool pg_status_load(struct pg_pool *pool, const char *data_dir, struct pg_status *status,
+                    struct pg_error *error);
+
+/* Asks the controller to clear a source. The request waits for a controller that is down. */
+bool pg_status_ask_to_clear(struct pg_pool *pool, const char *data_dir, uint64_t id,
+                            struct pg_error *error);
+
+/* The ids that wait to be cleared. The controller removes each once it has saved the result. */
+typedef PG_LIST(uint64_t) pg_requests;
+pg_requests pg_status_requests(struct pg_pool *pool, const char *data_dir);
+void pg_status_remove_request(struct pg_pool *pool, const char *data_dir, uint64_t id);
+
+#endif

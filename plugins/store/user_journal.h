@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A small journal for each user, in DataDir/users/UID, which that user may read and not write. It
+ * holds the nodes' verdicts alone, which the job's own output tells them too.
+ */
+#ifndef PG_STORE_USER_JOURNAL_H
+#define PG_STORE_USER_JOURNAL_H
+
+#include "core/journal_record.h"
+
+/* For pg_journal_read. */
+const char *pg_user_journal_folder(struct pg_pool *pool, const char *data_dir, uint32_t user_id);
+
+/* Does nothing if it cannot, as on a file system without ACLs: the main journal has the record. */
+void pg_user_journal_add(struct pg_pool *pool, const char *data_dir, uint64_t journal_size,
+                         const struct pg_record *record);
+
+#endif

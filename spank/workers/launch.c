@@ -1,0 +1,222 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* pilotguard-launch: reads the configuration and judges one launch for the node plugin. */
+
+#include <signal.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "base/pairs_codec.h"
+#include "checks/engine_run.h"
+#include "core/profile.h"
+#include "core/verdict.h"
+#include "os/file.h"
+#include "os/worker.h"
+#include "policy/supervisor.h"
+#include "slurm/node_rpc.h"
+#include "spank/workers/protocol.h"
+#include "store/config_load.h"
+
+#define LARGEST_SCRIPT (16 * PG_MIB)
+
+/* A pilot does not wait on a hung DataDir: it does without the last good versions. */
+static bool data_dir_answers;
+
+static void say(struct pg_pool *pool, pg_pairs message)
+{
+    struct pg_error ignored;
+    pg_channel_send(pool, PG_WORKER_CHANNEL, message, PG_NEVER, &ignored);
+}
+
+static void log_line(enum pg_log_level level, const char *line)
+{
+    struct pg_pool pool = {0};
+    pg_pairs message = {0};
+    pg_pairs_add(&pool, &message, PG_SAY_LOG, line);
+    if (level <= PG_LOG_INFO)
+        say(&pool, message);
+    pg_pool_clear(&pool);
+}
+
+static bool ask_if_queued(struct pg_pool *pool, const struct pg_launch *launch, uint32_t job_id)
+{
+    return pg_check_ask_if_queued(pool, PG_WORKER_CHANNEL, launch->deadline, job_id);
+}
+
+/* The spooled script is in a folder that its user may write, so it may have become a link. */
+static const char *read_script(struct pg_pool *pool, const char *path, uid_t user)
+{
+    struct pg_file file;
+    struct pg_error error;
+    bool read = path && pg_file_read(pool, path, LARGEST_SCRIPT, &file, &error);
+    return read && file.status.st_uid == user ? file.bytes : NULL;
+}
+
+static struct pg_launch read_launch(struct pg_pool *pool, pg_pairs request, struct pg_job *job)
+{
+    *job = pg_job_unset();
+    pg_job_decode(pool, request, job);
+    job->script = read_script(pool, pg_pairs_get(request, PG_SAY_SCRIPT_PATH), (uid_t)job->user_id);
+    struct pg_launch launch = {
+        .job = job,
+        .script_path = "the job script",
+        .user = {.uid = (uid_t)job->user_id, .gid = (gid_t)job->group_id},
+        .cluster = pg_pairs_get(request, PG_SAY_CLUSTER),
+        .node = pg_pairs_get(request, PG_SAY_NODE),
+        .restart_count = (uint32_t)pg_pairs_get_number(request, PG_SAY_RESTART_COUNT, 0),
+        .now = time(NULL),
+        .end_time = pg_pairs_get_number(request, PG_JOB_END_TIME, 0),
+        .deadline = pg_deadline_in(pg_pairs_get_number(request, PG_SAY_TIME_LEFT, 0)),
+        .is_step = pg_pairs_get_number(request, PG_SAY_IS_STEP, 0),
+        .tag_is_copy = pg_pairs_get_number(request, PG_SAY_TAG_IS_COPY, 0),
+        .job_is_queued = ask_if_queued,
+    };
+    uint64_t group;
+    PG_EACH (pair, request)
+        if (pg_equal(pair->key, PG_SAY_GROUP) && pg_parse_number(pair->value, UINT32_MAX, &group))
+            PG_PUSH(pool, &launch.user.groups, (uint32_t)group);
+    return launch;
+}
+
+/* Anyone can put a tag in an environment, so a copy counts only for those whom it could be for. */
+static enum pg_mode mode_of(struct pg_pool *pool, const struct pg_launch *launch,
+                            const struct pg_tag *tag)
+{
+    if (launch->tag_is_copy) {
+        struct pg_profile profile = *launch->profile;
+        pg_strings unknown = {0};
+        pg_accounts_resolve(pool, &profile, &unknown);
+        if (!unknown.count && !pg_profile_admits(&profile, launch->job))
+            return PG_MODE_OFF;
+    }
+    return pg_verdict_mode(launch->profile, tag);
+}
+
+static void say_terms(struct pg_pool *pool, const struct pg_profile *profile, enum pg_mode mode)
+{
+    pg_pairs terms = {0};
+    pg_pairs_add_number(pool, &terms, PG_SAY_MODE, mode);
+    pg_pairs_add_number(pool, &terms, PG_SAY_DOUBT_ALLOWS, profile->on_unknown == PG_DOUBT_ALLOW);
+    pg_pairs_add_number(pool, &terms, PG_SAY_REQUEUE_ALLOWED, profile->requeue == PG_REQUEUE_ALLOW);
+    pg_pairs_add_number(pool, &terms, PG_SAY_MIN_RUN_TIME, profile->min_run_time);
+    say(pool, terms);
+}
+
+static struct pg_supervisor *start_policy(const struct pg_config *config, struct pg_trust trust)
+{
+    struct pg_supervisor_setup setup = {trust, log_line, .keep_last_good = data_dir_answers};
+    struct pg_supervisor *supervisor = config->policy ? pg_supervisor_create(&setup) : NULL;
+    if (supervisor)
+        pg_supervisor_maintain(supervisor, config);
+    return supervisor;
+}
+
+static void find_config_faults(struct pg_pool *pool, const struct pg_config_file *file,
+                               const struct pg_launch *launch, const struct pg_tag *tag,
+                               pg_findings *findings)
+{
+    if (file->errors.count && (file->in_force || !file->absent))
+        pg_find(pool, findings, PG_CONFIG_INVALID, "%s; %s uses %s", file->errors.items[0],
+                launch->node, file->in_force ? "the last good version" : "no configuration");
+    if (!pg_config_profile(file->config, tag->profile))
+        pg_find(pool, findings, PG_PROFILE_UNKNOWN,
+                "%s on %s has no profile \"%s\", so its checks did not run", file->path,
+                launch->node, tag->profile);
+}
+
+static void judge(struct pg_pool *pool, const struct pg_config_file *file, pg_pairs request)
+{
+    struct pg_job job;
+    struct pg_tag tag;
+    struct pg_launch launch = read_launch(pool, request, &job);
+    if (!pg_tag_read(pool, pg_pairs_get(request, PG_SAY_TAG), &tag))
+        return;
+    launch.config = file->config;
+    launch.profile = pg_config_profile_or_opt_in(file->config, tag.profile);
+    enum pg_mode mode = mode_of(pool, &launch, &tag);
+    say_terms(pool, launch.profile, mode);
+    if (mode == PG_MODE_OFF)
+        return;
+
+    launch.dry_run = mode == PG_MODE_OBSERVE;
+    pg_user_look_up(pool, &launch.user);
+    struct pg_supervisor *supervisor = start_policy(file->config, file->on_disk->trust);
+    struct pg_launch_result outcome =
+        pg_launch_run(pool, launch, &tag, supervisor ? pg_supervisor_policy(supervisor) : NULL);
+    find_config_faults(pool, file, &launch, &tag, &outcome.findings);
+
+    pg_pairs verdict = {0};
+    pg_pairs_add(pool, &verdict, PG_SAY_VERDICT, "");
+    pg_findings_encode(pool, &verdict, outcome.findings);
+    pg_pairs_add_all(pool, &verdict, PG_SAY_NOTICE, outcome.notices);
+    if (mode == PG_MODE_ENFORCE)
+        pg_pairs_nest(pool, &verdict, PG_SAY_SET, outcome.environment);
+    say(pool, verdict);
+    pg_supervisor_destroy(supervisor);
+}
+
+static void remember(const struct pg_config_file *file)
+{
+    PG_EACH (error, file->errors)
+        log_line(PG_LOG_ERROR, *error);
+    pg_supervisor_destroy(start_policy(file->config, file->on_disk->trust));
+}
+
+static void keep_config(struct pg_pool *pool, void *context)
+{
+    const struct pg_config_file *file = context;
+    struct pg_error error = {0};
+    pg_pairs answer = {0};
+    if (!pg_config_file_keep(pool, file, &error))
+        pg_pairs_add(pool, &answer, PG_SAY_LOG, error.message);
+    pg_channel_send(pool, PG_WORKER_CHANNEL, answer, PG_NEVER, &error);
+}
+
+static void keep_config_in_time(struct pg_pool *pool, struct pg_config_file *file)
+{
+    struct pg_worker worker = {0};
+    struct pg_error error;
+    pg_pairs answer = {0};
+    data_dir_answers = pg_worker_fork(pool, &worker, keep_config, file, &error) &&
+                       pg_channel_receive(pool, worker.channel, &answer,
+                                          pg_deadline_in(file->config->launch_timeout / 5), &error);
+    pg_worker_kill(&worker);
+    if (!data_dir_answers)
+        log_line(PG_LOG_ERROR,
+                 pg_format(pool, "cannot use %s: %s", file->config->data_dir, error.message));
+    else if (answer.count)
+        say(pool, answer);
+}
+
+static void serve(struct pg_pool *pool, pg_pairs opening)
+{
+    const char *path = pg_pairs_get(opening, PG_SAY_CONFIG);
+    struct pg_trust trust = {.slurm_user =
+                                 (uid_t)pg_pairs_get_number(opening, PG_SAY_SLURM_USER, 0)};
+    struct pg_config_file file = pg_config_file_load(pool, path ? path : "", trust);
+    pg_pairs hello = {0};
+    pg_pairs_add_number(pool, &hello, PG_SAY_TIMEOUT, file.config->launch_timeout);
+    say(pool, hello);
+
+    struct pg_error error;
+    pg_pairs request;
+    keep_config_in_time(pool, &file);
+    if (pg_pairs_get(opening, PG_SAY_REMEMBER))
+        remember(&file);
+    else if (pg_channel_receive(pool, PG_WORKER_CHANNEL, &request, PG_NEVER, &error))
+        judge(pool, &file, request);
+}
+
+int main(void)
+{
+    struct pg_pool pool = {0};
+    struct pg_error error;
+    pg_pairs opening;
+    pg_worker_enter();
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    bool opened =
+        pg_channel_receive(&pool, PG_WORKER_CHANNEL, &opening, pg_deadline_in(PG_MINUTE), &error);
+    if (opened)
+        serve(&pool, opening);
+    pg_pool_clear(&pool);
+    return !opened;
+}

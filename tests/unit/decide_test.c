@@ -1,0 +1,187 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Decisions on submissions and updates, against a policy that answers as each test tells it. */
+#include "core/decide.h"
+#include "tests/unit/config_text.h"
+
+static struct pg_policy_answer answers[PG_HOOK_COUNT];
+static pg_millis last_spent;
+
+static bool defines(struct pg_policy *self, enum pg_hook hook)
+{
+    (void)self, (void)hook;
+    return true;
+}
+
+static struct pg_policy_answer call(struct pg_policy *self, struct pg_pool *memory,
+                                    const struct pg_policy_call *asked)
+{
+    (void)self, (void)memory;
+    struct pg_policy_answer answer = answers[asked->hook];
+    answer.spent += last_spent = asked->spent;
+    return answer;
+}
+
+static struct pg_policy policy = {defines, call};
+
+static const char profiles[] =
+    "Profile=gateway MatchName=pilot-{site}\n"
+    "Profile=lax Requeue=allow\n"
+    "Profile=other\n"
+    "Profile=private MatchUser=7 MatchName=never\n"
+    "Profile=state MatchUser=1000 MatchName=work State=file StateSource=/s\n";
+
+static struct pg_request request_for(const char *name, const char *more_settings)
+{
+    struct pg_job *job = PG_NEW(pool, struct pg_job);
+    *job = pg_job_unset();
+    job->name = name;
+    job->user_id = 1000;
+    for (size_t i = 0; i < PG_HOOK_COUNT; i++)
+        answers[i] = (struct pg_policy_answer){0};
+    return (struct pg_request){good_config(pg_format(pool, "%s%s", profiles, more_settings)),
+                               &policy, .job = job};
+}
+
+static const char *outcome(struct pg_decision decision)
+{
+    struct pg_text text = {.pool = pool};
+    PG_EACH (finding, decision.findings)
+        pg_text_format(&text, "%s ", finding->reason->name);
+    PG_EACH (edit, decision.edits)
+        pg_text_format(&text, "%s=%s ", edit->key, edit->value);
+    return decision.rejected ? "rejected" : pg_trim(pool, pg_text_string(&text));
+}
+
+#define GUARDED "requeue=0 admin_comment=pilotguard:profile=gateway,site=A"
+
+TEST(the_policy_cannot_undo_no_requeue_the_tag_or_the_trigger)
+{
+    struct pg_request request = request_for("pilot-A", "");
+    pg_pairs *edits = &answers[PG_HOOK_SUBMIT].edits;
+    pg_pairs_add(pool, edits, "requeue", "1");
+    pg_pairs_add(pool, edits, PG_EDIT_ENV PG_ENV_PROFILE, NULL);
+    pg_pairs_add(pool, edits, "admin_comment", "x pilotguard:profile=lax");
+    assert_string_equal(outcome(pg_decide_submit(pool, &request)),
+                        "admin_comment=x pilotguard:profile=lax "
+                        "requeue=0 admin_comment=x pilotguard:profile=gateway,site=A");
+}
+
+TEST(one_bad_edit_voids_them_all)
+{
+    struct pg_request request = request_for("pilot-A", "");
+    pg_pairs_add(pool, &answers[PG_HOOK_SUBMIT].edits, "partition", "grid");
+    pg_pairs_add(pool, &answers[PG_HOOK_SUBMIT].edits, "user_id", "0");
+    PG_PUSH(pool, &answers[PG_HOOK_SUBMIT].binds, "/x");
+    assert_string_equal(outcome(pg_decide_submit(pool, &request)), "policy-error " GUARDED);
+}
+
+TEST(a_failing_policy_follows_on_policy_error_and_never_costs_another_job)
+{
+    static const char *const cases[][3] = {
+        {"pilot-A", "", "policy-error " GUARDED},
+        {"pilot-A", "OnPolicyError=refuse", "rejected"},
+        {"analysis", "OnPolicyError=refuse", "policy-error"},
+        {"pilot-A", "OnPolicyError=refuse Mode=observe",
+         "policy-error admin_comment=pilotguard:profile=gateway,site=A,mode=observe"},
+    };
+    for (size_t i = 0; i < PG_COUNT(cases); i++) {
+        struct pg_request request = request_for(cases[i][0], cases[i][1]);
+        answers[PG_HOOK_CLASSIFY].verdict = PG_POLICY_FAILS;
+        assert_string_equal(outcome(pg_decide_submit(pool, &request)), cases[i][2]);
+    }
+}
+
+TEST(classify_chooses_a_profile_unless_that_weakens_the_guard)
+{
+    static const char *const cases[][3] = {
+        {"analysis", "lax", "lax"},       {"pilot-A", "other", "other"},
+        {"pilot-A", "lax", "gateway"},    {"work", "other", "state"},
+        {"pilot-A", "absent", "gateway"}, {"analysis", "private", "none"},
+    };
+    for (size_t i = 0; i < PG_COUNT(cases); i++) {
+        struct pg_request request = request_for(cases[i][0], "");
+        answers[PG_HOOK_CLASSIFY].profile = cases[i][1];
+        struct pg_decision decision = pg_decide_submit(pool, &request);
+        assert_string_equal(decision.profile ? decision.profile->name : "none", cases[i][2]);
+    }
+}
+
+TEST(every_pattern_of_a_list_matches_however_they_start)
+{
+    static const char *const names[] = {"glide", "glidein-1", "glow", "a-very-long-name-for-a-job",
+                                        "x"};
+    for (size_t i = 0; i < PG_COUNT(names); i++) {
+        struct pg_request request =
+            request_for(names[i], "Profile=a MatchName=glidein-*,glide,gl[o]w\n"
+                                  "Profile=b MatchName=a-very-long-name-for-a-job\n"
+                                  "Profile=c MatchName=\\x\n");
+        assert_non_null(pg_decide_submit(pool, &request).profile);
+    }
+}
+
+TEST(waiting_and_both_hooks_share_one_policy_timeout)
+{
+    struct pg_request request = request_for("pilot-A", "");
+    request.waited = 40;
+    answers[PG_HOOK_CLASSIFY].spent = 20;
+    answers[PG_HOOK_SUBMIT].spent = 5;
+    assert_int_equal(pg_decide_submit(pool, &request).policy_time, 25);
+    assert_int_equal(last_spent, 60);
+}
+
+TEST(scrontab_is_rejected_unless_the_profile_allows_requeue)
+{
+    struct pg_request request = request_for("again", "Profile=cron MatchName=again Requeue=allow");
+    struct pg_job job = *request.job;
+    job.from_scrontab = true;
+    request.job = &job;
+    assert_string_equal(outcome(pg_decide_submit(pool, &request)),
+                        "admin_comment=pilotguard:profile=cron");
+    job.name = "pilot-A";
+    assert_string_equal(outcome(pg_decide_submit(pool, &request)), "rejected");
+}
+
+TEST(a_job_that_cannot_be_identified_may_not_turn_requeue_on)
+{
+    struct pg_request request = request_for(NULL, "");
+    struct pg_job update = *request.job;
+    request.job = &update;
+    assert_string_equal(outcome(pg_decide_update(pool, &request)), "");
+    update.requeue = 1;
+    assert_string_equal(outcome(pg_decide_update(pool, &request)), "rejected");
+    request.config = request_for(NULL, "Mode=observe").config;
+    assert_string_equal(outcome(pg_decide_update(pool, &request)), "");
+}
+
+static void parse_and_decide(struct pg_pool *limited, void *context)
+{
+    struct pg_request request = *(struct pg_request *)context;
+    pg_strings errors = {0};
+    struct pg_fileset *sources = pg_fileset_create(limited, (struct pg_trust){0});
+    request.config =
+        pg_config_parse(limited, &sources->reader, scratch_path("pilotguard.conf"), &errors);
+    if (!errors.count)
+        assert_string_equal(outcome(pg_decide_submit(limited, &request)), GUARDED);
+}
+
+TEST(running_out_of_memory_anywhere_is_survived)
+{
+    struct pg_request request = request_for("pilot-A", "");
+    size_t failures = 0;
+    for (size_t limit = 1; limit < 65536; limit += 61) {
+        struct pg_pool limited = {.limit = limit};
+        failures += !pg_pool_try(&limited, parse_and_decide, &request);
+        pg_pool_clear(&limited);
+    }
+    assert_between(failures, 10, 65536 / 61 - 10);
+}
+
+RUN(CASE(the_policy_cannot_undo_no_requeue_the_tag_or_the_trigger),
+    CASE(one_bad_edit_voids_them_all),
+    CASE(a_failing_policy_follows_on_policy_error_and_never_costs_another_job),
+    CASE(classify_chooses_a_profile_unless_that_weakens_the_guard),
+    CASE(every_pattern_of_a_list_matches_however_they_start),
+    CASE(waiting_and_both_hooks_share_one_policy_timeout),
+    CASE(scrontab_is_rejected_unless_the_profile_allows_requeue),
+    CASE(a_job_that_cannot_be_identified_may_not_turn_requeue_on),
+    CASE(running_out_of_memory_anywhere_is_survived))

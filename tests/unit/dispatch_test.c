@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The end of a policy's workers, on a machine so busy that a killed process lingers. */
+
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "policy/dispatch.h"
+#include "policy/orphans.h"
+#include "unit.h"
+
+#define LINGERING_MS 300
+#define NAME "lingerer"
+
+/* Takes the place of libc's: a worker here ends by itself. */
+int kill(pid_t pid, int sig)
+{
+    (void)pid;
+    (void)sig;
+    return 0;
+}
+
+static pid_t start_lingerer(void)
+{
+    prctl(PR_SET_NAME, NAME);
+    pid_t pid = fork();
+    assert_true(pid >= 0);
+    if (pid == 0) {
+        pg_deadline_pause(PG_NEVER, LINGERING_MS);
+        _exit(0);
+    }
+    return pid;
+}
+
+TEST(a_finished_roster_leaves_no_zombie)
+{
+    struct pg_dispatch dispatch;
+    struct pg_dispatch_worker *recruit = calloc(1, sizeof *recruit);
+    assert_non_null(recruit);
+    pid_t pid = recruit->client.worker.pid = start_lingerer();
+    pg_dispatch_init(&dispatch, NULL, true);
+    pg_dispatch_add(&dispatch, recruit);
+    pg_dispatch_finish(&dispatch);
+    assert_int_equal(waitpid(pid, NULL, 0), -1);
+}
+
+TEST(a_worker_from_before_an_exec_leaves_no_zombie)
+{
+    if (access(pg_format(pool, "/proc/self/task/%d/children", getpid()), R_OK) < 0)
+        skip();
+    pid_t pid = start_lingerer();
+    pg_orphans_reap(pool, NAME);
+    assert_int_equal(waitpid(pid, NULL, 0), -1);
+}
+
+RUN(CASE(a_finished_roster_leaves_no_zombie), CASE(a_worker_from_before_an_exec_leaves_no_zombie))
