@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # ./run matrix [RELEASE...] [-- FILE...]: runs ./run test on a copy of the tree, in each root.
 source "$(dirname "$0")/common.bash"
+source "$TOP/tools/released.bash"
 source "$TOP/tools/roots.bash"
 
 release_named() {
@@ -20,6 +21,7 @@ test_in() {
     copy_root "$1" "$root" &&
         rsync -rlp --checksum --mkpath --delete-after --exclude=/.git --filter=':- .gitignore' \
             "$TOP/" "$root$copy" &&
+        lend_released_archive "$root" &&
         in_root "$root" env -C "$copy" ./run test "${files[@]}"
 }
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # ./run test [FILE...]: runs test files side by side, and adds up their TAP.
 source "$(dirname "$0")/common.bash"
+source "$TOP/tools/released.bash"
 
 # Most files wait on a cluster most of the time.
 : "${JOBS:=$(($(nproc) * 3))}" "${FILE_TIMEOUT:=900}"
@@ -23,6 +24,9 @@ build_for() {
     done
     locate_build
     [[ $* != *.bats* ]] || build_and_install
+    if tests_need_released "$@"; then
+        build_released
+    fi
     ((${#programs[@]})) || return 0
     configure_in "$BUILD-asan" --enable-werror --enable-sanitizers CFLAGS="-g -O1"
     echo "Building ${BUILD#"$TOP"/}-asan"
