@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "os/clock.h"
-#include "os/file.h"
+#include "store/data_dir.h"
 #include "store/journal.h"
 #include "store/user_journal.h"
 
@@ -139,7 +139,7 @@ static void make_folder(struct pg_pool *pool, void *context)
 {
     struct writer *writer = context;
     struct pg_error error;
-    if (!pg_file_make_folder(pool, writer->settings.data_dir, 0755, &error))
+    if (!pg_data_dir_make(pool, writer->settings.data_dir, 0, &error))
         complain(writer, &error);
 }
 

@@ -13,6 +13,7 @@
 #include "cli/doctor/summary.h"
 #include "os/clock.h"
 #include "os/file.h"
+#include "store/data_dir.h"
 #include "store/journal_json.h"
 
 #define LOCK_FILE "doctor.lock"
@@ -45,25 +46,11 @@ static int open_own(const struct pg_doctor *doctor, const char *name, mode_t mod
     return fd < 0 && errno == EEXIST ? open(path_of(doctor, name), flags) : fd;
 }
 
-static bool make_data_dir(const struct pg_doctor *doctor, struct pg_error *error)
-{
-    const char *path = doctor->orders->data_dir;
-    if (access(path, F_OK) == 0)
-        return true;
-    if (!pg_file_make_folder(doctor->pool, path, 0755, error))
-        return false;
-    int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC | O_NOFOLLOW);
-    if (fd >= 0) {
-        hand_over(doctor, fd);
-        close(fd);
-    }
-    return true;
-}
-
 bool pg_doctor_lock(struct pg_doctor *doctor, struct pg_error *error)
 {
     const char *path = path_of(doctor, LOCK_FILE);
-    if (!make_data_dir(doctor, error))
+    if (!pg_data_dir_make(doctor->pool, doctor->orders->data_dir, doctor->settings.slurm_user_id,
+                          error))
         return false;
     doctor->lock = open_own(doctor, LOCK_FILE, 0600);
     if (doctor->lock < 0)

@@ -9,6 +9,7 @@
 #include "base/pairs_codec.h"
 #include "base/path.h"
 #include "os/file.h"
+#include "store/data_dir.h"
 
 #define SAVED_VERSION "1"
 #define SAVED_MAX_BYTES (64 * PG_MIB)
@@ -94,17 +95,6 @@ static const char *saved_path(struct pg_pool *pool, const char *data_dir, const 
                      pg_hash(origin, strlen(origin)), pg_path_name(origin));
 }
 
-/* On a host that is both node and controller, root must not lock slurmctld out of it. */
-static bool make_data_dir(struct pg_pool *pool, const char *path, uid_t owner,
-                          struct pg_error *error)
-{
-    if (access(path, F_OK) == 0)
-        return true;
-    return pg_file_make_folder(pool, path, 0755, error) &&
-           (geteuid() != 0 || lchown(path, owner, (gid_t)-1) == 0 ||
-            pg_fail_errno(pool, error, "cannot give %s to SlurmUser", path));
-}
-
 bool pg_fileset_save(struct pg_pool *pool, const struct pg_fileset *sources, const char *data_dir,
                      const char *origin, struct pg_error *error)
 {
@@ -124,7 +114,7 @@ bool pg_fileset_save(struct pg_pool *pool, const struct pg_fileset *sources, con
     if (pg_file_read(pool, path, SAVED_MAX_BYTES, &saved, error) &&
         saved.length == encoded.length && memcmp(saved.bytes, encoded.bytes, saved.length) == 0)
         return true;
-    return make_data_dir(pool, data_dir, sources->trust.slurm_user, error) &&
+    return pg_data_dir_make(pool, data_dir, sources->trust.slurm_user, error) &&
            pg_file_replace(pool, path, encoded.bytes, encoded.length, 0600, error);
 }
 
