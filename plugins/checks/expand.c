@@ -5,6 +5,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "core/size_limits.h"
 #include "core/template.h"
 
 struct expansion {
@@ -64,19 +65,21 @@ static void set_variables(struct expansion *expansion, pg_pairs *environment)
 {
     struct pg_pool *pool = expansion->pool;
     pg_pairs edits = {0};
+    size_t total_bytes = 0;
     PG_EACH (assignment, expansion->launch->profile->set_env) {
         const char *equals = strchr(*assignment, '=');
         const char *name = pg_copy_bytes(pool, *assignment, (size_t)(equals - *assignment));
         struct pg_error error;
         const char *value =
             pg_template_expand(pool, equals + 1, &expansion->values, PG_USE_TEXT, &error);
-        if (!value) {
+        struct pg_pair edit = {pg_concat(pool, PG_EDIT_ENV, name), value};
+        if (!value || !pg_size_count_edit(pool, edit, &total_bytes, &error)) {
             pg_find(pool, expansion->findings, PG_VARIABLE_UNSET, "%s is not set: %s", name,
                     error.message);
             continue;
         }
         pg_pairs_add(pool, environment, name, value);
-        pg_pairs_add(pool, &edits, pg_format(pool, PG_EDIT_ENV "%s", name), value);
+        PG_PUSH(pool, &edits, edit);
     }
     struct pg_job *job = PG_NEW(pool, struct pg_job);
     struct pg_error error;

@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "core/profile.h"
+#include "core/size_limits.h"
 #include "core/verdict.h"
 
 #define MOST_JOB_PATHS 16
@@ -124,6 +125,9 @@ static void choose_profile(struct work *work)
     struct pg_decision *decision = &work->decision;
     if (request->tag) {
         decision->tag = *request->tag;
+        decision->tag.captures = (pg_pairs){0};
+        PG_EACH (capture, request->tag->captures)
+            PG_PUSH(work->pool, &decision->tag.captures, *capture);
         decision->tag.tokens = pg_strings_copy(work->pool, request->tag->tokens);
         decision->tag.binds = pg_strings_copy(work->pool, request->tag->binds);
         decision->profile = pg_config_profile_or_opt_in(request->config, request->tag->profile);
@@ -138,41 +142,50 @@ static void choose_profile(struct work *work)
         opt_in(work, opted);
 }
 
-static bool paths_fit(pg_strings have, pg_strings more)
-{
-    PG_EACH (path, more)
-        if (strlen(*path) > LONGEST_JOB_PATH || pg_after(pg_path_name(*path), "eyJ"))
-            return false;
-    return have.count + more.count <= MOST_JOB_PATHS;
-}
-
-static void add_paths(struct pg_pool *pool, pg_strings *have, pg_strings more)
-{
-    PG_EACH (path, more)
-        if (!pg_strings_have(*have, *path))
-            PG_PUSH(pool, have, *path);
-}
-
 /* The paths go into the tag, which all can read: hence the test for a token given as its path. */
-static bool add_job_paths(struct work *work, pg_strings tokens, pg_strings binds,
-                          enum pg_reason_id otherwise)
+static bool add_paths(struct pg_pool *pool, pg_strings *have, pg_strings more)
 {
-    struct pg_tag *tag = &work->decision.tag;
-    if (!paths_fit(tag->tokens, tokens) || !paths_fit(tag->binds, binds)) {
-        pg_find(work->pool, &work->decision.findings, otherwise,
-                "a job takes up to %d token paths and as many bind paths, of up to %d bytes each, "
-                "and never a token itself",
-                MOST_JOB_PATHS, LONGEST_JOB_PATH);
-        return false;
+    if (more.count)
+        *have = pg_strings_copy(pool, *have);
+    PG_EACH (path, more) {
+        if (pg_strings_have(*have, *path))
+            continue;
+        if (have->count >= MOST_JOB_PATHS || strlen(*path) > LONGEST_JOB_PATH ||
+            pg_after(pg_path_name(*path), "eyJ"))
+            return false;
+        PG_PUSH(pool, have, *path);
     }
-    add_paths(work->pool, &tag->tokens, tokens);
-    add_paths(work->pool, &tag->binds, binds);
+    return true;
+}
+
+/* Adds all of them or, with an error, none. */
+static bool add_job_paths(struct pg_pool *pool, struct pg_tag *tag, pg_strings tokens,
+                          pg_strings binds, struct pg_error *error)
+{
+    pg_strings all_tokens = tag->tokens;
+    pg_strings all_binds = tag->binds;
+    if (!add_paths(pool, &all_tokens, tokens) || !add_paths(pool, &all_binds, binds))
+        return pg_fail(
+            pool, error,
+            "a job takes up to %d token paths and as many bind paths, of up to %d bytes each, "
+            "and never a token itself",
+            MOST_JOB_PATHS, LONGEST_JOB_PATH);
+    tag->tokens = all_tokens;
+    tag->binds = all_binds;
     return true;
 }
 
 static pg_strings option_paths(const struct work *work, const char *option)
 {
     return pg_split(work->pool, pg_env_get(work->request->job->spank_job_env, option), ',');
+}
+
+static void add_option_paths(struct work *work)
+{
+    struct pg_error error;
+    if (!add_job_paths(work->pool, &work->decision.tag, option_paths(work, PG_OPTION_TOKEN),
+                       option_paths(work, PG_OPTION_BIND), &error))
+        pg_find(work->pool, &work->decision.findings, PG_PROFILE_DENIED, "%s", error.message);
 }
 
 /* What pilotguard sets itself is not the policy's to edit. */
@@ -190,6 +203,29 @@ static pg_pairs *edit_list(struct pg_decision *decision)
     return decision->tag.observe ? &decision->withheld : &decision->edits;
 }
 
+/* Validates the policy's edits and paths, and adds the paths to the tag if all is well. */
+static bool accept_additions(struct work *work, enum pg_hook hook,
+                             const struct pg_policy_answer *answer, struct pg_error *error)
+{
+    size_t total_bytes = 0;
+    PG_EACH (edit, answer->edits)
+        if (!pg_size_count_edit(work->pool, *edit, &total_bytes, error))
+            return false;
+
+    struct pg_job job = *work->request->job;
+    struct pg_tag tag = work->decision.tag;
+    if (!pg_job_edit(work->pool, &job, answer->edits, error) ||
+        !add_job_paths(work->pool, &tag, answer->tokens, answer->binds, error))
+        return false;
+    bool changes_comment =
+        hook == PG_HOOK_SUBMIT && (answer->tokens.count || answer->binds.count ||
+                                   job.admin_comment != work->request->job->admin_comment);
+    if (changes_comment && !pg_size_check_tag(work->pool, &tag, job.admin_comment, error))
+        return false;
+    work->decision.tag = tag;
+    return true;
+}
+
 static void run_policy(struct work *work, enum pg_hook hook)
 {
     if (!policy_defines(work, hook))
@@ -197,11 +233,10 @@ static void run_policy(struct work *work, enum pg_hook hook)
     struct pg_policy_answer answer = ask_policy(work, hook);
     if (!work->policy_accepts)
         return;
-    struct pg_job edited = *work->request->job;
     struct pg_error error;
-    if (!pg_job_edit(work->pool, &edited, answer.edits, &error))
+    if (!accept_additions(work, hook, &answer, &error))
         pg_find(work->pool, &work->decision.findings, PG_POLICY_ERROR, "%s", error.message);
-    else if (add_job_paths(work, answer.tokens, answer.binds, PG_POLICY_ERROR))
+    else
         PG_EACH (edit, answer.edits)
             if (!is_reserved(work, edit->key, hook))
                 PG_PUSH(work->pool, edit_list(&work->decision), *edit);
@@ -270,8 +305,8 @@ struct pg_decision pg_decide_submit(struct pg_pool *pool, const struct pg_reques
         work.decision.tag.name = request->job->name;
 
     refuse_reruns(&work);
-    add_job_paths(&work, option_paths(&work, PG_OPTION_TOKEN), option_paths(&work, PG_OPTION_BIND),
-                  PG_PROFILE_DENIED);
+    add_option_paths(&work);
+    pg_size_fit_tag(pool, &work.decision.tag, request->job->admin_comment, &work.decision.findings);
     run_policy(&work, PG_HOOK_SUBMIT);
     write_guard(&work);
     return conclude(&work);

@@ -65,6 +65,19 @@ static void add_field(struct pg_text *text, const char *key, const char *value)
     add_encoded(text, value);
 }
 
+static size_t encoded_length(const char *string)
+{
+    size_t length = 0;
+    for (; *string; string++)
+        length += is_plain((unsigned char)*string) ? 1 : 3;
+    return length;
+}
+
+size_t pg_tag_field_size(const char *key, const char *value)
+{
+    return value ? encoded_length(key) + encoded_length(value) + strlen(",=") : 0;
+}
+
 static const char *format_fields(struct pg_pool *pool, const struct pg_tag *tag)
 {
     struct pg_text text = {.pool = pool};

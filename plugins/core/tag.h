@@ -40,6 +40,9 @@ bool pg_tag_is_marker(const char *variable);
 /* Has this job's script started, in the last launch or in an earlier one? */
 bool pg_tag_has_start_mark(const struct pg_tag *tag);
 
+/* The bytes that a field takes in the tag's text: none if its value is NULL. */
+size_t pg_tag_field_size(const char *key, const char *value);
+
 /* "pilotguard:profile=..." */
 const char *pg_tag_format(struct pg_pool *pool, const struct pg_tag *tag);
 

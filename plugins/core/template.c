@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "core/job.h"
+#include "core/size_limits.h"
 
 #define ENV_PREFIX "env:"
 
@@ -94,6 +95,9 @@ static bool add_value(struct pg_text *result, const char *word,
         return pg_fail(pool, error, "this job's {%s} holds a / or only dots", word);
     if (use >= PG_USE_ARGUMENT && !result->length && *value == '-')
         return pg_fail(pool, error, "this job's {%s} starts with a -", word);
+    if (result->length + strlen(value) > PG_EDIT_MAX_BYTES)
+        return pg_fail(pool, error, "this job's {%s} makes it larger than the limit of %zu KiB",
+                       word, PG_EDIT_MAX_BYTES >> 10);
     pg_text_add(result, value);
     return true;
 }

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Decisions on submissions and updates, against a policy that answers as each test tells it. */
+#include <string.h>
+
 #include "core/decide.h"
+#include "core/size_limits.h"
 #include "tests/unit/config_text.h"
 
 static struct pg_policy_answer answers[PG_HOOK_COUNT];
@@ -153,6 +156,87 @@ TEST(a_job_that_cannot_be_identified_may_not_turn_requeue_on)
     assert_string_equal(outcome(pg_decide_update(pool, &request)), "");
 }
 
+static const char *repeated(char byte, size_t count)
+{
+    return memset(pg_alloc(pool, count + 1, 1), byte, count);
+}
+
+static const char *name_capturing(char byte, size_t count)
+{
+    return pg_concat(pool, "pilot-", repeated(byte, count));
+}
+
+TEST(the_largest_tag_with_every_verdict_fits_the_accounting_column)
+{
+    size_t most = PG_TAG_MAX_BYTES - strlen(",site=");
+    struct pg_request request = request_for(name_capturing('a', most + 1), "");
+    assert_string_equal(outcome(pg_decide_submit(pool, &request)), "rejected");
+
+    request = request_for(name_capturing('a', most), "");
+    struct pg_decision decision = pg_decide_submit(pool, &request);
+    assert_int_equal(decision.findings.count, 0);
+    struct pg_tag tag = decision.tag;
+    tag.profile = repeated('p', 64);
+    tag.observe = true;
+    tag.launch = PG_LAUNCH_REFUSED;
+    tag.reason = tag.node = tag.started = repeated('n', 255);
+    for (size_t i = 0; i < PG_REASON_COUNT; i++)
+        PG_PUSH(pool, &tag.warnings, pg_reasons[i].name);
+    assert_true(strlen(pg_tag_format(pool, &tag)) <= UINT16_MAX);
+}
+
+TEST(no_mix_of_large_values_passes_the_limit_in_any_mode)
+{
+    static const char *const settings[] = {"", "Mode=observe",
+                                           "Profile=w MatchEnv=A={a} Warn=tag-too-large"};
+    for (size_t round = 0; round < 90; round++) {
+        struct pg_request request =
+            request_for(round % 3 == 2 ? "other" : name_capturing('+', 1 + random_below(30000)),
+                        settings[round % 3]);
+        struct pg_job job = *request.job;
+        request.job = &job;
+        job.admin_comment = repeated('c', random_below(20000));
+        PG_PUSH(pool, &job.environment,
+                pg_concat(pool, "A=", repeated('+', 1 + random_below(30000))));
+        struct pg_text option = {.pool = pool};
+        pg_text_add(&option, PG_OPTION_BIND "=");
+        for (size_t i = random_below(17); i; i--) {
+            const char *path = pg_format(pool, "/%zu%s", i, repeated('+', 1000));
+            pg_text_format(&option, "%s,", path);
+            PG_PUSH(pool, &answers[PG_HOOK_SUBMIT].tokens, path);
+        }
+        PG_PUSH(pool, &job.spank_job_env, pg_text_string(&option));
+
+        struct pg_decision decision = pg_decide_submit(pool, &request);
+        struct pg_pair comment = decision.edits.items[decision.edits.count - 1];
+        assert_string_equal(comment.key, "admin_comment");
+        assert_true(strlen(comment.value) < PG_TAG_MAX_BYTES + 100);
+        assert_true(round % 3 == 0 || !decision.rejected);
+    }
+}
+
+TEST(a_policys_paths_that_do_not_fit_are_its_error_and_cost_the_job_nothing)
+{
+    struct pg_request request = request_for(name_capturing('a', PG_TAG_MAX_BYTES - 100), "");
+    PG_PUSH(pool, &answers[PG_HOOK_SUBMIT].binds, repeated('/', 200));
+    struct pg_decision decision = pg_decide_submit(pool, &request);
+    assert_true(pg_after(outcome(decision), "policy-error requeue=0") != NULL);
+    assert_int_equal(decision.tag.captures.count, 1);
+    assert_int_equal(decision.tag.binds.count, 0);
+}
+
+TEST(a_policys_edits_have_a_limit_in_all_which_leaves_the_script_out)
+{
+    struct pg_request request = request_for("pilot-A", "");
+    pg_pairs *edits = &answers[PG_HOOK_SUBMIT].edits;
+    pg_pairs_add(pool, edits, "script", repeated('#', 2 * PG_ALL_EDITS_MAX_BYTES));
+    for (int i = 0; i < 5; i++)
+        pg_pairs_add(pool, edits, pg_format(pool, PG_EDIT_ENV "V%d", i), repeated('x', 100000));
+    assert_int_equal(pg_decide_submit(pool, &request).findings.count, 0);
+    pg_pairs_add(pool, edits, PG_EDIT_ENV "LAST", repeated('x', 100000));
+    assert_string_equal(outcome(pg_decide_submit(pool, &request)), "policy-error " GUARDED);
+}
+
 static void parse_and_decide(struct pg_pool *limited, void *context)
 {
     struct pg_request request = *(struct pg_request *)context;
@@ -184,4 +268,8 @@ RUN(CASE(the_policy_cannot_undo_no_requeue_the_tag_or_the_trigger),
     CASE(waiting_and_both_hooks_share_one_policy_timeout),
     CASE(scrontab_is_rejected_unless_the_profile_allows_requeue),
     CASE(a_job_that_cannot_be_identified_may_not_turn_requeue_on),
+    CASE(the_largest_tag_with_every_verdict_fits_the_accounting_column),
+    CASE(no_mix_of_large_values_passes_the_limit_in_any_mode),
+    CASE(a_policys_paths_that_do_not_fit_are_its_error_and_cost_the_job_nothing),
+    CASE(a_policys_edits_have_a_limit_in_all_which_leaves_the_script_out),
     CASE(running_out_of_memory_anywhere_is_survived))
