@@ -4,7 +4,7 @@
 #define PG_CLI_DOCTOR_DIAGNOSIS_H
 
 #include "base/text.h"
-#include "cli/doctor/exam.h"
+#include "cli/doctor/case.h"
 
 #define PG_TOPOLOGY_MISSING "topology-missing"
 

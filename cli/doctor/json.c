@@ -256,6 +256,15 @@ static bool decode(struct pg_pool *pool, const struct member *members, const cha
     return decoded;
 }
 
+const char *pg_doctor_json_line(struct pg_pool *pool, json_t *object)
+{
+    char *dump = json_dumps(object, JSON_COMPACT | JSON_PRESERVE_ORDER);
+    const char *line = dump ? pg_concat(pool, dump, "\n") : NULL;
+    free(dump);
+    json_decref(object);
+    return line;
+}
+
 const char *pg_memory_encode(struct pg_pool *pool, const struct pg_memory *memory)
 {
     return encode(pool, memory_members, memory);

@@ -3,6 +3,8 @@
 #ifndef PG_CLI_DOCTOR_JSON_H
 #define PG_CLI_DOCTOR_JSON_H
 
+#include <jansson.h>
+
 #include "cli/doctor/exam.h"
 
 /* Members may be added within a version: readers ignore the unknown, and take the absent as 0. */
@@ -14,6 +16,9 @@ struct pg_look {
     struct pg_memory memory;
     struct pg_doctor_limits limits;
 };
+
+/* A compact line of JSON, with its newline. Releases the object. NULL if memory ran out. */
+const char *pg_doctor_json_line(struct pg_pool *pool, json_t *object);
 
 const char *pg_memory_encode(struct pg_pool *pool, const struct pg_memory *memory);
 bool pg_memory_decode(struct pg_pool *pool, const char *text, struct pg_memory *memory,

@@ -4,17 +4,18 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/file.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/path.h"
+#include "base/text.h"
 #include "cli/doctor/doctor.h"
 #include "cli/doctor/summary.h"
 #include "os/clock.h"
 #include "os/file.h"
 #include "store/data_dir.h"
-#include "store/journal_json.h"
 
 #define LOCK_FILE "doctor.lock"
 #define MEMORY_FILE "doctor-memory.json"
@@ -110,7 +111,7 @@ bool pg_doctor_summarise(const struct pg_doctor *doctor, const struct pg_exam *e
     return pg_doctor_summary_write(doctor->pool, doctor->orders->data_dir, &summary, error);
 }
 
-static bool append(const struct pg_doctor *doctor, const struct pg_text *line)
+static bool append(const struct pg_doctor *doctor, const char *line)
 {
     const char *path = path_of(doctor, ACTIONS_FILE);
     struct stat status;
@@ -120,7 +121,7 @@ static bool append(const struct pg_doctor *doctor, const struct pg_text *line)
     int fd = open_own(doctor, ACTIONS_FILE, 0644);
     if (fd < 0)
         return false;
-    bool written = pg_file_write_all(fd, line->bytes, line->length) && fsync(fd) == 0;
+    bool written = pg_file_write_all(fd, line, strlen(line)) && fsync(fd) == 0;
     return close(fd) == 0 && written;
 }
 
@@ -128,18 +129,21 @@ bool pg_doctor_journal(const struct pg_doctor *doctor, const struct pg_case *fou
                        const char *command, const char *outcome, struct pg_error *error)
 {
     const struct pg_node *node = found->patient->node;
-    struct pg_text line = {.pool = doctor->pool};
-    pg_json_put_open(&line, NULL, '{');
-    pg_json_put_number(&line, "version", PG_DOCTOR_FORMAT);
-    pg_json_put_number(&line, "time", (uint64_t)time(NULL));
-    pg_json_put_number(&line, "uid", geteuid());
-    pg_json_put_text(&line, "reason", found->diagnosis->reason);
-    pg_json_put_text(&line, "node", node->name);
-    pg_json_put_text(&line, "state", pg_node_state_format(doctor->pool, node->state));
-    pg_json_put_text(&line, "command", command);
-    pg_json_put_text(&line, "outcome", outcome);
-    pg_json_put_text(&line, "failure", found->failure);
-    pg_text_add(&line, "}\n");
-    return append(doctor, &line) ||
+    const struct pg_pair texts[] = {
+        {"reason", found->diagnosis->reason},
+        {"node", node->name},
+        {"state", pg_node_state_format(doctor->pool, node->state)},
+        {"command", command},
+        {"outcome", outcome},
+        {"failure", found->failure},
+    };
+    json_t *object = json_pack("{si sI sI}", "version", PG_DOCTOR_FORMAT, "time",
+                               (json_int_t)time(NULL), "uid", (json_int_t)geteuid());
+    for (size_t i = 0; i < PG_COUNT(texts); i++)
+        if (texts[i].value)
+            json_object_set_new(object, texts[i].key,
+                                json_string(pg_printable(doctor->pool, texts[i].value)));
+    const char *line = pg_doctor_json_line(doctor->pool, object);
+    return (line && append(doctor, line)) ||
            pg_fail_errno(doctor->pool, error, "cannot write %s", path_of(doctor, ACTIONS_FILE));
 }

@@ -2,28 +2,27 @@
 #include "cli/doctor/summary.h"
 
 #include <jansson.h>
+#include <string.h>
 
 #include "base/path.h"
 #include "base/units.h"
 #include "cli/doctor/json.h"
 #include "os/file.h"
-#include "store/journal_json.h"
 
 #define SUMMARY_FILE "doctor-summary.json"
 
 bool pg_doctor_summary_write(struct pg_pool *pool, const char *data_dir,
                              const struct pg_doctor_summary *summary, struct pg_error *error)
 {
-    struct pg_text json = {.pool = pool};
-    pg_json_put_open(&json, NULL, '{');
-    pg_json_put_number(&json, "version", PG_DOCTOR_FORMAT);
-    pg_json_put_number(&json, "time", (uint64_t)summary->time);
-    pg_json_put_open(&json, "nodes", '{');
+    json_t *nodes = json_object();
     PG_EACH (count, summary->counts)
-        pg_json_put_number(&json, count->reason, count->nodes);
-    pg_text_add(&json, "}}\n");
-    return pg_file_replace(pool, pg_path_join(pool, data_dir, SUMMARY_FILE), json.bytes,
-                           json.length, 0644, error);
+        json_object_set_new(nodes, count->reason, json_integer(count->nodes));
+    const char *line =
+        pg_doctor_json_line(pool, json_pack("{si sI so}", "version", PG_DOCTOR_FORMAT, "time",
+                                            (json_int_t)summary->time, "nodes", nodes));
+    const char *path = pg_path_join(pool, data_dir, SUMMARY_FILE);
+    return line ? pg_file_replace(pool, path, line, strlen(line), 0644, error)
+                : pg_fail(pool, error, "cannot write %s: out of memory", path);
 }
 
 bool pg_doctor_summary_read(struct pg_pool *pool, const char *data_dir,

@@ -2,10 +2,9 @@
 #include "base/list.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "base/text.h"
 
 void *pg_list_grow(struct pg_pool *pool, void *items, size_t count, size_t *capacity, size_t size)
 {
@@ -20,7 +19,7 @@ void *pg_list_grow(struct pg_pool *pool, void *items, size_t count, size_t *capa
 bool pg_strings_have(pg_strings strings, const char *wanted)
 {
     PG_EACH (string, strings)
-        if (pg_equal(*string, wanted))
+        if (*string == wanted || (*string && wanted && strcmp(*string, wanted) == 0))
             return true;
     return false;
 }
@@ -46,7 +45,10 @@ void pg_pairs_add_all(struct pg_pool *pool, pg_pairs *pairs, const char *key, pg
 
 void pg_pairs_add_number(struct pg_pool *pool, pg_pairs *pairs, const char *key, long long value)
 {
-    pg_pairs_add(pool, pairs, key, pg_format(pool, "%lld", value));
+    size_t size = sizeof "-9223372036854775808";
+    char *digits = pg_alloc(pool, size, 1);
+    snprintf(digits, size, "%lld", value);
+    pg_pairs_add(pool, pairs, key, digits);
 }
 
 const char *pg_pairs_get(pg_pairs pairs, const char *key)
@@ -69,7 +71,7 @@ pg_strings pg_pairs_get_all(struct pg_pool *pool, pg_pairs pairs, const char *ke
 long long pg_pairs_get_number(pg_pairs pairs, const char *key, long long otherwise)
 {
     const char *text = pg_pairs_get(pairs, key);
-    if (pg_empty(text))
+    if (!text || !*text)
         return otherwise;
     char *end;
     errno = 0;

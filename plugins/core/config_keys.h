@@ -3,7 +3,7 @@
 #ifndef PG_CORE_CONFIG_KEYS_H
 #define PG_CORE_CONFIG_KEYS_H
 
-#include "core/config.h"
+#include "core/config_types.h"
 
 struct pg_key {
     const char *name;

@@ -3,7 +3,7 @@
 #ifndef PG_CORE_PROFILE_H
 #define PG_CORE_PROFILE_H
 
-#include "core/config.h"
+#include "core/config_types.h"
 #include "core/job.h"
 
 /* Judges the keys together, and notes what its templates use. On a fault, *key is the culprit. */

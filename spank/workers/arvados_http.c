@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * pilotguard-arvados: one HTTPS request, with retries, as checks/arvados.h describes. It is a
+ * pilotguard-arvados: one HTTPS request, with retries, as arvados_protocol.h describes. It is a
  * program of its own so that no other launch pays for loading libcurl, and no other process ever
  * holds the credential.
  */
@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "checks/state/arvados_protocol.h"
 #include "os/file.h"
 #include "os/worker.h"
 
@@ -23,7 +24,7 @@
 #define LONGEST_PAUSE_MS (2 * PG_SECOND)
 #define SHORTEST_ATTEMPT_MS 100
 #define MOST_BROKEN_ATTEMPTS 3
-#define ARVADOS_CA_FILE "/etc/arvados/ca-certificates.crt"
+#define DEFAULT_CA_FILE "/etc/arvados/ca-certificates.crt"
 
 struct reply {
     CURLcode code;
@@ -42,7 +43,7 @@ static bool is_one_word(const char *text)
 
 static const char *read_credential(struct pg_pool *pool, pg_pairs question, struct pg_error *error)
 {
-    const char *path = pg_pairs_get(question, "token_file");
+    const char *path = pg_pairs_get(question, PG_ARVADOS_TOKEN_FILE);
     struct pg_file file;
     if (!path) {
         pg_fail(pool, error, "the profile has no StateTokenFile=");
@@ -89,16 +90,16 @@ static size_t take_header(char *bytes, size_t size, size_t count, void *context)
 static void prepare(struct pg_pool *pool, CURL *curl, pg_pairs question, const char *credential)
 {
     const char *header = pg_format(pool, "Authorization: Bearer %s", credential);
-    curl_easy_setopt(curl, CURLOPT_URL, pg_pairs_get(question, "url"));
+    curl_easy_setopt(curl, CURLOPT_URL, pg_pairs_get(question, PG_ARVADOS_URL));
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, curl_slist_append(NULL, header));
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "pilotguard/" PACKAGE_VERSION);
     curl_easy_setopt(curl, CURLOPT_PROXY, "");
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_body);
     curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, take_header);
 
-    const char *ca_file = pg_pairs_get(question, "ca_file");
-    if (!ca_file && access(ARVADOS_CA_FILE, R_OK) == 0)
-        ca_file = ARVADOS_CA_FILE;
+    const char *ca_file = pg_pairs_get(question, PG_ARVADOS_CA_FILE);
+    if (!ca_file && access(DEFAULT_CA_FILE, R_OK) == 0)
+        ca_file = DEFAULT_CA_FILE;
     if (ca_file) {
         curl_easy_setopt(curl, CURLOPT_CAINFO, ca_file);
         curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
@@ -170,7 +171,7 @@ static const char *describe_failure(struct pg_pool *pool, const struct reply *re
 static bool fetch(struct pg_pool *pool, pg_pairs question, pg_deadline deadline, pg_pairs *answer,
                   struct pg_error *error)
 {
-    const char *url = pg_pairs_get(question, "url");
+    const char *url = pg_pairs_get(question, PG_ARVADOS_URL);
     if (!url || strncasecmp(url, "https://", strlen("https://")) != 0)
         return pg_fail(pool, error, "StateSource= must start with https://");
     const char *credential = read_credential(pool, question, error);
@@ -182,9 +183,9 @@ static bool fetch(struct pg_pool *pool, pg_pairs question, pg_deadline deadline,
 
     struct reply *reply = PG_NEW(pool, struct reply);
     prepare(pool, curl, question, credential);
-    pg_pairs_add_number(pool, answer, "attempts", persist(pool, curl, deadline, reply));
-    pg_pairs_add_number(pool, answer, "status", reply->status);
-    pg_pairs_add(pool, answer, "body", pg_text_string(&reply->body));
+    pg_pairs_add_number(pool, answer, PG_ARVADOS_ATTEMPTS, persist(pool, curl, deadline, reply));
+    pg_pairs_add_number(pool, answer, PG_ARVADOS_HTTP_STATUS, reply->status);
+    pg_pairs_add(pool, answer, PG_ARVADOS_BODY, pg_text_string(&reply->body));
     return reply->code == CURLE_OK || pg_fail(pool, error, "%s", describe_failure(pool, reply));
 }
 
@@ -200,12 +201,15 @@ int main(void)
     if (!pg_channel_receive(&pool, PG_WORKER_CHANNEL, &question, pg_deadline_in(QUESTION_TIME_MS),
                             &error))
         return EXIT_FAILURE;
-    pg_millis time_given = pg_pairs_get_number(question, "millis", 0);
+    pg_millis time_given = pg_pairs_get_number(question, PG_ARVADOS_TIMEOUT_MS, 0);
     alarm((unsigned)(time_given / PG_SECOND) + 2);
 
     pg_pairs answer = {0};
-    if (!fetch(&pool, question, pg_deadline_in(time_given), &answer, &error))
-        pg_pairs_add(&pool, &answer, "error", error.message);
+    pg_pairs_add_number(&pool, &answer, PG_ARVADOS_PROTOCOL, PG_ARVADOS_PROTOCOL_VERSION);
+    if (!pg_arvados_versions_agree(&pool, pg_arvados_version_of(question),
+                                   PG_ARVADOS_PROTOCOL_VERSION, &error) ||
+        !fetch(&pool, question, pg_deadline_in(time_given), &answer, &error))
+        pg_pairs_add(&pool, &answer, PG_ARVADOS_ERROR, error.message);
     /* libcurl's clean-up would wait for a name look-up that hangs. */
     _exit(!pg_channel_send(&pool, PG_WORKER_CHANNEL, answer, PG_NEVER, &error));
 }

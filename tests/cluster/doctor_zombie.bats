@@ -34,6 +34,10 @@ load ../harness/doctor
         "scontrol update NodeName=d1 State=DOWN Reason='pilotguard: zombie-node'
 scontrol delete NodeName=d1
 fixed"
+    assert_matches "$(tail -n 1 "$CLUSTER/data/doctor-actions.jsonl")" \
+        '^\{"version":1,"time":[0-9]+,"uid":[0-9]+,"reason":"zombie-node","node":"d1","state":"[^"]+","outcome":"fixed"\}$'
+    assert_matches "$(<"$CLUSTER/data/doctor-summary.json")" \
+        '^\{"version":1,"time":[0-9]+,"nodes":\{"zombie-node":0(,"[a-z-]+":[0-9]+)+\}\}$'
     join_dynamic_node d1
     a_pilot_runs_on d1
 

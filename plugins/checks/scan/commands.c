@@ -17,17 +17,6 @@ static const char srun_settings[] = "-n -N -c -J -t -G -m --ntasks --nodes --cpu
                                     "--ntasks-per-node --gpus-per-task --gpus-per-node --hint "
                                     "--cpu-bind --gpu-bind --distribution --wait";
 
-bool pg_is_one_of(const char *word, size_t length, const char *list)
-{
-    while (*list) {
-        const char *end = strchrnul(list, ' ');
-        if ((size_t)(end - list) == length && memcmp(list, word, length) == 0)
-            return true;
-        list = end + (*end == ' ');
-    }
-    return false;
-}
-
 const char *pg_call_assignment(const struct pg_shell *shell, const struct pg_call *call,
                                const char *name)
 {

@@ -112,7 +112,7 @@ void pg_shell_add_variable(struct pg_shell *shell, const char *name, size_t leng
     struct parameter parameter = {.name = name, .length = length, .all_elements = true};
     if (pg_shell_knows(shell, pg_shell_find(shell, name, length)) != PG_VALUE_ABSENT ||
         shell->forgot_at)
-        add_parameter(shell, &parameter, PG_PLAIN);
+        add_parameter(shell, &parameter, PG_UNQUOTED);
 }
 
 static struct parameter read_parameter(struct pg_shell *shell)
@@ -311,7 +311,7 @@ void pg_shell_read_tilde(struct pg_shell *shell)
 {
     char next = *++shell->at;
     if (next == '/' || next == ':' || pg_shell_ends_word(next))
-        add_parameter(shell, &(struct parameter){.name = "HOME", .length = 4}, PG_PLAIN);
+        add_parameter(shell, &(struct parameter){.name = "HOME", .length = 4}, PG_UNQUOTED);
     else
         pg_text_add(&shell->bytes, PG_HOLE "~");
 }

@@ -130,7 +130,7 @@ static void read_case(struct pg_shell *shell)
 {
     pg_shell_react(shell);
     pg_shell_skip_blanks(shell);
-    pg_shell_skip_text(shell, PG_PLAIN);
+    pg_shell_skip_text(shell, PG_UNQUOTED);
     pg_shell_skip_lines(shell);
     require(shell, accept_word(shell, "in"));
     enum closer closer = END_OF_CASE;
@@ -157,7 +157,7 @@ static void read_test(struct pg_shell *shell)
         if (pg_shell_ends_word(*shell->at))
             shell->at++;
         else
-            pg_shell_skip_text(shell, PG_PLAIN);
+            pg_shell_skip_text(shell, PG_UNQUOTED);
     }
     require(shell, false);
 }

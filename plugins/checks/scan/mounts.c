@@ -3,7 +3,9 @@
 
 #include <string.h>
 
-#include "checks/scan/shell.h"
+#include "base/text.h"
+#include "checks/scan/expanded.h"
+#include "checks/scan/result.h"
 
 const char *pg_clean_path(struct pg_pool *pool, const char *path)
 {

@@ -50,7 +50,7 @@ static void open_heredoc(struct pg_shell *shell, struct pg_heredoc heredoc)
 static void read_target(struct pg_shell *shell, enum effect effect)
 {
     size_t offset = shell->bytes.length;
-    pg_shell_read_text(shell, PG_PLAIN);
+    pg_shell_read_text(shell, PG_UNQUOTED);
     const char *target = pg_text_string(&shell->bytes) + offset;
     if (effect == DUPLICATES && !target[strspn(target, "0123456789-")])
         effect = READS;

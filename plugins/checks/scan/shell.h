@@ -11,13 +11,10 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "checks/scan/expanded.h"
 #include "checks/scan/mounts.h"
-#include "checks/scan/scan.h"
-
-/* Marks inside expanded text. A hole is followed by a spelling of what is not known. */
-#define PG_HOLE "\1"
-#define PG_BREAK "\2"   /* between two fields, or two elements of an array */
-#define PG_NOTHING "\3" /* keeps an empty field from vanishing */
+#include "checks/scan/result.h"
+#include "core/job.h"
 
 #define PG_SHELL_DEEPEST 64
 #define PG_SHELL_MOST_WORDS 4096 /* of all the commands being read */
@@ -169,10 +166,10 @@ void pg_shell_close_scope(struct pg_shell *shell);
 /* words.c */
 
 enum pg_quoting {
-    PG_PLAIN = 0,  /* as in an assignment */
-    PG_SPLIT = 1,  /* into fields, which are file patterns */
-    PG_QUOTED = 2, /* inside double quotes */
-    PG_BRACED = 4, /* inside ${...} */
+    PG_UNQUOTED = 0, /* as in an assignment */
+    PG_SPLIT = 1,    /* into fields, which are file patterns */
+    PG_QUOTED = 2,   /* inside double quotes */
+    PG_BRACED = 4,   /* inside ${...} */
 };
 
 enum pg_byte_kind {
@@ -205,7 +202,6 @@ void pg_shell_push_fields(struct pg_shell *shell, size_t offset, const char *pla
 void pg_shell_push_word(struct pg_shell *shell, size_t offset, const char *place);
 /* Good until more is read. */
 const char *pg_shell_word(const struct pg_shell *shell, size_t index);
-bool pg_has_hole(const char *text);
 
 /* expansions.c: these start at a dollar sign or a backtick, a tilde and a parenthesis. */
 
@@ -259,8 +255,6 @@ const char *pg_call_assignment(const struct pg_shell *shell, const struct pg_cal
 /* That, or else the shell's variable. */
 const char *pg_call_variable(const struct pg_shell *shell, const struct pg_call *call,
                              const char *name);
-/* The list has spaces between its words. */
-bool pg_is_one_of(const char *word, size_t length, const char *list);
 
 /* scan.c, apptainer.c and pyxis.c */
 

@@ -70,7 +70,7 @@ static struct pg_symbol *read_assignment(struct pg_shell *shell, size_t length)
         read_elements(shell);
         symbol->was_array = true;
     } else {
-        pg_shell_read_text(shell, PG_PLAIN);
+        pg_shell_read_text(shell, PG_UNQUOTED);
         join_elements(shell, value);
         /* That sets one element, and leaves the others. */
         symbol->was_array |= name[length] == '[';

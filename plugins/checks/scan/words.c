@@ -14,11 +14,6 @@ const unsigned char pg_byte_kinds[UCHAR_MAX + 1] = {
     ['}'] = PG_SPECIAL,    ['~'] = PG_SPECIAL,
 };
 
-bool pg_has_hole(const char *text)
-{
-    return strchr(text, *PG_HOLE) != NULL;
-}
-
 /* Most words are so short that a call to append them would cost more than all else. */
 static void add(struct pg_text *text, const char *bytes, size_t length)
 {
@@ -83,7 +78,8 @@ static void read_special(struct pg_shell *shell, unsigned quoting, const char *s
         read_quoted(shell, quoting);
     } else if (*at == '$' || *at == '`') {
         pg_shell_read_expansion(shell, quoting);
-    } else if (*at == '~' && !quoted && (at == start || (quoting == PG_PLAIN && at[-1] == ':'))) {
+    } else if (*at == '~' && !quoted &&
+               (at == start || (quoting == PG_UNQUOTED && at[-1] == ':'))) {
         pg_shell_read_tilde(shell);
     } else if ((quoting & PG_SPLIT) && (*at == ' ' || *at == '\t' || *at == '\n')) {
         pg_text_add_char(&shell->bytes, *PG_BREAK);

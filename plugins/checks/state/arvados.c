@@ -6,10 +6,10 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "checks/state/state.h"
+#include "checks/state/arvados_protocol.h"
+#include "checks/state/record.h"
 #include "os/worker.h"
 
-#define WORKER "pilotguard-arvados"
 #define NO_CONTAINER "zzzzz-dz642-000000000000000"
 
 /* ["uuid","state","lock_count"]: the whole record would carry the container's environment. */
@@ -57,13 +57,15 @@ struct query {
 static pg_pairs make_question(struct pg_pool *pool, const struct query *query)
 {
     pg_pairs question = {0};
-    pg_pairs_add(pool, &question, "url",
+    pg_pairs_add_number(pool, &question, PG_ARVADOS_PROTOCOL, PG_ARVADOS_PROTOCOL_VERSION);
+    pg_pairs_add(pool, &question, PG_ARVADOS_URL,
                  pg_format(pool, "%s%sarvados/v1/containers/%s?select=%s", query->source,
                            pg_ends_with(query->source, "/") ? "" : "/", query->uuid, SELECT));
-    pg_pairs_add(pool, &question, "token_file", query->profile->state_token_file);
-    pg_pairs_add(pool, &question, "ca_file", query->profile->state_ca_file);
+    pg_pairs_add(pool, &question, PG_ARVADOS_TOKEN_FILE, query->profile->state_token_file);
+    pg_pairs_add(pool, &question, PG_ARVADOS_CA_FILE, query->profile->state_ca_file);
     /* The rest is for the answer to come back, and for the claim. */
-    pg_pairs_add_number(pool, &question, "millis", pg_deadline_left_ms(query->deadline) * 4 / 5);
+    pg_pairs_add_number(pool, &question, PG_ARVADOS_TIMEOUT_MS,
+                        pg_deadline_left_ms(query->deadline) * 4 / 5);
     return question;
 }
 
@@ -71,14 +73,17 @@ static bool ask_worker(struct pg_pool *pool, const struct query *query, pg_pairs
                        struct pg_error *error)
 {
     struct pg_worker worker = {0};
-    if (!pg_worker_spawn(pool, &worker, WORKER, error))
+    if (!pg_worker_spawn(pool, &worker, PG_ARVADOS_PROGRAM, error))
         return error->number == ENOENT &&
                pg_fail(pool, error, "there is no %s: pilotguard was built without libcurl",
-                       pg_worker_path(pool, WORKER));
+                       pg_worker_path(pool, PG_ARVADOS_PROGRAM));
     bool answered = pg_channel_ask(pool, worker.channel, make_question(pool, query), answer,
                                    query->deadline, error);
     pg_worker_stop(&worker);
-    const char *failure = answered ? pg_pairs_get(*answer, "error") : error->message;
+    if (!answered || !pg_arvados_versions_agree(pool, PG_ARVADOS_PROTOCOL_VERSION,
+                                                pg_arvados_version_of(*answer), error))
+        return false;
+    const char *failure = pg_pairs_get(*answer, PG_ARVADOS_ERROR);
     return !failure || pg_fail(pool, error, "%s", failure);
 }
 
@@ -91,9 +96,9 @@ static long long fetch(struct pg_pool *pool, const struct query *query, const ch
         pg_fail(pool, error, "cannot ask %s: %s", query->source, error->message);
         return 0;
     }
-    long long status = pg_pairs_get_number(answer, "status", 0);
-    long long attempts = pg_pairs_get_number(answer, "attempts", 1);
-    *body = pg_pairs_get(answer, "body");
+    long long status = pg_pairs_get_number(answer, PG_ARVADOS_HTTP_STATUS, 0);
+    long long attempts = pg_pairs_get_number(answer, PG_ARVADOS_ATTEMPTS, 1);
+    *body = pg_pairs_get(answer, PG_ARVADOS_BODY);
     pg_fail(pool, error, "%s answers HTTP %lld for %s%s: %s", query->source, status, query->uuid,
             attempts > 1 ? pg_format(pool, " after %lld attempts", attempts) : "",
             refusal_for(status)->meaning);

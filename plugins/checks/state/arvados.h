@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Asks Arvados for a container's record, through the worker program that alone has libcurl and
- * the credential. The question has url, token_file, ca_file and millis. The answer has
- * either error, or the HTTP status, the body and the number of attempts.
+ * the credential.
  */
 #ifndef PG_CHECKS_STATE_ARVADOS_H
 #define PG_CHECKS_STATE_ARVADOS_H

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What a scan of a script has found. */
+#ifndef PG_CHECKS_SCAN_RESULT_H
+#define PG_CHECKS_SCAN_RESULT_H
+
+#include "base/list.h"
+
+/* The most binds, container calls, written paths and here-document comments that a scan keeps. */
+#define PG_SCAN_MOST 1000
+
+struct pg_script_bind {
+    /* Absolute if `known`. A part that only a run can tell is spelt $NAME or $(...). */
+    const char *source, *destination;
+    bool known;
+    unsigned line;     /* 0 for one that sbatch's own options ask for */
+    const char *fault; /* why the runtime rejects it, whatever its source is; or NULL */
+
+    /* A sentence on why a bad source may not doom the job. NULL: it surely does. */
+    const char *doubt;
+    size_t paths_before; /* how many of the scan's paths come before the call */
+    bool ends_job;       /* if the call fails, nothing runs after it */
+    size_t moment;
+};
+
+enum pg_path_use {
+    PG_PATH_MADE,    /* may be created or changed, with the folders above it */
+    PG_PATH_FILLED,  /* and so may anything below it */
+    PG_PATH_ENTERED, /* the scan went on as if `cd` to it had worked */
+};
+
+struct pg_script_path {
+    const char *path; /* absolute */
+    enum pg_path_use use;
+};
+
+/* The shell blames its errors on the line that opens the here-document. */
+struct pg_heredoc_command {
+    unsigned line, opening_line;
+};
+
+struct pg_scan {
+    PG_LIST(struct pg_script_bind) binds;
+    PG_LIST(struct pg_script_path) paths;
+    PG_LIST(struct pg_heredoc_command) heredoc_commands;
+
+    /* Why the rest of the script was not read, or NULL. */
+    const char *stop_cause;
+    unsigned stop_line;
+};
+
+#endif

@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What pilotguard.conf holds, once it has been read. */
+#ifndef PG_CORE_CONFIG_TYPES_H
+#define PG_CORE_CONFIG_TYPES_H
+
+#include "base/error.h"
+#include "base/units.h"
+#include "core/reason.h"
+
+#define PG_CONFIG_MAX_BYTES PG_MIB /* of all its files together */
+#define PG_CONFIG_MAX_PROFILES 1000
+#define PG_DEFAULT_LAUNCH_TIMEOUT_MS (10 * PG_SECOND)
+
+/* The profile of a job that says --pilot and matches none. A site may define it. */
+#define PG_OPT_IN_PROFILE "opt-in"
+
+/* In rising order of leniency, so that the larger of two modes caps the other. */
+enum pg_mode {
+    PG_MODE_ENFORCE,
+    PG_MODE_OBSERVE,
+    PG_MODE_OFF,
+};
+
+enum pg_on_doubt {
+    PG_DOUBT_REFUSE,
+    PG_DOUBT_ALLOW,
+};
+
+enum pg_requeue {
+    PG_REQUEUE_NEVER,
+    PG_REQUEUE_ALLOW,
+};
+
+enum pg_token_access {
+    PG_ACCESS_READABLE,
+    PG_ACCESS_STRICT,
+};
+
+enum pg_scan_binds {
+    PG_SCAN_OFF,
+    PG_SCAN_WARN,
+    PG_SCAN_ENFORCE,
+};
+
+enum pg_state_kind {
+    PG_STATE_NONE,
+    PG_STATE_ARVADOS,
+    PG_STATE_FILE,
+    PG_STATE_COMMAND,
+};
+
+/* Members are named after their keys. Those marked "template" are not expanded yet. */
+struct pg_profile {
+    const char *name;
+    const char *place; /* FILE:LINE */
+    const char *preset;
+    enum pg_mode mode; /* already capped by the global one */
+    enum pg_requeue requeue;
+
+    pg_strings match_user, match_group, match_account, match_partition;
+    pg_strings match_name, match_script, match_env;
+
+    pg_strings token; /* templates */
+    pg_strings token_issuer, token_key_id;
+    pg_millis token_min_life;
+    enum pg_token_access token_access;
+    pg_strings bind; /* templates */
+    enum pg_scan_binds scan_binds;
+    const char *image;                   /* template */
+    pg_strings require_command, set_env; /* templates */
+
+    enum pg_state_kind state;
+    const char *state_source, *state_key; /* templates */
+    const char *state_token_file, *state_ca_file;
+    enum pg_on_doubt on_unknown;
+
+    pg_strings warn;
+    pg_millis min_run_time;
+    uint64_t backoff_after;
+    pg_millis backoff_max;
+
+    bool uses_name; /* a template holds {name}, so the tag must keep it */
+
+    /* What MatchUser and MatchGroup stand for; empty until pg_accounts_resolve fills them. */
+    pg_ids user_ids, group_ids, group_member_ids;
+};
+
+/* How the name of every job that a profile matches must start; perhaps "". */
+struct pg_lead {
+    char text[16];
+};
+
+struct pg_config {
+    bool is_default; /* there was no usable file */
+    enum pg_mode mode;
+    const char *policy;
+    pg_millis policy_timeout;
+    uint64_t policy_memory; /* bytes */
+    enum pg_on_doubt on_policy_error;
+    pg_millis launch_timeout;
+    uint64_t journal_size; /* bytes */
+    const char *data_dir, *claim_dir, *claim_user;
+    PG_LIST(struct pg_profile) profiles; /* in the file's order; holds PG_OPT_IN_PROFILE */
+    /* One for each profile. Most jobs are told from all profiles by these few cache lines. */
+    PG_LIST(struct pg_lead) leads;
+};
+
+#endif
