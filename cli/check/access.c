@@ -40,5 +40,5 @@ static void try_as_slurm_user(struct pg_audit *audit, const void *subject)
 void pg_audit_access(struct pg_audit *audit)
 {
     if (audit->is_controller && audit->slurm_user)
-        pg_audit_apart(audit, "SlurmUser's access", try_as_slurm_user, &audit->notes);
+        pg_audit_in_worker(audit, "SlurmUser's access", try_as_slurm_user, &audit->notes);
 }

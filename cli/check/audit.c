@@ -7,7 +7,7 @@
 #include "os/worker.h"
 
 #define SHORTEST_WAIT_MS (2 * PG_SECOND)
-#define GRACE_MS PG_SECOND /* for a step that keeps the deadline itself to say what it found */
+#define GRACE_MS PG_SECOND /* lets a step that timed out by itself send its findings */
 
 enum scope {
     ANYWHERE,
@@ -20,8 +20,8 @@ static const struct fault {
     enum pg_severity severity;
     enum scope scope;
 } faults[] = {
-#define FAULT(id, word, severity, scope, cure)                                                     \
-    {{.name = (word), .remedy = (cure)}, PG_##severity, scope},
+#define FAULT(id, word, severity, scope, next_step)                                                \
+    {{.name = (word), .remedy = (next_step)}, PG_##severity, scope},
 #include "cli/check/faults.def"
 #undef FAULT
 };
@@ -51,7 +51,7 @@ void pg_audit_note(struct pg_audit *audit, const char *name, const char *value)
     pg_pairs_add(audit->pool, &audit->notes, name, value);
 }
 
-static pg_millis patience(const struct pg_audit *audit)
+static pg_millis step_timeout(const struct pg_audit *audit)
 {
     pg_millis timeout =
         audit->config ? audit->config->launch_timeout : PG_DEFAULT_LAUNCH_TIMEOUT_MS;
@@ -60,22 +60,22 @@ static pg_millis patience(const struct pg_audit *audit)
 
 pg_deadline pg_audit_deadline(const struct pg_audit *audit)
 {
-    return pg_deadline_in(patience(audit));
+    return pg_deadline_in(step_timeout(audit));
 }
 
-struct errand {
+struct step_call {
     struct pg_audit audit;
     pg_audit_step *step;
     const void *subject;
 };
 
-static void run_errand(struct pg_pool *pool, void *context)
+static void run_step(struct pg_pool *pool, void *context)
 {
-    struct errand *errand = context;
-    struct pg_audit *audit = &errand->audit;
+    struct step_call *step_call = context;
+    struct pg_audit *audit = &step_call->audit;
     audit->findings = (pg_findings){0};
     audit->notes = (pg_pairs){0};
-    errand->step(audit, errand->subject);
+    step_call->step(audit, step_call->subject);
 
     pg_pairs answer = {0};
     pg_pairs_nest(pool, &answer, "note.", audit->notes);
@@ -109,23 +109,23 @@ static void take_answer(struct pg_audit *audit, pg_pairs answer)
                                     .remedy = remedies.items[i]});
 }
 
-bool pg_audit_apart(struct pg_audit *audit, const char *what, pg_audit_step *step,
-                    const void *subject)
+bool pg_audit_in_worker(struct pg_audit *audit, const char *what, pg_audit_step *step,
+                        const void *subject)
 {
     struct pg_pool *pool = audit->pool;
-    struct errand errand = {*audit, step, subject};
+    struct step_call step_call = {*audit, step, subject};
     struct pg_worker worker = {0};
     struct pg_error error;
     pg_pairs answer;
-    bool answered = pg_worker_fork(pool, &worker, run_errand, &errand, &error) &&
+    bool answered = pg_worker_fork(pool, &worker, run_step, &step_call, &error) &&
                     pg_channel_receive(pool, worker.channel, &answer,
-                                       pg_deadline_in(patience(audit) + GRACE_MS), &error);
+                                       pg_deadline_in(step_timeout(audit) + GRACE_MS), &error);
     pg_worker_stop(&worker);
     if (answered)
         take_answer(audit, answer);
     else if (error.number == ETIMEDOUT)
         pg_audit_find(audit, PG_FAULT_NO_ANSWER, "%s gave no answer within %s", what,
-                      pg_format_duration(pool, patience(audit)));
+                      pg_format_duration(pool, step_timeout(audit)));
     else
         pg_audit_find(audit, PG_FAULT_NO_ANSWER, "%s could not be checked: %s", what,
                       error.message);

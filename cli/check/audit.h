@@ -52,8 +52,8 @@ pg_deadline pg_audit_deadline(const struct pg_audit *audit);
  * back. If it does not finish, the result is false and there is a finding that names `what`.
  */
 typedef void pg_audit_step(struct pg_audit *audit, const void *subject);
-bool pg_audit_apart(struct pg_audit *audit, const char *what, pg_audit_step *step,
-                    const void *subject);
+bool pg_audit_in_worker(struct pg_audit *audit, const char *what, pg_audit_step *step,
+                        const void *subject);
 
 /* Can the configuration and the policy be read without hanging? They may be on a shared mount. */
 bool pg_audit_config_answers(struct pg_audit *audit, const char *path);

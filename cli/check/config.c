@@ -25,7 +25,7 @@ static bool is_live(const struct pg_audit *audit)
            is_same_file(audit->config_path, audit->node_config);
 }
 
-/* pg_file_trusted also believes whoever asks, which a daemon will not. */
+/* pg_file_trusted also accepts a file that the caller owns, which a daemon would reject. */
 static bool daemons_trust(const struct pg_audit *audit, const char *path, const struct stat *status,
                           struct pg_error *error)
 {
@@ -92,8 +92,8 @@ static void read_everything(struct pg_audit *audit, const void *path)
 
 bool pg_audit_config_answers(struct pg_audit *audit, const char *path)
 {
-    return pg_audit_apart(audit, pg_format(audit->pool, "%s, or a file that it names,", path),
-                          read_everything, path);
+    return pg_audit_in_worker(audit, pg_format(audit->pool, "%s, or a file that it names,", path),
+                              read_everything, path);
 }
 
 void pg_audit_config(struct pg_audit *audit, const char *path)

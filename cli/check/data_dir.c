@@ -33,5 +33,5 @@ void pg_audit_data_dir(struct pg_audit *audit)
 {
     const char *path = audit->config->data_dir;
     if (audit->slurm_conf_path || audit->init)
-        pg_audit_apart(audit, pg_format(audit->pool, "DataDir %s", path), inspect, path);
+        pg_audit_in_worker(audit, pg_format(audit->pool, "DataDir %s", path), inspect, path);
 }

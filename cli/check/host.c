@@ -70,7 +70,7 @@ static void find_slurm_user(struct pg_audit *audit)
     const char *name = pg_slurm_conf_get(audit->slurm_conf, "slurmuser");
     if (!name)
         name = "root";
-    pg_audit_apart(audit, "the name service", look_up_user, name);
+    pg_audit_in_worker(audit, "the name service", look_up_user, name);
     audit->slurm_user = pg_pairs_get(audit->notes, "slurm_uid") ? name : NULL;
     audit->slurm_uid = (uid_t)pg_pairs_get_number(audit->notes, "slurm_uid", 0);
 }
@@ -88,7 +88,8 @@ static void ask_release(struct pg_audit *audit, const void *daemon)
 
 static void find_release(struct pg_audit *audit)
 {
-    pg_audit_apart(audit, "Slurm's -V", ask_release, audit->is_controller ? "slurmctld" : "slurmd");
+    pg_audit_in_worker(audit, "Slurm's -V", ask_release,
+                       audit->is_controller ? "slurmctld" : "slurmd");
     const char *release = pg_pairs_get(audit->notes, "slurm_release");
     audit->release = pg_release_parse(release ? release : PG_SLURM_RELEASE);
 }

@@ -38,5 +38,5 @@ void pg_audit_profiles(struct pg_audit *audit)
 {
     PG_EACH (profile, audit->config->profiles)
         check_reach(audit, profile);
-    pg_audit_apart(audit, "the name service", look_up_accounts, NULL);
+    pg_audit_in_worker(audit, "the name service", look_up_accounts, NULL);
 }

@@ -64,8 +64,8 @@ static void probe_once(struct pg_audit *audit, const struct pg_profile *profile,
     if (pg_strings_have(*asked, question))
         return;
     PG_PUSH(audit->pool, asked, question);
-    pg_audit_apart(audit, pg_format(audit->pool, "StateSource %s", profile->state_source), probe,
-                   profile);
+    pg_audit_in_worker(audit, pg_format(audit->pool, "StateSource %s", profile->state_source),
+                       probe, profile);
 }
 
 void pg_audit_state(struct pg_audit *audit)
@@ -84,7 +84,7 @@ void pg_audit_state(struct pg_audit *audit)
     }
     if (config->claim_dir) {
         pg_audit_note(audit, "claim_dir", config->claim_dir);
-        pg_audit_apart(audit, pg_format(audit->pool, "ClaimDir %s", config->claim_dir),
-                       inspect_claim_dir, config);
+        pg_audit_in_worker(audit, pg_format(audit->pool, "ClaimDir %s", config->claim_dir),
+                           inspect_claim_dir, config);
     }
 }

@@ -3,9 +3,9 @@
 
 #include "base/text.h"
 
-int64_t pg_case_age(const struct pg_exam *exam, const struct pg_case *found)
+pg_seconds pg_case_age(const struct pg_analysis *analysis, const struct pg_case *found)
 {
-    return exam->snapshot->now - found->sighting.since;
+    return analysis->snapshot->now - found->occurrence.since;
 }
 
 bool pg_case_has_repair(const struct pg_case *found)
@@ -22,7 +22,7 @@ const char *pg_case_subject(struct pg_pool *pool, const struct pg_case *found)
         return "controller";
     if (found->repair[PG_ACTION_DROP_MAINT])
         return pg_format(pool, "reservation %s", found->reservation->name);
-    return pg_format(pool, "node %s", found->patient->node->name);
+    return pg_format(pool, "node %s", found->view->node->name);
 }
 
 struct pg_target pg_case_target(struct pg_pool *pool, const struct pg_case *found,

@@ -3,6 +3,7 @@
 #ifndef PG_CLI_DOCTOR_CASE_H
 #define PG_CLI_DOCTOR_CASE_H
 
+#include "base/units.h"
 #include "cli/doctor/memory.h"
 #include "cli/doctor/snapshot.h"
 #include "core/reason.h"
@@ -11,18 +12,17 @@
 /* In struct pg_doctor_limits: follow the cluster. */
 #define PG_USUAL (-1)
 
-/* Times are in seconds. */
 struct pg_doctor_limits {
-    int64_t grace;     /* how long a state must last to be a finding */
-    int64_t most_dead; /* with more nodes than this looking dead, nothing is repaired */
-    int64_t cooldown;  /* between repairs of one thing */
+    pg_seconds grace;    /* how long a state must last to be a finding */
+    int64_t most_dead;   /* with more nodes than this looking dead, nothing is repaired */
+    pg_seconds cooldown; /* between repairs of one thing */
 };
 
 /* What one diagnosis makes of one node. */
 struct pg_case {
     const struct pg_diagnosis *diagnosis;
-    const struct pg_patient *patient;
-    struct pg_sighting sighting; /* starts as remembered; its key is NULL if it was not */
+    const struct pg_node_view *view;
+    struct pg_occurrence occurrence; /* starts as remembered; its key is NULL if it was not */
     bool remember;
 
     const char *evidence; /* a clause that like nodes share; NULL if there is nothing to report */
@@ -38,17 +38,17 @@ struct pg_case {
 };
 typedef PG_LIST(struct pg_case) pg_cases;
 
-struct pg_exam {
+struct pg_analysis {
     struct pg_pool *pool;
     const struct pg_snapshot *snapshot;
     struct pg_doctor_limits limits; /* none is PG_USUAL */
-    pg_patients patients;
+    pg_node_views views;
     int64_t dead;            /* nodes that look so, with nobody's reason to explain it */
     pg_cases cases;          /* those with evidence, diagnosis by diagnosis */
-    struct pg_memory memory; /* for the next exam */
+    struct pg_memory memory; /* for the next analysis */
 };
 
-enum pg_consent {
+enum pg_repair_rule {
     PG_NO_REPAIR,
     PG_ON_FIX,
     PG_WHEN_NAMED,
@@ -57,13 +57,13 @@ enum pg_consent {
 struct pg_diagnosis {
     const char *reason;
     enum pg_severity severity;
-    enum pg_consent consent;
-    void (*examine)(const struct pg_exam *exam, struct pg_case *found);
+    enum pg_repair_rule repair_rule;
+    void (*examine)(const struct pg_analysis *analysis, struct pg_case *found);
     const char *advice; /* a sentence for the person who reads the finding, or NULL */
 };
 
-/* Seconds since it was first seen. */
-int64_t pg_case_age(const struct pg_exam *exam, const struct pg_case *found);
+/* How long ago it was first seen. */
+pg_seconds pg_case_age(const struct pg_analysis *analysis, const struct pg_case *found);
 
 bool pg_case_has_repair(const struct pg_case *found);
 

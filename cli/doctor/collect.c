@@ -11,13 +11,15 @@
 #include "os/file.h"
 
 #define MOST_PROBES 100 /* of each need, in one look */
-#define MOST_KNOCKS 32  /* for a report; a node that is about to be treated always gets one */
+#define MOST_PORT_PROBES                                                                           \
+    32 /* for a report; a node that is about to be repaired always gets one                        \
+        */
 #define JOURNAL_SPAN_S 3600
 
-static void note_blind_spot(struct pg_doctor *doctor, const char *sentence)
+static void note_unexamined(struct pg_doctor *doctor, const char *sentence)
 {
-    if (!pg_strings_have(doctor->blind_spots, sentence))
-        PG_PUSH(doctor->pool, &doctor->blind_spots, sentence);
+    if (!pg_strings_have(doctor->unexamined, sentence))
+        PG_PUSH(doctor->pool, &doctor->unexamined, sentence);
 }
 
 /* A snapshot may go into a bug report, so of each AdminComment it keeps the profile alone. */
@@ -56,9 +58,9 @@ static void probe_topology(struct pg_doctor *doctor, struct pg_snapshot *snapsho
             pg_node_probe(pool, node, snapshot->partitions, &error);
     }
     if (error.message)
-        note_blind_spot(doctor, pg_format(pool, "the topology was not tested: %s", error.message));
+        note_unexamined(doctor, pg_format(pool, "the topology was not tested: %s", error.message));
     if (counts[PG_PROBE_FIRST] > MOST_PROBES || counts[PG_PROBE_AGAIN] > MOST_PROBES)
-        note_blind_spot(doctor, pg_format(pool,
+        note_unexamined(doctor, pg_format(pool,
                                           "a pass tests the topology for %d nodes, and more "
                                           "are waiting",
                                           MOST_PROBES));
@@ -70,12 +72,12 @@ static bool take_snapshot(struct pg_doctor *doctor, struct pg_snapshot *snapshot
     struct pg_pool *pool = doctor->pool;
     pg_queue jobs = {0};
     *snapshot = (struct pg_snapshot){.now = time(NULL), .settings = doctor->settings};
-    if (!pg_streaks_load(pool, doctor->orders->data_dir, snapshot->now - JOURNAL_SPAN_S,
+    if (!pg_streaks_load(pool, doctor->request->data_dir, snapshot->now - JOURNAL_SPAN_S,
                          &snapshot->streaks, error))
-        note_blind_spot(doctor,
+        note_unexamined(doctor,
                         pg_format(pool, "black holes were not looked for: %s", error->message));
     if (doctor->settings.hides_powered_down_nodes)
-        note_blind_spot(doctor, "Slurm 22.05 hides powered-down CLOUD nodes unless slurm.conf has "
+        note_unexamined(doctor, "Slurm 22.05 hides powered-down CLOUD nodes unless slurm.conf has "
                                 "PrivateData=cloud");
 
     if (!pg_partitions_load(pool, &snapshot->partitions, error) ||
@@ -88,28 +90,28 @@ static bool take_snapshot(struct pg_doctor *doctor, struct pg_snapshot *snapshot
     return true;
 }
 
-static bool any_may_be_repaired(const struct pg_exam *exam)
+static bool any_may_be_repaired(const struct pg_analysis *analysis)
 {
-    PG_EACH (found, exam->cases)
+    PG_EACH (found, analysis->cases)
         if (found->due && pg_case_has_repair(found))
             return true;
     return false;
 }
 
 /* Adds what only a repair's guards need: the whole queue, and whether dead nodes' ports answer. */
-static bool look_closer(struct pg_snapshot *snapshot, const struct pg_exam *exam,
+static bool look_closer(struct pg_snapshot *snapshot, const struct pg_analysis *analysis,
                         pg_strings suspects, struct pg_error *error)
 {
-    struct pg_pool *pool = exam->pool;
-    pg_node_refs doors = {0};
-    PG_EACH (found, exam->cases) {
-        const char *name = found->patient->node->name;
+    struct pg_pool *pool = analysis->pool;
+    pg_node_refs to_probe = {0};
+    PG_EACH (found, analysis->cases) {
+        const char *name = found->view->node->name;
         if (found->due && (found->repair[PG_ACTION_DOWN] || found->repair[PG_ACTION_DELETE]) &&
-            (suspects.count ? pg_strings_have(suspects, name) : doors.count < MOST_KNOCKS))
-            PG_PUSH(pool, &doors, pg_nodes_find(snapshot->nodes, name));
+            (suspects.count ? pg_strings_have(suspects, name) : to_probe.count < MOST_PORT_PROBES))
+            PG_PUSH(pool, &to_probe, pg_nodes_find(snapshot->nodes, name));
     }
     pg_queue jobs = {0};
-    if (!pg_port_probe(pool, doors, error) || !pg_queue_load(pool, &jobs, error))
+    if (!pg_port_probe(pool, to_probe, error) || !pg_queue_load(pool, &jobs, error))
         return false;
     keep_jobs(pool, snapshot, jobs);
     return true;
@@ -125,24 +127,25 @@ static bool save(struct pg_pool *pool, const char *path, const struct pg_look *l
     return pg_file_replace(pool, path, text, strlen(text), 0600, error);
 }
 
-struct pg_exam *pg_doctor_look(struct pg_doctor *doctor, pg_strings suspects,
-                               struct pg_error *error)
+struct pg_analysis *pg_doctor_look(struct pg_doctor *doctor, pg_strings suspects,
+                                   struct pg_error *error)
 {
     struct pg_pool *pool = doctor->pool;
     struct pg_snapshot *snapshot = PG_NEW(pool, struct pg_snapshot);
     if (!take_snapshot(doctor, snapshot, error))
         return NULL;
-    struct pg_exam *exam = pg_examine(pool, snapshot, &doctor->memory, doctor->orders->limits);
-    if (any_may_be_repaired(exam)) {
-        if (!look_closer(snapshot, exam, suspects, error))
+    struct pg_analysis *analysis =
+        pg_analyse(pool, snapshot, &doctor->memory, doctor->request->limits);
+    if (any_may_be_repaired(analysis)) {
+        if (!look_closer(snapshot, analysis, suspects, error))
             return NULL;
-        exam = pg_examine(pool, snapshot, &doctor->memory, doctor->orders->limits);
+        analysis = pg_analyse(pool, snapshot, &doctor->memory, doctor->request->limits);
     }
 
-    const char *path = suspects.count ? NULL : doctor->orders->save_path;
+    const char *path = suspects.count ? NULL : doctor->request->save_path;
     if (path &&
-        !save(pool, path, &(struct pg_look){*snapshot, doctor->memory, exam->limits}, error))
+        !save(pool, path, &(struct pg_look){*snapshot, doctor->memory, analysis->limits}, error))
         return NULL;
-    doctor->memory = exam->memory;
-    return exam;
+    doctor->memory = analysis->memory;
+    return analysis;
 }

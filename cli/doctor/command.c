@@ -30,7 +30,7 @@ static const struct pg_option options[] = {
     {0},
 };
 
-static bool read_seconds(struct pg_cli *cli, const char *name, int64_t *seconds)
+static bool read_seconds(struct pg_cli *cli, const char *name, pg_seconds *seconds)
 {
     pg_millis duration = -1;
     if (!pg_cli_duration(cli, name, &duration))
@@ -63,9 +63,9 @@ static bool read_repairs(struct pg_cli *cli, pg_strings *repairs)
     pg_strings values = pg_pairs_get_all(cli->pool, cli->options, "fix");
     pg_strings known = {0};
     for (const struct pg_diagnosis *diagnosis = pg_diagnoses; diagnosis->reason; diagnosis++) {
-        if (diagnosis->consent != PG_NO_REPAIR)
+        if (diagnosis->repair_rule != PG_NO_REPAIR)
             PG_PUSH(cli->pool, &known, diagnosis->reason);
-        if (diagnosis->consent == PG_ON_FIX && pg_strings_have(values, ""))
+        if (diagnosis->repair_rule == PG_ON_FIX && pg_strings_have(values, ""))
             PG_PUSH(cli->pool, repairs, diagnosis->reason);
     }
     pg_strings named = pg_split(cli->pool, pg_join(cli->pool, values, ","), ',');
@@ -78,16 +78,16 @@ static bool read_repairs(struct pg_cli *cli, pg_strings *repairs)
     return true;
 }
 
-static bool read_orders(struct pg_cli *cli, struct pg_orders *orders)
+static bool read_request(struct pg_cli *cli, struct pg_doctor_request *request)
 {
-    *orders = (struct pg_orders){.limits = {PG_USUAL, PG_USUAL, PG_USUAL},
-                                 .most_repairs = USUAL_REPAIRS,
-                                 .save_path = pg_cli_option(cli, "save")};
-    if (!read_limits(cli, &orders->limits) || !read_repairs(cli, &orders->repairs) ||
-        !read_count(cli, "max-repairs", &orders->most_repairs))
+    *request = (struct pg_doctor_request){.limits = {PG_USUAL, PG_USUAL, PG_USUAL},
+                                          .most_repairs = USUAL_REPAIRS,
+                                          .save_path = pg_cli_option(cli, "save")};
+    if (!read_limits(cli, &request->limits) || !read_repairs(cli, &request->repairs) ||
+        !read_count(cli, "max-repairs", &request->most_repairs))
         return false;
     const struct pg_config *config = pg_cli_config(cli);
-    orders->data_dir = config ? config->data_dir : NULL;
+    request->data_dir = config ? config->data_dir : NULL;
     return config != NULL;
 }
 
@@ -103,7 +103,7 @@ static void examine_file(struct pg_cli *cli, const char *path)
     else if (!pg_look_decode(cli->pool, file.bytes, &look, &error))
         pg_cli_fail(cli, "%s is not what --save writes: %s", path, error.message);
     else if (read_limits(cli, &look.limits))
-        pg_doctor_report(cli, pg_examine(cli->pool, &look.snapshot, &look.memory, look.limits),
+        pg_doctor_report(cli, pg_analyse(cli->pool, &look.snapshot, &look.memory, look.limits),
                          (pg_strings){0});
 }
 
@@ -111,7 +111,7 @@ static bool gain_access(struct pg_doctor *doctor, struct pg_error *error)
 {
     struct pg_pool *pool = doctor->pool;
     const struct pg_cluster_settings *settings = &doctor->settings;
-    bool repairing = doctor->orders->repairs.count;
+    bool repairing = doctor->request->repairs.count;
     if (!pg_controller_connect(pool, error) ||
         !pg_cluster_settings_load(pool, &doctor->settings, error))
         return false;
@@ -123,56 +123,58 @@ static bool gain_access(struct pg_doctor *doctor, struct pg_error *error)
         return pg_fail(pool, error, "--fix needs root or SlurmUser");
     if (pg_doctor_lock(doctor, error))
         return true;
-    PG_PUSH(pool, &doctor->blind_spots,
+    PG_PUSH(pool, &doctor->unexamined,
             pg_format(pool, "this look is not remembered: %s", error->message));
     return !repairing;
 }
 
-/* Returns false with an error, and with the exam if it got as far as one. */
-static bool make_pass(struct pg_doctor *doctor, struct pg_exam **exam, struct pg_error *error)
+/* Returns false with an error, and with the analysis if it got as far as one. */
+static bool make_pass(struct pg_doctor *doctor, struct pg_analysis **analysis,
+                      struct pg_error *error)
 {
-    *exam = NULL;
+    *analysis = NULL;
     if (!gain_access(doctor, error))
         return false;
-    pg_doctor_recall(doctor);
-    *exam = pg_doctor_look(doctor, (pg_strings){0}, error);
-    bool done = *exam && pg_doctor_treat(doctor, *exam, error) &&
-                (doctor->lock < 0 ||
-                 (pg_doctor_remember(doctor, error) && pg_doctor_summarise(doctor, *exam, error)));
+    pg_doctor_load_memory(doctor);
+    *analysis = pg_doctor_look(doctor, (pg_strings){0}, error);
+    bool done = *analysis && pg_doctor_repair(doctor, *analysis, error) &&
+                (doctor->lock < 0 || (pg_doctor_save_memory(doctor, error) &&
+                                      pg_doctor_summarise(doctor, *analysis, error)));
     pg_doctor_unlock(doctor);
     return done;
 }
 
 /* Reports a pass, unless it has the same to say as the last. Returns the error's number, or 0. */
-static int examine_cluster(struct pg_cli *cli, const struct pg_orders *orders, uint64_t *last_news)
+static int examine_cluster(struct pg_cli *cli, const struct pg_doctor_request *request,
+                           uint64_t *last_hash)
 {
-    struct pg_doctor doctor = {.pool = cli->pool, .orders = orders, .lock = -1};
-    struct pg_exam *exam;
+    struct pg_doctor doctor = {.pool = cli->pool, .request = request, .lock = -1};
+    struct pg_analysis *analysis;
     struct pg_error error = {0};
-    bool done = make_pass(&doctor, &exam, &error);
-    uint64_t news = exam ? pg_doctor_news(exam, doctor.blind_spots) : 0;
+    bool done = make_pass(&doctor, &analysis, &error);
+    uint64_t report_hash = analysis ? pg_doctor_report_hash(analysis, doctor.unexamined) : 0;
     if (!done)
-        news ^= pg_hash(error.message, strlen(error.message));
+        report_hash ^= pg_hash(error.message, strlen(error.message));
 
-    if (news != *last_news || cli->json) {
-        if (exam)
-            pg_doctor_report(cli, exam, doctor.blind_spots);
+    if (report_hash != *last_hash || cli->json) {
+        if (analysis)
+            pg_doctor_report(cli, analysis, doctor.unexamined);
         if (!done)
             pg_cli_fail(cli, "%s", error.message);
     }
-    *last_news = news;
+    *last_hash = report_hash;
     return done ? 0 : error.number;
 }
 
 /* A worker that is slow to die is not waited for in its own pass. */
-static void reap_stragglers(void)
+static void reap_ended_workers(void)
 {
     while (waitpid(-1, NULL, WNOHANG) > 0)
         continue;
 }
 
 /* Signals are taken only between passes, so that none cuts a repair in two. */
-static void watch(struct pg_cli *cli, const struct pg_orders *orders, pg_millis interval)
+static void watch(struct pg_cli *cli, const struct pg_doctor_request *request, pg_millis interval)
 {
     sigset_t endings;
     sigemptyset(&endings);
@@ -181,23 +183,23 @@ static void watch(struct pg_cli *cli, const struct pg_orders *orders, pg_millis 
     sigprocmask(SIG_BLOCK, &endings, NULL);
     struct timespec pause = {interval / PG_SECOND, interval % PG_SECOND * 1000000};
 
-    struct pg_pool *lasting = cli->pool;
-    struct pg_pool passing = {0};
-    uint64_t last_news = 0;
+    struct pg_pool *outer_pool = cli->pool;
+    struct pg_pool pass_pool = {0};
+    uint64_t last_hash = 0;
     bool is_set_up_right = false;
-    cli->pool = &passing;
+    cli->pool = &pass_pool;
     do {
         cli->status = PG_CLI_FINE;
-        int number = examine_cluster(cli, orders, &last_news);
+        int number = examine_cluster(cli, request, &last_hash);
         /* A fault in the first pass is the caller's to correct, unless waiting can cure it. */
         is_set_up_right |=
             cli->status != PG_CLI_FAILED || number == ECONNREFUSED || number == EWOULDBLOCK;
         pg_cli_flush(cli);
-        pg_pool_clear(&passing);
-        reap_stragglers();
+        pg_pool_clear(&pass_pool);
+        reap_ended_workers();
     } while (is_set_up_right && sigtimedwait(&endings, NULL, &pause) < 0);
 
-    cli->pool = lasting;
+    cli->pool = outer_pool;
     cli->json = false; /* each pass has printed its object */
     cli->status = is_set_up_right ? PG_CLI_FINE : PG_CLI_FAILED;
 }
@@ -208,16 +210,16 @@ static void run(struct pg_cli *cli)
         examine_file(cli, pg_cli_option(cli, "from"));
         return;
     }
-    struct pg_orders orders;
+    struct pg_doctor_request request;
     pg_millis interval = USUAL_INTERVAL_MS;
-    if (!read_orders(cli, &orders) || !pg_cli_duration(cli, "interval", &interval))
+    if (!read_request(cli, &request) || !pg_cli_duration(cli, "interval", &interval))
         return;
     if (interval < PG_SECOND)
         pg_cli_fail(cli, "--interval must be at least 1s");
     else if (pg_cli_option(cli, "watch"))
-        watch(cli, &orders, interval);
+        watch(cli, &request, interval);
     else
-        examine_cluster(cli, &orders, &(uint64_t){0});
+        examine_cluster(cli, &request, &(uint64_t){0});
 }
 
 const struct pg_command pg_command_doctor = {

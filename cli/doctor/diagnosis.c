@@ -1,25 +1,25 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "cli/doctor/diagnosis.h"
 
-void pg_case_watch(const struct pg_exam *exam, struct pg_case *found, const char *key)
+void pg_case_watch(const struct pg_analysis *analysis, struct pg_case *found, const char *key)
 {
-    if (!pg_equal(found->sighting.key, key))
-        found->sighting = (struct pg_sighting){.reason = found->diagnosis->reason,
-                                               .node = found->patient->node->name,
-                                               .key = key,
-                                               .since = exam->snapshot->now};
+    if (!pg_equal(found->occurrence.key, key))
+        found->occurrence = (struct pg_occurrence){.reason = found->diagnosis->reason,
+                                                   .node = found->view->node->name,
+                                                   .key = key,
+                                                   .since = analysis->snapshot->now};
     found->remember = true;
-    found->due = pg_case_age(exam, found) >= exam->limits.grace;
+    found->due = pg_case_age(analysis, found) >= analysis->limits.grace;
 }
 
 /* Other jobs may come and go beside the stuck one, and a requeued job is a new occurrence. */
 const char *pg_key_of_completing_job(struct pg_pool *pool, const struct pg_case *found)
 {
     pg_strings keys = {0};
-    PG_EACH (job, found->patient->completing)
+    PG_EACH (job, found->view->completing)
         PG_PUSH(pool, &keys, pg_format(pool, "job %u.%u", (*job)->id, (*job)->restarts));
-    if (pg_strings_have(keys, found->sighting.key))
-        return found->sighting.key;
+    if (pg_strings_have(keys, found->occurrence.key))
+        return found->occurrence.key;
     return keys.count ? keys.items[0] : "no job";
 }
 
@@ -34,33 +34,33 @@ void pg_case_hold(struct pg_case *found, const char *cause)
         found->hold = cause;
 }
 
-/* DOWN would requeue them while their processes may still live: a double run of our own making. */
-const char *pg_guard_jobs(const struct pg_patient *patient)
+/* DOWN would requeue running jobs whose processes may still live, and so run them twice. */
+const char *pg_guard_jobs(const struct pg_node_view *view)
 {
-    return pg_node_is_busy(patient->node) || patient->active.count ? "it has a running job" : NULL;
+    return pg_node_is_busy(view->node) || view->active.count ? "it has a running job" : NULL;
 }
 
-const char *pg_guard_reason(struct pg_pool *pool, const struct pg_patient *patient)
+const char *pg_guard_reason(struct pg_pool *pool, const struct pg_node_view *view)
 {
-    if (!pg_patient_has_foreign_reason(patient))
+    if (!pg_node_view_has_foreign_reason(view))
         return NULL;
-    return pg_format(pool, "someone has given it the reason \"%s\"", patient->node->reason);
+    return pg_format(pool, "someone has given it the reason \"%s\"", view->node->reason);
 }
 
 /* The kernel accepts connections for a frozen slurmd, and refuses them for a dead one. */
-const char *pg_guard_paused(const struct pg_patient *patient)
+const char *pg_guard_paused(const struct pg_node_view *view)
 {
-    if (!patient->node->listening || pg_patient_is_displaced(patient))
+    if (!view->node->listening || pg_node_view_is_displaced(view))
         return NULL;
     return "its port accepts connections, so its slurmd may only be paused";
 }
 
 /* A job that requires a deleted node is killed at the next reconfigure. */
-const char *pg_guard_delete(struct pg_pool *pool, const struct pg_patient *patient)
+const char *pg_guard_delete(struct pg_pool *pool, const struct pg_node_view *view)
 {
-    if (patient->requiring.count)
-        return pg_format(pool, "job %s requires it", patient->requiring.items[0]->label);
-    if (patient->reservations.count)
-        return pg_format(pool, "reservation %s holds it", patient->reservations.items[0]->name);
-    return pg_guard_paused(patient);
+    if (view->requiring.count)
+        return pg_format(pool, "job %s requires it", view->requiring.items[0]->label);
+    if (view->reservations.count)
+        return pg_format(pool, "reservation %s holds it", view->reservations.items[0]->name);
+    return pg_guard_paused(view);
 }

@@ -22,7 +22,7 @@ enum type {
     LIST,
 };
 
-/* A struct's member, whose name is its JSON key. Tables end with {0}. */
+/* A struct's member and its stored key: the member's name, unless _AS gives one. Ends with {0}. */
 struct member {
     const char *key;
     size_t offset;
@@ -35,19 +35,21 @@ struct member {
 typedef PG_LIST(char) any_list;
 
 /* clang-format off */
-#define M(owner, name, kind) {#name, offsetof(struct owner, name), kind, NULL, 0}
+#define M(owner, name, kind) M_AS(#name, owner, name, kind)
+#define M_AS(key, owner, name, kind) {key, offsetof(struct owner, name), kind, NULL, 0}
 #define M_OBJECT(owner, name, members) {#name, offsetof(struct owner, name), OBJECT, members, 0}
-#define M_LIST(owner, name, item, members) \
-    {#name, offsetof(struct owner, name), LIST, members, sizeof(struct item)}
+#define M_LIST(owner, name, item, members) M_LIST_AS(#name, owner, name, item, members)
+#define M_LIST_AS(key, owner, name, item, members) \
+    {key, offsetof(struct owner, name), LIST, members, sizeof(struct item)}
 
 static const struct member settings_members[] = {
     M(pg_cluster_settings, cluster, TEXT),
     M(pg_cluster_settings, release, TEXT),
     M(pg_cluster_settings, started, TIME),
-    M(pg_cluster_settings, slurmd_timeout, NUMBER),
-    M(pg_cluster_settings, kill_wait, NUMBER),
-    M(pg_cluster_settings, unkillable_timeout, NUMBER),
-    M(pg_cluster_settings, epilog_timeout, NUMBER),
+    M_AS("slurmd_timeout", pg_cluster_settings, slurmd_timeout_s, NUMBER),
+    M_AS("kill_wait", pg_cluster_settings, kill_wait_s, NUMBER),
+    M_AS("unkillable_timeout", pg_cluster_settings, unkillable_timeout_s, NUMBER),
+    M_AS("epilog_timeout", pg_cluster_settings, epilog_timeout_s, NUMBER),
     M(pg_cluster_settings, has_epilog, FLAG),
     M(pg_cluster_settings, has_topology, FLAG),
     M(pg_cluster_settings, topology_takes_dynamic_nodes, FLAG),
@@ -90,22 +92,24 @@ static const struct member snapshot_members[] = {
     M_LIST(pg_snapshot, reservations, pg_reservation, reservation_members),
     M_LIST(pg_snapshot, streaks, pg_streak, streak_members), {0}};
 
-static const struct member sighting_members[] = {
-    M(pg_sighting, reason, NAME),  M(pg_sighting, node, NAME),      M(pg_sighting, key, NAME),
-    M(pg_sighting, since, TIME),   M(pg_sighting, tried, FLAG),     M(pg_sighting, looks, NUMBER),
-    M(pg_sighting, signs, NUMBER), M(pg_sighting, last_sign, TIME), M(pg_sighting, address, TEXT),
-    {0}};
+static const struct member occurrence_members[] = {
+    M(pg_occurrence, reason, NAME),  M(pg_occurrence, node, NAME),
+    M(pg_occurrence, key, NAME),     M(pg_occurrence, since, TIME),
+    M(pg_occurrence, tried, FLAG),   M(pg_occurrence, looks, NUMBER),
+    M(pg_occurrence, signs, NUMBER), M(pg_occurrence, last_sign, TIME),
+    M(pg_occurrence, address, TEXT), {0}};
 
-static const struct member treatment_members[] = {
-    M(pg_treatment, subject, NAME), M(pg_treatment, time, TIME), {0}};
+static const struct member past_repair_members[] = {
+    M(pg_past_repair, subject, NAME), M(pg_past_repair, time, TIME), {0}};
 
 static const struct member memory_members[] = {
     M(pg_memory, cluster, TEXT),
-    M_LIST(pg_memory, sightings, pg_sighting, sighting_members),
-    M_LIST(pg_memory, treatments, pg_treatment, treatment_members), {0}};
+    M_LIST_AS("sightings", pg_memory, occurrences, pg_occurrence, occurrence_members),
+    M_LIST_AS("treatments", pg_memory, past_repairs, pg_past_repair, past_repair_members), {0}};
 
 static const struct member limits_members[] = {
-    M(pg_doctor_limits, grace, TIME), M(pg_doctor_limits, most_dead, TIME), M(pg_doctor_limits, cooldown, TIME), {0}};
+    M(pg_doctor_limits, grace, TIME), M(pg_doctor_limits, most_dead, TIME),
+    M(pg_doctor_limits, cooldown, TIME), {0}};
 
 static const struct member look_members[] = {
     M_OBJECT(pg_look, snapshot, snapshot_members),

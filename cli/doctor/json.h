@@ -5,12 +5,12 @@
 
 #include <jansson.h>
 
-#include "cli/doctor/exam.h"
+#include "cli/doctor/analysis.h"
 
 /* Members may be added within a version: readers ignore the unknown, and take the absent as 0. */
 #define PG_DOCTOR_FORMAT 1
 
-/* All that an exam depends on. */
+/* All that an analysis depends on. */
 struct pg_look {
     struct pg_snapshot snapshot;
     struct pg_memory memory;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Telling what an exam found: one finding for each group of like nodes. */
+/* Printing what an analysis found: one finding for each group of like nodes. */
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,14 +17,14 @@ static const struct pg_reason not_examined = {.name = "not-examined", .remedy = 
 
 struct entry {
     const struct pg_case *found;
-    const char *likeness;
+    const char *group_key;
 };
 
 struct group {
     const struct pg_case *found; /* stands for all */
     pg_strings names, jobs, profiles;
     const char *nodes, *state, *command;
-    int64_t age; /* the least */
+    pg_seconds age; /* the least */
 };
 
 static const char *or_nothing(const char *text)
@@ -42,21 +42,21 @@ static const char *command_of(struct pg_pool *pool, const struct pg_case *found,
     return commands.count ? pg_join(pool, commands, "; ") : NULL;
 }
 
-/* Equal for cases that one finding can tell of. Sorts by diagnosis, with the due ones first. */
-static const char *likeness_of(struct pg_pool *pool, const struct pg_case *found)
+/* Equal for cases that one finding can cover. Sorts by diagnosis, with the due ones first. */
+static const char *group_key_of(struct pg_pool *pool, const struct pg_case *found)
 {
     return pg_format(pool, "%d %02td %d %s|%s|%s|%s|%s|%s", !found->due,
                      found->diagnosis - pg_diagnoses, found->fixed, found->evidence,
                      or_nothing(found->hold), or_nothing(found->note), or_nothing(found->failure),
                      or_nothing(command_of(pool, found, "")),
-                     found->diagnosis->consent == PG_NO_REPAIR
+                     found->diagnosis->repair_rule == PG_NO_REPAIR
                          ? ""
-                         : pg_node_state_format(pool, found->patient->node->state));
+                         : pg_node_state_format(pool, found->view->node->state));
 }
 
-static int by_likeness(const void *one, const void *other)
+static int by_group_key(const void *one, const void *other)
 {
-    return strcmp(((const struct entry *)one)->likeness, ((const struct entry *)other)->likeness);
+    return strcmp(((const struct entry *)one)->group_key, ((const struct entry *)other)->group_key);
 }
 
 static int by_label(const void *one, const void *other)
@@ -64,7 +64,7 @@ static int by_label(const void *one, const void *other)
     return strverscmp(*(const char *const *)one, *(const char *const *)other);
 }
 
-static void sort_and_thin(pg_strings *strings)
+static void sort_unique(pg_strings *strings)
 {
     if (strings->count)
         qsort((void *)strings->items, strings->count, sizeof *strings->items, by_label);
@@ -85,34 +85,35 @@ static void add_jobs(struct pg_pool *pool, struct group *group, pg_job_refs jobs
     }
 }
 
-static struct group gather(const struct pg_exam *exam, const struct entry *entries, size_t count)
+static struct group gather(const struct pg_analysis *analysis, const struct entry *entries,
+                           size_t count)
 {
-    struct pg_pool *pool = exam->pool;
+    struct pg_pool *pool = analysis->pool;
     struct group group = {.found = entries->found, .age = INT64_MAX};
     pg_strings states = {0};
     for (size_t i = 0; i < count; i++) {
-        const struct pg_patient *patient = entries[i].found->patient;
-        int64_t age = pg_case_age(exam, entries[i].found);
+        const struct pg_node_view *view = entries[i].found->view;
+        pg_seconds age = pg_case_age(analysis, entries[i].found);
         group.age = age < group.age ? age : group.age;
-        PG_PUSH(pool, &group.names, patient->node->name);
-        PG_PUSH(pool, &states, pg_node_state_format(pool, patient->node->state));
-        add_jobs(pool, &group, patient->completing);
-        add_jobs(pool, &group, patient->requiring);
-        if (group.found->repair[PG_ACTION_DRAIN] && patient->streak->profile)
-            PG_PUSH(pool, &group.profiles, patient->streak->profile);
+        PG_PUSH(pool, &group.names, view->node->name);
+        PG_PUSH(pool, &states, pg_node_state_format(pool, view->node->state));
+        add_jobs(pool, &group, view->completing);
+        add_jobs(pool, &group, view->requiring);
+        if (group.found->repair[PG_ACTION_DRAIN] && view->streak->profile)
+            PG_PUSH(pool, &group.profiles, view->streak->profile);
     }
     group.age = group.age < 0 ? 0 : group.age; /* first seen by a later look of this pass */
-    sort_and_thin(&states);
-    sort_and_thin(&group.names);
-    sort_and_thin(&group.jobs);
-    sort_and_thin(&group.profiles);
+    sort_unique(&states);
+    sort_unique(&group.names);
+    sort_unique(&group.jobs);
+    sort_unique(&group.profiles);
     group.state = pg_join(pool, states, ", ");
     group.nodes = pg_hostlist_format(pool, group.names);
     group.command = command_of(pool, group.found, group.nodes);
     return group;
 }
 
-static const char *seconds_text(struct pg_pool *pool, int64_t seconds)
+static const char *seconds_text(struct pg_pool *pool, pg_seconds seconds)
 {
     return seconds ? pg_format_duration(pool, seconds * PG_SECOND) : "0s";
 }
@@ -134,14 +135,14 @@ static const char *detail_of(struct pg_pool *pool, const struct group *group)
     return pg_text_string(&text);
 }
 
-static const char *remedy_of(const struct pg_exam *exam, const struct group *group)
+static const char *remedy_of(const struct pg_analysis *analysis, const struct group *group)
 {
-    struct pg_pool *pool = exam->pool;
+    struct pg_pool *pool = analysis->pool;
     const struct pg_case *found = group->found;
     const struct pg_diagnosis *diagnosis = found->diagnosis;
-    if (!found->due && group->age < exam->limits.grace)
+    if (!found->due && group->age < analysis->limits.grace)
         return pg_format(pool, "Still watching: the grace is %s, so run the doctor again later.",
-                         seconds_text(pool, exam->limits.grace));
+                         seconds_text(pool, analysis->limits.grace));
     if (!found->due)
         return "Still watching for more evidence.";
     if (!group->command)
@@ -177,9 +178,10 @@ static enum pg_severity severity_of(const struct pg_case *found)
     return found->fixed ? PG_WARNING : found->diagnosis->severity;
 }
 
-static void report_group(struct pg_cli *cli, const struct pg_exam *exam, const struct group *group)
+static void report_group(struct pg_cli *cli, const struct pg_analysis *analysis,
+                         const struct group *group)
 {
-    struct pg_pool *pool = exam->pool;
+    struct pg_pool *pool = analysis->pool;
     const struct pg_case *found = group->found;
     const char *message = pg_format(pool, "%s: %s", group->nodes, found->evidence);
     json_t *object = pg_cli_report(
@@ -187,7 +189,7 @@ static void report_group(struct pg_cli *cli, const struct pg_exam *exam, const s
                                   .severity = severity_of(found),
                                   .message = pg_printable(pool, message),
                                   .detail = pg_printable(pool, detail_of(pool, group)),
-                                  .remedy = pg_printable(pool, remedy_of(exam, group))});
+                                  .remedy = pg_printable(pool, remedy_of(analysis, group))});
     json_t *more =
         json_pack("{so so sb sb so sI so so so so}", "node", pg_cli_string(cli, group->nodes),
                   "nodes", array_of(cli, group->names), "fixed", found->fixed, "watching",
@@ -199,19 +201,19 @@ static void report_group(struct pg_cli *cli, const struct pg_exam *exam, const s
     json_decref(more);
 }
 
-static void report_cases(struct pg_cli *cli, const struct pg_exam *exam)
+static void report_cases(struct pg_cli *cli, const struct pg_analysis *analysis)
 {
-    size_t count = exam->cases.count;
-    struct entry *entries = pg_alloc(exam->pool, count, sizeof *entries);
+    size_t count = analysis->cases.count;
+    struct entry *entries = pg_alloc(analysis->pool, count, sizeof *entries);
     for (size_t i = 0; i < count; i++)
-        entries[i] =
-            (struct entry){&exam->cases.items[i], likeness_of(exam->pool, &exam->cases.items[i])};
-    qsort(entries, count, sizeof *entries, by_likeness);
+        entries[i] = (struct entry){&analysis->cases.items[i],
+                                    group_key_of(analysis->pool, &analysis->cases.items[i])};
+    qsort(entries, count, sizeof *entries, by_group_key);
     for (size_t first = 0, next = 0; first < count; first = next) {
-        while (next < count && by_likeness(&entries[first], &entries[next]) == 0)
+        while (next < count && by_group_key(&entries[first], &entries[next]) == 0)
             next++;
-        struct group group = gather(exam, &entries[first], next - first);
-        report_group(cli, exam, &group);
+        struct group group = gather(analysis, &entries[first], next - first);
+        report_group(cli, analysis, &group);
     }
 }
 
@@ -226,33 +228,33 @@ static void report_on_cluster(struct pg_cli *cli, const struct pg_reason *reason
     json_object_set_new(object, "fixed", json_false());
 }
 
-void pg_doctor_report(struct pg_cli *cli, const struct pg_exam *exam, pg_strings blind_spots)
+void pg_doctor_report(struct pg_cli *cli, const struct pg_analysis *analysis, pg_strings unexamined)
 {
-    struct pg_pool *pool = exam->pool;
-    report_cases(cli, exam);
-    if (pg_exam_suspects_network(exam))
+    struct pg_pool *pool = analysis->pool;
+    report_cases(cli, analysis);
+    if (pg_analysis_suspects_network(analysis))
         report_on_cluster(cli, &network_suspect, PG_WARNING,
                           pg_format(pool, "%lld nodes look dead at once, so nothing is repaired",
-                                    (long long)exam->dead));
-    PG_EACH (sentence, blind_spots)
+                                    (long long)analysis->dead));
+    PG_EACH (sentence, unexamined)
         report_on_cluster(cli, &not_examined, PG_WARNING, pg_printable(pool, *sentence));
 
-    size_t nodes = exam->patients.count;
+    size_t nodes = analysis->views.count;
     json_object_set_new(cli->result, "nodes_examined", json_integer((json_int_t)nodes));
-    json_object_set_new(cli->result, "grace", json_integer(exam->limits.grace));
+    json_object_set_new(cli->result, "grace", json_integer(analysis->limits.grace));
     if (json_array_size(json_object_get(cli->result, "findings")) == 0)
         pg_cli_print(cli, "Nothing is stuck on %zu node%s.\n", nodes, nodes == 1 ? "" : "s");
 }
 
-uint64_t pg_doctor_news(const struct pg_exam *exam, pg_strings blind_spots)
+uint64_t pg_doctor_report_hash(const struct pg_analysis *analysis, pg_strings unexamined)
 {
-    struct pg_text text = {.pool = exam->pool};
-    pg_text_format(&text, "%d %s", pg_exam_suspects_network(exam),
-                   pg_join(exam->pool, blind_spots, "\n"));
+    struct pg_text text = {.pool = analysis->pool};
+    pg_text_format(&text, "%d %s", pg_analysis_suspects_network(analysis),
+                   pg_join(analysis->pool, unexamined, "\n"));
     /* On a busy cluster some node is always completing a job. */
-    PG_EACH (found, exam->cases)
+    PG_EACH (found, analysis->cases)
         if (found->due || pg_case_has_repair(found))
-            pg_text_format(&text, "%s %s\n", found->patient->node->name,
-                           likeness_of(exam->pool, found));
+            pg_text_format(&text, "%s %s\n", found->view->node->name,
+                           group_key_of(analysis->pool, found));
     return pg_hash(text.bytes, text.length);
 }

@@ -11,7 +11,7 @@
 #define CONNECT_TIMEOUT_MS (2 * PG_SECOND)
 
 /* In a worker, since both the name's look-up and the connection may hang. */
-static void knock(struct pg_pool *pool, void *context)
+static void try_connecting(struct pg_pool *pool, void *context)
 {
     const struct pg_node *node = context;
     struct addrinfo *places;
@@ -31,7 +31,7 @@ bool pg_port_probe(struct pg_pool *pool, pg_node_refs nodes, struct pg_error *er
     struct pg_worker *workers = pg_alloc(pool, nodes.count, sizeof *workers);
     size_t started = 0;
     while (started < nodes.count &&
-           pg_worker_fork(pool, &workers[started], knock, nodes.items[started], error))
+           pg_worker_fork(pool, &workers[started], try_connecting, nodes.items[started], error))
         started++;
 
     pg_deadline deadline = pg_deadline_in(CONNECT_TIMEOUT_MS);

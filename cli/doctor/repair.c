@@ -17,21 +17,21 @@ static pg_strings names_of(struct pg_pool *pool, case_refs cases)
 {
     pg_strings names = {0};
     PG_EACH (found, cases)
-        PG_PUSH(pool, &names, (*found)->patient->node->name);
+        PG_PUSH(pool, &names, (*found)->view->node->name);
     return names;
 }
 
-static case_refs choose(const struct pg_doctor *doctor, const struct pg_exam *exam,
+static case_refs choose(const struct pg_doctor *doctor, const struct pg_analysis *analysis,
                         const struct pg_diagnosis *diagnosis)
 {
     case_refs chosen = {0};
     pg_strings subjects = {0};
-    PG_EACH (found, exam->cases) {
+    PG_EACH (found, analysis->cases) {
         if (found->diagnosis != diagnosis || !found->due || found->hold)
             continue;
         const char *subject = pg_case_subject(doctor->pool, found);
         if (!pg_strings_have(subjects, subject) &&
-            (int64_t)(doctor->repairs_made + subjects.count) < doctor->orders->most_repairs)
+            (int64_t)(doctor->repairs_made + subjects.count) < doctor->request->most_repairs)
             PG_PUSH(doctor->pool, &subjects, subject);
         if (pg_strings_have(subjects, subject))
             PG_PUSH(doctor->pool, &chosen, found);
@@ -49,10 +49,10 @@ static bool is_unchanged(const struct pg_node *node, pg_nodes latest)
            pg_equal(now->reason, node->reason);
 }
 
-/* Keeps those of the chosen for which a new look still prescribes a repair, with that repair. */
+/* Keeps those of the chosen for which a new look still calls for a repair, with that repair. */
 static bool confirm(struct pg_doctor *doctor, case_refs *chosen, struct pg_error *error)
 {
-    struct pg_exam *again = pg_doctor_look(doctor, names_of(doctor->pool, *chosen), error);
+    struct pg_analysis *again = pg_doctor_look(doctor, names_of(doctor->pool, *chosen), error);
     pg_nodes latest;
     if (!again || !pg_nodes_load(doctor->pool, &latest, error))
         return false;
@@ -61,8 +61,8 @@ static bool confirm(struct pg_doctor *doctor, case_refs *chosen, struct pg_error
     PG_EACH (each, *chosen) {
         struct pg_case *found = *each;
         const struct pg_case *now =
-            pg_exam_case(again, found->diagnosis->reason, found->patient->node->name);
-        if (now && now->due && is_unchanged(now->patient->node, latest))
+            pg_analysis_case(again, found->diagnosis->reason, found->view->node->name);
+        if (now && now->due && is_unchanged(now->view->node, latest))
             *found = *now;
         else
             found->hold = "it changed while the doctor looked again";
@@ -78,17 +78,17 @@ static bool commit(struct pg_doctor *doctor, case_refs cases, struct pg_error *e
 {
     pg_strings subjects = {0};
     PG_EACH (found, cases) {
-        const struct pg_sighting *sighting = &(*found)->sighting;
-        pg_memory_sighting(&doctor->memory, sighting->reason, sighting->node)->tried = true;
+        const struct pg_occurrence *occurrence = &(*found)->occurrence;
+        pg_memory_occurrence(&doctor->memory, occurrence->reason, occurrence->node)->tried = true;
         const char *subject = pg_case_subject(doctor->pool, *found);
         if (!pg_strings_have(subjects, subject))
             PG_PUSH(doctor->pool, &subjects, subject);
     }
     PG_EACH (subject, subjects)
-        PG_PUSH(doctor->pool, &doctor->memory.treatments,
-                (struct pg_treatment){*subject, time(NULL)});
+        PG_PUSH(doctor->pool, &doctor->memory.past_repairs,
+                (struct pg_past_repair){*subject, time(NULL)});
     doctor->repairs_made += subjects.count;
-    return pg_doctor_remember(doctor, error);
+    return pg_doctor_save_memory(doctor, error);
 }
 
 static bool is_still_maint(pg_reservations reservations, const char *name)
@@ -102,7 +102,7 @@ static bool is_still_maint(pg_reservations reservations, const char *name)
 static bool has_worked(struct pg_pool *pool, enum pg_action action, const struct pg_case *found,
                        const struct pg_snapshot *after)
 {
-    struct pg_node *node = pg_nodes_find(after->nodes, found->patient->node->name);
+    struct pg_node *node = pg_nodes_find(after->nodes, found->view->node->name);
     if (action == PG_ACTION_DROP_MAINT)
         return !is_still_maint(after->reservations, found->reservation->name);
     if (action == PG_ACTION_DELETE || !node)
@@ -134,7 +134,7 @@ static case_refs unsettled(struct pg_pool *pool, enum pg_action action, case_ref
     PG_EACH (found, cases) {
         if (has_worked(&scratch, action, *found, &after))
             continue;
-        const struct pg_node *node = pg_nodes_find(after.nodes, (*found)->patient->node->name);
+        const struct pg_node *node = pg_nodes_find(after.nodes, (*found)->view->node->name);
         if (node && node->unplaced)
             (*found)->failure = "the topology still lacks it";
         else
@@ -168,7 +168,7 @@ static bool take_step(struct pg_doctor *doctor, enum pg_action action, case_refs
         struct pg_case *found = *each;
         if (!found->repair[action] || found->failure)
             continue;
-        struct pg_target target = pg_case_target(pool, found, found->patient->node->name);
+        struct pg_target target = pg_case_target(pool, found, found->view->node->name);
         const char *command = pg_action_command(pool, action, &target);
         if (!pg_strings_have(sent, command)) {
             PG_PUSH(pool, &sent, command);
@@ -199,35 +199,37 @@ static bool repair(struct pg_doctor *doctor, case_refs cases, struct pg_error *e
 }
 
 /* A delete can cost other nodes their place, so all are probed anew. */
-static bool check_topology(struct pg_doctor *doctor, struct pg_exam *exam, struct pg_error *error)
+static bool check_topology(struct pg_doctor *doctor, struct pg_analysis *analysis,
+                           struct pg_error *error)
 {
     pg_strings deleted = {0};
-    PG_EACH (found, exam->cases)
+    PG_EACH (found, analysis->cases)
         if (found->fixed && found->repair[PG_ACTION_DELETE])
-            PG_PUSH(doctor->pool, &deleted, found->patient->node->name);
+            PG_PUSH(doctor->pool, &deleted, found->view->node->name);
     if (!deleted.count || !doctor->settings.has_topology)
         return true;
 
     pg_topology_forget_places(&doctor->memory);
-    const struct pg_exam *after = pg_doctor_look(doctor, deleted, error);
+    const struct pg_analysis *after = pg_doctor_look(doctor, deleted, error);
     if (!after)
         return false;
     PG_EACH (found, after->cases)
         if (found->repair[PG_ACTION_RECONFIGURE] &&
-            !pg_exam_case(exam, found->diagnosis->reason, found->patient->node->name))
-            PG_PUSH(doctor->pool, &exam->cases, *found);
+            !pg_analysis_case(analysis, found->diagnosis->reason, found->view->node->name))
+            PG_PUSH(doctor->pool, &analysis->cases, *found);
     return true;
 }
 
-bool pg_doctor_treat(struct pg_doctor *doctor, struct pg_exam *exam, struct pg_error *error)
+bool pg_doctor_repair(struct pg_doctor *doctor, struct pg_analysis *analysis,
+                      struct pg_error *error)
 {
     for (const struct pg_diagnosis *diagnosis = pg_diagnoses; diagnosis->reason; diagnosis++) {
-        if (!pg_strings_have(doctor->orders->repairs, diagnosis->reason))
+        if (!pg_strings_have(doctor->request->repairs, diagnosis->reason))
             continue;
-        case_refs chosen = choose(doctor, exam, diagnosis);
+        case_refs chosen = choose(doctor, analysis, diagnosis);
         if (chosen.count && !(confirm(doctor, &chosen, error) && commit(doctor, chosen, error) &&
                               repair(doctor, chosen, error)))
             return false;
     }
-    return check_topology(doctor, exam, error);
+    return check_topology(doctor, analysis, error);
 }

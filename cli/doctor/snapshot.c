@@ -10,44 +10,43 @@
 /* Seconds within which every live slurmd registers with a controller that has just started. */
 #define REGISTRATION_TIME_S 60
 
-typedef PG_LIST(struct pg_patient *) patient_refs;
+typedef PG_LIST(struct pg_node_view *) view_refs;
 
-struct pg_patient *pg_patient_named(const struct pg_snapshot *snapshot, pg_patients patients,
-                                    const char *name)
+struct pg_node_view *pg_node_view_named(const struct pg_snapshot *snapshot, pg_node_views views,
+                                        const char *name)
 {
     const struct pg_node *node = pg_nodes_find(snapshot->nodes, name);
-    return node ? &patients.items[node - snapshot->nodes.items] : NULL;
+    return node ? &views.items[node - snapshot->nodes.items] : NULL;
 }
 
-static patient_refs patients_in(struct pg_pool *pool, const struct pg_snapshot *snapshot,
-                                pg_patients patients, const char *hostlist)
+static view_refs views_in(struct pg_pool *pool, const struct pg_snapshot *snapshot,
+                          pg_node_views views, const char *hostlist)
 {
-    patient_refs found = {0};
+    view_refs found = {0};
     struct pg_pool scratch = {0};
     pg_strings names = pg_hostlist_expand(&scratch, hostlist);
     PG_EACH (name, names) {
-        struct pg_patient *patient = pg_patient_named(snapshot, patients, *name);
-        if (patient)
-            PG_PUSH(pool, &found, patient);
+        struct pg_node_view *view = pg_node_view_named(snapshot, views, *name);
+        if (view)
+            PG_PUSH(pool, &found, view);
     }
     pg_pool_clear(&scratch);
     return found;
 }
 
-static void link_job(struct pg_pool *pool, const struct pg_snapshot *snapshot, pg_patients patients,
+static void link_job(struct pg_pool *pool, const struct pg_snapshot *snapshot, pg_node_views views,
                      const struct pg_queued_job *job)
 {
-    patient_refs hosts = patients_in(pool, snapshot, patients, job->nodes);
+    view_refs hosts = views_in(pool, snapshot, views, job->nodes);
     PG_EACH (host, hosts) {
         if (job->completing)
             PG_PUSH(pool, &(*host)->completing, job);
         else if (job->active)
             PG_PUSH(pool, &(*host)->active, job);
     }
-    patient_refs required =
-        patients_in(pool, snapshot, patients, job->pending ? job->required_nodes : NULL);
-    PG_EACH (patient, required)
-        PG_PUSH(pool, &(*patient)->requiring, job);
+    view_refs required = views_in(pool, snapshot, views, job->pending ? job->required_nodes : NULL);
+    PG_EACH (view, required)
+        PG_PUSH(pool, &(*view)->requiring, job);
 }
 
 static int compare_places(const struct pg_node *one, const struct pg_node *other)
@@ -59,8 +58,8 @@ static int compare_places(const struct pg_node *one, const struct pg_node *other
 
 static int by_place_then_newest(const void *first, const void *second)
 {
-    const struct pg_node *one = (*(struct pg_patient *const *)first)->node;
-    const struct pg_node *other = (*(struct pg_patient *const *)second)->node;
+    const struct pg_node *one = (*(struct pg_node_view *const *)first)->node;
+    const struct pg_node *other = (*(struct pg_node_view *const *)second)->node;
     int order = compare_places(one, other);
     if (order == 0 && one->slurmd_started != other->slurmd_started)
         order = one->slurmd_started > other->slurmd_started ? -1 : 1;
@@ -68,14 +67,15 @@ static int by_place_then_newest(const void *first, const void *second)
 }
 
 /* Only one slurmd can listen at an address and port: the one that started last. */
-static void find_owners(struct pg_pool *pool, pg_patients patients)
+static void find_owners(struct pg_pool *pool, pg_node_views views)
 {
-    patient_refs awake = {0};
-    PG_EACH (patient, patients)
-        if (patient->node->address && pg_node_is_awake(patient->node))
-            PG_PUSH(pool, &awake, patient);
+    view_refs awake = {0};
+    PG_EACH (view, views)
+        if (view->node->address && pg_node_is_awake(view->node))
+            PG_PUSH(pool, &awake, view);
     if (awake.count)
-        qsort((void *)awake.items, awake.count, sizeof(struct pg_patient *), by_place_then_newest);
+        qsort((void *)awake.items, awake.count, sizeof(struct pg_node_view *),
+              by_place_then_newest);
 
     for (size_t i = 1, first = 0; i < awake.count; i++) {
         const struct pg_node *owner = awake.items[first]->node;
@@ -86,44 +86,44 @@ static void find_owners(struct pg_pool *pool, pg_patients patients)
     }
 }
 
-pg_patients pg_patients_of(struct pg_pool *pool, const struct pg_snapshot *snapshot)
+pg_node_views pg_node_views_of(struct pg_pool *pool, const struct pg_snapshot *snapshot)
 {
     size_t count = snapshot->nodes.count;
-    pg_patients patients = {pg_alloc(pool, count, sizeof(struct pg_patient)), count, count};
+    pg_node_views views = {pg_alloc(pool, count, sizeof(struct pg_node_view)), count, count};
     for (size_t i = 0; i < count; i++)
-        patients.items[i].node = &snapshot->nodes.items[i];
+        views.items[i].node = &snapshot->nodes.items[i];
 
     PG_EACH (job, snapshot->jobs)
-        link_job(pool, snapshot, patients, job);
+        link_job(pool, snapshot, views, job);
     PG_EACH (reservation, snapshot->reservations) {
-        patient_refs held = patients_in(pool, snapshot, patients, reservation->nodes);
-        PG_EACH (patient, held)
+        view_refs held = views_in(pool, snapshot, views, reservation->nodes);
+        PG_EACH (view, held)
             if (reservation->end > snapshot->now)
-                PG_PUSH(pool, &(*patient)->reservations, reservation);
+                PG_PUSH(pool, &(*view)->reservations, reservation);
     }
     PG_EACH (streak, snapshot->streaks) {
-        struct pg_patient *patient = pg_patient_named(snapshot, patients, streak->node);
-        if (patient && (!patient->streak || streak->interleaved > patient->streak->interleaved))
-            patient->streak = streak;
+        struct pg_node_view *view = pg_node_view_named(snapshot, views, streak->node);
+        if (view && (!view->streak || streak->interleaved > view->streak->interleaved))
+            view->streak = streak;
     }
-    find_owners(pool, patients);
-    return patients;
+    find_owners(pool, views);
+    return views;
 }
 
-bool pg_patient_is_displaced(const struct pg_patient *patient)
+bool pg_node_view_is_displaced(const struct pg_node_view *view)
 {
-    const struct pg_node *owner = patient->owner;
-    return owner && owner->slurmd_started > patient->node->slurmd_started &&
+    const struct pg_node *owner = view->owner;
+    return owner && owner->slurmd_started > view->node->slurmd_started &&
            !pg_node_has(owner, NODE_STATE_NO_RESPOND);
 }
 
-const char *pg_patient_sign_of_death(const struct pg_snapshot *snapshot,
-                                     const struct pg_patient *patient)
+const char *pg_node_view_sign_of_death(const struct pg_snapshot *snapshot,
+                                       const struct pg_node_view *view)
 {
-    const struct pg_node *node = patient->node;
+    const struct pg_node *node = view->node;
     if (!pg_node_is_awake(node) || pg_node_has(node, NODE_STATE_REBOOT_ISSUED))
         return NULL;
-    if (pg_patient_is_displaced(patient))
+    if (pg_node_view_is_displaced(view))
         return "another node answers at its address";
     if (pg_node_has(node, NODE_STATE_NO_RESPOND))
         return "it does not respond";
@@ -132,9 +132,9 @@ const char *pg_patient_sign_of_death(const struct pg_snapshot *snapshot,
     return NULL;
 }
 
-bool pg_patient_has_foreign_reason(const struct pg_patient *patient)
+bool pg_node_view_has_foreign_reason(const struct pg_node_view *view)
 {
-    const char *reason = patient->node->reason;
+    const char *reason = view->node->reason;
     return !pg_empty(reason) && !pg_equal(reason, "Not responding") &&
            !pg_after(reason, PG_OUR_REASON);
 }

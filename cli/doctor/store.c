@@ -27,11 +27,11 @@
 
 static const char *path_of(const struct pg_doctor *doctor, const char *name)
 {
-    return pg_path_join(doctor->pool, doctor->orders->data_dir, name);
+    return pg_path_join(doctor->pool, doctor->request->data_dir, name);
 }
 
 /* What root makes goes to SlurmUser: slurmctld writes in the folder, and may run a doctor too. */
-static void hand_over(const struct pg_doctor *doctor, int fd)
+static void give_to_slurm_user(const struct pg_doctor *doctor, int fd)
 {
     if (geteuid() == 0 && fchown(fd, doctor->settings.slurm_user_id, (gid_t)-1) < 0)
         pg_cli_log(PG_LOG_INFO, "cannot give the doctor's files to SlurmUser");
@@ -43,14 +43,14 @@ static int open_own(const struct pg_doctor *doctor, const char *name, mode_t mod
     int flags = O_WRONLY | O_APPEND | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
     int fd = open(path_of(doctor, name), flags | O_CREAT | O_EXCL, mode);
     if (fd >= 0)
-        hand_over(doctor, fd);
+        give_to_slurm_user(doctor, fd);
     return fd < 0 && errno == EEXIST ? open(path_of(doctor, name), flags) : fd;
 }
 
 bool pg_doctor_lock(struct pg_doctor *doctor, struct pg_error *error)
 {
     const char *path = path_of(doctor, LOCK_FILE);
-    if (!pg_data_dir_make(doctor->pool, doctor->orders->data_dir, doctor->settings.slurm_user_id,
+    if (!pg_data_dir_make(doctor->pool, doctor->request->data_dir, doctor->settings.slurm_user_id,
                           error))
         return false;
     doctor->lock = open_own(doctor, LOCK_FILE, 0600);
@@ -76,7 +76,7 @@ void pg_doctor_unlock(struct pg_doctor *doctor)
     doctor->lock = -1;
 }
 
-void pg_doctor_recall(struct pg_doctor *doctor)
+void pg_doctor_load_memory(struct pg_doctor *doctor)
 {
     struct pg_pool *pool = doctor->pool;
     const char *path = path_of(doctor, MEMORY_FILE);
@@ -87,12 +87,12 @@ void pg_doctor_recall(struct pg_doctor *doctor)
         pg_memory_decode(pool, file.bytes, &doctor->memory, &error))
         return;
     if (error.number != ENOENT)
-        PG_PUSH(pool, &doctor->blind_spots,
+        PG_PUSH(pool, &doctor->unexamined,
                 pg_format(pool, "%s is of no use (%s), so the waiting starts again", path,
                           error.message));
 }
 
-bool pg_doctor_remember(const struct pg_doctor *doctor, struct pg_error *error)
+bool pg_doctor_save_memory(const struct pg_doctor *doctor, struct pg_error *error)
 {
     struct pg_text text = {.pool = doctor->pool};
     pg_text_add(&text, pg_memory_encode(doctor->pool, &doctor->memory));
@@ -100,15 +100,15 @@ bool pg_doctor_remember(const struct pg_doctor *doctor, struct pg_error *error)
                            0644, error);
 }
 
-bool pg_doctor_summarise(const struct pg_doctor *doctor, const struct pg_exam *exam,
+bool pg_doctor_summarise(const struct pg_doctor *doctor, const struct pg_analysis *analysis,
                          struct pg_error *error)
 {
-    struct pg_doctor_summary summary = {.time = exam->snapshot->now};
+    struct pg_doctor_summary summary = {.time = analysis->snapshot->now};
     for (const struct pg_diagnosis *diagnosis = pg_diagnoses; diagnosis->reason; diagnosis++)
         PG_PUSH(doctor->pool, &summary.counts, (struct pg_doctor_count){diagnosis->reason, 0});
-    PG_EACH (found, exam->cases)
+    PG_EACH (found, analysis->cases)
         summary.counts.items[found->diagnosis - pg_diagnoses].nodes += found->due && !found->fixed;
-    return pg_doctor_summary_write(doctor->pool, doctor->orders->data_dir, &summary, error);
+    return pg_doctor_summary_write(doctor->pool, doctor->request->data_dir, &summary, error);
 }
 
 static bool append(const struct pg_doctor *doctor, const char *line)
@@ -128,7 +128,7 @@ static bool append(const struct pg_doctor *doctor, const char *line)
 bool pg_doctor_journal(const struct pg_doctor *doctor, const struct pg_case *found,
                        const char *command, const char *outcome, struct pg_error *error)
 {
-    const struct pg_node *node = found->patient->node;
+    const struct pg_node *node = found->view->node;
     const struct pg_pair texts[] = {
         {"reason", found->diagnosis->reason},
         {"node", node->name},

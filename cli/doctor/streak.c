@@ -15,7 +15,7 @@ struct launch {
     size_t order; /* in the journal, whose times are too coarse to tell */
     const char *node, *profile, *reason;
     uint32_t job_id;
-    int64_t time;
+    pg_unix_time time;
     bool failed;
 };
 
@@ -70,8 +70,8 @@ static int by_source_then_node(const void *first, const void *second)
     return order ? order : compare_numbers(one->order, other->order);
 }
 
-/* A start that ended as a short run was none, so only each job's last word counts. */
-static size_t keep_last_words(struct launch *launches, size_t count)
+/* A start that ended as a short run was none, so only each job's last record counts. */
+static size_t keep_last_of_each_job(struct launch *launches, size_t count)
 {
     qsort(launches, count, sizeof *launches, by_job);
     size_t kept = 0;
@@ -121,7 +121,7 @@ static void judge(struct pg_pool *pool, struct run failing, runs all, pg_streaks
 static void find_streaks(struct pg_pool *pool, struct gathering *gathering, pg_streaks *streaks)
 {
     struct launch *first = gathering->launches.items;
-    size_t count = keep_last_words(first, gathering->launches.count);
+    size_t count = keep_last_of_each_job(first, gathering->launches.count);
     qsort(first, count, sizeof *first, by_source_then_node);
     for (struct launch *end = first + count, *next = first; first < end; first = next) {
         while (next < end && next->source == first->source)
@@ -133,8 +133,8 @@ static void find_streaks(struct pg_pool *pool, struct gathering *gathering, pg_s
     }
 }
 
-bool pg_streaks_load(struct pg_pool *pool, const char *data_dir, int64_t since, pg_streaks *streaks,
-                     struct pg_error *error)
+bool pg_streaks_load(struct pg_pool *pool, const char *data_dir, pg_unix_time since,
+                     pg_streaks *streaks, struct pg_error *error)
 {
     struct pg_pool scratch = {0};
     struct gathering gathering = {.pool = &scratch};

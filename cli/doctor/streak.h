@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/list.h"
+#include "base/units.h"
 
 struct pg_streak {
     const char *node, *profile;
@@ -14,14 +15,14 @@ struct pg_streak {
     /* Of the last failure. */
     const char *reason;
     uint32_t job_id;
-    int64_t time;
+    pg_unix_time time;
     /* It failed again after that start elsewhere, so the source was not simply repaired. */
     bool interleaved;
 };
 typedef PG_LIST(struct pg_streak) pg_streaks;
 
 /* Those that are unbroken in the journal since a time. No journal is no error. */
-bool pg_streaks_load(struct pg_pool *pool, const char *data_dir, int64_t since, pg_streaks *streaks,
-                     struct pg_error *error);
+bool pg_streaks_load(struct pg_pool *pool, const char *data_dir, pg_unix_time since,
+                     pg_streaks *streaks, struct pg_error *error);
 
 #endif

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/list.h"
+#include "base/units.h"
 
 struct pg_doctor_count {
     const char *reason;
@@ -14,7 +15,7 @@ struct pg_doctor_count {
 };
 
 struct pg_doctor_summary {
-    int64_t time;                           /* seconds since the epoch */
+    pg_unix_time time;
     PG_LIST(struct pg_doctor_count) counts; /* one for each diagnosis */
 };
 

@@ -15,7 +15,7 @@
 #include "policy/supervisor.h"
 #include "slurm/client/slurm_conf.h"
 
-struct story {
+struct explanation {
     struct pg_cli *cli;
     const struct pg_config *config;
     struct pg_policy *policy;
@@ -25,22 +25,23 @@ struct story {
     struct pg_launch_result outcome;
 };
 
-static struct pg_launch launch_here(const struct story *story, const struct pg_profile *profile)
+static struct pg_launch launch_here(const struct explanation *explanation,
+                                    const struct pg_profile *profile)
 {
-    struct pg_pool *pool = story->cli->pool;
-    const struct pg_job *job = &story->job;
+    struct pg_pool *pool = explanation->cli->pool;
+    const struct pg_job *job = &explanation->job;
     struct utsname host;
     uname(&host);
     struct pg_launch launch = {
-        .config = story->config,
+        .config = explanation->config,
         .profile = profile,
         .job = job,
-        .script_path = story->script_path ? story->script_path : "the --wrap command",
+        .script_path = explanation->script_path ? explanation->script_path : "the --wrap command",
         .user = {.uid = (uid_t)job->user_id, .gid = (gid_t)job->group_id},
         .cluster = "",
         .node = pg_copy_bytes(pool, host.nodename, strcspn(host.nodename, ".")),
         .now = time(NULL),
-        .deadline = pg_deadline_in(story->config->launch_timeout),
+        .deadline = pg_deadline_in(explanation->config->launch_timeout),
         .dry_run = true,
     };
     struct pg_error ignored;
@@ -65,33 +66,33 @@ static const char *default_partition(struct pg_pool *pool)
 }
 
 /* Another job gets the scan alone, as advice: an entrypoint script is explained this way. */
-static void run_engines(struct story *story)
+static void run_engines(struct explanation *explanation)
 {
-    struct pg_pool *pool = story->cli->pool;
-    struct pg_job submitted = story->job;
-    struct pg_request request = {story->config, story->policy, &submitted, .now = time(NULL),
-                                 .default_partition = default_partition(pool)};
-    struct pg_decision *decision = &story->decision;
+    struct pg_pool *pool = explanation->cli->pool;
+    struct pg_job submitted = explanation->job;
+    struct pg_request request = {explanation->config, explanation->policy, &submitted,
+                                 .now = time(NULL), .default_partition = default_partition(pool)};
+    struct pg_decision *decision = &explanation->decision;
     *decision = pg_decide_submit(pool, &request);
 
     struct pg_error ignored;
-    pg_job_edit(pool, &story->job, decision->edits, &ignored);
+    pg_job_edit(pool, &explanation->job, decision->edits, &ignored);
     bool launches = decision->profile && !decision->rejected;
     const struct pg_profile *profile =
         launches ? decision->profile
                  : pg_config_profile(pg_config_default(pool), PG_OPT_IN_PROFILE);
     struct pg_tag none = {0};
-    story->outcome =
-        pg_launch_run(pool, launch_here(story, profile), launches ? &decision->tag : &none,
-                      launches ? story->policy : NULL);
+    explanation->outcome =
+        pg_launch_run(pool, launch_here(explanation, profile), launches ? &decision->tag : &none,
+                      launches ? explanation->policy : NULL);
 }
 
-static void show_profile(const struct story *story)
+static void show_profile(const struct explanation *explanation)
 {
-    struct pg_cli *cli = story->cli;
-    const struct pg_decision *decision = &story->decision;
+    struct pg_cli *cli = explanation->cli;
+    const struct pg_decision *decision = &explanation->decision;
     const struct pg_profile *profile = decision->profile;
-    const char *name = pg_printable(cli->pool, story->job.name);
+    const char *name = pg_printable(cli->pool, explanation->job.name);
     json_t *captures = json_object();
     json_object_set_new(cli->result, "profile", pg_cli_string(cli, profile ? profile->name : NULL));
     json_object_set_new(cli->result, "mode",
@@ -102,8 +103,8 @@ static void show_profile(const struct story *story)
     json_object_set_new(cli->result, "captures", captures);
     if (!profile) {
         pg_cli_print(cli, "Job \"%s\" is no pilot: %s.\n", name,
-                     story->config->mode == PG_MODE_OFF ? "Mode is off"
-                                                        : "no profile in force matches it");
+                     explanation->config->mode == PG_MODE_OFF ? "Mode is off"
+                                                              : "no profile in force matches it");
         return;
     }
     pg_cli_print(cli, "Job \"%s\" is a pilot of profile \"%s\" (%s), mode %s.\n", name,
@@ -142,16 +143,16 @@ static void show_edits(struct pg_cli *cli, const char *member, const char *title
     }
 }
 
-static pg_pairs all_edits(const struct story *story, bool withheld)
+static pg_pairs all_edits(const struct explanation *explanation, bool withheld)
 {
-    struct pg_pool *pool = story->cli->pool;
-    const struct pg_decision *decision = &story->decision;
+    struct pg_pool *pool = explanation->cli->pool;
+    const struct pg_decision *decision = &explanation->decision;
     pg_pairs edits = {0};
     if (decision->rejected)
         return edits;
     pg_pairs_nest(pool, &edits, "", withheld ? decision->withheld : decision->edits);
     if (withheld == decision->tag.observe)
-        pg_pairs_nest(pool, &edits, PG_EDIT_ENV, story->outcome.environment);
+        pg_pairs_nest(pool, &edits, PG_EDIT_ENV, explanation->outcome.environment);
     return edits;
 }
 
@@ -162,15 +163,15 @@ static enum pg_colour colour_of(const char *status)
     return pg_equal(status, "missing") ? PG_RED : PG_YELLOW;
 }
 
-static void show_binds(const struct story *story)
+static void show_binds(const struct explanation *explanation)
 {
-    struct pg_cli *cli = story->cli;
+    struct pg_cli *cli = explanation->cli;
     json_t *binds = json_array();
     json_object_set_new(cli->result, "binds", binds);
     struct pg_table table = {.pool = cli->pool, .alignment = "><<<", .indent = "  "};
     pg_table_titles(&table, "LINE,STATUS,SOURCE,DESTINATION");
 
-    pg_pairs facts = pg_pairs_nested(cli->pool, story->outcome.facts, PG_FACT_BIND);
+    pg_pairs facts = pg_pairs_nested(cli->pool, explanation->outcome.facts, PG_FACT_BIND);
     for (size_t i = 0; i + 4 <= facts.count; i += 4) {
         pg_pairs bind = {facts.items + i, 4, 0};
         const char *source = pg_pairs_get(bind, "source");
@@ -190,30 +191,32 @@ static void show_binds(const struct story *story)
         pg_cli_print(cli, "\nBinds in the script:\n%s", pg_table_text(&table));
 }
 
-static void show_findings(const struct story *story, pg_strings notices, pg_findings findings)
+static void show_findings(const struct explanation *explanation, pg_strings notices,
+                          pg_findings findings)
 {
     if (notices.count || findings.count)
-        pg_cli_print(story->cli, "\n");
+        pg_cli_print(explanation->cli, "\n");
     PG_EACH (notice, notices) {
-        json_array_append_new(json_object_get(story->cli->result, "notices"),
-                              pg_cli_string(story->cli, *notice));
-        pg_cli_print(story->cli, "The submitter is told: %s\n", *notice);
+        json_array_append_new(json_object_get(explanation->cli->result, "notices"),
+                              pg_cli_string(explanation->cli, *notice));
+        pg_cli_print(explanation->cli, "The submitter is told: %s\n", *notice);
     }
     PG_EACH (finding, findings) {
         struct pg_finding shown = *finding;
-        if (shown.severity == PG_ERROR && (story->decision.tag.observe || !story->decision.profile))
+        if (shown.severity == PG_ERROR &&
+            (explanation->decision.tag.observe || !explanation->decision.profile))
             shown.severity = PG_WARNING;
-        pg_cli_report(story->cli, &shown);
+        pg_cli_report(explanation->cli, &shown);
     }
 }
 
-static void show_verdict(const struct story *story)
+static void show_verdict(const struct explanation *explanation)
 {
-    struct pg_cli *cli = story->cli;
-    const struct pg_decision *decision = &story->decision;
+    struct pg_cli *cli = explanation->cli;
+    const struct pg_decision *decision = &explanation->decision;
     const struct pg_finding *at_submit = pg_findings_error(decision->findings);
     const struct pg_finding *error =
-        at_submit ? at_submit : pg_findings_error(story->outcome.findings);
+        at_submit ? at_submit : pg_findings_error(explanation->outcome.findings);
     const char *verdict = "start";
     if (!decision->profile) {
         verdict = "untouched";
@@ -234,26 +237,27 @@ static void show_verdict(const struct story *story)
     json_object_set_new(cli->result, "verdict", json_string(verdict));
 }
 
-static void tell(const struct story *story)
+static void show(const struct explanation *explanation)
 {
-    json_object_set_new(story->cli->result, "notices", json_array());
-    show_profile(story);
-    show_edits(story->cli, "edits", "Edits:", all_edits(story, false));
-    show_edits(story->cli, "withheld",
-               "Edits that observe mode leaves out:", all_edits(story, true));
-    show_binds(story);
-    show_findings(story, story->decision.notices, story->decision.findings);
-    show_findings(story, story->outcome.notices, story->outcome.findings);
-    show_verdict(story);
+    json_object_set_new(explanation->cli->result, "notices", json_array());
+    show_profile(explanation);
+    show_edits(explanation->cli, "edits", "Edits:", all_edits(explanation, false));
+    show_edits(explanation->cli, "withheld",
+               "Edits that observe mode leaves out:", all_edits(explanation, true));
+    show_binds(explanation);
+    show_findings(explanation, explanation->decision.notices, explanation->decision.findings);
+    show_findings(explanation, explanation->outcome.notices, explanation->outcome.findings);
+    show_verdict(explanation);
 }
 
 static void explain(struct pg_cli *cli)
 {
-    struct story story = {cli, .config = pg_cli_config(cli)};
+    struct explanation explanation = {cli, .config = pg_cli_config(cli)};
     struct pg_error error;
-    if (!story.config)
+    if (!explanation.config)
         return;
-    if (!pg_sbatch_read(cli->pool, cli->arguments, &story.job, &story.script_path, &error)) {
+    if (!pg_sbatch_read(cli->pool, cli->arguments, &explanation.job, &explanation.script_path,
+                        &error)) {
         pg_cli_fail(cli, "%s", error.message);
         return;
     }
@@ -263,11 +267,11 @@ static void explain(struct pg_cli *cli)
         pg_cli_fail(cli, "out of memory");
         return;
     }
-    pg_supervisor_maintain(supervisor, story.config);
-    story.policy = pg_supervisor_policy(supervisor);
-    run_engines(&story);
+    pg_supervisor_maintain(supervisor, explanation.config);
+    explanation.policy = pg_supervisor_policy(supervisor);
+    run_engines(&explanation);
     pg_supervisor_destroy(supervisor);
-    tell(&story);
+    show(&explanation);
 }
 
 const struct pg_command pg_command_explain = {

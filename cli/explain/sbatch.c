@@ -176,14 +176,14 @@ static struct pg_job callers_job(struct pg_pool *pool)
 bool pg_sbatch_read(struct pg_pool *pool, pg_strings words, struct pg_job *job,
                     const char **script_path, struct pg_error *error)
 {
-    /* The command line has the last word, but must be read first to find the script. */
-    struct pg_job trial = callers_job(pool);
-    struct reading reading = {pool, &trial, words, .error = error};
+    /* The command line overrides the directives, but must be read first to find the script. */
+    struct pg_job first_pass = callers_job(pool);
+    struct reading reading = {pool, &first_pass, words, .error = error};
     if (!read_options(&reading))
         return false;
     *job = callers_job(pool);
     *script_path = reading.next < words.count ? words.items[reading.next] : NULL;
-    if (!*script_path == !trial.script)
+    if (!*script_path == !first_pass.script)
         return pg_fail(pool, error, "give either a script or --wrap");
     if (*script_path && !((job->script = read_script(pool, *script_path, error)) &&
                           read_directives(pool, job, *script_path, error)))

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* pilotguard backoff: the sources whose pilots keep failing, and a way to forgive one. */
+/* pilotguard backoff: the sources whose pilots keep failing, and a way to clear one. */
 
 #include <inttypes.h>
 #include <strings.h>
@@ -44,7 +44,7 @@ static json_t *source_json(const struct pg_cli *cli, const struct pg_backoff_sou
         pg_cli_string(cli, source->profile), "user",
         pg_cli_string(cli, pg_history_user(cli->pool, source->user_id)), "captures",
         pg_cli_string(cli, source->captures), "mode", source->observe ? "observe" : "enforce",
-        "failures", (json_int_t)source->failures, "delay", (json_int_t)source->delay, "reason",
+        "failures", (json_int_t)source->failures, "delay", (json_int_t)source->delay_s, "reason",
         pg_cli_string(cli, source->reason), "node", pg_cli_string(cli, source->node), "last_job",
         (json_int_t)source->failed_job, "last_time", (json_int_t)source->failed_at);
 }
@@ -57,9 +57,9 @@ static void add_row(struct pg_table *table, const struct pg_backoff_source *sour
                  pg_history_user(pool, source->user_id), *source->captures ? " " : "",
                  source->captures);
     pg_table_add(table, PG_PLAIN, "%" PRIu32, source->failures);
-    if (source->delay)
+    if (source->delay_s)
         pg_table_add(table, source->observe ? PG_YELLOW : PG_RED, "%s%s",
-                     pg_format_duration(pool, source->delay * PG_SECOND),
+                     pg_format_duration(pool, source->delay_s * PG_SECOND),
                      source->observe ? " if enforced" : "");
     else
         pg_table_add(table, PG_PLAIN, "none yet");

@@ -18,7 +18,7 @@
 
 struct search {
     struct pg_pool *pool;
-    struct pg_job_history *story;
+    struct pg_job_history *history;
     const char *submission;
     struct pg_record submitted; /* its profile is NULL until it is found */
 };
@@ -38,62 +38,63 @@ static bool may_hold(const char *label, const char *array_task)
     return false;
 }
 
-static const struct pg_queued_job *pick(const struct pg_job_history *story, pg_queue jobs)
+static const struct pg_queued_job *pick(const struct pg_job_history *history, pg_queue jobs)
 {
     const struct pg_queued_job *waiting = NULL;
     PG_EACH (job, jobs) {
-        if (story->array_task ? pg_equal(job->label, story->array_task) : job->id == story->id)
+        if (history->array_task ? pg_equal(job->label, history->array_task)
+                                : job->id == history->id)
             return job;
-        if (story->array_task ? may_hold(job->label, story->array_task)
-                              : pg_ends_with(job->label, "]"))
+        if (history->array_task ? may_hold(job->label, history->array_task)
+                                : pg_ends_with(job->label, "]"))
             waiting = job;
     }
     return waiting;
 }
 
-static void ask_slurm(struct pg_pool *pool, struct pg_job_history *story)
+static void ask_slurm(struct pg_pool *pool, struct pg_job_history *history)
 {
     struct pg_error error = {0};
     pg_queue queued = {0};
     bool connected = pg_controller_connect(pool, &error);
-    if (!connected || !pg_queue_load_job(pool, story->id, &queued, &error))
-        PG_PUSH(pool, &story->troubles, error.message);
-    story->job = pick(story, queued);
-    if (story->job)
-        PG_PUSH(pool, &story->sources, "queue");
-    if (story->job || (!connected && error.number != ECONNREFUSED))
+    if (!connected || !pg_queue_load_job(pool, history->id, &queued, &error))
+        PG_PUSH(pool, &history->troubles, error.message);
+    history->job = pick(history, queued);
+    if (history->job)
+        PG_PUSH(pool, &history->sources, "queue");
+    if (history->job || (!connected && error.number != ECONNREFUSED))
         return;
 
     pg_queue accounted = {0};
-    const char *id = story->array_task ? story->array_task : pg_format(pool, "%u", story->id);
+    const char *id = history->array_task ? history->array_task : pg_format(pool, "%u", history->id);
     if (!pg_accounting_load_job(pool, id, &accounted, &error))
-        PG_PUSH(pool, &story->troubles, error.message);
+        PG_PUSH(pool, &history->troubles, error.message);
     /* Accounting learns a job's AdminComment only at its end. */
-    const struct pg_queued_job *job = pick(story, accounted);
-    story->job = job && job->ended ? job : NULL;
-    if (story->job)
-        PG_PUSH(pool, &story->sources, "accounting");
+    const struct pg_queued_job *job = pick(history, accounted);
+    history->job = job && job->ended ? job : NULL;
+    if (history->job)
+        PG_PUSH(pool, &history->sources, "accounting");
 }
 
-/* Job ids come round again, so a record of another submission starts the story afresh. */
+/* Slurm reuses job ids, so a record of another submission discards those found so far. */
 static void visit_job(const struct pg_record *record, void *context)
 {
     struct search *search = context;
-    struct pg_job_history *story = search->story;
-    if (story->array_task ? !pg_equal(record->array_task, story->array_task)
-                          : record->job_id != story->id)
+    struct pg_job_history *history = search->history;
+    if (history->array_task ? !pg_equal(record->array_task, history->array_task)
+                            : record->job_id != history->id)
         return;
     if (record->submission && !pg_equal(record->submission, search->submission)) {
         if (search->submission)
-            story->records.count = 0;
+            history->records.count = 0;
         search->submission = pg_copy(search->pool, record->submission);
     }
     bool repeats = record->event == PG_EVENT_STEP || record->event == PG_EVENT_UPDATE;
-    if (!repeats || story->records.count < MOST_REPEATS)
-        PG_PUSH(search->pool, &story->records, pg_record_copy(search->pool, record));
+    if (!repeats || history->records.count < MOST_REPEATS)
+        PG_PUSH(search->pool, &history->records, pg_record_copy(search->pool, record));
 }
 
-/* Only a launch brings a job's id and its submission's together. Before one, this must do. */
+/* Only a launch's record links a job id to its submission. Until then, match by their fields. */
 static bool resembles(const struct pg_record *record, const struct pg_queued_job *job)
 {
     bool delayed = record->delay && !record->observe;
@@ -108,17 +109,17 @@ static void visit_submission(const struct pg_record *record, void *context)
     struct search *search = context;
     if (record->event == PG_EVENT_SUBMIT &&
         (search->submission ? pg_equal(record->submission, search->submission)
-                            : resembles(record, search->story->job)))
+                            : resembles(record, search->history->job)))
         search->submitted = pg_record_copy(search->pool, record);
 }
 
 static void forget_earlier_job(struct search *search)
 {
-    struct pg_job_history *story = search->story;
-    const struct pg_queued_job *job = story->job;
-    if (job && !job->restarts && story->records.count &&
-        story->records.items[story->records.count - 1].time < job->submitted) {
-        story->records.count = 0;
+    struct pg_job_history *history = search->history;
+    const struct pg_queued_job *job = history->job;
+    if (job && !job->restarts && history->records.count &&
+        history->records.items[history->records.count - 1].time < job->submitted) {
+        history->records.count = 0;
         search->submission = NULL;
     }
 }
@@ -126,12 +127,12 @@ static void forget_earlier_job(struct search *search)
 static void read_journal(struct search *search, const char *data_dir, bool tagged)
 {
     struct pg_pool *pool = search->pool;
-    struct pg_job_history *story = search->story;
+    struct pg_job_history *history = search->history;
     struct pg_error error;
     struct pg_journal_query query = {
-        .containing = pg_format(pool, "%u", story->id), .visit = visit_job, .context = search};
+        .containing = pg_format(pool, "%u", history->id), .visit = visit_job, .context = search};
     if (!pg_journal_read(pool, data_dir, &query, &error)) {
-        PG_PUSH(pool, &story->troubles, pg_history_advice(pool, &error));
+        PG_PUSH(pool, &history->troubles, pg_history_advice(pool, &error));
         data_dir = pg_user_journal_folder(pool, data_dir, getuid());
         if (error.number != EACCES || !pg_journal_read(pool, data_dir, &query, &error))
             return;
@@ -141,15 +142,15 @@ static void read_journal(struct search *search, const char *data_dir, bool tagge
     query.visit = visit_submission;
     query.containing = search->submission;
     if (!search->submission && tagged)
-        query.since = story->job->submitted - 1;
+        query.since = history->job->submitted - 1;
     if (search->submission || tagged)
         pg_journal_read(pool, data_dir, &query, &error);
-    if (story->records.count || search->submitted.profile)
-        PG_PUSH(pool, &story->sources, "journal");
+    if (history->records.count || search->submitted.profile)
+        PG_PUSH(pool, &history->sources, "journal");
 }
 
 static struct pg_record from_tag(const struct pg_queued_job *job, const struct pg_tag *tag,
-                                 enum pg_event event, int64_t time)
+                                 enum pg_event event, pg_unix_time time)
 {
     return (struct pg_record){.time = time,
                               .event = event,
@@ -169,11 +170,11 @@ static void add_finding(struct pg_pool *pool, struct pg_record *record, const ch
                 (struct pg_finding){reason, severity, reason->meaning, NULL, reason->remedy});
 }
 
-static void add_launch_from_tag(struct pg_pool *pool, struct pg_job_history *story,
+static void add_launch_from_tag(struct pg_pool *pool, struct pg_job_history *history,
                                 const struct pg_tag *tag)
 {
     bool ended_early = pg_equal(tag->reason, pg_reasons[PG_SHORT_RUN].name);
-    struct pg_record launch = from_tag(story->job, tag, PG_EVENT_LAUNCH, story->job->started);
+    struct pg_record launch = from_tag(history->job, tag, PG_EVENT_LAUNCH, history->job->started);
     if (tag->reason && !ended_early) {
         launch.reason = tag->reason;
         launch.outcome =
@@ -182,47 +183,49 @@ static void add_launch_from_tag(struct pg_pool *pool, struct pg_job_history *sto
     }
     PG_EACH (warning, tag->warnings)
         add_finding(pool, &launch, *warning, PG_WARNING);
-    PG_PUSH(pool, &story->records, launch);
+    PG_PUSH(pool, &history->records, launch);
 
     if (ended_early) {
-        struct pg_record end = from_tag(story->job, tag, PG_EVENT_END, story->job->ended);
+        struct pg_record end = from_tag(history->job, tag, PG_EVENT_END, history->job->ended);
         end.outcome = PG_OUTCOME_ENDED_EARLY;
         end.reason = tag->reason;
         add_finding(pool, &end, tag->reason, PG_WARNING);
-        PG_PUSH(pool, &story->records, end);
+        PG_PUSH(pool, &history->records, end);
     }
-    story->from_tag = true;
+    history->from_tag = true;
 }
 
-static void put_first(struct pg_pool *pool, struct pg_job_history *story, struct pg_record first)
+static void put_first(struct pg_pool *pool, struct pg_job_history *history, struct pg_record first)
 {
-    __typeof__(story->records) records = {0};
+    __typeof__(history->records) records = {0};
     PG_PUSH(pool, &records, first);
-    PG_EACH (record, story->records)
+    PG_EACH (record, history->records)
         PG_PUSH(pool, &records, *record);
-    story->records = records;
+    history->records = records;
 }
 
-static bool has_launch(const struct pg_job_history *story)
+static bool has_launch(const struct pg_job_history *history)
 {
-    PG_EACH (record, story->records)
+    PG_EACH (record, history->records)
         if (record->event == PG_EVENT_LAUNCH)
             return true;
     return false;
 }
 
-void pg_job_history_gather(struct pg_pool *pool, const char *data_dir, struct pg_job_history *story)
+void pg_job_history_gather(struct pg_pool *pool, const char *data_dir,
+                           struct pg_job_history *history)
 {
-    ask_slurm(pool, story);
+    ask_slurm(pool, history);
     struct pg_tag tag;
-    bool tagged = story->job && pg_tag_read(pool, story->job->admin_comment, &tag);
-    struct search search = {.pool = pool, .story = story};
+    bool tagged = history->job && pg_tag_read(pool, history->job->admin_comment, &tag);
+    struct search search = {.pool = pool, .history = history};
     read_journal(&search, data_dir, tagged);
 
     if (search.submitted.profile)
-        put_first(pool, story, search.submitted);
+        put_first(pool, history, search.submitted);
     else if (tagged)
-        put_first(pool, story, from_tag(story->job, &tag, PG_EVENT_SUBMIT, story->job->submitted));
-    if (tagged && tag.launch != PG_LAUNCH_NONE && !has_launch(story))
-        add_launch_from_tag(pool, story, &tag);
+        put_first(pool, history,
+                  from_tag(history->job, &tag, PG_EVENT_SUBMIT, history->job->submitted));
+    if (tagged && tag.launch != PG_LAUNCH_NONE && !has_launch(history))
+        add_launch_from_tag(pool, history, &tag);
 }

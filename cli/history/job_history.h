@@ -13,12 +13,12 @@ struct pg_job_history {
 
     const struct pg_queued_job *job;   /* NULL if Slurm does not know it */
     PG_LIST(struct pg_record) records; /* oldest first; none if it is no pilot */
-    bool from_tag;                     /* the journal lacks its launch, so the tag had to do */
-    pg_strings sources;                /* of "queue", "accounting" and "journal" */
-    pg_strings troubles;               /* why some of those could not be asked */
+    bool from_tag;       /* the journal lacks its launch, so that was read from the tag */
+    pg_strings sources;  /* of "queue", "accounting" and "journal" */
+    pg_strings troubles; /* why some of those could not be asked */
 };
 
 void pg_job_history_gather(struct pg_pool *pool, const char *data_dir,
-                           struct pg_job_history *story);
+                           struct pg_job_history *history);
 
 #endif

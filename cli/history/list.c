@@ -97,14 +97,14 @@ static bool passes(const struct filter *filter, const struct pilot *pilot)
 }
 
 static const struct health *health_of(struct pg_pool *pool, const struct pg_snapshot *snapshot,
-                                      pg_patients patients, const struct pg_queued_job *job)
+                                      pg_node_views views, const struct pg_queued_job *job)
 {
     if (job->pending && !job->completing)
         return job->held ? &held : &waiting;
     pg_strings names = pg_hostlist_expand(pool, job->nodes);
     PG_EACH (name, names) {
-        const struct pg_patient *patient = pg_patient_named(snapshot, patients, *name);
-        if (patient && pg_patient_sign_of_death(snapshot, patient))
+        const struct pg_node_view *view = pg_node_view_named(snapshot, views, *name);
+        if (view && pg_node_view_sign_of_death(snapshot, view))
             return job->completing ? &zombie : &unreachable;
     }
     return job->completing ? &ending : &running;
@@ -119,14 +119,14 @@ static int by_id(const void *one, const void *other)
 static pilots find_pilots(struct pg_pool *pool, const struct filter *filter,
                           const struct pg_snapshot *snapshot, pg_queue jobs)
 {
-    pg_patients patients = pg_patients_of(pool, snapshot);
+    pg_node_views views = pg_node_views_of(pool, snapshot);
     pilots found = {0};
     PG_EACH (job, jobs) {
         struct pilot pilot = {.job = job};
         if (!(job->pending || job->active || job->completing) ||
             !pg_tag_read(pool, job->admin_comment, &pilot.tag))
             continue;
-        pilot.health = health_of(pool, snapshot, patients, job);
+        pilot.health = health_of(pool, snapshot, views, job);
         if (passes(filter, &pilot))
             PG_PUSH(pool, &found, pilot);
     }

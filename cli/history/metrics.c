@@ -137,7 +137,7 @@ static void add_backoff(struct page *page, struct pg_status *status)
     unsigned counts[2] = {0};
     PG_EACH (source, status->sources) {
         pg_backoff_settle(source, time(NULL));
-        counts[source->observe] += source->delay > 0;
+        counts[source->observe] += source->delay_s > 0;
     }
     begin_family(page, "backoff_sources", "gauge", "Sources whose new pilots wait, or would.");
     add_sample(page, "", "mode", "enforce", counts[false]);

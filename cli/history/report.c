@@ -77,7 +77,7 @@ static void print_omitted(const struct report *report, const struct pg_group *gr
         pg_cli_print(report->cli, "and %zu more; --top 0 shows all\n", omitted);
 }
 
-/* A column of noughts alone is left out. */
+/* A column that holds only zeros is left out. */
 static bool column_is_used(const struct pg_group *group, size_t total)
 {
     PG_EACH (row, group->rows)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* pilotguard why: one job's story, in plain words. */
+/* pilotguard why: one job's history, in plain words. */
 
 #include <string.h>
 #include <sys/wait.h>
@@ -25,7 +25,7 @@ static const char *const sentences[PG_EVENT_COUNT][PG_OUTCOME_COUNT] = {
 static const enum pg_colour colours[PG_OUTCOME_COUNT] = {PG_GREEN, PG_RED, PG_YELLOW, PG_YELLOW};
 
 /* 12, 12_3 for a task of an array, or 12+1 for a component, whose own id is the sum. */
-static bool parse_job_id(struct pg_pool *pool, const char *word, struct pg_job_history *story)
+static bool parse_job_id(struct pg_pool *pool, const char *word, struct pg_job_history *history)
 {
     const char *mark = word + strcspn(word, "_+");
     uint64_t id;
@@ -33,45 +33,45 @@ static bool parse_job_id(struct pg_pool *pool, const char *word, struct pg_job_h
     if (!pg_parse_number(pg_copy_bytes(pool, word, (size_t)(mark - word)), INT32_MAX, &id) ||
         id == 0 || (*mark && !pg_parse_number(mark + 1, INT32_MAX, &part)))
         return false;
-    story->id = (uint32_t)(*mark == '+' ? id + part : id);
+    history->id = (uint32_t)(*mark == '+' ? id + part : id);
     if (*mark == '_')
-        story->array_task = pg_format(pool, "%u_%u", story->id, (unsigned)part);
+        history->array_task = pg_format(pool, "%u_%u", history->id, (unsigned)part);
     return true;
 }
 
-static const char *job_name(const struct pg_job_history *story)
+static const char *job_name(const struct pg_job_history *history)
 {
-    if (story->job)
-        return story->job->name;
-    return pg_pairs_get(story->records.items[0].job, "name");
+    if (history->job)
+        return history->job->name;
+    return pg_pairs_get(history->records.items[0].job, "name");
 }
 
-/* An array's own id is also that of its last task, whose story could be taken for that of all. */
-static const char *unasked_task(const struct pg_job_history *story)
+/* An array's own id is also that of its last task, whose history could be taken for that of all. */
+static const char *unasked_task(const struct pg_job_history *history)
 {
-    if (story->array_task)
+    if (history->array_task)
         return NULL;
-    PG_EACH (record, story->records)
+    PG_EACH (record, history->records)
         if (record->array_task)
             return record->array_task;
-    const char *label = story->job ? story->job->label : "";
+    const char *label = history->job ? history->job->label : "";
     return strchr(label, '_') && !strchr(label, '[') ? label : NULL;
 }
 
-static void introduce(struct pg_cli *cli, const char *id, const struct pg_job_history *story)
+static void show_heading(struct pg_cli *cli, const char *id, const struct pg_job_history *history)
 {
     struct pg_pool *pool = cli->pool;
-    const struct pg_record *first = story->records.items;
-    const char *name = job_name(story);
+    const struct pg_record *first = history->records.items;
+    const char *name = job_name(history);
     const char *user = pg_history_user(pool, first->user_id);
     const char *captures = pg_record_captures(pool, first);
     const char *line = pg_format(pool, "Job %s%s is %s's pilot of profile \"%s\"%s%s.", id,
                                  name ? pg_format(pool, " (%s)", name) : "", user, first->profile,
                                  *captures ? ", with " : "", captures);
     pg_cli_print(cli, "%s\n", pg_printable(pool, line));
-    if (unasked_task(story))
+    if (unasked_task(history))
         pg_cli_print(cli, "It is the array task %s; each other task has a story of its own.\n",
-                     pg_printable(pool, unasked_task(story)));
+                     pg_printable(pool, unasked_task(history)));
     if (first->observe)
         pg_cli_print(cli, "It is only observed: pilotguard changes and refuses nothing.\n");
     pg_cli_print(cli, "\n");
@@ -86,7 +86,7 @@ static void introduce(struct pg_cli *cli, const char *id, const struct pg_job_hi
     json_object_set_new(cli->result, "mode", json_string(first->observe ? "observe" : "enforce"));
 }
 
-static const char *aside(struct pg_pool *pool, const struct pg_record *record)
+static const char *details_of(struct pg_pool *pool, const struct pg_record *record)
 {
     struct pg_text text = {.pool = pool};
     if (record->reason && !record->findings.count)
@@ -104,7 +104,7 @@ static const char *aside(struct pg_pool *pool, const struct pg_record *record)
     return pg_printable(pool, pg_text_string(&text));
 }
 
-/* What did not stop the pilot is no error of its story. */
+/* A finding that did not stop the pilot is not reported as an error. */
 static void report_findings(struct pg_cli *cli, const struct pg_record *record)
 {
     PG_EACH (each, record->findings) {
@@ -120,7 +120,7 @@ static void report_findings(struct pg_cli *cli, const struct pg_record *record)
         cli->status = PG_CLI_FOUND;
 }
 
-static json_t *tell(struct pg_cli *cli, const struct pg_record *record)
+static json_t *show_record(struct pg_cli *cli, const struct pg_record *record)
 {
     struct pg_pool *pool = cli->pool;
     const char *sentence = sentences[record->event][record->outcome];
@@ -128,7 +128,7 @@ static json_t *tell(struct pg_cli *cli, const struct pg_record *record)
                  record->node ? pg_printable(pool, pg_format(pool, "%s: ", record->node)) : "",
                  pg_paint(pool, colours[record->outcome],
                           sentence ? sentence : pg_outcome_names[record->outcome]),
-                 aside(pool, record));
+                 details_of(pool, record));
     report_findings(cli, record);
     return json_pack("{sI ss ss so so sI}", "time", (json_int_t)record->time, "event",
                      pg_event_names[record->event], "outcome", pg_outcome_names[record->outcome],
@@ -136,9 +136,9 @@ static json_t *tell(struct pg_cli *cli, const struct pg_record *record)
                      pg_cli_string(cli, record->node), "delay", (json_int_t)record->delay);
 }
 
-static void conclude(struct pg_cli *cli, const struct pg_job_history *story)
+static void show_conclusion(struct pg_cli *cli, const struct pg_job_history *history)
 {
-    const struct pg_queued_job *job = story->job;
+    const struct pg_queued_job *job = history->job;
     if (!job) {
         pg_cli_print(cli, "\nNeither the queue nor accounting tells of it now.\n");
         return;
@@ -149,52 +149,52 @@ static void conclude(struct pg_cli *cli, const struct pg_job_history *story)
     if (job->pending && !job->held && job->eligible > time(NULL))
         pg_cli_print(cli, ", not to begin before %s", pg_history_time(cli->pool, job->eligible));
     pg_cli_print(cli, ".\n");
-    if (story->from_tag && json_array_size(json_object_get(cli->result, "findings")))
+    if (history->from_tag && json_array_size(json_object_get(cli->result, "findings")))
         pg_cli_print(cli, "This is what its tag says; the job's own output has the details.\n");
 }
 
-static void tell_story(struct pg_cli *cli, const char *id, const struct pg_job_history *story)
+static void show_history(struct pg_cli *cli, const char *id, const struct pg_job_history *history)
 {
     json_t *events = json_array();
     json_t *sources = json_array();
     json_object_set_new(cli->result, "job", json_string(id));
-    json_object_set_new(cli->result, "pilot", json_boolean(story->records.count));
+    json_object_set_new(cli->result, "pilot", json_boolean(history->records.count));
     json_object_set_new(cli->result, "state",
-                        pg_cli_string(cli, story->job ? story->job->state : NULL));
+                        pg_cli_string(cli, history->job ? history->job->state : NULL));
     json_object_set_new(cli->result, "events", events);
     json_object_set_new(cli->result, "sources", sources);
-    PG_EACH (source, story->sources)
+    PG_EACH (source, history->sources)
         json_array_append_new(sources, json_string(*source));
 
-    if (!story->records.count) {
+    if (!history->records.count) {
         pg_cli_print(cli, "Job %s is not a pilot, so pilotguard left it alone.\n", id);
         return;
     }
-    introduce(cli, id, story);
-    PG_EACH (record, story->records)
-        json_array_append_new(events, tell(cli, record));
-    conclude(cli, story);
+    show_heading(cli, id, history);
+    PG_EACH (record, history->records)
+        json_array_append_new(events, show_record(cli, record));
+    show_conclusion(cli, history);
 }
 
 static void run(struct pg_cli *cli)
 {
     const char *id = cli->arguments.items[0];
-    struct pg_job_history story = {0};
-    if (!parse_job_id(cli->pool, id, &story)) {
+    struct pg_job_history history = {0};
+    if (!parse_job_id(cli->pool, id, &history)) {
         pg_cli_fail(cli, "\"%s\" is not a job id such as 1234 or 1234_5", id);
         return;
     }
     const char *data_dir = pg_history_folder(cli);
     if (!data_dir)
         return;
-    pg_job_history_gather(cli->pool, data_dir, &story);
-    if (story.job || story.records.count) {
-        tell_story(cli, id, &story);
+    pg_job_history_gather(cli->pool, data_dir, &history);
+    if (history.job || history.records.count) {
+        show_history(cli, id, &history);
         return;
     }
     pg_cli_fail(cli, "found nothing about job %s in the queue, in accounting or in the journal",
                 id);
-    PG_EACH (trouble, story.troubles)
+    PG_EACH (trouble, history.troubles)
         pg_cli_fail(cli, "%s", *trouble);
 }
 

@@ -69,8 +69,8 @@ static bool run_command(const struct pg_steps *steps, const char *option)
                                             WEXITSTATUS(shell.status));
 }
 
-/* Slurm's start times are whole seconds, so only a new second tells new daemons from old ones. */
-static int64_t next_second(void)
+/* Slurm's start times are whole seconds, so a new daemon must start in a later one than the old. */
+static pg_unix_time next_second(void)
 {
     time_t old = time(NULL);
     while (time(NULL) == old)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The preflight: can SlurmUser use all of StateSaveLocation? A walk as root proves nothing. */
+/* The preflight: can SlurmUser use all of StateSaveLocation? Root would pass every test. */
 
 #include <errno.h>
 #include <fts.h>

@@ -3,14 +3,15 @@
 #ifndef PG_CLI_RESTART_STEPS_H
 #define PG_CLI_RESTART_STEPS_H
 
+#include "base/units.h"
 #include "cli/cli.h"
 #include "slurm/client/nodes.h"
 
 struct pg_steps {
     struct pg_cli *cli;
-    pg_millis timeout; /* for each step */
-    pg_strings nodes;  /* those that must register; none for all that are in service */
-    int64_t since;     /* a daemon counts only if it started at or after this time */
+    pg_millis timeout;  /* for each step */
+    pg_strings nodes;   /* those that must register; none for all that are in service */
+    pg_unix_time since; /* a daemon counts only if it started at or after this time */
 };
 
 /* Reads --timeout and --nodes. */

@@ -32,7 +32,7 @@ static void run(struct pg_cli *cli)
         pg_cli_fail(cli, "--since takes seconds since the epoch, not \"%s\"", since);
         return;
     }
-    steps.since = (int64_t)time;
+    steps.since = (pg_unix_time)time;
 
     for (size_t i = 0; i < PG_COUNT(waits); i++) {
         if (pg_equal(waits[i].name, cli->arguments.items[0])) {

@@ -8,6 +8,8 @@
 #include "base/pool.h"
 
 typedef int64_t pg_millis;
+typedef int64_t pg_seconds;
+typedef int64_t pg_unix_time; /* seconds since the epoch */
 
 #define PG_SECOND ((pg_millis)1000)
 #define PG_MINUTE (60 * PG_SECOND)

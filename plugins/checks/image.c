@@ -100,7 +100,7 @@ static struct pg_finding *report_unknown(struct pg_check *check, const char *ima
     return finding;
 }
 
-/* Only the runtime's last words are quoted: the image's own start-up may print anything. */
+/* Only the runtime's last output is quoted: the image's own start-up may print anything. */
 static void report_failure(struct pg_check *check, const char *image, const char *output)
 {
     const char *fatal = strstr(output, "FATAL:");

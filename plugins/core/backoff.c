@@ -5,11 +5,11 @@
 #include <stdio.h>
 #include <string.h>
 
-/* All in seconds. */
 #define FIRST_DELAY_S 30
-#define RETENTION_S 3600    /* how long a quiet source is remembered, beyond its delay */
-#define EXCUSE_PERIOD_S 600 /* how long a success elsewhere excuses failures on a suspect node */
-#define TRIAL_SLACK_S 2     /* for a short-run's verdict to arrive */
+#define RETENTION_S 3600 /* how long a quiet source is remembered, beyond its delay */
+#define NODE_SUSPECT_PERIOD_S                                                                      \
+    600                   /* after a success elsewhere, a suspect node's failures do not count */
+#define VERDICT_SLACK_S 2 /* for a short-run's verdict to arrive */
 
 #define SET_TEXT(member, text) set_text(member, sizeof(member), text)
 
@@ -48,7 +48,7 @@ static struct pg_backoff_source *find(struct pg_backoff *table, uint64_t id)
     return NULL;
 }
 
-/* The least loss in a set: the fewest failures, then the soonest forgotten. */
+/* The entry to evict from a set: the one with the fewest failures, then the soonest to expire. */
 static struct pg_backoff_source *make_room(struct pg_backoff *table, uint64_t id)
 {
     struct pg_backoff_source *set = set_of(table, id);
@@ -92,18 +92,18 @@ static void succeed(struct pg_backoff_source *source, uint64_t node, time_t now)
         struct pg_failed_node *failed = &source->failed_nodes[i];
         *failed = (struct pg_failed_node){failed->node == node ? 0 : failed->node, true};
     }
-    source->failures = source->delay = 0;
+    source->failures = source->delay_s = 0;
     source->succeeded_at = now;
-    remember_until(source, now + EXCUSE_PERIOD_S);
+    remember_until(source, now + NODE_SUSPECT_PERIOD_S);
 }
 
 void pg_backoff_settle(struct pg_backoff_source *source, time_t now)
 {
-    for (size_t i = 0; i < PG_COUNT(source->trials); i++) {
-        struct pg_trial *trial = &source->trials[i];
-        if (trial->job_id && trial->due <= now) {
-            succeed(source, trial->node, trial->due);
-            trial->job_id = 0;
+    for (size_t i = 0; i < PG_COUNT(source->pending_starts); i++) {
+        struct pg_pending_start *pending = &source->pending_starts[i];
+        if (pending->job_id && pending->due <= now) {
+            succeed(source, pending->node, pending->due);
+            pending->job_id = 0;
         }
     }
     if (source->forget_at <= now)
@@ -121,8 +121,8 @@ static struct pg_backoff_source *look_up(struct pg_backoff *table, const struct 
     return source->id && same ? source : NULL;
 }
 
-static struct pg_backoff_source *admit(struct pg_backoff *table, const struct pg_record *record,
-                                       const char *captures)
+static struct pg_backoff_source *add_source(struct pg_backoff *table,
+                                            const struct pg_record *record, const char *captures)
 {
     uint64_t id = pg_backoff_id(record);
     pg_backoff_clear(table, id);
@@ -134,13 +134,13 @@ static struct pg_backoff_source *admit(struct pg_backoff *table, const struct pg
     return source;
 }
 
-static uint32_t delay_after(const struct pg_profile *profile, uint32_t failures)
+static uint32_t delay_s_after(const struct pg_profile *profile, uint32_t failures)
 {
     if (!profile->backoff_after || failures < profile->backoff_after)
         return 0;
     uint64_t doublings = failures - profile->backoff_after;
-    pg_millis delay = (pg_millis)FIRST_DELAY_S << (doublings < 24 ? doublings : 24);
-    pg_millis most = profile->backoff_max / PG_SECOND;
+    pg_seconds delay = (pg_seconds)FIRST_DELAY_S << (doublings < 24 ? doublings : 24);
+    pg_seconds most = profile->backoff_max / PG_SECOND;
     return (uint32_t)(delay < most ? delay : most);
 }
 
@@ -150,30 +150,30 @@ struct pg_wait pg_backoff_wait(struct pg_backoff *table, const struct pg_profile
     struct pg_backoff_source *source = look_up(table, record);
     if (!source)
         return (struct pg_wait){0};
-    source->delay = delay_after(profile, source->failures);
-    return (struct pg_wait){source->delay, source->failures};
+    source->delay_s = delay_s_after(profile, source->failures);
+    return (struct pg_wait){source->delay_s, source->failures};
 }
 
 /* A job id of 0 finds a free one. */
-static struct pg_trial *trial_of(struct pg_backoff_source *source, uint32_t job_id)
+static struct pg_pending_start *pending_start_of(struct pg_backoff_source *source, uint32_t job_id)
 {
-    for (size_t i = 0; i < PG_COUNT(source->trials); i++)
-        if (source->trials[i].job_id == job_id)
-            return &source->trials[i];
+    for (size_t i = 0; i < PG_COUNT(source->pending_starts); i++)
+        if (source->pending_starts[i].job_id == job_id)
+            return &source->pending_starts[i];
     return NULL;
 }
 
-/* With every trial taken, a start is passed over: any of the older ones will do as a success. */
+/* With no free slot the start is not tracked: any older pending one can still end the streak. */
 static void start(struct pg_backoff_source *source, const struct pg_profile *profile,
                   const struct pg_record *record)
 {
-    struct pg_trial *trial = trial_of(source, 0);
+    struct pg_pending_start *pending = pending_start_of(source, 0);
     uint64_t node = mix(0, record->node);
     if (!profile->min_run_time) {
         succeed(source, node, record->time);
-    } else if (trial) {
-        time_t due = record->time + profile->min_run_time / PG_SECOND + TRIAL_SLACK_S;
-        *trial = (struct pg_trial){record->job_id, node, due};
+    } else if (pending) {
+        time_t due = record->time + profile->min_run_time / PG_SECOND + VERDICT_SLACK_S;
+        *pending = (struct pg_pending_start){record->job_id, node, due};
         remember_until(source, due + 1);
     }
 }
@@ -184,17 +184,17 @@ static bool counts_against(const struct pg_backoff_source *source, const struct 
     bool counted = record->event == PG_EVENT_END && record->job_id == source->failed_job;
     uint64_t node = mix(0, record->node);
     const struct pg_failed_node *failed = &source->failed_nodes[place_of(source, node)];
-    bool excused = node && failed->node == node && failed->suspect &&
-                   record->time - EXCUSE_PERIOD_S < source->succeeded_at;
-    return !counted && !excused;
+    bool is_nodes_fault = node && failed->node == node && failed->suspect &&
+                          record->time - NODE_SUSPECT_PERIOD_S < source->succeeded_at;
+    return !counted && !is_nodes_fault;
 }
 
 static uint32_t fail(struct pg_backoff_source *source, const struct pg_profile *profile,
                      const struct pg_record *record)
 {
-    struct pg_trial *trial = trial_of(source, record->job_id);
-    if (trial)
-        trial->job_id = 0;
+    struct pg_pending_start *pending = pending_start_of(source, record->job_id);
+    if (pending)
+        pending->job_id = 0;
     if (!counts_against(source, record))
         return 0;
 
@@ -204,8 +204,8 @@ static uint32_t fail(struct pg_backoff_source *source, const struct pg_profile *
     note_failed_node(source, (struct pg_failed_node){mix(0, record->node), false});
     SET_TEXT(source->reason, record->reason);
     SET_TEXT(source->node, record->node);
-    source->delay = delay_after(profile, source->failures);
-    remember_until(source, record->time + source->delay + RETENTION_S);
+    source->delay_s = delay_s_after(profile, source->failures);
+    remember_until(source, record->time + source->delay_s + RETENTION_S);
     return source->failures;
 }
 
@@ -219,7 +219,7 @@ uint32_t pg_backoff_learn(struct pg_backoff *table, const struct pg_profile *pro
 
     struct pg_backoff_source *source = look_up(table, record);
     if (!source && (failed || profile->min_run_time))
-        source = admit(table, record, captures);
+        source = add_source(table, record, captures);
     if (source && started)
         start(source, profile, record);
     return source && failed ? fail(source, profile, record) : 0;
@@ -238,12 +238,14 @@ void pg_backoff_clear(struct pg_backoff *table, uint64_t id)
         *source = (struct pg_backoff_source){0};
 }
 
-/* What is saved of a source, under the members' own names. */
+#define DELAY_KEY "delay"
+#define PENDING_START_KEY "trial"
+
+/* These members' names are their stored keys, so none may be renamed. */
 #define SAVED_MEMBERS(NUMBER, TEXT)                                                                \
     NUMBER(id);                                                                                    \
     NUMBER(user_id);                                                                               \
     NUMBER(failures);                                                                              \
-    NUMBER(delay);                                                                                 \
     NUMBER(observe);                                                                               \
     NUMBER(forget_at);                                                                             \
     NUMBER(failed_at);                                                                             \
@@ -260,12 +262,13 @@ pg_pairs pg_backoff_encode(struct pg_pool *pool, const struct pg_backoff_source 
 #define PUT_NUMBER(member) pg_pairs_add_number(pool, &message, #member, (long long)source->member)
 #define PUT_TEXT(member) pg_pairs_add(pool, &message, #member, source->member)
     SAVED_MEMBERS(PUT_NUMBER, PUT_TEXT);
-    for (size_t i = 0; i < PG_COUNT(source->trials); i++) {
-        const struct pg_trial *trial = &source->trials[i];
-        if (trial->job_id)
-            pg_pairs_add(pool, &message, "trial",
-                         pg_format(pool, "%" PRIu32 " %" PRIu64 " %lld", trial->job_id, trial->node,
-                                   (long long)trial->due));
+    pg_pairs_add_number(pool, &message, DELAY_KEY, source->delay_s);
+    for (size_t i = 0; i < PG_COUNT(source->pending_starts); i++) {
+        const struct pg_pending_start *pending = &source->pending_starts[i];
+        if (pending->job_id)
+            pg_pairs_add(pool, &message, PENDING_START_KEY,
+                         pg_format(pool, "%" PRIu32 " %" PRIu64 " %lld", pending->job_id,
+                                   pending->node, (long long)pending->due));
     }
     for (size_t i = PG_BACKOFF_NODES; i-- > 0;) {
         const struct pg_failed_node *failed = &source->failed_nodes[i];
@@ -276,7 +279,7 @@ pg_pairs pg_backoff_encode(struct pg_pool *pool, const struct pg_backoff_source 
     return message;
 }
 
-static struct pg_trial decode_trial(struct pg_pool *pool, const char *text)
+static struct pg_pending_start decode_pending_start(struct pg_pool *pool, const char *text)
 {
     pg_strings words = pg_split(pool, text, ' ');
     uint64_t job_id;
@@ -285,8 +288,8 @@ static struct pg_trial decode_trial(struct pg_pool *pool, const char *text)
     if (words.count == 3 && pg_parse_number(words.items[0], UINT32_MAX, &job_id) &&
         pg_parse_number(words.items[1], INT64_MAX, &node) &&
         pg_parse_number(words.items[2], INT64_MAX / 2, &due))
-        return (struct pg_trial){(uint32_t)job_id, node, (time_t)due};
-    return (struct pg_trial){0};
+        return (struct pg_pending_start){(uint32_t)job_id, node, (time_t)due};
+    return (struct pg_pending_start){0};
 }
 
 struct pg_backoff_source pg_backoff_decode(struct pg_pool *pool, pg_pairs message)
@@ -296,9 +299,10 @@ struct pg_backoff_source pg_backoff_decode(struct pg_pool *pool, pg_pairs messag
     source.member = (__typeof__(source.member))pg_pairs_get_number(message, #member, 0)
 #define GET_TEXT(member) SET_TEXT(source.member, pg_pairs_get(message, #member))
     SAVED_MEMBERS(GET_NUMBER, GET_TEXT);
-    pg_strings trials = pg_pairs_get_all(pool, message, "trial");
-    for (size_t i = 0; i < trials.count && i < PG_COUNT(source.trials); i++)
-        source.trials[i] = decode_trial(pool, trials.items[i]);
+    source.delay_s = (uint32_t)pg_pairs_get_number(message, DELAY_KEY, 0);
+    pg_strings pending_starts = pg_pairs_get_all(pool, message, PENDING_START_KEY);
+    for (size_t i = 0; i < pending_starts.count && i < PG_COUNT(source.pending_starts); i++)
+        source.pending_starts[i] = decode_pending_start(pool, pending_starts.items[i]);
     PG_EACH (pair, message) {
         struct pg_failed_node failed = {.suspect = pg_equal(pair->key, "suspect_node")};
         if ((failed.suspect || pg_equal(pair->key, "failed_node")) &&

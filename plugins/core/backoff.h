@@ -11,8 +11,8 @@
 #define PG_BACKOFF_WAYS 8
 #define PG_BACKOFF_NODES 32
 
-/* Under MinRunTime, a start that is no success yet. */
-struct pg_trial {
+/* Under MinRunTime, a start that counts as a success once `due` passes without a short-run. */
+struct pg_pending_start {
     uint32_t job_id; /* 0 for none */
     uint64_t node;   /* a hash of its name */
     time_t due;
@@ -21,7 +21,7 @@ struct pg_trial {
 /* A node on which the source has failed, and not succeeded since. */
 struct pg_failed_node {
     uint64_t node; /* a hash of its name; 0 for none */
-    bool suspect;  /* another has succeeded since, so its failures are its own for a while */
+    bool suspect;  /* the source has since succeeded elsewhere, so the node is blamed */
 };
 
 /* Holds no pointer. A text that does not fit ends in "...", and is only ever shown. */
@@ -29,7 +29,7 @@ struct pg_backoff_source {
     uint64_t id; /* 0 for a free place */
     uint32_t user_id;
     uint32_t failures; /* in a row */
-    uint32_t delay;    /* seconds, as last worked out */
+    uint32_t delay_s;  /* as last worked out */
     bool observe;      /* they were only observed */
     time_t forget_at;
 
@@ -38,7 +38,7 @@ struct pg_backoff_source {
     time_t succeeded_at;
     struct pg_failed_node failed_nodes[PG_BACKOFF_NODES]; /* the latest first */
 
-    struct pg_trial trials[8];
+    struct pg_pending_start pending_starts[8];
     char profile[72], captures[128], reason[32], node[72];
 };
 
@@ -66,7 +66,8 @@ struct pg_wait pg_backoff_wait(struct pg_backoff *table, const struct pg_profile
 uint32_t pg_backoff_learn(struct pg_backoff *table, const struct pg_profile *profile,
                           const struct pg_record *record, const char *captures);
 
-/* Lets time pass for one source: its trials succeed, and old failures are forgotten. */
+/* Lets time pass for one source: pending starts that are due succeed, and old failures are
+ * forgotten. */
 void pg_backoff_settle(struct pg_backoff_source *source, time_t now);
 
 /* Puts back a saved source, unless the table knows it already. */

@@ -263,7 +263,7 @@ static struct pg_config *finish(struct pg_pool *pool, struct pg_config *config, 
     }
     PG_EACH (profile, config->profiles) {
         profile->mode = pg_mode_cap(profile->mode, config->mode);
-        PG_PUSH(pool, &config->leads, pg_profile_lead(profile));
+        PG_PUSH(pool, &config->name_prefixes, pg_profile_name_prefix(profile));
     }
     return config;
 }

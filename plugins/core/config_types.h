@@ -86,7 +86,7 @@ struct pg_profile {
 };
 
 /* How the name of every job that a profile matches must start; perhaps "". */
-struct pg_lead {
+struct pg_name_prefix {
     char text[16];
 };
 
@@ -101,8 +101,8 @@ struct pg_config {
     uint64_t journal_size; /* bytes */
     const char *data_dir, *claim_dir, *claim_user;
     PG_LIST(struct pg_profile) profiles; /* in the file's order; holds PG_OPT_IN_PROFILE */
-    /* One for each profile. Most jobs are told from all profiles by these few cache lines. */
-    PG_LIST(struct pg_lead) leads;
+    /* One for each profile, packed so that ruling a job out reads few cache lines. */
+    PG_LIST(struct pg_name_prefix) name_prefixes;
 };
 
 #endif

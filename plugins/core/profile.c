@@ -165,7 +165,7 @@ static bool matches_script(pg_strings parts, const char *script)
     return !parts.count;
 }
 
-/* The cheapest first, since every job of the cluster comes this way. */
+/* The cheapest tests come first, since this runs for every submission. */
 bool pg_profile_describes(struct pg_pool *pool, const struct pg_profile *profile,
                           const struct pg_job *job, pg_pairs *captures)
 {
@@ -176,17 +176,17 @@ bool pg_profile_describes(struct pg_pool *pool, const struct pg_profile *profile
            matches_script(profile->match_script, job->script);
 }
 
-struct pg_lead pg_profile_lead(const struct pg_profile *profile)
+struct pg_name_prefix pg_profile_name_prefix(const struct pg_profile *profile)
 {
-    struct pg_lead lead = {0};
-    for (size_t i = 0; profile->match_name.count && i < sizeof lead.text - 1; i++) {
+    struct pg_name_prefix prefix = {0};
+    for (size_t i = 0; profile->match_name.count && i < sizeof prefix.text - 1; i++) {
         char byte = profile->match_name.items[0][i];
         PG_EACH (pattern, profile->match_name)
             if ((*pattern)[i] != byte || strchr("*?[{\\", byte))
-                return lead;
-        lead.text[i] = byte;
+                return prefix;
+        prefix.text[i] = byte;
     }
-    return lead;
+    return prefix;
 }
 
 const struct pg_profile *pg_profile_find(struct pg_pool *pool, const struct pg_config *config,
@@ -194,7 +194,7 @@ const struct pg_profile *pg_profile_find(struct pg_pool *pool, const struct pg_c
 {
     for (size_t i = 0; i < config->profiles.count; i++) {
         const struct pg_profile *profile = &config->profiles.items[i];
-        if (!pg_after(job->name ? job->name : "", config->leads.items[i].text))
+        if (!pg_after(job->name ? job->name : "", config->name_prefixes.items[i].text))
             continue;
         if (pg_profile_admits(profile, job) && pg_profile_describes(pool, profile, job, captures) &&
             pg_profile_has_match(profile))

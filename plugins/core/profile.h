@@ -20,7 +20,7 @@ bool pg_profile_admits(const struct pg_profile *profile, const struct pg_job *jo
 bool pg_profile_describes(struct pg_pool *pool, const struct pg_profile *profile,
                           const struct pg_job *job, pg_pairs *captures);
 
-struct pg_lead pg_profile_lead(const struct pg_profile *profile);
+struct pg_name_prefix pg_profile_name_prefix(const struct pg_profile *profile);
 
 /* The first profile that matches, or NULL. */
 const struct pg_profile *pg_profile_find(struct pg_pool *pool, const struct pg_config *config,

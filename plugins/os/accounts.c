@@ -91,8 +91,9 @@ bool pg_user_become(struct pg_pool *pool, const struct pg_user *user, struct pg_
         setresgid(user->gid, user->gid, user->gid) < 0 ||
         setresuid(user->uid, user->uid, user->uid) < 0)
         return pg_fail_errno(pool, error, "cannot become uid %u", user->uid);
-    /* The user must not read what root had in memory, and changing user cleared the other. */
+    /* No ptrace and no core file: the user must not read what root had in this memory. */
     prctl(PR_SET_DUMPABLE, 0);
+    /* The kernel clears the parent-death signal when a process changes its user. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     return true;
 }

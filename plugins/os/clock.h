@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Deadlines, on a clock that nobody can set. */
+/* Deadlines, on the monotonic clock. */
 #ifndef PG_OS_CLOCK_H
 #define PG_OS_CLOCK_H
 

@@ -16,9 +16,9 @@ bool pg_thread_start(pthread_t *thread, void *(*body)(void *context), void *cont
     return started;
 }
 
-bool pg_thread_join(pthread_t thread, pg_millis patience)
+bool pg_thread_join(pthread_t thread, pg_millis timeout)
 {
-    pg_deadline deadline = pg_deadline_in(patience);
+    pg_deadline deadline = pg_deadline_in(timeout);
     while (pthread_tryjoin_np(thread, NULL) != 0) {
         if (!pg_deadline_pause(deadline, 5)) {
             pthread_detach(thread);

@@ -11,6 +11,6 @@
 bool pg_thread_start(pthread_t *thread, void *(*body)(void *context), void *context);
 
 /* False if it has not ended in time. It is then left behind, and must keep what it uses. */
-bool pg_thread_join(pthread_t thread, pg_millis patience);
+bool pg_thread_join(pthread_t thread, pg_millis timeout);
 
 #endif

@@ -17,7 +17,7 @@
 
 /* A killed process that takes longer than this to end is waiting for a dead mount. */
 #define EXIT_WAIT_MS 100
-/* Or, on a very busy machine, for a processor. */
+/* On a very busy machine it may only be waiting for a processor, and need this long. */
 #define LONGEST_EXIT_WAIT_MS (2 * PG_SECOND)
 
 const char *pg_worker_path(struct pg_pool *pool, const char *program)
@@ -132,23 +132,23 @@ bool pg_worker_fork_in_daemon(struct pg_pool *pool, struct pg_worker *worker,
     return true;
 }
 
-struct errand {
+struct body_call {
     void (*body)(struct pg_pool *pool, void *context);
     void *context;
 };
 
 static void enter_and_run(struct pg_pool *pool, void *context)
 {
-    const struct errand *errand = context;
+    const struct body_call *body_call = context;
     pg_worker_enter();
-    errand->body(pool, errand->context);
+    body_call->body(pool, body_call->context);
 }
 
 bool pg_worker_fork(struct pg_pool *pool, struct pg_worker *worker,
                     void (*body)(struct pg_pool *pool, void *context), void *context,
                     struct pg_error *error)
 {
-    return pg_worker_fork_in_daemon(pool, worker, enter_and_run, &(struct errand){body, context},
+    return pg_worker_fork_in_daemon(pool, worker, enter_and_run, &(struct body_call){body, context},
                                     error);
 }
 

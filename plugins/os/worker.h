@@ -50,7 +50,7 @@ bool pg_worker_reap(struct pg_worker *worker, pg_deadline deadline);
 /* Kills it and reaps it, unless it is stuck in the kernel: that one is left to init. */
 void pg_worker_stop(struct pg_worker *worker);
 
-/* The same with more patience, for a daemon, which would keep the zombie for as long as it runs. */
+/* The same with a longer wait. In a daemon, an unreaped worker stays a zombie until it exits. */
 void pg_worker_stop_patiently(struct pg_worker *worker);
 
 struct pg_program {

@@ -42,7 +42,7 @@ uint64_t pg_counters_get(const struct pg_counters *counters, const char *key)
     return counter ? counter->value : 0;
 }
 
-/* The profile is the one label whose values are not ours to list. */
+/* Profile names are the only label values that a site chooses, so only they are unbounded. */
 static void count(struct pg_pool *scratch, struct pg_counters *counters, const char *family,
                   const char *profile, const char *labels)
 {

@@ -40,17 +40,17 @@ write_script() {
 # agree VARIABLES OPTIONS, both as shell text. If Apptainer starts, nothing was refused and every
 # bind is where the scan says. If it does not, the scan has found something.
 agree() {
-    local story mounts destination
+    local explained mounts destination
     write_script "$1 apptainer -s exec $2 $IMAGE cat /proc/self/mountinfo"
-    story=$(explain ScanBinds=enforce) || :
+    explained=$(explain ScanBinds=enforce) || :
     if ! mounts=$(as_user bash pilot.sh 2>&1); then
-        jq -e '.findings != []' <<<"$story" >/dev/null || fail "unforeseen: $1 $2" "$mounts" "$story"
+        jq -e '.findings != []' <<<"$explained" >/dev/null || fail "unforeseen: $1 $2" "$mounts" "$explained"
         return
     fi
-    jq -e '.ok' <<<"$story" >/dev/null || fail "refused, but works: $1 $2" "$story" || return
-    jq -e '.findings == []' <<<"$story" >/dev/null || return 0
-    for destination in $(jq -r '.binds[].destination | gsub(" "; "\\040")' <<<"$story"); do
-        [[ $mounts == *" $destination "* ]] || fail "not mounted: $1 $2" "$story" || return
+    jq -e '.ok' <<<"$explained" >/dev/null || fail "refused, but works: $1 $2" "$explained" || return
+    jq -e '.findings == []' <<<"$explained" >/dev/null || return 0
+    for destination in $(jq -r '.binds[].destination | gsub(" "; "\\040")' <<<"$explained"); do
+        [[ $mounts == *" $destination "* ]] || fail "not mounted: $1 $2" "$explained" || return
     done
 }
 

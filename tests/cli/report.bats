@@ -111,7 +111,7 @@ old         1        0             0       0          0             -"
     assert_lacks "$output" $'\e'
 }
 
-@test "why tells a refused job's story from the journal alone" {
+@test "why shows a refused job's history from the journal alone" {
     a_week
     run -1 pilotguard why 2
     assert_contains "$output" 'Job 2 (p-1) is root'\''s pilot of profile "gateway", with site=STFC.'
@@ -128,7 +128,7 @@ error: token-missing: /t is not on c1
         '["observe","would-refuse","warning",["journal"]]'
 }
 
-@test "why says when it tells of only one task of an array" {
+@test "why says when it shows only one task of an array" {
     a_week
     run -0 pilotguard why 4
     assert_contains "$output" "It is the array task 9_1"
@@ -142,7 +142,7 @@ error: token-missing: /t is not on c1
     assert_equal "$(json '[.captures.site, .events[].outcome]')" '["CERN","allowed","ended-early"]'
 }
 
-@test "why tells of the last job that had an id" {
+@test "why shows the last job that had an id" {
     a_week
     record 10 launch allowed 'submission: "b", job_id: 2, node: "c9"'
     run -0 pilotguard why 2 --json

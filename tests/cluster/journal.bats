@@ -105,7 +105,7 @@ metric_is() {
     done
 }
 
-@test "a refused step is part of its pilot's story" {
+@test "a refused step is part of its pilot's history" {
     mint_token "$WORK/fleeting/idtoken"
     chown "$JOB_USER" "$WORK/fleeting"
     job=$(run_job -J pilot-fleeting-1 --wrap "rm $WORK/fleeting/idtoken; srun true")

@@ -14,8 +14,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
     struct pg_look look;
     struct pg_error error;
     if (pg_look_decode(&pool, pg_copy_bytes(&pool, (const char *)bytes, length), &look, &error)) {
-        const struct pg_exam *exam = pg_examine(&pool, &look.snapshot, &look.memory, look.limits);
-        if (!pg_memory_decode(&pool, pg_memory_encode(&pool, &exam->memory), &look.memory, &error))
+        const struct pg_analysis *analysis =
+            pg_analyse(&pool, &look.snapshot, &look.memory, look.limits);
+        if (!pg_memory_decode(&pool, pg_memory_encode(&pool, &analysis->memory), &look.memory,
+                              &error))
             abort();
     }
     pg_pool_clear(&pool);

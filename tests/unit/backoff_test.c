@@ -185,7 +185,7 @@ TEST(a_suspect_node_counts_again_once_successes_stop_or_it_succeeds_itself)
     assert_int_equal(waiting().seconds, 30);
 }
 
-TEST(an_earlier_success_elsewhere_excuses_nothing)
+TEST(an_earlier_success_elsewhere_discounts_no_failure)
 {
     begin();
     profile.min_run_time = PG_SECOND;
@@ -231,7 +231,7 @@ TEST(a_flood_of_sources_does_not_push_out_one_that_is_in_back_off)
     assert_int_equal(waiting().seconds, 30);
 }
 
-TEST(a_saved_source_comes_back_with_its_trials)
+TEST(a_saved_source_comes_back_with_its_pending_starts)
 {
     begin();
     profile.min_run_time = PG_MINUTE;
@@ -244,7 +244,24 @@ TEST(a_saved_source_comes_back_with_its_trials)
     assert_int_equal(waiting().seconds, 0);
 }
 
-RUN(CASE(the_delay_doubles_from_30_seconds_to_the_most),
+/* Most keys are made from the names of C members, so a rename could change one unnoticed. */
+TEST(stored_keys_are_those_of_version_1)
+{
+    static struct pg_pair stored[] = {
+        {"id", "1"},           {"user_id", "2"},    {"failures", "3"},     {"delay", "30"},
+        {"observe", "1"},      {"forget_at", "4"},  {"failed_at", "5"},    {"failed_job", "6"},
+        {"succeeded_at", "7"}, {"profile", "p"},    {"captures", "c"},     {"reason", "r"},
+        {"node", "n"},         {"trial", "8 9 10"}, {"failed_node", "11"}, {"suspect_node", "12"},
+    };
+    struct pg_backoff_source source =
+        pg_backoff_decode(pool, (pg_pairs){stored, PG_COUNT(stored), 0});
+    pg_pairs written = pg_backoff_encode(pool, &source);
+    assert_int_equal(written.count, PG_COUNT(stored));
+    for (size_t i = 0; i < PG_COUNT(stored); i++)
+        assert_string_equal(pg_pairs_get(written, stored[i].key), stored[i].value);
+}
+
+RUN(CASE(stored_keys_are_those_of_version_1), CASE(the_delay_doubles_from_30_seconds_to_the_most),
     CASE(one_success_or_an_administrator_clears_a_source),
     CASE(work_that_must_not_run_and_refused_steps_neither_count_nor_clear),
     CASE(another_user_site_or_profile_is_unaffected),
@@ -252,8 +269,8 @@ RUN(CASE(the_delay_doubles_from_30_seconds_to_the_most),
     CASE(a_node_that_fails_while_others_succeed_is_not_held_against_the_source),
     CASE(neither_is_a_whole_rack_of_such_nodes),
     CASE(a_suspect_node_counts_again_once_successes_stop_or_it_succeeds_itself),
-    CASE(an_earlier_success_elsewhere_excuses_nothing),
+    CASE(an_earlier_success_elsewhere_discounts_no_failure),
     CASE(an_observed_pilot_fails_once_and_enforcing_starts_afresh),
     CASE(a_quiet_source_is_forgotten_an_hour_after_its_delay),
     CASE(a_flood_of_sources_does_not_push_out_one_that_is_in_back_off),
-    CASE(a_saved_source_comes_back_with_its_trials))
+    CASE(a_saved_source_comes_back_with_its_pending_starts))

@@ -159,7 +159,7 @@ TEST(loops_and_sizes_past_the_limits_are_refused)
     assert_contains(errors_of(pg_text_string(&text)), "conf:1001: there are more than 1000");
 }
 
-TEST(a_broken_file_still_tells_its_data_dir)
+TEST(a_broken_file_still_gives_its_data_dir)
 {
     pg_strings errors = {0};
     assert_string_equal(parse_config("Oops \"\nDataDir=/data", &errors)->data_dir, "/data");
@@ -172,4 +172,4 @@ RUN(CASE(an_empty_file_gives_the_defaults), CASE(a_file_reads_the_same_however_i
     CASE(the_global_mode_caps_every_profile_wherever_it_stands),
     CASE(includes_and_the_policy_are_relative_to_their_own_file),
     CASE(each_fault_is_named_with_its_line), CASE(a_token_pasted_into_the_file_is_not_printed),
-    CASE(loops_and_sizes_past_the_limits_are_refused), CASE(a_broken_file_still_tells_its_data_dir))
+    CASE(loops_and_sizes_past_the_limits_are_refused), CASE(a_broken_file_still_gives_its_data_dir))

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The IDTOKEN check: HTCondor's line format, its choice among tokens, and the named accidents. */
+/* The IDTOKEN check: HTCondor's line format, its choice among tokens, and the named kinds of
+ * damage. */
 #include <string.h>
 #include <sys/stat.h>
 
@@ -108,11 +109,11 @@ TEST(space_comments_and_junk_around_a_token_do_no_harm)
     }
 }
 
-TEST(each_accident_is_named)
+TEST(each_damage_is_named)
 {
     static const struct {
         const char *before, *after, *cause;
-    } accidents[] = {
+    } damages[] = {
         {"\xEF\xBB\xBF", "", "byte order mark"},
         {"\"", "\"", "in quotes"},
         {"'", "'", "in quotes"},
@@ -125,9 +126,9 @@ TEST(each_accident_is_named)
         {"", "AAAA", "too long"},
         {"#", "", "holds no token"},
     };
-    for (size_t i = 0; i < PG_COUNT(accidents); i++)
-        expect(pg_format(pool, "%s%s%s\n", accidents[i].before, good(), accidents[i].after),
-               "token-malformed", accidents[i].cause);
+    for (size_t i = 0; i < PG_COUNT(damages); i++)
+        expect(pg_format(pool, "%s%s%s\n", damages[i].before, good(), damages[i].after),
+               "token-malformed", damages[i].cause);
     expect(pg_format(pool, "%s %s", good(), good()), "token-malformed", "more than one token");
     expect(encode(good()), "token-malformed", "Kubernetes secret");
     expect("", "token-malformed", "is empty");
@@ -366,7 +367,7 @@ TEST(a_jobs_own_token_adds_a_check_and_replaces_none)
 }
 
 RUN(CASE(a_good_token_hands_on_its_path_and_claims),
-    CASE(space_comments_and_junk_around_a_token_do_no_harm), CASE(each_accident_is_named),
+    CASE(space_comments_and_junk_around_a_token_do_no_harm), CASE(each_damage_is_named),
     CASE(a_token_that_is_cut_anywhere_is_called_cut),
     CASE(a_token_that_is_folded_anywhere_is_called_folded),
     CASE(a_nul_is_fatal_before_the_token_and_not_after_it), CASE(a_token_needs_kid_iss_and_sub),

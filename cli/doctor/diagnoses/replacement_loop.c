@@ -10,29 +10,29 @@
 #define NEW_ADDRESSES_IN_A_LOOP 2
 
 /* The reason's time never moves, so only the address shows a new round. */
-static void count_addresses(struct pg_sighting *sighting, const struct pg_node *node)
+static void count_addresses(struct pg_occurrence *occurrence, const struct pg_node *node)
 {
     bool has_instance = node->address && !pg_equal(node->address, node->name);
-    if (has_instance && !pg_equal(node->address, sighting->address)) {
-        sighting->signs += sighting->looks > 0;
-        sighting->address = node->address;
+    if (has_instance && !pg_equal(node->address, occurrence->address)) {
+        occurrence->signs += occurrence->looks > 0;
+        occurrence->address = node->address;
     }
-    sighting->looks++;
+    occurrence->looks++;
 }
 
-void pg_diagnose_replacement_loop(const struct pg_exam *exam, struct pg_case *found)
+void pg_diagnose_replacement_loop(const struct pg_analysis *analysis, struct pg_case *found)
 {
-    const struct pg_node *node = found->patient->node;
-    const struct pg_reservation *reservation = pg_hazardous_reservation(found->patient);
-    if (!reservation || reservation->start > exam->snapshot->now ||
+    const struct pg_node *node = found->view->node;
+    const struct pg_reservation *reservation = pg_hazardous_reservation(found->view);
+    if (!reservation || reservation->start > analysis->snapshot->now ||
         !pg_node_is(node, NODE_STATE_DOWN) || !pg_after(node->reason, REPLACEMENT_REASON))
         return;
 
-    pg_case_watch(exam, found, pg_key_of_slurmd(exam->pool, node));
-    count_addresses(&found->sighting, node);
-    found->due = found->sighting.signs >= NEW_ADDRESSES_IN_A_LOOP;
+    pg_case_watch(analysis, found, pg_key_of_slurmd(analysis->pool, node));
+    count_addresses(&found->occurrence, node);
+    found->due = found->occurrence.signs >= NEW_ADDRESSES_IN_A_LOOP;
     found->evidence =
-        pg_format(exam->pool, "under reservation %s, %s", reservation->name,
+        pg_format(analysis->pool, "under reservation %s, %s", reservation->name,
                   found->due ? "it gets one new instance after another and none registers"
                              : "it is being replaced");
     found->reservation = reservation;

@@ -3,13 +3,13 @@
 
 #include "cli/doctor/diagnosis.h"
 
-void pg_diagnose_shared_address(const struct pg_exam *exam, struct pg_case *found)
+void pg_diagnose_shared_address(const struct pg_analysis *analysis, struct pg_case *found)
 {
-    const struct pg_node *owner = found->patient->owner;
+    const struct pg_node *owner = found->view->owner;
     if (!owner)
         return;
-    const char *place = pg_format(exam->pool, "%s port %u", owner->address, owner->port);
-    pg_case_watch(exam, found, place);
+    const char *place = pg_format(analysis->pool, "%s port %u", owner->address, owner->port);
+    pg_case_watch(analysis, found, place);
     found->due = true;
-    found->evidence = pg_format(exam->pool, "they share the address %s", place);
+    found->evidence = pg_format(analysis->pool, "they share the address %s", place);
 }

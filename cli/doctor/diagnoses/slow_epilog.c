@@ -3,12 +3,12 @@
 
 #include "cli/doctor/diagnosis.h"
 
-void pg_diagnose_slow_epilog(const struct pg_exam *exam, struct pg_case *found)
+void pg_diagnose_slow_epilog(const struct pg_analysis *analysis, struct pg_case *found)
 {
-    const struct pg_patient *patient = found->patient;
-    if (!patient->completing.count || pg_power_down_awaits_epilog(patient->node))
+    const struct pg_node_view *view = found->view;
+    if (!view->completing.count || pg_power_down_awaits_epilog(view->node))
         return;
-    pg_case_watch(exam, found, pg_key_of_completing_job(exam->pool, found));
-    if (!pg_patient_sign_of_death(exam->snapshot, patient))
+    pg_case_watch(analysis, found, pg_key_of_completing_job(analysis->pool, found));
+    if (!pg_node_view_sign_of_death(analysis->snapshot, view))
         found->evidence = "it has a job in COMPLETING, and shows no sign of being gone";
 }

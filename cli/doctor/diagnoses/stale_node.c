@@ -3,18 +3,17 @@
 
 #include "cli/doctor/diagnosis.h"
 
-void pg_diagnose_stale_node(const struct pg_exam *exam, struct pg_case *found)
+void pg_diagnose_stale_node(const struct pg_analysis *analysis, struct pg_case *found)
 {
-    const struct pg_patient *patient = found->patient;
-    const char *sign = pg_patient_sign_of_death(exam->snapshot, patient);
-    if (!sign || !pg_node_has(patient->node, NODE_STATE_DYNAMIC_NORM) ||
-        pg_node_has(patient->node, NODE_STATE_CLOUD | NODE_STATE_COMPLETING) ||
-        pg_guard_jobs(patient))
+    const struct pg_node_view *view = found->view;
+    const char *sign = pg_node_view_sign_of_death(analysis->snapshot, view);
+    if (!sign || !pg_node_has(view->node, NODE_STATE_DYNAMIC_NORM) ||
+        pg_node_has(view->node, NODE_STATE_CLOUD | NODE_STATE_COMPLETING) || pg_guard_jobs(view))
         return;
 
-    pg_case_watch(exam, found, pg_key_of_slurmd(exam->pool, patient->node));
-    found->evidence = pg_format(exam->pool, "it is a dynamic node with no jobs, and %s", sign);
+    pg_case_watch(analysis, found, pg_key_of_slurmd(analysis->pool, view->node));
+    found->evidence = pg_format(analysis->pool, "it is a dynamic node with no jobs, and %s", sign);
     found->repair[PG_ACTION_DELETE] = true;
-    pg_case_hold(found, pg_guard_reason(exam->pool, patient));
-    pg_case_hold(found, pg_guard_delete(exam->pool, patient));
+    pg_case_hold(found, pg_guard_reason(analysis->pool, view));
+    pg_case_hold(found, pg_guard_delete(analysis->pool, view));
 }

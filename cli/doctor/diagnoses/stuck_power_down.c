@@ -11,14 +11,14 @@ bool pg_power_down_awaits_epilog(const struct pg_node *node)
            !pg_node_is_busy(node);
 }
 
-void pg_diagnose_stuck_power_down(const struct pg_exam *exam, struct pg_case *found)
+void pg_diagnose_stuck_power_down(const struct pg_analysis *analysis, struct pg_case *found)
 {
-    if (!pg_power_down_awaits_epilog(found->patient->node))
+    if (!pg_power_down_awaits_epilog(found->view->node))
         return;
 
-    pg_case_watch(exam, found, pg_key_of_completing_job(exam->pool, found));
+    pg_case_watch(analysis, found, pg_key_of_completing_job(analysis->pool, found));
     found->evidence = "it is to be powered down, but stays COMPLETING";
     /* This sends no reason, so the one that came with the first request stays. */
     found->repair[PG_ACTION_FORCE_POWER_DOWN] = true;
-    pg_case_hold(found, pg_guard_jobs(found->patient));
+    pg_case_hold(found, pg_guard_jobs(found->view));
 }

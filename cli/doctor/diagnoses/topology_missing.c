@@ -18,7 +18,8 @@ enum pg_probe_need pg_topology_probe_need(struct pg_pool *pool,
 {
     if (!can_be_missing(settings, node) || !pg_node_is_usable(node) || pg_node_is_busy(node))
         return PG_PROBE_NEEDLESS;
-    const struct pg_sighting *known = pg_memory_sighting(memory, PG_TOPOLOGY_MISSING, node->name);
+    const struct pg_occurrence *known =
+        pg_memory_occurrence(memory, PG_TOPOLOGY_MISSING, node->name);
     if (known && pg_equal(known->key, pg_key_of_slurmd(pool, node)))
         return PG_PROBE_NEEDLESS;
     return known && pg_equal(known->key, MISSING) ? PG_PROBE_AGAIN : PG_PROBE_FIRST;
@@ -26,40 +27,41 @@ enum pg_probe_need pg_topology_probe_need(struct pg_pool *pool,
 
 void pg_topology_forget_places(struct pg_memory *memory)
 {
-    PG_EACH (known, memory->sightings)
+    PG_EACH (known, memory->occurrences)
         if (pg_equal(known->reason, PG_TOPOLOGY_MISSING) && !pg_equal(known->key, MISSING))
             known->key = "unknown";
 }
 
-static const char *guard_reconfigure(const struct pg_exam *exam, const struct pg_case *found)
+static const char *guard_reconfigure(const struct pg_analysis *analysis,
+                                     const struct pg_case *found)
 {
-    const struct pg_cluster_settings *settings = &exam->snapshot->settings;
+    const struct pg_cluster_settings *settings = &analysis->snapshot->settings;
     if (!settings->topology_takes_dynamic_nodes)
         return "Slurm 22.05 never puts a dynamic node in the topology, so only an upgrade helps";
-    if (found->sighting.tried)
+    if (found->occurrence.tried)
         return "a reconfigure has not helped, so the topology probably does not name it";
     const struct pg_partition *partition =
-        pg_partition_at_risk(settings, exam->snapshot->partitions);
+        pg_partition_at_risk(settings, analysis->snapshot->partitions);
     if (!partition)
         return NULL;
-    return pg_format(exam->pool, "a reconfigure would undo partition %s, which is %s by hand",
+    return pg_format(analysis->pool, "a reconfigure would undo partition %s, which is %s by hand",
                      partition->name, partition->state);
 }
 
-void pg_diagnose_topology_missing(const struct pg_exam *exam, struct pg_case *found)
+void pg_diagnose_topology_missing(const struct pg_analysis *analysis, struct pg_case *found)
 {
-    const struct pg_node *node = found->patient->node;
-    if (!can_be_missing(&exam->snapshot->settings, node))
+    const struct pg_node *node = found->view->node;
+    if (!can_be_missing(&analysis->snapshot->settings, node))
         return;
     if (node->unplaced) {
-        pg_case_watch(exam, found, MISSING);
+        pg_case_watch(analysis, found, MISSING);
         found->evidence =
             "it looks usable, but the topology lacks it and no job can be placed there";
         found->repair[PG_ACTION_RECONFIGURE] = true;
-        pg_case_hold(found, guard_reconfigure(exam, found));
+        pg_case_hold(found, guard_reconfigure(analysis, found));
     } else if (node->placed || pg_node_is_busy(node)) {
-        pg_case_watch(exam, found, pg_key_of_slurmd(exam->pool, node));
+        pg_case_watch(analysis, found, pg_key_of_slurmd(analysis->pool, node));
     } else {
-        found->remember = found->sighting.key != NULL;
+        found->remember = found->occurrence.key != NULL;
     }
 }

@@ -3,54 +3,55 @@
 
 #include "cli/doctor/diagnosis.h"
 
-/* Seconds after which an open port is no excuse: a stranger's slurmd may have the address. */
+/* After this an open port no longer holds the repair: another slurmd may have the address. */
 #define LONGEST_PAUSE_S 3600
 
 /* NOT_RESPONDING can come and go on a dead node, so one look in this many must show a sign. */
 #define LOOKS_PER_SIGN 3
 
-static void prescribe(const struct pg_exam *exam, struct pg_case *found)
+static void choose_repair(const struct pg_analysis *analysis, struct pg_case *found)
 {
-    const struct pg_patient *patient = found->patient;
+    const struct pg_node_view *view = found->view;
     found->repair[PG_ACTION_DOWN] = true;
-    pg_case_hold(found, pg_guard_jobs(patient));
-    pg_case_hold(found, pg_guard_reason(exam->pool, patient));
-    if (pg_case_age(exam, found) < LONGEST_PAUSE_S)
-        pg_case_hold(found, pg_guard_paused(patient));
+    pg_case_hold(found, pg_guard_jobs(view));
+    pg_case_hold(found, pg_guard_reason(analysis->pool, view));
+    if (pg_case_age(analysis, found) < LONGEST_PAUSE_S)
+        pg_case_hold(found, pg_guard_paused(view));
 
     /* No slurmd would bring a CLOUD node back. */
-    if (!pg_node_has(patient->node, NODE_STATE_DYNAMIC_NORM) ||
-        pg_node_has(patient->node, NODE_STATE_CLOUD)) {
+    if (!pg_node_has(view->node, NODE_STATE_DYNAMIC_NORM) ||
+        pg_node_has(view->node, NODE_STATE_CLOUD)) {
         found->note = "Once DOWN, it needs State=RESUME when its slurmd is back.";
         return;
     }
-    const char *objection = pg_guard_delete(exam->pool, patient);
+    const char *objection = pg_guard_delete(analysis->pool, view);
     found->repair[PG_ACTION_DELETE] = !objection;
     if (objection && !found->hold)
-        found->note = pg_format(exam->pool, "The node is not deleted: %s.", objection);
+        found->note = pg_format(analysis->pool, "The node is not deleted: %s.", objection);
 }
 
-void pg_diagnose_zombie_node(const struct pg_exam *exam, struct pg_case *found)
+void pg_diagnose_zombie_node(const struct pg_analysis *analysis, struct pg_case *found)
 {
-    const struct pg_patient *patient = found->patient;
-    if (!patient->completing.count || pg_power_down_awaits_epilog(patient->node))
+    const struct pg_node_view *view = found->view;
+    if (!view->completing.count || pg_power_down_awaits_epilog(view->node))
         return;
 
-    struct pg_sighting *sighting = &found->sighting;
-    int64_t now = exam->snapshot->now;
-    const char *sign = pg_patient_sign_of_death(exam->snapshot, patient);
-    const char *key = pg_key_of_completing_job(exam->pool, found);
-    if (!sign && (!pg_equal(key, sighting->key) || now - sighting->last_sign > exam->limits.grace))
+    struct pg_occurrence *occurrence = &found->occurrence;
+    pg_unix_time now = analysis->snapshot->now;
+    const char *sign = pg_node_view_sign_of_death(analysis->snapshot, view);
+    const char *key = pg_key_of_completing_job(analysis->pool, found);
+    if (!sign &&
+        (!pg_equal(key, occurrence->key) || now - occurrence->last_sign > analysis->limits.grace))
         return;
 
-    pg_case_watch(exam, found, key);
-    sighting->looks++;
+    pg_case_watch(analysis, found, key);
+    occurrence->looks++;
     if (sign) {
-        sighting->signs++;
-        sighting->last_sign = now;
+        occurrence->signs++;
+        occurrence->last_sign = now;
     }
-    found->due = found->due && sign && sighting->signs >= sighting->looks / LOOKS_PER_SIGN;
-    found->evidence = pg_format(exam->pool, "it has a job stuck in COMPLETING, and %s",
+    found->due = found->due && sign && occurrence->signs >= occurrence->looks / LOOKS_PER_SIGN;
+    found->evidence = pg_format(analysis->pool, "it has a job stuck in COMPLETING, and %s",
                                 sign ? sign : "it responds only at times");
-    prescribe(exam, found);
+    choose_repair(analysis, found);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Holds what a scan of the job's script found against this node's files. */
+/* Compares what a scan of the job's script found with this node's files. */
 #include <errno.h>
 #include <string.h>
 
@@ -122,7 +122,7 @@ static void report_absence(struct judge *judge, const struct pg_script_bind *bin
     attribute(judge, first, bind, doubt_about(judge, bind));
 }
 
-/* Apptainer mounts a bad token without a word, so it dooms only a pilot that has no other. */
+/* Apptainer mounts a bad token without a word, so it is fatal only to a pilot that has no other. */
 static void judge_token(struct judge *judge, const struct pg_script_bind *bind, bool is_folder)
 {
     struct pg_check *check = judge->check;
@@ -135,7 +135,7 @@ static void judge_token(struct judge *judge, const struct pg_script_bind *bind, 
     attribute(judge, first, bind, doubt);
 }
 
-static bool is_news(const struct judge *judge, const struct pg_script_bind *bind)
+static bool should_report(const struct judge *judge, const struct pg_script_bind *bind)
 {
     struct pg_check *check = judge->check;
     bool flooded = check->findings.count >= MOST_WARNINGS &&
@@ -148,7 +148,7 @@ static bool is_news(const struct judge *judge, const struct pg_script_bind *bind
 static const char *judge_bind(struct judge *judge, const struct pg_script_bind *bind)
 {
     struct pg_check *check = judge->check;
-    if (bind->fault && is_news(judge, bind))
+    if (bind->fault && should_report(judge, bind))
         report_fault(judge, bind);
     if (!bind->known)
         return "unknown";
@@ -159,7 +159,7 @@ static const char *judge_bind(struct judge *judge, const struct pg_script_bind *
         return "present";
     if (pg_written_covers(judge->written, bind))
         return number ? "unknown" : "present";
-    if (is_news(judge, bind) && !is_declared_token(check, bind->source)) {
+    if (should_report(judge, bind) && !is_declared_token(check, bind->source)) {
         if (number == 0)
             judge_token(judge, bind, S_ISDIR(status.st_mode));
         else if (!declares(check, check->launch->binds, bind->source))

@@ -35,7 +35,7 @@ static const char *separators_of(struct pg_shell *shell)
         !pg_has_hole(value))
         return value;
     if (knowledge != PG_VALUE_UNSET)
-        pg_shell_hedge(shell, "splits words by an IFS that the scan cannot tell");
+        pg_shell_doubt_later_calls(shell, "splits words by an IFS that the scan cannot tell");
     return " \t\n";
 }
 
@@ -79,7 +79,8 @@ static enum pg_knowledge look_up(struct pg_shell *shell, const struct parameter 
     }
     if (symbol->variable.set_at < shell->loaded_module_at && !shell->doubt.cause &&
         !outlives_modules(parameter))
-        pg_shell_hedge(shell, "uses a variable that a module or BASH_ENV may have changed");
+        pg_shell_doubt_later_calls(shell,
+                                   "uses a variable that a module or BASH_ENV may have changed");
     *value = symbol->variable.value;
     return knowledge;
 }

@@ -262,11 +262,11 @@ static void read_command(struct pg_shell *shell)
          pg_shell_skip_blanks(shell))
         redirected = true;
     if (redirected)
-        pg_shell_backdate(shell, first_bind);
+        pg_shell_apply_to_earlier_binds(shell, first_bind);
 }
 
 /* What was read since `start` turns out to run in a subshell, so its assignments do not last. */
-static void set_apart(struct pg_shell *shell, pg_scan_tick start)
+static void mark_as_subshell(struct pg_shell *shell, pg_scan_tick start)
 {
     if (shell->scopes[shell->depth].changed_at > start)
         pg_shell_forget_all(shell, "sets a variable in a subshell");
@@ -290,7 +290,7 @@ static void read_pipeline(struct pg_shell *shell)
     if (shell->at[0] != '|' || shell->at[1] == '|')
         return;
 
-    set_apart(shell, start);
+    mark_as_subshell(shell, start);
     for (size_t i = first_bind; i < shell->scan.binds.count; i++)
         shell->scan.binds.items[i].ends_job = false;
     while (!pg_after(shell->at, "||") && (accept(shell, "|&") || accept(shell, "|"))) {
@@ -316,7 +316,7 @@ static void read_and_or(struct pg_shell *shell)
         pg_shell_close_scope(shell);
     }
     if (accept(shell, "&")) {
-        set_apart(shell, start);
+        mark_as_subshell(shell, start);
         pg_shell_doubt_binds(shell, first_bind, "The call runs in the background.");
     } else if (shell->at[0] == ';' && shell->at[1] != ';' && shell->at[1] != '&') {
         shell->at++;

@@ -11,7 +11,7 @@ enum effect {
     OPENS_HEREDOC,
 };
 
-/* Each comes before those that begin it. */
+/* The first match counts, so each operator comes before any that is a prefix of it. */
 static const struct {
     const char *text;
     enum effect effect;
@@ -168,7 +168,7 @@ static void expand_heredoc(struct pg_shell *shell, const struct pg_heredoc *here
     pg_scan_tick start = shell->now;
     pg_shell_read_up_to(shell, end, read_body);
     if (shell->busy_at > start || scan->paths.count > before.paths.count)
-        pg_shell_backdate(shell, heredoc->first_bind);
+        pg_shell_apply_to_earlier_binds(shell, heredoc->first_bind);
     for (size_t i = before.heredoc_commands.count; i < scan->heredoc_commands.count; i++)
         if (!scan->heredoc_commands.items[i].opening_line)
             scan->heredoc_commands.items[i].opening_line = pg_shell_line(shell, heredoc->place);

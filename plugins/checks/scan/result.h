@@ -15,7 +15,7 @@ struct pg_script_bind {
     unsigned line;     /* 0 for one that sbatch's own options ask for */
     const char *fault; /* why the runtime rejects it, whatever its source is; or NULL */
 
-    /* A sentence on why a bad source may not doom the job. NULL: it surely does. */
+    /* A sentence on why a bad source may not make the job fail. NULL: it surely does. */
     const char *doubt;
     size_t paths_before; /* how many of the scan's paths come before the call */
     bool ends_job;       /* if the call fails, nothing runs after it */

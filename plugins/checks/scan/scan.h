@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Reads a job's script once, from top to bottom, to learn what it binds into containers. Nothing
- * is run and no file is looked at: scan/check.c holds the result against the file system.
+ * is run and no file is looked at: scan/check.c compares the result with the file system.
  */
 #ifndef PG_CHECKS_SCAN_SCAN_H
 #define PG_CHECKS_SCAN_SCAN_H

@@ -8,7 +8,7 @@
 #include "base/path.h"
 
 #define LINE_BLOCK 1024
-#define MOST_EFFORT 25000000
+#define MOST_EFFORT_NS 25000000
 
 static unsigned count_lines(const char *from, size_t length)
 {
@@ -93,12 +93,12 @@ void pg_shell_read_up_to(struct pg_shell *shell, char *end, void (*read)(struct 
     shell->at = end;
 }
 
-bool pg_shell_spend(struct pg_shell *shell, size_t effort)
+bool pg_shell_spend(struct pg_shell *shell, size_t effort_ns)
 {
-    shell->effort += effort;
-    if (shell->effort > MOST_EFFORT)
+    shell->effort_ns += effort_ns;
+    if (shell->effort_ns > MOST_EFFORT_NS)
         pg_shell_stop(shell, "it takes too much work");
-    return shell->effort <= MOST_EFFORT;
+    return shell->effort_ns <= MOST_EFFORT_NS;
 }
 
 void pg_shell_react(struct pg_shell *shell)
@@ -107,7 +107,7 @@ void pg_shell_react(struct pg_shell *shell)
         shell->busy_at = ++shell->now;
 }
 
-void pg_shell_hedge(struct pg_shell *shell, const char *cause)
+void pg_shell_doubt_later_calls(struct pg_shell *shell, const char *cause)
 {
     if (!shell->doubt.cause)
         shell->doubt = (struct pg_shell_doubt){cause, shell->command_place};
@@ -116,7 +116,7 @@ void pg_shell_hedge(struct pg_shell *shell, const char *cause)
 void pg_shell_doubt(struct pg_shell *shell, const char *cause)
 {
     pg_shell_react(shell);
-    pg_shell_hedge(shell, cause);
+    pg_shell_doubt_later_calls(shell, cause);
 }
 
 const char *pg_shell_doubt_text(struct pg_shell *shell)
@@ -134,7 +134,7 @@ void pg_shell_doubt_binds(struct pg_shell *shell, size_t first, const char *doub
             shell->scan.binds.items[i].doubt = doubt;
 }
 
-void pg_shell_backdate(struct pg_shell *shell, size_t first)
+void pg_shell_apply_to_earlier_binds(struct pg_shell *shell, size_t first)
 {
     for (size_t i = first; i < shell->scan.binds.count; i++) {
         struct pg_script_bind *bind = &shell->scan.binds.items[i];

@@ -76,8 +76,8 @@ struct pg_shell {
     const unsigned *lines; /* see pg_shell_line */
     const char *command_place;
     unsigned nesting;
-    unsigned in_part;               /* inside pg_shell_read_up_to */
-    size_t effort, expanded, calls; /* each has a limit */
+    unsigned in_part;                  /* inside pg_shell_read_up_to */
+    size_t effort_ns, expanded, calls; /* each has a limit */
 
     /* Stacks: a command inside a word puts its own words above those of the outer command. */
     struct pg_text bytes;
@@ -114,20 +114,20 @@ bool pg_shell_descend(struct pg_shell *shell);
 void pg_shell_ascend(struct pg_shell *shell);
 /* Reads on with `read` as if the script ended at `end`, and leaves the position there. */
 void pg_shell_read_up_to(struct pg_shell *shell, char *end, void (*read)(struct pg_shell *shell));
-/* Counts dear work, in rough nanoseconds. False, having stopped, once there has been too much. */
-bool pg_shell_spend(struct pg_shell *shell, size_t effort);
+/* Counts expensive work. False, having stopped, once there has been too much. */
+bool pg_shell_spend(struct pg_shell *shell, size_t effort_ns);
 
 /* Notes that the script reacts to something, perhaps to an earlier call's failure. */
 void pg_shell_react(struct pg_shell *shell);
 /* No call after this is certain. */
-void pg_shell_hedge(struct pg_shell *shell, const char *cause);
-/* Both of those. */
+void pg_shell_doubt_later_calls(struct pg_shell *shell, const char *cause);
+/* pg_shell_react and pg_shell_doubt_later_calls together. */
 void pg_shell_doubt(struct pg_shell *shell, const char *cause);
 const char *pg_shell_doubt_text(struct pg_shell *shell);
 /* Casts doubt on the binds found since there were `first` of them. */
 void pg_shell_doubt_binds(struct pg_shell *shell, size_t first, const char *doubt);
-/* Tells those binds of what has been read since, which the shell does before their call. */
-void pg_shell_backdate(struct pg_shell *shell, size_t first);
+/* The shell runs redirections before their command, so those binds get the paths read since. */
+void pg_shell_apply_to_earlier_binds(struct pg_shell *shell, size_t first);
 /* Returns it in full, or NULL if it is not known. */
 const char *pg_shell_use_path(struct pg_shell *shell, const char *path, enum pg_path_use use);
 /* From the present folder; it has a hole if that is not known. */

@@ -96,7 +96,7 @@ static void assign(struct pg_shell *shell, size_t length, struct undo *undo)
     pg_shell_assign(shell, symbol, *value ? pg_copy(shell->pool, value) : "");
 }
 
-static void take_back(struct pg_shell *shell, struct undo *undo)
+static void undo_assignments(struct pg_shell *shell, struct undo *undo)
 {
     if (undo->count > MOST_ASSIGNMENTS) {
         pg_shell_forget_all(shell, "has too many assignments");
@@ -141,7 +141,7 @@ static size_t read_words(struct pg_shell *shell)
         } else {
             const char *place = shell->at;
             size_t offset = shell->bytes.length;
-            take_back(shell, &undo);
+            undo_assignments(shell, &undo);
             pg_shell_read_text(shell, PG_SPLIT);
             pg_shell_push_fields(shell, offset, place);
         }

@@ -28,7 +28,7 @@ static const char *place(const struct pg_idtoken_choice *choice, const struct pg
 
 pg_millis pg_idtoken_life_left(const struct pg_jwt *jwt, time_t at)
 {
-    const int64_t longest = LONGEST_LIFE_S / PG_SECOND;
+    const pg_seconds longest = LONGEST_LIFE_S / PG_SECOND;
     if (jwt->exp.kind != PG_TIME_GIVEN || jwt->exp.seconds > at + longest)
         return LONGEST_LIFE_S;
     return jwt->exp.seconds < at - longest ? -LONGEST_LIFE_S : (jwt->exp.seconds - at) * PG_SECOND;
@@ -78,7 +78,7 @@ static bool fits(struct pg_idtoken_choice *choice, const struct pg_idtoken *toke
     const struct pg_jwt *jwt = &token->jwt;
     const char *where = place(choice, token);
     if (absent_claim(jwt))
-        pg_idtoken_note(choice, PG_MISS_ACCIDENT, "the token on %s has no %s", where,
+        pg_idtoken_note(choice, PG_MISS_DAMAGE, "the token on %s has no %s", where,
                         absent_claim(jwt));
     else if (!accepts(profile->token_issuer, jwt->iss))
         pg_idtoken_note(choice, PG_MISS_ISSUER, "the token on %s is from %s, not %s", where,
@@ -125,9 +125,9 @@ static void offer_line(struct pg_idtoken_choice *choice, struct pg_idtoken token
         offer_token(choice, &token);
         return;
     }
-    const char *accident = pg_jwt_accident(line, next);
-    pg_idtoken_note(choice, accident ? PG_MISS_ACCIDENT : PG_MISS_JUNK, "line %zu of %s %s",
-                    token.line, token.file, accident ? accident : "is not a token");
+    const char *damage = pg_jwt_damage(line, next);
+    pg_idtoken_note(choice, damage ? PG_MISS_DAMAGE : PG_MISS_JUNK, "line %zu of %s %s", token.line,
+                    token.file, damage ? damage : "is not a token");
 }
 
 static const char *access_fault(const struct pg_idtoken_choice *choice, const char *name,
@@ -185,11 +185,11 @@ void pg_idtoken_offer(struct pg_idtoken_choice *choice, const char *name,
 static void report_miss(const struct pg_idtoken_choice *choice, pg_findings *findings)
 {
     static const enum pg_reason_id reasons[] = {
-        [PG_MISS_NONE] = PG_TOKEN_MISSING,       [PG_MISS_EMPTY] = PG_TOKEN_MALFORMED,
-        [PG_MISS_JUNK] = PG_TOKEN_MALFORMED,     [PG_MISS_NAME] = PG_TOKEN_MISSING,
-        [PG_MISS_ISSUER] = PG_TOKEN_ISSUER,      [PG_MISS_KEY] = PG_TOKEN_KEY,
-        [PG_MISS_ACCIDENT] = PG_TOKEN_MALFORMED, [PG_MISS_UNREADABLE] = PG_TOKEN_UNREADABLE,
-        [PG_MISS_ACCESS] = PG_TOKEN_ACCESS,      [PG_MISS_HANG] = PG_TOKEN_MALFORMED,
+        [PG_MISS_NONE] = PG_TOKEN_MISSING,     [PG_MISS_EMPTY] = PG_TOKEN_MALFORMED,
+        [PG_MISS_JUNK] = PG_TOKEN_MALFORMED,   [PG_MISS_NAME] = PG_TOKEN_MISSING,
+        [PG_MISS_ISSUER] = PG_TOKEN_ISSUER,    [PG_MISS_KEY] = PG_TOKEN_KEY,
+        [PG_MISS_DAMAGE] = PG_TOKEN_MALFORMED, [PG_MISS_UNREADABLE] = PG_TOKEN_UNREADABLE,
+        [PG_MISS_ACCESS] = PG_TOKEN_ACCESS,    [PG_MISS_HANG] = PG_TOKEN_MALFORMED,
     };
     struct pg_finding *finding =
         pg_find(choice->pool, findings, reasons[choice->miss], "%s", choice->miss_message);

@@ -20,7 +20,7 @@ struct pg_idtoken {
     const char *access_fault; /* why HTCondor would not read that file, or NULL */
 };
 
-/* Why there is no token, in rising order of how much that tells. */
+/* Why there is no token, from the least specific cause to the most. */
 enum pg_idtoken_miss {
     PG_MISS_NONE,
     PG_MISS_EMPTY,
@@ -28,7 +28,7 @@ enum pg_idtoken_miss {
     PG_MISS_NAME,
     PG_MISS_ISSUER,
     PG_MISS_KEY,
-    PG_MISS_ACCIDENT,
+    PG_MISS_DAMAGE,
     PG_MISS_UNREADABLE,
     PG_MISS_ACCESS,
     PG_MISS_HANG,
@@ -52,7 +52,7 @@ struct pg_idtoken_choice {
 void pg_idtoken_offer(struct pg_idtoken_choice *choice, const char *name,
                       const struct pg_file *file);
 
-/* Notes something that was passed over. The most telling note is reported if no token is found. */
+/* Notes something that was passed over. The most specific note is reported if no token is found. */
 void pg_idtoken_note(struct pg_idtoken_choice *choice, enum pg_idtoken_miss miss,
                      const char *format, ...) PG_PRINTF(3);
 

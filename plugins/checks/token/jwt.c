@@ -77,10 +77,10 @@ bool pg_jwt_parse(struct pg_pool *pool, const char *line, struct pg_jwt *jwt)
     return parsed;
 }
 
-static const char *accident_before(const char *line)
+static const char *damage_before(const char *line)
 {
     static const struct {
-        const char *start, *accident;
+        const char *start, *damage;
     } starts[] = {
         {"\xEF\xBB\xBF", "starts with a byte order mark (BOM)"},
         {"\"" TOKEN_START, "has the token in quotes"},
@@ -90,11 +90,11 @@ static const char *accident_before(const char *line)
     };
     for (size_t i = 0; i < PG_COUNT(starts); i++)
         if (strncasecmp(line, starts[i].start, strlen(starts[i].start)) == 0)
-            return starts[i].accident;
+            return starts[i].damage;
     return "has other text before the token";
 }
 
-static const char *accident_after(const char *rest)
+static const char *damage_after(const char *rest)
 {
     if (*rest == '=')
         return "has \"=\" padding, which a token never has";
@@ -121,7 +121,7 @@ bool pg_jwt_continues(const char *next)
     return *next && !next[token_characters(next)] && !pg_after(next, HEADER_START);
 }
 
-const char *pg_jwt_accident(const char *line, const char *next)
+const char *pg_jwt_damage(const char *line, const char *next)
 {
     const char *token = strstr(line, TOKEN_START);
     if (pg_after(line, ENCODED_START) || (!token && strstr(line, ENCODED_START)))
@@ -129,9 +129,9 @@ const char *pg_jwt_accident(const char *line, const char *next)
     if (!token)
         return NULL;
     if (token != line)
-        return accident_before(line);
+        return damage_before(line);
     if (line[token_characters(line)])
-        return accident_after(line + token_characters(line));
+        return damage_after(line + token_characters(line));
     if (pg_jwt_continues(next))
         return "starts a token that is folded over several lines";
     if (strchr(line, '.') == strrchr(line, '.'))

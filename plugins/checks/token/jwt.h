@@ -36,6 +36,6 @@ bool pg_jwt_continues(const char *next);
  * What happened to a line that does not parse, as in "is in quotes"; NULL if it bears no trace of
  * a token. `next` is the following line, or "". The result never quotes either.
  */
-const char *pg_jwt_accident(const char *line, const char *next);
+const char *pg_jwt_damage(const char *line, const char *next);
 
 #endif

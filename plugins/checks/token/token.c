@@ -99,7 +99,7 @@ static void offer_variable(struct pg_check *check, struct pg_idtoken_choice *cho
     if (!value)
         choice->miss_message = pg_format(pool, "%s is not set in the job's environment", name);
     else if (*value == '/')
-        pg_idtoken_note(choice, PG_MISS_ACCIDENT,
+        pg_idtoken_note(choice, PG_MISS_DAMAGE,
                         "variable %s holds a path, not a token: use {env:%s} for that", name, name);
     else
         pg_idtoken_offer(choice, pg_format(pool, "variable %s", name),

@@ -7,14 +7,14 @@
 
 #include "base/error.h"
 #include "base/list.h"
+#include "base/units.h"
 
-/* Timeouts are in seconds, and times in seconds since the epoch. */
 struct pg_cluster_settings {
     const char *cluster, *release;
-    int64_t started; /* when slurmctld did */
+    pg_unix_time started; /* when slurmctld did */
     uint32_t slurm_user_id;
-    uint32_t slurmd_timeout, kill_wait, unkillable_timeout;
-    uint32_t epilog_timeout; /* 0 if there is no limit */
+    uint32_t slurmd_timeout_s, kill_wait_s, unkillable_timeout_s;
+    uint32_t epilog_timeout_s; /* 0 if there is no limit */
     bool has_epilog, has_topology;
     bool topology_takes_dynamic_nodes;             /* never before Slurm 23.02 */
     bool hides_powered_down_nodes;                 /* Slurm 22.05 does, without PrivateData=cloud */
@@ -32,7 +32,7 @@ typedef PG_LIST(struct pg_partition) pg_partitions;
 
 struct pg_reservation {
     const char *name, *nodes;
-    int64_t start, end;
+    pg_unix_time start, end;
     bool maint;
 };
 typedef PG_LIST(struct pg_reservation) pg_reservations;

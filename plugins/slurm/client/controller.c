@@ -32,11 +32,11 @@ static void init(struct pg_pool *pool, void *context)
 /* libslurm ends the process over a configuration that it dislikes, so a copy tries it first. */
 static bool can_init(struct pg_pool *pool, const char *source, struct pg_error *error)
 {
-    struct pg_worker trial;
-    if (!pg_worker_fork(pool, &trial, init, NULL, error))
+    struct pg_worker worker;
+    if (!pg_worker_fork(pool, &worker, init, NULL, error))
         return false;
-    bool fine = pg_worker_reap(&trial, pg_deadline_in(INIT_TIME_MS)) && trial.status == 0;
-    pg_worker_stop(&trial);
+    bool fine = pg_worker_reap(&worker, pg_deadline_in(INIT_TIME_MS)) && worker.status == 0;
+    pg_worker_stop(&worker);
     return fine || pg_fail(pool, error, "libslurm cannot use %s; `scontrol ping` says why", source);
 }
 

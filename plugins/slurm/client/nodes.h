@@ -5,13 +5,14 @@
 
 #include <slurm/slurm.h>
 
+#include "base/units.h"
 #include "slurm/client/cluster.h"
 
 struct pg_node {
     const char *name, *address, *reason;
     uint32_t port;
-    uint32_t state;         /* Slurm's base state and NODE_STATE_ flags */
-    int64_t slurmd_started; /* 0 until it has registered with this controller */
+    uint32_t state;              /* Slurm's base state and NODE_STATE_ flags */
+    pg_unix_time slurmd_started; /* 0 until it has registered with this controller */
 
     /* Not loaded: whoever finds one of these out sets it. */
     bool placed, unplaced; /* a probe was given this node, or was refused it */

@@ -7,8 +7,9 @@
 
 #include "base/error.h"
 #include "base/list.h"
+#include "base/units.h"
 
-/* Times are seconds since the epoch, or 0. A text that Slurm lacks is NULL. */
+/* A time that Slurm lacks is 0, and a text NULL. */
 struct pg_queued_job {
     uint32_t id;
     const char *label; /* as squeue shows the id: 7, 7_2 or 7_[3-9] */
@@ -21,7 +22,7 @@ struct pg_queued_job {
     bool held;                          /* pending, and will not start unless somebody steps in */
     int wait_status;                    /* of its script, once that has ended */
     const char *nodes, *required_nodes; /* hostlists; only those left, while it completes */
-    int64_t submitted, eligible, started, ended;
+    pg_unix_time submitted, eligible, started, ended;
 };
 typedef PG_LIST(struct pg_queued_job) pg_queue;
 
