@@ -13,9 +13,11 @@
 #define LONGEST_START_MS (5 * PG_SECOND)
 #define LONGEST_STOP_MS (2 * PG_SECOND)
 
+/* Two threads, so that workers are replaced while the configuration's mount or a look-up hangs. */
 struct background {
-    pthread_t thread;
-    atomic_bool started, stopping;
+    pthread_t config_thread, policy_thread;
+    bool has_config_thread, has_policy_thread;
+    atomic_bool started, stopping, config_is_broken;
     struct pg_pool pool;
     struct pg_reload reload;
     struct pg_supervisor *supervisor;
@@ -24,39 +26,53 @@ struct background {
 
 static struct background *running;
 
-static void do_round(struct pg_pool *scratch, void *context)
+static void reload_config(struct pg_pool *scratch, void *context)
 {
     struct background *background = context;
-    pg_reload_poll(scratch, &background->reload);
-    struct pg_live_config *live = pg_live_config_acquire();
-    if (!live)
-        return;
-    pg_live_config_release(live); /* only this thread can take it out of force */
-
-    struct pg_policy_status policy = {0};
-    if (background->supervisor) {
-        pg_supervisor_maintain(background->supervisor, live->config);
-        policy = pg_supervisor_status(background->supervisor, scratch);
-    }
-    if (background->recorder)
-        pg_recorder_configure(background->recorder, live->config,
-                              pg_reload_is_broken(&background->reload), &policy);
+    bool published = pg_reload_poll(scratch, &background->reload);
+    background->config_is_broken = pg_reload_is_broken(&background->reload);
+    if (published)
+        pg_supervisor_wake(background->supervisor);
 }
 
-static void *keep(void *context)
+static void *run_config_thread(void *context)
 {
     struct background *background = context;
     while (!background->stopping) {
         struct pg_pool scratch = {0};
-        pg_pool_try(&scratch, do_round, background);
+        pg_pool_try(&scratch, reload_config, background);
         pg_pool_clear(&scratch);
-        background->started = true;
         pg_deadline_pause(PG_NEVER, ROUND_INTERVAL_MS);
     }
     return NULL;
 }
 
-static void equip(struct pg_pool *pool, void *context)
+static void maintain_policy(struct background *background, const struct pg_config *config)
+{
+    struct pg_pool scratch = {0};
+    pg_supervisor_maintain(background->supervisor, config);
+    struct pg_policy_status policy = pg_supervisor_status(background->supervisor, &scratch);
+    if (background->recorder)
+        pg_recorder_configure(background->recorder, config, background->config_is_broken, &policy);
+    pg_pool_clear(&scratch);
+}
+
+static void *run_policy_thread(void *context)
+{
+    struct background *background = context;
+    while (!background->stopping) {
+        struct pg_live_config *live = pg_live_config_acquire();
+        if (live) {
+            maintain_policy(background, live->config);
+            background->started = true;
+        }
+        pg_live_config_release(live);
+        pg_supervisor_sleep(background->supervisor, ROUND_INTERVAL_MS);
+    }
+    return NULL;
+}
+
+static void create_services(struct pg_pool *pool, void *context)
 {
     struct background *background = context;
     struct pg_trust trust = {.slurm_user = pg_daemon_slurm_user()};
@@ -66,8 +82,35 @@ static void equip(struct pg_pool *pool, void *context)
     background->recorder = pg_recorder_create(pg_daemon_log);
 }
 
+static bool start_threads(struct background *background)
+{
+    background->has_policy_thread =
+        pg_thread_start(&background->policy_thread, run_policy_thread, background);
+    background->has_config_thread =
+        background->has_policy_thread &&
+        pg_thread_start(&background->config_thread, run_config_thread, background);
+    return background->has_config_thread;
+}
+
+/* False if one does not end. It is then left behind, with all that it uses. */
+static bool stop_threads(struct background *background)
+{
+    pg_deadline deadline = pg_deadline_in(LONGEST_STOP_MS);
+    bool ended = true;
+    background->stopping = true;
+    if (background->has_policy_thread) {
+        pg_supervisor_wake(background->supervisor);
+        ended = pg_thread_join(background->policy_thread, LONGEST_STOP_MS);
+    }
+    if (background->has_config_thread)
+        ended &= pg_thread_join(background->config_thread, pg_deadline_left_ms(deadline));
+    return ended;
+}
+
 static void destroy(struct background *background)
 {
+    if (!background || !stop_threads(background))
+        return;
     pg_recorder_destroy(background->recorder);
     pg_supervisor_destroy(background->supervisor);
     pg_live_config_withdraw();
@@ -79,11 +122,10 @@ static void destroy(struct background *background)
 struct pg_services pg_background_start(void)
 {
     struct background *background = calloc(1, sizeof *background);
-    if (!background || !pg_pool_try(&background->pool, equip, background) ||
-        !pg_thread_start(&background->thread, keep, background)) {
+    if (!background || !pg_pool_try(&background->pool, create_services, background) ||
+        !background->supervisor || !start_threads(background)) {
         pg_daemon_log(PG_LOG_ERROR, "cannot start a thread, so only --pilot jobs are pilots");
-        if (background)
-            destroy(background);
+        destroy(background);
         return (struct pg_services){0};
     }
     running = background;
@@ -93,17 +135,11 @@ struct pg_services pg_background_start(void)
     if (!background->started)
         pg_daemon_log(PG_LOG_ERROR, "still reading the configuration, its users or the policy; "
                                     "slurmctld goes on without them until they come");
-    return (struct pg_services){
-        background->supervisor ? pg_supervisor_policy(background->supervisor) : NULL,
-        background->recorder};
+    return (struct pg_services){pg_supervisor_policy(background->supervisor), background->recorder};
 }
 
 void pg_background_stop(void)
 {
-    if (!running)
-        return;
-    running->stopping = true;
-    if (pg_thread_join(running->thread, LONGEST_STOP_MS))
-        destroy(running);
+    destroy(running);
     running = NULL;
 }

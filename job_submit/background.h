@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The background thread, which does for the hooks all that may block. */
+/* The background threads, which do for the hooks all that may block. */
 #ifndef PG_JOB_SUBMIT_BACKGROUND_H
 #define PG_JOB_SUBMIT_BACKGROUND_H
 

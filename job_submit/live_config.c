@@ -4,8 +4,6 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "store/config_load.h"
-
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct pg_live_config *in_force;
 
@@ -41,57 +39,36 @@ void pg_live_config_withdraw(void)
     put_in_force(NULL);
 }
 
-struct making {
+struct parsing {
     struct pg_live_config *live;
-    struct pg_fileset *sources;
+    struct pg_fileset *files;
     const char *path;
-    struct pg_live_config *earlier; /* of the same files, or NULL */
+    const struct pg_account_lookup *accounts;
 };
 
-static void keep_longer(struct pg_pool *pool, pg_ids *ids, pg_ids earlier)
+static void parse(struct pg_pool *pool, void *context)
 {
-    if (ids->count >= earlier.count)
-        return;
-    ids->count = 0;
-    PG_EACH (id, earlier)
-        PG_PUSH(pool, ids, *id);
-}
-
-static void make(struct pg_pool *pool, void *context)
-{
-    const struct making *making = context;
-    pg_strings *unknown = &making->live->unknown_accounts;
+    const struct parsing *parsing = context;
     pg_strings errors = {0};
     struct pg_config *config =
-        making->sources ? pg_config_parse(pool, &making->sources->reader, making->path, &errors)
-                        : pg_config_default(pool);
-    /* The off switch must work while the name service does not. */
-    for (size_t i = 0; config->mode != PG_MODE_OFF && i < config->profiles.count; i++) {
-        struct pg_profile *profile = &config->profiles.items[i];
-        size_t unknown_before = unknown->count;
-        pg_accounts_resolve(pool, profile, unknown);
-        if (unknown->count == unknown_before || !making->earlier)
-            continue;
-        const struct pg_profile *earlier = &making->earlier->config->profiles.items[i];
-        keep_longer(pool, &profile->user_ids, earlier->user_ids);
-        keep_longer(pool, &profile->group_ids, earlier->group_ids);
-        keep_longer(pool, &profile->group_member_ids, earlier->group_member_ids);
-    }
-    making->live->config = config;
+        parsing->files ? pg_config_parse(pool, &parsing->files->reader, parsing->path, &errors)
+                       : pg_config_default(pool);
+    parsing->live->unknown_accounts = pg_account_lookup_apply(pool, parsing->accounts, config);
+    parsing->live->config = config;
 }
 
-bool pg_live_config_publish(struct pg_fileset *sources, const char *path, bool same_files)
+struct pg_live_config *pg_live_config_publish(struct pg_fileset *files, const char *path,
+                                              const struct pg_account_lookup *accounts)
 {
     struct pg_live_config *live = calloc(1, sizeof *live);
     if (!live)
-        return false;
+        return NULL;
     live->holders = 1;
-    struct making making = {live, sources, path, same_files ? pg_live_config_acquire() : NULL};
-    bool made = pg_pool_try(&live->pool, make, &making);
-    pg_live_config_release(making.earlier);
-    if (made)
-        put_in_force(live);
-    else
+    if (!pg_pool_try(&live->pool, parse, &(struct parsing){live, files, path, accounts})) {
         pg_live_config_release(live);
-    return made;
+        return NULL;
+    }
+    live->holders++;
+    put_in_force(live);
+    return live;
 }

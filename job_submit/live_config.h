@@ -1,28 +1,30 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The configuration in force, which hooks borrow while a newer one may take its place. */
+/* The configuration in force, counted by reference so that a newer one can replace it at any time.
+ */
 #ifndef PG_JOB_SUBMIT_LIVE_CONFIG_H
 #define PG_JOB_SUBMIT_LIVE_CONFIG_H
 
 #include <stdatomic.h>
 
+#include "job_submit/account_lookup.h"
 #include "store/fileset.h"
 
 struct pg_live_config {
-    struct pg_pool pool;
     const struct pg_config *config; /* with its users resolved */
-    pg_strings unknown_accounts;
     atomic_uint holders;
+    struct pg_pool pool;
+    pg_strings unknown_accounts;
 };
 
 /*
- * Makes an live from good files, or from the defaults if `sources` is NULL, and puts it in
- * force. Waits for the name service. With `same_files`, an account that the name service has
- * stopped answering for keeps its ids. False if there was no memory.
+ * Parses good files, or takes the defaults if `files` is NULL, and puts the result in force.
+ * Returns it acquired, or NULL if there was no memory.
  */
-bool pg_live_config_publish(struct pg_fileset *sources, const char *path, bool same_files);
+struct pg_live_config *pg_live_config_publish(struct pg_fileset *files, const char *path,
+                                              const struct pg_account_lookup *accounts);
 void pg_live_config_withdraw(void);
 
-/* NULL if none is in force. Each is given back once. */
+/* NULL if none is in force. Release each once, and use nothing of it afterwards. */
 struct pg_live_config *pg_live_config_acquire(void);
 void pg_live_config_release(struct pg_live_config *live);
 

@@ -7,17 +7,19 @@
 #include "job_submit/live_config.h"
 #include "slurm/daemon.h"
 
-#define LOOK_INTERVAL_MS 300
+#define CHECK_INTERVAL_MS 300
 #define SETTLING_TIME_MS 100 /* an editor that is still writing must not be obeyed */
-#define RESOLVE_INTERVAL_MS PG_MINUTE
-#define RETRY_INTERVAL_MS (10 * PG_SECOND)
+#define LOOKUP_INTERVAL_MS PG_MINUTE
+#define LOOKUP_RETRY_MS (10 * PG_SECOND)
+#define FIRST_LOOKUP_WAIT_MS (4 * PG_SECOND)
+#define LOOKUP_WAIT_MS PG_SECOND
 #define REMINDER_INTERVAL_MS (10 * PG_MINUTE)
 
-static void discard(struct pg_reading *reading)
+static void discard(struct pg_reload_snapshot *snapshot)
 {
-    if (reading)
-        pg_pool_clear(&reading->pool);
-    free(reading);
+    if (snapshot)
+        pg_pool_clear(&snapshot->pool);
+    free(snapshot);
 }
 
 static void read_files(struct pg_pool *pool, void *context)
@@ -26,11 +28,10 @@ static void read_files(struct pg_pool *pool, void *context)
     reload->latest->file = pg_config_file_load(pool, reload->path, reload->trust);
 }
 
-static void take_reading(struct pg_reload *reload)
+static void take_snapshot(struct pg_reload *reload)
 {
-    if (reload->latest != reload->good)
+    if (reload->latest != reload->in_force)
         discard(reload->latest);
-    reload->settled = false;
     reload->latest = calloc(1, sizeof *reload->latest);
     if (reload->latest && !pg_pool_try(&reload->latest->pool, read_files, reload)) {
         discard(reload->latest);
@@ -39,80 +40,158 @@ static void take_reading(struct pg_reload *reload)
 }
 
 /* A saved version stands in for a broken file, but not for one that was taken away. */
-static struct pg_fileset *sources_of(const struct pg_reading *reading)
+static struct pg_fileset *usable_files(const struct pg_reload_snapshot *snapshot)
 {
-    return reading && !reading->file.absent ? reading->file.in_force : NULL;
+    return snapshot && !snapshot->file.absent ? snapshot->file.in_force : NULL;
 }
 
-static bool publish(struct pg_pool *scratch, struct pg_reload *reload, struct pg_reading *reading)
+/* Takes the result of the pending look-up, if it ends within this time. */
+static void collect_lookup(struct pg_reload *reload, pg_millis longest)
 {
-    bool same_files = reading == reload->good;
-    reload->next_resolve = pg_deadline_in(RETRY_INTERVAL_MS);
-    if (!pg_live_config_publish(sources_of(reading), reload->path, same_files))
-        return false;
-    if (!same_files)
-        discard(reload->good);
-    reload->good = reading;
+    struct pg_account_lookup *lookup = reload->pending;
+    if (!lookup || !pg_account_lookup_wait(lookup, longest))
+        return;
+    reload->pending = NULL;
+    if (!pg_account_lookup_inherit(lookup, reload->accounts,
+                                   reload->in_force ? reload->in_force->file.config : NULL)) {
+        pg_account_lookup_destroy(lookup);
+        return;
+    }
+    pg_account_lookup_destroy(reload->accounts);
+    reload->accounts = lookup;
+    reload->accounts_changed = true;
+}
 
-    struct pg_live_config *live = pg_live_config_acquire();
-    pg_live_config_release(live); /* only this thread can take it out of force */
-    if (!live->unknown_accounts.count)
-        reload->next_resolve = pg_deadline_in(RESOLVE_INTERVAL_MS);
-    else if (!same_files)
-        pg_daemon_log(
-            PG_LOG_ERROR,
-            pg_printable(scratch, pg_format(scratch, "%s names unknown accounts: %s", reload->path,
-                                            pg_join(scratch, live->unknown_accounts, ", "))));
+static void start_lookup(struct pg_reload *reload, const struct pg_reload_snapshot *snapshot,
+                         pg_millis longest_wait)
+{
+    if (reload->pending)
+        return;
+    reload->next_lookup = pg_deadline_in(LOOKUP_RETRY_MS);
+    reload->pending = pg_account_lookup_start(snapshot->file.config);
+    collect_lookup(reload, longest_wait);
+}
+
+struct unknown_accounts {
+    const char *path;
+    pg_strings names;
+};
+
+static void log_unknown_accounts(struct pg_pool *scratch, void *context)
+{
+    const struct unknown_accounts *unknown = context;
+    const char *line = pg_format(scratch, "%s names unknown accounts: %s", unknown->path,
+                                 pg_join(scratch, unknown->names, ", "));
+    pg_daemon_log(PG_LOG_ERROR, pg_printable(scratch, line));
+}
+
+static bool publish(struct pg_pool *scratch, struct pg_reload *reload,
+                    struct pg_reload_snapshot *snapshot)
+{
+    bool complete =
+        !pg_account_lookup_unasked(scratch, reload->accounts, snapshot->file.config).count;
+    struct pg_live_config *live =
+        pg_live_config_publish(usable_files(snapshot), reload->path, reload->accounts);
+    if (!live)
+        return false;
+    if (snapshot != reload->in_force)
+        discard(reload->in_force);
+    reload->in_force = snapshot;
+    reload->accounts_changed = false;
+
+    struct unknown_accounts unknown = {reload->path, live->unknown_accounts};
+    if (complete && !unknown.names.count)
+        reload->next_lookup = pg_deadline_in(LOOKUP_INTERVAL_MS);
+    if (unknown.names.count && !snapshot->unknown_logged)
+        snapshot->unknown_logged = pg_pool_try(scratch, log_unknown_accounts, &unknown);
+    pg_live_config_release(live);
     return true;
 }
 
-static void complain(struct pg_reload *reload)
+/*
+ * Without its accounts' ids a profile matches nothing, so an edit that names new ones waits for
+ * them. With no configuration in force there is nothing to lose by going ahead.
+ */
+static bool may_publish_latest(struct pg_pool *scratch, struct pg_reload *reload)
+{
+    struct pg_reload_snapshot *latest = reload->latest;
+    start_lookup(reload, latest, reload->in_force ? LOOKUP_WAIT_MS : FIRST_LOOKUP_WAIT_MS);
+    pg_strings unasked = pg_account_lookup_unasked(scratch, reload->accounts, latest->file.config);
+    if (unasked.count && !latest->wait_logged) {
+        const char *line =
+            pg_format(scratch, "%s waits for the name service, for %s; until then %s", reload->path,
+                      pg_join(scratch, unasked, ", "),
+                      reload->in_force ? "the version before stays in force"
+                                       : "those accounts match no profile");
+        pg_daemon_log(PG_LOG_ERROR, pg_printable(scratch, line));
+        latest->wait_logged = true;
+    }
+    return !unasked.count || !reload->in_force;
+}
+
+static void log_errors(struct pg_reload *reload)
 {
     PG_EACH (error, reload->latest->file.errors)
         pg_daemon_log(PG_LOG_ERROR, *error);
-    pg_daemon_log(PG_LOG_ERROR, sources_of(reload->good)
+    pg_daemon_log(PG_LOG_ERROR, usable_files(reload->in_force)
                                     ? "the last good configuration stays in force"
                                     : "no usable configuration: only --pilot jobs are pilots");
     reload->next_reminder = pg_deadline_in(REMINDER_INTERVAL_MS);
 }
 
-static void settle(struct pg_pool *scratch, struct pg_reload *reload)
+static void save_and_log(struct pg_pool *scratch, const struct pg_config_file *file)
 {
-    const struct pg_config_file *file = &reload->latest->file;
-    if ((!reload->good || !file->errors.count) && !publish(scratch, reload, reload->latest))
-        return;
-    reload->settled = true;
-    if (file->errors.count) {
-        complain(reload);
-        return;
-    }
     struct pg_error error;
     if (!pg_config_file_keep(scratch, file, &error))
-        pg_daemon_log(PG_LOG_ERROR, pg_format(scratch,
-                                              "no last good version will survive a "
-                                              "restart: %s",
-                                              error.message));
-    pg_daemon_log(PG_LOG_INFO, pg_format(scratch, "loaded %s, mode %s", reload->path,
+        pg_daemon_log(
+            PG_LOG_ERROR,
+            pg_format(scratch, "no last good version will survive a restart: %s", error.message));
+    pg_daemon_log(PG_LOG_INFO, pg_format(scratch, "loaded %s, mode %s", file->path,
                                          pg_mode_name(file->config->mode)));
 }
 
-void pg_reload_poll(struct pg_pool *scratch, struct pg_reload *reload)
+/* True if it put the latest files in force. */
+static bool handle_latest(struct pg_pool *scratch, struct pg_reload *reload)
 {
-    if (pg_deadline_left_ms(reload->next_look))
-        return;
-    bool changed = !reload->latest || pg_fileset_changed(scratch, reload->latest->file.on_disk);
-    reload->next_look = pg_deadline_in(changed ? SETTLING_TIME_MS : LOOK_INTERVAL_MS);
-    if (changed)
-        take_reading(reload);
-    if (!reload->latest || (changed && reload->good))
-        return;
+    struct pg_reload_snapshot *latest = reload->latest;
+    bool is_wanted = !reload->in_force || !latest->file.errors.count;
+    if (is_wanted && !(may_publish_latest(scratch, reload) && publish(scratch, reload, latest)))
+        return false;
+    latest->handled = true;
+    if (latest->file.errors.count)
+        log_errors(reload);
+    else
+        save_and_log(scratch, &latest->file);
+    return is_wanted;
+}
 
-    if (!reload->settled)
-        settle(scratch, reload);
-    else if (!pg_deadline_left_ms(reload->next_resolve))
-        publish(scratch, reload, reload->good);
-    else if (pg_reload_is_broken(reload) && !pg_deadline_left_ms(reload->next_reminder))
-        complain(reload);
+/* True if it put the same files in force again, with newer ids. */
+static bool refresh_accounts(struct pg_pool *scratch, struct pg_reload *reload)
+{
+    if (!reload->in_force)
+        return false;
+    if (!pg_deadline_left_ms(reload->next_lookup))
+        start_lookup(reload, reload->in_force, 0);
+    return reload->accounts_changed && publish(scratch, reload, reload->in_force);
+}
+
+bool pg_reload_poll(struct pg_pool *scratch, struct pg_reload *reload)
+{
+    if (pg_deadline_left_ms(reload->next_check))
+        return false;
+    bool changed = !reload->latest || pg_fileset_changed(scratch, reload->latest->file.on_disk);
+    reload->next_check = pg_deadline_in(changed ? SETTLING_TIME_MS : CHECK_INTERVAL_MS);
+    if (changed)
+        take_snapshot(reload);
+    if (!reload->latest || (changed && reload->in_force))
+        return false;
+
+    collect_lookup(reload, 0);
+    if (!reload->latest->handled && handle_latest(scratch, reload))
+        return true;
+    if (pg_reload_is_broken(reload) && !pg_deadline_left_ms(reload->next_reminder))
+        log_errors(reload);
+    return refresh_accounts(scratch, reload);
 }
 
 bool pg_reload_is_broken(const struct pg_reload *reload)
@@ -122,8 +201,10 @@ bool pg_reload_is_broken(const struct pg_reload *reload)
 
 void pg_reload_clear(struct pg_reload *reload)
 {
-    if (reload->latest != reload->good)
+    if (reload->latest != reload->in_force)
         discard(reload->latest);
-    discard(reload->good);
-    reload->latest = reload->good = NULL;
+    discard(reload->in_force);
+    pg_account_lookup_destroy(reload->accounts);
+    pg_account_lookup_destroy(reload->pending);
+    *reload = (struct pg_reload){.path = reload->path, .trust = reload->trust};
 }

@@ -30,12 +30,19 @@ static bool leader_key_is_ready(void)
     return has_leader_key;
 }
 
-static void remember_leader(const char *tag)
+/* False without memory. */
+static bool remember_leader(const char *tag)
 {
     if (!leader_key_is_ready())
-        return;
-    free(pthread_getspecific(leader_key));
-    pthread_setspecific(leader_key, tag ? strdup(tag) : NULL);
+        return true;
+    char *old = pthread_getspecific(leader_key);
+    char *copy = tag ? strdup(tag) : NULL;
+    if (pthread_setspecific(leader_key, copy) != 0) {
+        free(copy);
+        return false;
+    }
+    free(old);
+    return copy || !tag;
 }
 
 static bool recall_leader(struct pg_pool *pool, const struct pg_job *job, struct pg_tag *tag)
@@ -80,7 +87,7 @@ static void reject_through_partition(struct pg_pool *pool, struct pg_hook_call *
     call->result = SLURM_SUCCESS;
 }
 
-/* For these a later begin time could be a rejection, which would spend a dispatcher's attempts. */
+/* With --immediate or --deadline, Slurm may reject a job whose begin time back-off has moved. */
 static bool can_wait(const job_desc_msg_t *descriptor)
 {
     return !descriptor->immediate && !descriptor->deadline;
@@ -111,26 +118,25 @@ static void guard(struct pg_pool *pool, struct pg_hook_call *call, const struct 
     if (submission)
         pg_descriptor_add_variable(descriptor, pg_concat(pool, PG_ENV_SUBMISSION "=", submission));
     pg_descriptor_edit(pool, descriptor, decision->edits);
-    if (descriptor->het_job_offset == 0)
-        remember_leader(tag);
+    /* Without the tag, the other components would pass as ordinary jobs. */
+    if (descriptor->het_job_offset == 0 && !remember_leader(tag))
+        pg_pool_run_out(pool);
 }
 
 /*
- * Where submissions take turns, those that enter on the heels of a runaway policy have waited out
- * its whole PolicyTimeout in Slurm's own queue, unseen. They are not given another.
+ * Before 23.02, submissions queue on a mutex of Slurm's. Those that enter just after a call of the
+ * policy has timed out spent PolicyTimeout in that queue, and are not given it a second time.
  */
-#define ON_THE_HEELS_MS 5
+#define QUEUE_DRAIN_MS 5
 
 static struct pg_decision decide(struct pg_pool *pool, struct pg_request *request)
 {
-    static _Atomic pg_deadline queue_drained;
-    pg_millis timeout = request->config->policy_timeout;
-    if (queue_drained && pg_deadline_left_ms(queue_drained))
-        request->waited = timeout;
+    static _Atomic pg_deadline queue_drained_at;
+    if (queue_drained_at && pg_deadline_left_ms(queue_drained_at))
+        request->waited = request->config->policy_timeout;
     struct pg_decision decision = pg_decide_submit(pool, request);
-    if (PG_SUBMISSIONS_TAKE_TURNS && decision.policy_time > timeout * 3 / 4 &&
-        decision.findings.count)
-        queue_drained = pg_deadline_in(ON_THE_HEELS_MS);
+    if (PG_SUBMISSIONS_TAKE_TURNS && decision.policy_timed_out)
+        queue_drained_at = pg_deadline_in(QUEUE_DRAIN_MS);
     return decision;
 }
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "lua/hooks.h"
 
+#include "lua/api/arguments.h"
 #include "lua/api/files.h"
 #include "lua/api/job.h"
 #include "lua/api/sandbox.h"
@@ -24,7 +25,7 @@ void pg_hooks_announce(lua_State *lua)
     for (enum pg_hook hook = 0; hook < PG_HOOK_COUNT; hook++) {
         int type = push_hook(lua, hook);
         if (type == LUA_TFUNCTION)
-            pg_lua_request_say("defines", pg_hook_names[hook]);
+            pg_lua_request_add_answer(PG_WIRE_DEFINES, pg_hook_names[hook]);
         else if (type != LUA_TNIL)
             luaL_error(lua, "%s is a %s, not a function", pg_hook_names[hook],
                        lua_typename(lua, type));
@@ -58,7 +59,7 @@ static void push_findings(lua_State *lua)
     lua_setfield(lua, LUA_REGISTRYINDEX, "findings");
 }
 
-/* The hook, at index 1, has returned already; so the place is where it begins. */
+/* The hook, at index 1, is no longer on the call stack, so the error names its first line. */
 static void reject_result(lua_State *lua, const char *expected)
 {
     lua_Debug hook;
@@ -72,7 +73,7 @@ static void reject_result(lua_State *lua, const char *expected)
 static void take_profile(lua_State *lua)
 {
     if (lua_type(lua, 2) == LUA_TSTRING)
-        pg_lua_request_say("profile", pg_lua_request_string(lua, 2));
+        pg_lua_request_add_answer(PG_WIRE_PROFILE, pg_lua_string_argument(lua, 2));
     else if (lua_toboolean(lua, 2))
         reject_result(lua, "a profile's name or nil");
 }
@@ -80,7 +81,7 @@ static void take_profile(lua_State *lua)
 static const char *refusal_by_code(lua_Integer code)
 {
     const char *name = pg_sandbox_error_name(code);
-    pg_pairs_add_number(&pg_lua_request.pool, &pg_lua_request.answer, "code", code);
+    pg_pairs_add_number(&pg_lua_request.pool, &pg_lua_request.answer, PG_WIRE_CODE, code);
     return name ? pg_format(&pg_lua_request.pool, "the policy returned slurm.%s", name)
                 : pg_format(&pg_lua_request.pool, "the policy returned %lld", code);
 }
@@ -102,7 +103,7 @@ static int call_hook(lua_State *lua)
     pg_lua_job_push(lua);
     if (pg_lua_request.hook == PG_HOOK_LAUNCH) {
         lua_newtable(lua);
-        set_text(lua, "name", pg_pairs_get(pg_lua_request.question, "node"));
+        set_text(lua, "name", pg_pairs_get(pg_lua_request.question, PG_WIRE_NODE));
         push_findings(lua);
     }
     lua_call(lua, lua_gettop(lua) - 2, 1);
@@ -117,5 +118,5 @@ void pg_hooks_serve(lua_State *lua)
 {
     refusal = NULL;
     if (pg_limits_run(lua, call_hook))
-        pg_lua_request_end(refusal ? "refuse" : "accept", refusal);
+        pg_lua_request_end(refusal ? PG_WIRE_REFUSE : PG_WIRE_ACCEPT, refusal);
 }

@@ -7,11 +7,11 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-#include "lua/api/files.h"
+#include "lua/file_table.h"
 
 /* How far one instruction may overshoot PolicyMemory, before the collector gets its chance. */
-#define OVERSHOOT (17 * PG_MIB)
-/* How long Lua gets to reach its next instruction, in microseconds. */
+#define OVERSHOOT_BYTES (17 * PG_MIB)
+/* How long Lua gets to reach its next instruction, where the count hook stops it. */
 #define NEXT_INSTRUCTION_WAIT_US 2000
 #define TRACE_DEPTH 12
 
@@ -31,38 +31,39 @@ static const char *trace(void)
         if (frame.currentline <= 0)
             continue;
         const char *place =
-            pg_format(pool, "%s:%d", pg_files_path(frame.source + 1), frame.currentline);
+            pg_format(pool, "%s:%d", pg_file_table_path(frame.source + 1), frame.currentline);
         if (!innermost)
             innermost = place;
         bool named = frame.name && *frame.name != '?';
-        pg_lua_request_say("trace",
-                           named ? pg_format(pool, "%s: in %s", place, frame.name) : place);
+        pg_lua_request_add_answer(PG_WIRE_TRACE,
+                                  named ? pg_format(pool, "%s: in %s", place, frame.name) : place);
     }
-    return innermost ? innermost : pg_files_path(pg_files_main());
+    return innermost ? innermost : pg_file_table_path(pg_file_table_main());
 }
 
-static _Noreturn void give_up(const char *limit, const char *cause)
+static _Noreturn void exit_at_limit(const char *limit, const char *cause)
 {
     deadline = PG_NEVER;
     const char *place = trace();
-    pg_lua_request_say("ends", limit);
-    pg_lua_request_end("error", pg_format(&pg_lua_request.pool, "%s: %s", place, cause));
+    pg_lua_request_add_answer(PG_WIRE_ENDS, limit);
+    pg_lua_request_end(PG_WIRE_ERROR, pg_format(&pg_lua_request.pool, "%s: %s", place, cause));
     _exit(1);
 }
 
 static _Noreturn void run_out_of_time(void)
 {
-    give_up("time", pg_lua_request.hook == PG_LOADING ? "the policy took too long to load"
-                                                      : "the policy ran past PolicyTimeout");
+    exit_at_limit(PG_WIRE_ENDS_TIME, pg_lua_request.hook == PG_LOADING
+                                         ? "the policy took too long to load"
+                                         : "the policy ran past PolicyTimeout");
 }
 
 static _Noreturn void run_out_of_memory(void)
 {
-    give_up("memory", "the policy needs more memory than PolicyMemory");
+    exit_at_limit(PG_WIRE_ENDS_MEMORY, "the policy needs more memory than PolicyMemory");
 }
 
-/* Set only when a limit is in doubt, so that a sound policy runs at full speed. */
-static void inspect(lua_State *lua, lua_Debug *frame)
+/* The count hook. It is set only once a limit may be passed, so a sound policy is not slowed. */
+static void check_limits(lua_State *lua, lua_Debug *frame)
 {
     (void)frame;
     if (interrupted)
@@ -82,37 +83,37 @@ static void *allocate(void *context, void *block, size_t old_size, size_t size)
         free(block);
         return NULL;
     }
-    if (state && size > memory_allowed + OVERSHOOT - others)
+    if (state && size > memory_allowed + OVERSHOOT_BYTES - others)
         run_out_of_memory();
     memory_used = others + size;
     if (state && memory_used > memory_allowed)
-        lua_sethook(state, inspect, LUA_MASKCOUNT, 1);
+        lua_sethook(state, check_limits, LUA_MASKCOUNT, 1);
     return realloc(block, size);
 }
 
 void pg_limits_check_pool(void)
 {
-    if (pg_lua_request.pool.size > memory_allowed + OVERSHOOT)
+    if (pg_lua_request.pool.size > memory_allowed + OVERSHOOT_BYTES)
         run_out_of_memory();
 }
 
-static void set_timer(int64_t micros)
+static void set_timer(int64_t delay_us)
 {
     timer_runs = true;
-    setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {micros / 1000000, micros % 1000000}},
-              NULL);
+    setitimer(ITIMER_REAL,
+              &(struct itimerval){.it_value = {delay_us / 1000000, delay_us % 1000000}}, NULL);
 }
 
 static void set_timer_for_deadline(void)
 {
-    int64_t micros = (deadline - pg_clock_now_ns()) / 1000;
-    set_timer(micros > 0 ? micros + 1 : 1);
+    int64_t delay_us = (deadline - pg_clock_now_ns()) / 1000;
+    set_timer(delay_us > 0 ? delay_us + 1 : 1);
 }
 
 /*
- * The timer is left running between calls, which spares most of them a system call. No hook runs
- * inside a C function or a finalizer, so there the handler itself gives up. That is not safe in a
- * handler, but the worst outcome is a worker that dies without its last words.
+ * The timer is left running between calls, which spares most of them a system call. Lua runs no
+ * count hook inside a C function or a finalizer, so there this handler sends the error itself. That
+ * is not async-signal-safe, but at worst the worker dies without naming the line.
  */
 static void on_timer(int signal_number)
 {
@@ -124,7 +125,7 @@ static void on_timer(int signal_number)
         set_timer_for_deadline();
     } else if (!interrupted) {
         interrupted = true;
-        lua_sethook(state, inspect, LUA_MASKCOUNT, 1);
+        lua_sethook(state, check_limits, LUA_MASKCOUNT, 1);
         set_timer(NEXT_INSTRUCTION_WAIT_US);
     } else {
         run_out_of_time();
@@ -144,7 +145,7 @@ static int locate_error(lua_State *lua)
 {
     const char *place = trace();
     const char *message = lua_isstring(lua, 1) ? lua_tostring(lua, 1) : NULL;
-    const char *located = message ? pg_files_locate(message) : NULL;
+    const char *located = message ? pg_file_table_locate(message) : NULL;
     if (located || (message && strstr(message, place)))
         lua_pushstring(lua, located ? located : message);
     else if (message)
@@ -162,7 +163,7 @@ bool pg_limits_run(lua_State *lua, lua_CFunction function)
     lua_pushcfunction(lua, function);
 
     interrupted = false;
-    deadline = pg_pairs_get_number(pg_lua_request.question, "deadline", 0);
+    deadline = pg_pairs_get_number(pg_lua_request.question, PG_WIRE_DEADLINE, 0);
     if (!timer_runs || deadline < previous)
         set_timer_for_deadline();
     previous = deadline;
@@ -170,6 +171,6 @@ bool pg_limits_run(lua_State *lua, lua_CFunction function)
     deadline = PG_NEVER;
 
     if (status != LUA_OK)
-        pg_lua_request_end("error", lua_tostring(lua, -1));
+        pg_lua_request_end(PG_WIRE_ERROR, lua_tostring(lua, -1));
     return status == LUA_OK;
 }

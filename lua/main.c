@@ -13,7 +13,9 @@
 #include "lua/tools/lint.h"
 #include "lua/tools/test_cases.h"
 #include "os/accounts.h"
+#include "os/log.h"
 #include "os/worker.h"
+#include "policy/version.h"
 
 #define NOBODY 65534
 
@@ -22,7 +24,7 @@ static bool confine(struct pg_error *error)
     if (!pg_user_become(&pg_lua_request.pool, &(struct pg_user){.uid = NOBODY, .gid = NOBODY},
                         error))
         return false;
-    /* That signal comes when the starting thread ends, which the daemon may long outlive. */
+    /* pg_user_become set it, and it fires when the parent's thread ends, not the whole daemon. */
     prctl(PR_SET_PDEATHSIG, 0);
 
     const struct rlimit none = {0};
@@ -35,34 +37,56 @@ static bool confine(struct pg_error *error)
 
 static int load(lua_State *lua)
 {
-    const char *purpose = pg_pairs_get(pg_lua_request.question, "purpose");
+    const char *purpose = pg_pairs_get(pg_lua_request.question, PG_WIRE_PURPOSE);
     pg_sandbox_open(lua);
-    if (pg_equal(purpose, "cases"))
+    if (pg_equal(purpose, PG_PURPOSE_CASES))
         lua_register(lua, "test", pg_test_cases_add);
-    pg_files_compile(lua, pg_files_main());
-    if (!pg_equal(purpose, "lint"))
+    pg_files_compile(lua, pg_file_table_main());
+    if (!pg_equal(purpose, PG_PURPOSE_LINT))
         lua_call(lua, 0, 0);
     pg_files_fetch_named(lua);
-    if (pg_equal(purpose, "lint"))
+    if (pg_equal(purpose, PG_PURPOSE_LINT))
         pg_lint(lua);
     pg_hooks_announce(lua);
     return 0;
 }
 
+/* Answers the request with an error, and returns false, if the two sides share no version. */
+static bool agree_on_version(struct pg_policy_versions caller)
+{
+    struct pg_policy_versions own = pg_policy_versions_own();
+    pg_policy_versions_add(&pg_lua_request.pool, &pg_lua_request.answer);
+    if (pg_policy_versions_overlap(caller, own))
+        return true;
+    pg_lua_request_end(PG_WIRE_ERROR,
+                       pg_policy_versions_mismatch(&pg_lua_request.pool, caller, own));
+    return false;
+}
+
+/*
+ * A caller of version 1 cannot notice the mismatch, so the worker logs it. That caller drops what a
+ * replacement worker logs while it loads, so the line goes with the first call's answer.
+ */
+static void log_mismatch(struct pg_policy_versions caller)
+{
+    struct pg_pool *pool = &pg_lua_request.pool;
+    const char *line = pg_policy_versions_mismatch(pool, caller, pg_policy_versions_own());
+    pg_lua_request_add_answer(PG_WIRE_LOG, pg_format(pool, "%d%s", PG_LOG_ERROR, line));
+}
+
 static lua_State *start(void)
 {
     struct pg_error error;
-    pg_lua_request_begin();
-    pg_files_init(pg_pairs_get(pg_lua_request.question, "path"));
+    pg_file_table_init(pg_pairs_get(pg_lua_request.question, PG_WIRE_PATH));
     if (!confine(&error)) {
-        pg_lua_request_end("error", error.message);
+        pg_lua_request_end(PG_WIRE_ERROR, error.message);
         return NULL;
     }
-    lua_State *lua =
-        pg_limits_create_state((size_t)pg_pairs_get_number(pg_lua_request.question, "memory", 0));
+    lua_State *lua = pg_limits_create_state(
+        (size_t)pg_pairs_get_number(pg_lua_request.question, PG_WIRE_MEMORY, 0));
     if (!lua || !pg_limits_run(lua, load))
         return NULL;
-    pg_lua_request_end("accept", NULL);
+    pg_lua_request_end(PG_WIRE_ACCEPT, NULL);
     return lua;
 }
 
@@ -75,9 +99,13 @@ int main(void)
         return 2;
     }
     pg_worker_enter();
-    lua_State *lua = start();
-    while (lua) {
+    pg_lua_request_begin();
+    struct pg_policy_versions caller = pg_policy_versions_read(pg_lua_request.question);
+    lua_State *lua = agree_on_version(caller) ? start() : NULL;
+    for (bool first = true; lua; first = false) {
         pg_lua_request_begin();
+        if (first && caller.newest == 1)
+            log_mismatch(caller);
         pg_hooks_serve(lua);
     }
     _exit(1);

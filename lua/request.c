@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "base/pairs_codec.h"
-#include "lua/limits.h"
 #include "os/worker.h"
 
 struct pg_lua_request pg_lua_request;
@@ -31,8 +30,8 @@ void pg_lua_request_begin(void)
     pg_pool_clear(&pg_lua_request.pool);
     pg_lua_request = (struct pg_lua_request){.hook = PG_LOADING};
     pg_lua_request.question = receive();
-    pg_lua_request.now = pg_pairs_get_number(pg_lua_request.question, "now", time(NULL));
-    const char *name = pg_pairs_get(pg_lua_request.question, "hook");
+    pg_lua_request.now = pg_pairs_get_number(pg_lua_request.question, PG_WIRE_NOW, time(NULL));
+    const char *name = pg_pairs_get(pg_lua_request.question, PG_WIRE_HOOK);
     for (enum pg_hook hook = 0; hook < PG_HOOK_COUNT; hook++)
         if (pg_equal(name, pg_hook_names[hook]))
             pg_lua_request.hook = hook;
@@ -40,11 +39,12 @@ void pg_lua_request_begin(void)
 
 void pg_lua_request_end(const char *verdict, const char *text)
 {
-    pg_pairs_add(&pg_lua_request.pool, &pg_lua_request.answer, "verdict", verdict);
+    pg_pairs_add(&pg_lua_request.pool, &pg_lua_request.answer, PG_WIRE_VERDICT, verdict);
     if (text)
-        pg_pairs_add(&pg_lua_request.pool, &pg_lua_request.answer, "text", text);
-    if (!pg_equal(verdict, "error"))
-        pg_pairs_nest(&pg_lua_request.pool, &pg_lua_request.answer, "edit.", pg_lua_request.edits);
+        pg_pairs_add(&pg_lua_request.pool, &pg_lua_request.answer, PG_WIRE_TEXT, text);
+    if (!pg_equal(verdict, PG_WIRE_ERROR))
+        pg_pairs_nest(&pg_lua_request.pool, &pg_lua_request.answer, PG_WIRE_EDIT_PREFIX,
+                      pg_lua_request.edits);
     transmit(pg_lua_request.answer);
 }
 
@@ -67,7 +67,7 @@ static const char *fetch(const char *key)
     const struct pg_pair *known = pg_lua_request_find(pg_lua_request.question, key);
     if (known)
         return known->value;
-    pg_pairs reply = pg_lua_request_ask("want", key);
+    pg_pairs reply = pg_lua_request_ask(PG_WIRE_WANT, key);
     PG_EACH (pair, reply)
         PG_PUSH(&pg_lua_request.pool, &pg_lua_request.question, *pair);
     return pg_pairs_get(reply, key);
@@ -85,30 +85,13 @@ pg_strings pg_lua_request_list(const char *key)
     return pg_pairs_get_all(&pg_lua_request.pool, pg_lua_request.question, key);
 }
 
-bool pg_lua_request_say(const char *key, const char *value)
+bool pg_lua_request_add_answer(const char *key, const char *value)
 {
-    size_t said = 0;
+    size_t count = 0;
     PG_EACH (pair, pg_lua_request.answer)
-        said += pg_equal(pair->key, key);
-    if (said < PG_POLICY_MAX_LINES)
+        count += pg_equal(pair->key, key);
+    if (count < PG_POLICY_MAX_LINES)
         pg_pairs_add(&pg_lua_request.pool, &pg_lua_request.answer, key,
                      pg_copy(&pg_lua_request.pool, value));
-    return said < PG_POLICY_MAX_LINES;
-}
-
-const char *pg_lua_request_string(lua_State *lua, int index)
-{
-    size_t length;
-    luaL_checktype(lua, index, LUA_TSTRING);
-    const char *string = lua_tolstring(lua, index, &length);
-    if (strlen(string) != length)
-        luaL_error(lua, "a string with a NUL byte cannot be given to Slurm");
-    pg_limits_check_pool();
-    return pg_copy_bytes(&pg_lua_request.pool, string, length);
-}
-
-void pg_lua_request_only_in(lua_State *lua, enum pg_hook hook, const char *function)
-{
-    if (pg_lua_request.hook != hook)
-        luaL_error(lua, "%s works only in %s", function, pg_hook_names[hook]);
+    return count < PG_POLICY_MAX_LINES;
 }

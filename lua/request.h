@@ -23,10 +23,10 @@ struct pg_lua_request {
 /* A worker has one policy and one thread, and its signal handler needs to find them. */
 extern struct pg_lua_request pg_lua_request;
 
-/* Waits for the next request. Like all that talk to the supervisor, it exits if that has gone. */
+/* Waits for the next request. This and the next two exit if the caller has closed the channel. */
 void pg_lua_request_begin(void);
 
-/* Sends the answer. `verdict` is "accept", "refuse" or "error". */
+/* Sends the answer. `verdict` is a value of PG_WIRE_VERDICT. */
 void pg_lua_request_end(const char *verdict, const char *text);
 
 /* Sends one pair, and returns the reply. */
@@ -39,13 +39,7 @@ pg_strings pg_lua_request_list(const char *key);
 /* The pair of this key, even if it has no value; or NULL. */
 struct pg_pair *pg_lua_request_find(pg_pairs pairs, const char *key);
 
-/* Adds to the answer. False if that has its fill of this key. */
-bool pg_lua_request_say(const char *key, const char *value);
-
-/* Copies a string argument into the pool. Raises an error if it is none, or holds a NUL. */
-const char *pg_lua_request_string(lua_State *lua, int index);
-
-/* Raises an error unless that hook is running. */
-void pg_lua_request_only_in(lua_State *lua, enum pg_hook hook, const char *function);
+/* Adds to the answer. False if that has PG_POLICY_MAX_LINES of this key already. */
+bool pg_lua_request_add_answer(const char *key, const char *value);
 
 #endif

@@ -30,10 +30,10 @@ static const struct pg_reason *reason_for(const char *kind)
 
 static pg_findings decode(struct pg_pool *pool, pg_pairs reply)
 {
-    pg_strings kinds = pg_pairs_get_all(pool, reply, "lint");
-    pg_strings severities = pg_pairs_get_all(pool, reply, "lint.severity");
-    pg_strings messages = pg_pairs_get_all(pool, reply, "lint.message");
-    pg_strings remedies = pg_pairs_get_all(pool, reply, "lint.remedy");
+    pg_strings kinds = pg_pairs_get_all(pool, reply, PG_WIRE_LINT);
+    pg_strings severities = pg_pairs_get_all(pool, reply, PG_WIRE_LINT_SEVERITY);
+    pg_strings messages = pg_pairs_get_all(pool, reply, PG_WIRE_LINT_MESSAGE);
+    pg_strings remedies = pg_pairs_get_all(pool, reply, PG_WIRE_LINT_REMEDY);
     pg_findings findings = {0};
     for (size_t i = 0;
          i < kinds.count && i < severities.count && i < messages.count && i < remedies.count; i++)
@@ -60,18 +60,18 @@ static bool is_explained(struct pg_pool *pool, pg_findings findings, const char 
 pg_findings pg_policy_lint(struct pg_pool *pool, const struct pg_config *config, const char *path,
                            struct pg_trust trust)
 {
-    struct pg_load load = pg_policy_load(pool, config, "lint", path, trust);
+    struct pg_load load = pg_policy_load(pool, config, PG_PURPOSE_LINT, path, trust);
     pg_pairs reply;
     struct pg_error error;
     bool sound = pg_policy_run_file(pool, &load, &reply, &error);
     pg_findings findings = decode(pool, reply);
-    load.purpose = "serve";
+    load.purpose = PG_PURPOSE_SERVE;
     sound = sound && pg_policy_run_file(pool, &load, &reply, &error);
 
     if (!sound && !is_explained(pool, findings, error.message))
         PG_PUSH(pool, &findings,
                 (struct pg_finding){LOAD, PG_ERROR, error.message, .remedy = LOAD->remedy});
-    if (findings.count == 0 && !pg_pairs_get(reply, "defines"))
+    if (findings.count == 0 && !pg_pairs_get(reply, PG_WIRE_DEFINES))
         PG_PUSH(pool, &findings,
                 (struct pg_finding){EMPTY, PG_WARNING,
                                     pg_format(pool, "%s defines no hook", pg_printable(pool, path)),

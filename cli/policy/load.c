@@ -9,7 +9,7 @@ struct pg_load pg_policy_load(struct pg_pool *pool, const struct pg_config *conf
 {
     return (struct pg_load){.purpose = purpose,
                             .path = path,
-                            .sources = pg_fileset_create(pool, trust),
+                            .fileset = pg_fileset_create(pool, trust),
                             .memory = config->policy_memory,
                             .timeout = config->policy_timeout};
 }

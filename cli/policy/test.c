@@ -13,7 +13,7 @@ static const struct pg_reason case_failed = {
 
 struct test_case {
     const char *name, *policy;
-    pg_pairs values; /* as lua/cases.h describes them */
+    pg_pairs values; /* as lua/tools/test_cases.h describes them */
     struct pg_job job;
     struct pg_policy_call call;
 };
@@ -41,7 +41,7 @@ static bool read_findings(struct pg_pool *pool, struct test_case *test)
 {
     pg_findings *findings = &test->call.findings;
     PG_EACH (pair, test->values) {
-        if (pg_equal(pair->key, "finding"))
+        if (pg_equal(pair->key, PG_WIRE_CASE_FINDING))
             PG_PUSH(pool, findings, (struct pg_finding){.severity = PG_ERROR, .message = ""});
         if (findings->count == 0)
             continue;
@@ -63,7 +63,7 @@ static bool read_findings(struct pg_pool *pool, struct test_case *test)
 
 static bool read_case(struct pg_cli *cli, struct test_case *test)
 {
-    const char *place = value_or(test, "place", "");
+    const char *place = value_or(test, PG_WIRE_CASE_PLACE, "");
     const char *verdict = value_or(test, "expect.verdict", "accept");
     enum pg_hook hook = 0;
     while (hook < PG_HOOK_COUNT &&
@@ -95,15 +95,15 @@ static bool read_case(struct pg_cli *cli, struct test_case *test)
 static bool read_cases(struct pg_cli *cli, const struct pg_config *config, const char *policy,
                        const char *path, test_cases *tests)
 {
-    struct pg_load load =
-        pg_policy_load(cli->pool, config, "cases", path, (struct pg_trust){.anyone = true});
+    struct pg_load load = pg_policy_load(cli->pool, config, PG_PURPOSE_CASES, path,
+                                         (struct pg_trust){.anyone = true});
     pg_pairs reply;
     struct pg_error error;
     if (!pg_policy_run_file(cli->pool, &load, &reply, &error))
         return pg_cli_fail(cli, "%s", error.message);
     size_t before = tests->count;
     PG_EACH (pair, reply) {
-        if (pg_equal(pair->key, "case") && pair->value)
+        if (pg_equal(pair->key, PG_WIRE_CASE) && pair->value)
             PG_PUSH(cli->pool, tests,
                     (struct test_case){.name = pg_policy_wire_line(cli->pool, pair->value),
                                        .policy = policy});
@@ -196,8 +196,8 @@ static pg_strings judge(struct pg_pool *pool, const struct test_case *test,
 static pg_strings try_case(struct pg_pool *pool, const struct pg_config *config,
                            const struct test_case *test)
 {
-    struct pg_load load =
-        pg_policy_load(pool, config, "serve", test->policy, (struct pg_trust){.anyone = true});
+    struct pg_load load = pg_policy_load(pool, config, PG_PURPOSE_SERVE, test->policy,
+                                         (struct pg_trust){.anyone = true});
     struct pg_policy_client client = {0};
     struct pg_policy_client_result result;
     struct pg_error error;
@@ -234,7 +234,7 @@ static void run_case(struct pg_cli *cli, const struct pg_config *config,
 {
     struct pg_pool pool = {0};
     pg_strings faults = try_case(&pool, config, test);
-    const char *place = pg_printable(&pool, value_or(test, "place", ""));
+    const char *place = pg_printable(&pool, value_or(test, PG_WIRE_CASE_PLACE, ""));
     json_array_append_new(results, json_pack("{so sb}", "name", pg_cli_string(cli, test->name),
                                              "ok", faults.count == 0));
     pg_cli_print(cli, "%sok %zu - %s\n", faults.count ? "not " : "", json_array_size(results),

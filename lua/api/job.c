@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/pairs_codec.h"
+#include "lua/api/arguments.h"
 #include "lua/limits.h"
 #include "slurm/compat.h"
 
@@ -54,7 +55,7 @@ static const char *text_value(lua_State *lua, const char *name, int index)
         return NULL;
     if (lua_type(lua, index) != LUA_TSTRING)
         luaL_error(lua, "job.%s takes a string, not a %s", name, luaL_typename(lua, index));
-    return pg_lua_request_string(lua, index);
+    return pg_lua_string_argument(lua, index);
 }
 
 static void push_gres(lua_State *lua, const char *name)
@@ -100,7 +101,7 @@ static struct pg_pair edit_memory(lua_State *lua, const char *name, int index)
 static void push_argc(lua_State *lua, const char *name)
 {
     (void)name;
-    lua_pushinteger(lua, (lua_Integer)pg_lua_request_list("argv").count);
+    lua_pushinteger(lua, (lua_Integer)pg_lua_request_list(PG_WIRE_ARGV).count);
 }
 
 /* From 0, and nil if empty, as in job_submit/lua. */
@@ -157,9 +158,9 @@ static void push_claims(lua_State *lua, const char *name)
         lua_pushnil(lua);
         return;
     }
-    push_number(lua, "claims.iat");
+    push_number(lua, PG_WIRE_CLAIM_PREFIX "iat");
     lua_setfield(lua, -2, "iat");
-    push_number(lua, "claims.exp");
+    push_number(lua, PG_WIRE_CLAIM_PREFIX "exp");
     lua_setfield(lua, -2, "exp");
 }
 
@@ -300,7 +301,7 @@ static int job_newindex(lua_State *lua)
 
 static const char *variable_key(lua_State *lua)
 {
-    return pg_format(&pg_lua_request.pool, PG_EDIT_ENV "%s", pg_lua_request_string(lua, 2));
+    return pg_format(&pg_lua_request.pool, PG_EDIT_ENV "%s", pg_lua_string_argument(lua, 2));
 }
 
 static int environment_index(lua_State *lua)
@@ -332,7 +333,7 @@ static int next_variable(lua_State *lua)
 static int environment_pairs(lua_State *lua)
 {
     pg_limits_check_pool();
-    pg_strings variables = pg_lua_request_list("environment");
+    pg_strings variables = pg_lua_request_list(PG_WIRE_ENVIRONMENT);
     lua_pushcfunction(lua, next_variable);
     lua_newtable(lua);
     /* Backwards, since the first of two with one name is the one that counts. */

@@ -3,8 +3,10 @@
 #include <limits.h>
 #include <string.h>
 
+#include "lua/api/arguments.h"
 #include "lua/api/files.h"
 #include "lua/api/sandbox.h"
+#include "lua/limits.h"
 
 #define REFUSAL "refusal"
 
@@ -30,30 +32,30 @@ const char *pg_sandbox_refusal(lua_State *lua, int index)
 
 static int add_path(lua_State *lua, const char *function, const char *kind)
 {
-    pg_lua_request_only_in(lua, PG_HOOK_SUBMIT, function);
-    const char *path = pg_lua_request_string(lua, 1);
-    bool is_variable = pg_equal(kind, "token") && pg_after(path, "env:");
+    pg_lua_require_hook(lua, PG_HOOK_SUBMIT, function);
+    const char *path = pg_lua_string_argument(lua, 1);
+    bool is_variable = pg_equal(kind, PG_WIRE_TOKEN) && pg_after(path, "env:");
     if ((*path != '/' && !is_variable) || strlen(path) >= PATH_MAX)
         return luaL_error(lua, "%s takes an absolute path", function);
-    if (!pg_lua_request_say(kind, path))
+    if (!pg_lua_request_add_answer(kind, path))
         return luaL_error(lua, "%s takes at most %d paths a job", function, PG_POLICY_MAX_LINES);
     return 0;
 }
 
 static int add_token(lua_State *lua)
 {
-    return add_path(lua, "pilot.add_token", "token");
+    return add_path(lua, "pilot.add_token", PG_WIRE_TOKEN);
 }
 
 static int add_bind(lua_State *lua)
 {
-    return add_path(lua, "pilot.add_bind", "bind");
+    return add_path(lua, "pilot.add_bind", PG_WIRE_BIND);
 }
 
 /* The registry's "findings" gives the index of each finding's table, or true once it is waived. */
 static int waive(lua_State *lua)
 {
-    pg_lua_request_only_in(lua, PG_HOOK_LAUNCH, "pilot.waive");
+    pg_lua_require_hook(lua, PG_HOOK_LAUNCH, "pilot.waive");
     lua_settop(lua, 1);
     lua_getfield(lua, LUA_REGISTRYINDEX, "findings");
     lua_pushvalue(lua, 1);
@@ -61,12 +63,13 @@ static int waive(lua_State *lua)
         return 0;
     if (!lua_isinteger(lua, -1))
         return luaL_error(lua, "pilot.waive takes one of the findings");
+    pg_limits_check_pool();
     lua_Integer index = lua_tointeger(lua, -1);
     const char *reason =
-        pg_pairs_get_all(&pg_lua_request.pool, pg_lua_request.question, "finding").items[index];
+        pg_findings_decode(&pg_lua_request.pool, pg_lua_request.question).items[index].reason->name;
     if (!pg_after(reason, "token-") && !pg_after(reason, "bind-"))
         return luaL_error(lua, "%s cannot be waived: only token and bind findings can", reason);
-    pg_pairs_add_number(&pg_lua_request.pool, &pg_lua_request.answer, "waive", index);
+    pg_pairs_add_number(&pg_lua_request.pool, &pg_lua_request.answer, PG_WIRE_WAIVE, index);
     lua_pushvalue(lua, 1);
     lua_pushboolean(lua, true);
     lua_rawset(lua, 2);

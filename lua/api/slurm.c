@@ -73,14 +73,14 @@ static const struct logger {
 };
 
 /* Lines past the answer's limit are dropped: too much logging is no reason to fail a job. */
-static void say_lines(const char *key, const char *prefix, const char *text)
+static void answer_lines(const char *key, const char *prefix, const char *text)
 {
     pg_limits_check_pool();
     while (*(text += strspn(text, "\r\n"))) {
         size_t length = strcspn(text, "\r\n");
         int shown = length > PG_POLICY_MAX_LINE ? PG_POLICY_MAX_LINE + 1 : (int)length;
-        if (!pg_lua_request_say(key,
-                                pg_format(&pg_lua_request.pool, "%s%.*s", prefix, shown, text)))
+        if (!pg_lua_request_add_answer(
+                key, pg_format(&pg_lua_request.pool, "%s%.*s", prefix, shown, text)))
             return;
         text += length;
     }
@@ -88,7 +88,7 @@ static void say_lines(const char *key, const char *prefix, const char *text)
 
 static void log_at(lua_Integer level, const char *text)
 {
-    say_lines("log", (char[]){(char)('0' + level), '\0'}, text);
+    answer_lines(PG_WIRE_LOG, (char[]){(char)('0' + level), '\0'}, text);
 }
 
 static int log_daemon(lua_State *lua)
@@ -99,7 +99,7 @@ static int log_daemon(lua_State *lua)
 
 static int log_user(lua_State *lua)
 {
-    say_lines("notice", "", pg_sandbox_format(lua));
+    answer_lines(PG_WIRE_NOTICE, "", pg_sandbox_format(lua));
     return 0;
 }
 

@@ -54,13 +54,13 @@ static const struct pg_pair substitutes[] = {
 static void report(const struct site *site, const char *kind, enum pg_severity severity,
                    const char *message, const char *remedy)
 {
-    if (!pg_lua_request_say("lint", kind))
+    if (!pg_lua_request_add_answer(PG_WIRE_LINT, kind))
         return;
-    pg_lua_request_say("lint.severity", pg_severity_name(severity));
-    pg_lua_request_say("lint.message",
-                       pg_format(&pg_lua_request.pool, "%s:%u: %s", pg_files_path(site->file),
-                                 site->use->name->line, message));
-    pg_lua_request_say("lint.remedy", remedy);
+    pg_lua_request_add_answer(PG_WIRE_LINT_SEVERITY, pg_severity_name(severity));
+    pg_lua_request_add_answer(PG_WIRE_LINT_MESSAGE, pg_format(&pg_lua_request.pool, "%s:%u: %s",
+                                                              pg_file_table_path(site->file),
+                                                              site->use->name->line, message));
+    pg_lua_request_add_answer(PG_WIRE_LINT_REMEDY, remedy);
 }
 
 static const char *about(const char *name, const char *predicate)
@@ -211,7 +211,7 @@ static void check_call(const struct site *site)
 {
     const char *module = pg_lex_literal_call(site->use->name, NULL, "require");
     const char *name = module ? pg_files_module_name(module) : pg_lex_data_file(site->use->name);
-    pg_policy_files files = pg_files_all();
+    pg_policy_files files = pg_file_table_all();
     PG_EACH (file, files)
         if (file->error && pg_equal(file->name, name))
             report(site, "file", PG_ERROR, file->error,
@@ -267,7 +267,7 @@ void pg_lint(lua_State *lua)
     lua_pushglobaltable(lua);
     lua_newtable(lua);
     lua_newtable(lua);
-    pg_policy_files files = pg_files_all();
+    pg_policy_files files = pg_file_table_all();
     pg_uses *uses = pg_alloc(&pg_lua_request.pool, files.count, sizeof *uses);
     for (size_t i = 0; i < files.count; i++)
         uses[i] = collect_globals(lua, &files.items[i]);

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "lua/api/arguments.h"
 #include "lua/api/files.h"
 #include "lua/api/job.h"
 #include "lua/limits.h"
@@ -28,7 +29,7 @@ static void expect_type(lua_State *lua, const char *path, int type)
 static void add_text(lua_State *lua, const char *path)
 {
     expect_type(lua, path, LUA_TSTRING);
-    add(path, pg_lua_request_string(lua, -1));
+    add(path, pg_lua_string_argument(lua, -1));
 }
 
 static void add_number(lua_State *lua, const char *path)
@@ -57,7 +58,7 @@ static void add_list(lua_State *lua, const char *path)
 
 static void add_finding(lua_State *lua, const char *path)
 {
-    add("finding", NULL);
+    add(PG_WIRE_CASE_FINDING, NULL);
     if (lua_istable(lua, -1))
         add_table(lua, path);
     else
@@ -151,9 +152,9 @@ static void add_table(lua_State *lua, const char *path)
 
 int pg_test_cases_add(lua_State *lua)
 {
-    add("case", pg_lua_request_string(lua, 1));
+    add(PG_WIRE_CASE, pg_lua_string_argument(lua, 1));
     luaL_where(lua, 1);
-    add("place", pg_files_path(pg_lua_request_string(lua, -1)));
+    add(PG_WIRE_CASE_PLACE, pg_file_table_path(pg_lua_string_argument(lua, -1)));
     lua_settop(lua, 2);
     add_table(lua, "");
     return 0;

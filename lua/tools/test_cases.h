@@ -6,7 +6,7 @@
 #include "lua/request.h"
 
 /*
- * test(name, case). The answer gets "case", the name, and then each value under its path in the
+ * test(name, case). The answer gets PG_WIRE_CASE, and then each value under its path in the
  * table, such as "job.time_limit" or "expect.edits.partition". Items of a list share a key.
  */
 int pg_test_cases_add(lua_State *lua);

@@ -19,7 +19,7 @@ struct pg_chunk {
     alignas(max_align_t) char bytes[];
 };
 
-static _Noreturn void run_out(struct pg_pool *pool)
+_Noreturn void pg_pool_run_out(struct pg_pool *pool)
 {
     if (pool->escape)
         longjmp(*pool->escape, 1);
@@ -29,10 +29,10 @@ static _Noreturn void run_out(struct pg_pool *pool)
 static char *add_chunk(struct pg_pool *pool, size_t size)
 {
     if (pool->limit && pool->size + size > pool->limit)
-        run_out(pool);
+        pg_pool_run_out(pool);
     struct pg_chunk *chunk = malloc(sizeof *chunk + size);
     if (!chunk)
-        run_out(pool);
+        pg_pool_run_out(pool);
     chunk->older = pool->chunks;
     pool->chunks = chunk;
     pool->size += size;
@@ -43,7 +43,7 @@ void *pg_alloc(struct pg_pool *pool, size_t count, size_t size)
 {
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
-        run_out(pool);
+        pg_pool_run_out(pool);
     if (bytes >= CHUNK_SIZE / 4 + 1 || CHUNK_SIZE == 0)
         return memset(add_chunk(pool, bytes), 0, bytes);
 

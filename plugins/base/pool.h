@@ -41,6 +41,9 @@ void *pg_alloc(struct pg_pool *pool, size_t count, size_t size) __attribute__((r
 bool pg_pool_try(struct pg_pool *pool, void (*body)(struct pg_pool *pool, void *context),
                  void *context);
 
+/* Does what pg_alloc does without memory: for a failed malloc, or to pass on a nested failure. */
+_Noreturn void pg_pool_run_out(struct pg_pool *pool);
+
 /* Frees all that the pool holds. It can be used again. */
 void pg_pool_clear(struct pg_pool *pool);
 

@@ -44,6 +44,7 @@ static struct pg_policy_answer ask_policy(struct work *work, enum pg_hook hook)
         PG_PUSH(work->pool, &decision->notices, *notice);
     work->policy_accepts = pg_verdict_hear_policy(work->pool, &answer, &decision->findings);
     decision->policy_time += answer.spent - call.spent;
+    decision->policy_timed_out |= answer.timed_out;
     decision->slurm_error = answer.slurm_error;
     return answer;
 }
@@ -299,7 +300,8 @@ struct pg_decision pg_decide_submit(struct pg_pool *pool, const struct pg_reques
     choose_profile(&work);
     if (!is_guarded(&work))
         return (struct pg_decision){.findings = work.decision.findings,
-                                    .policy_time = work.decision.policy_time};
+                                    .policy_time = work.decision.policy_time,
+                                    .policy_timed_out = work.decision.policy_timed_out};
     work.decision.tag.profile = work.decision.profile->name;
     if (work.decision.profile->uses_name && !work.decision.tag.name)
         work.decision.tag.name = request->job->name;

@@ -32,11 +32,12 @@ struct pg_decision {
     const char *tag_text; /* of a submission: the tag as pg_tag_format gives it */
     pg_findings findings;
     pg_millis policy_time; /* what the policy's calls took */
-    bool rejected;         /* never in observe mode, where an error says what would have happened */
-    int slurm_error;       /* the code that the policy chose for its refusal, or 0 */
-    pg_pairs edits;        /* valid, in order, with no-requeue and the tag last */
-    pg_pairs withheld;     /* the edits that observe mode leaves out */
-    pg_strings notices;    /* lines for the submitter */
+    bool policy_timed_out;
+    bool rejected;      /* never in observe mode, where an error says what would have happened */
+    int slurm_error;    /* the code that the policy chose for its refusal, or 0 */
+    pg_pairs edits;     /* valid, in order, with no-requeue and the tag last */
+    pg_pairs withheld;  /* the edits that observe mode leaves out */
+    pg_strings notices; /* lines for the submitter */
 };
 
 struct pg_decision pg_decide_submit(struct pg_pool *pool, const struct pg_request *request);

@@ -43,6 +43,7 @@ enum pg_policy_verdict {
 struct pg_policy_answer {
     enum pg_policy_verdict verdict;
     const char *text;         /* why it refuses or how it failed; one printable line */
+    bool timed_out;           /* it failed by running or waiting until its deadline */
     int slurm_error;          /* an ESLURM_ code that it returned to refuse, or 0 */
     const char *profile;      /* chosen by PG_HOOK_CLASSIFY, or NULL */
     pg_pairs edits;           /* as for pg_job_edit */

@@ -6,20 +6,22 @@
 #include "os/log.h"
 #include "os/worker.h"
 #include "policy/protocol.h"
+#include "policy/version.h"
 #include "store/fileset.h"
 
 /* Starts as {0}. One thread uses it at a time. */
 struct pg_policy_client {
     struct pg_worker worker;
-    unsigned hooks; /* a bit for each enum pg_hook that the policy defines */
-    int near;       /* the processor that the worker is held to, plus 1; or 0 */
+    unsigned hooks;                     /* a bit for each enum pg_hook that the policy defines */
+    int pinned_cpu;                     /* the CPU of the worker's affinity, plus 1; or 0 */
+    struct pg_policy_versions versions; /* the worker's; {0} until it has answered the load */
     struct pg_facts_read facts_read[PG_HOOK_COUNT];
 };
 
 struct pg_load {
-    const char *purpose; /* "serve", "lint", or "cases" for a file of test cases */
+    const char *purpose; /* a PG_PURPOSE_ value */
     const char *path;
-    struct pg_fileset *sources; /* the worker reads no file itself */
+    struct pg_fileset *fileset; /* the worker reads no file itself */
     uint64_t memory;
     pg_millis timeout; /* PolicyTimeout; loading may take a second if that is longer */
     pg_log_fn *log;    /* for what the policy logs; or NULL */
@@ -35,7 +37,7 @@ bool pg_policy_client_load(struct pg_pool *pool, struct pg_policy_client *client
 struct pg_policy_client_result {
     struct pg_policy_answer answer;
     pg_strings traceback;
-    bool unheard;           /* the worker had died before the call */
+    bool worker_was_dead;   /* since before the call, which another may take */
     unsigned private_facts; /* a bit for each of pg_private_facts that it asked for */
 };
 

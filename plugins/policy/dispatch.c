@@ -8,101 +8,164 @@
 
 #include "base/text.h"
 
-#define FAILURES_BEFORE_REST 3
-#define BREAKER_OPEN_MS (3 * PG_SECOND)
+#define MOST_WAITS_IN_VAIN 3
 #define LOG_PERIOD_MS (10 * PG_SECOND)
+#define NS_PER_MS 1000000
 #define ALL_BUT_CLASSIFY (((1U << PG_HOOK_COUNT) - 1) & ~(1U << PG_HOOK_CLASSIFY))
 
-/* One call's way through the dispatch. */
-struct turn {
+/* The state of one call. */
+struct attempt {
     struct pg_dispatch *dispatch;
     const struct pg_policy_call *call;
     pg_deadline deadline;
     pg_deadline last_start; /* any later, and a sound policy would be killed for lack of time */
-    struct pg_dispatch_worker *recruit;
+    struct pg_dispatch_worker *worker;
     struct pg_policy_client_result result;
-    bool counts; /* towards the hook's failures in a row */
+    enum pg_breaker_scope tripped; /* by this call */
+    bool out_of_memory;
+    bool lacks_usable_worker; /* because the installed one speaks other versions */
 };
+
+static uint64_t hash_more(uint64_t hash, const char *text)
+{
+    return hash * 31 + (text ? pg_hash(text, strlen(text)) : 0);
+}
+
+/* The user, the profile and the captures. A call of pilot_classify has only the first. */
+static uint64_t source_of(const struct pg_policy_call *call)
+{
+    uint64_t hash = hash_more(call->job->user_id, call->profile);
+    PG_EACH (capture, call->captures)
+        hash = hash_more(hash, capture->value);
+    return hash;
+}
+
+static const char *describe_source(struct pg_pool *pool, const struct pg_policy_call *call)
+{
+    struct pg_text text = {.pool = pool};
+    if (call->profile)
+        pg_text_format(&text, "profile %s, ", call->profile);
+    pg_text_format(&text, "uid %" PRIu64, call->job->user_id);
+    PG_EACH (capture, call->captures)
+        pg_text_format(&text, ", %s=%s", capture->key, capture->value);
+    return pg_policy_wire_line(pool, pg_text_string(&text));
+}
 
 /* Down to `defines`, the functions need the lock to be held. */
 
-static void depart(struct pg_dispatch *dispatch, struct pg_dispatch_worker *recruit)
+/* False at the deadline. */
+static bool wait_for(struct pg_dispatch *dispatch, pthread_cond_t *condition, pg_deadline deadline)
 {
-    pg_worker_kill(&recruit->client.worker);
-    recruit->next = dispatch->departed;
-    dispatch->departed = recruit;
+    struct timespec until = {deadline / 1000000000, deadline % 1000000000};
+    return pthread_cond_timedwait(condition, &dispatch->lock, &until) == 0;
 }
 
-static void dismiss_ready(struct pg_dispatch *dispatch)
+static void request_maintenance(struct pg_dispatch *dispatch)
+{
+    dispatch->needs_maintenance = true;
+    pthread_cond_signal(&dispatch->maintenance_due);
+}
+
+static void retire(struct pg_dispatch *dispatch, struct pg_dispatch_worker *worker)
+{
+    pg_worker_kill(&worker->client.worker);
+    worker->next = dispatch->retired;
+    dispatch->retired = worker;
+}
+
+static void retire_ready(struct pg_dispatch *dispatch)
 {
     while (dispatch->ready) {
-        struct pg_dispatch_worker *recruit = dispatch->ready;
-        dispatch->ready = recruit->next;
-        depart(dispatch, recruit);
+        struct pg_dispatch_worker *worker = dispatch->ready;
+        dispatch->ready = worker->next;
+        retire(dispatch, worker);
     }
 }
 
-static bool is_resting(const struct pg_dispatch *dispatch, enum pg_hook hook)
+static bool installed_is_usable(const struct pg_dispatch *dispatch)
 {
-    return dispatch->rests[hook].until && pg_deadline_left_ms(dispatch->rests[hook].until) > 0;
+    return pg_policy_versions_overlap(pg_policy_versions_own(), dispatch->installed);
 }
 
-/* Returns NULL once the turn has a worker, or else why it gets none. */
-static const char *await_worker(struct turn *turn)
+/* Why the hook's breaker skips this call, or NULL. */
+static const char *breaker_objection(const struct attempt *attempt)
 {
-    struct pg_dispatch *dispatch = turn->dispatch;
-    struct timespec until = {turn->last_start / 1000000000, turn->last_start % 1000000000};
+    static const char *const objections[] = {
+        [PG_BREAKER_NOBODY] = NULL,
+        [PG_BREAKER_SOURCE] =
+            "the policy is being skipped, after three failures in a row for this job's source",
+        [PG_BREAKER_ALL] = "the policy is being skipped, after failures for several sources",
+    };
+    const struct pg_breaker *breaker = &attempt->dispatch->breakers[attempt->call->hook];
+    if (!breaker->source_count)
+        return NULL;
+    return objections[pg_breaker_skips(breaker, source_of(attempt->call), pg_clock_now_ns())];
+}
+
+/* Returns NULL once the attempt has a worker, or else why it gets none. */
+static const char *acquire_worker(struct attempt *attempt)
+{
+    struct pg_dispatch *dispatch = attempt->dispatch;
     for (bool late = false;;) {
-        if (is_resting(dispatch, turn->call->hook))
-            return "the policy is being skipped, after three failures in a row";
+        const char *objection = breaker_objection(attempt);
+        if (objection)
+            return objection;
         if (!dispatch->serving && dispatch->ready)
             break;
-        if (!dispatch->status.loaded_at)
+        attempt->lacks_usable_worker = !dispatch->serving && !installed_is_usable(dispatch);
+        if (!dispatch->status.loaded_at || attempt->lacks_usable_worker)
             return "the policy has not loaded";
-        turn->counts = late && !dispatch->serving;
-        if (late)
+        if (late) {
+            attempt->result.answer.timed_out = true;
+            dispatch->waits_in_vain += dispatch->in_daemon && !dispatch->serving;
             return dispatch->serving ? "the policy was busy with another job until PolicyTimeout"
                                      : "the policy's worker had died, and was not back in time";
-        late = pthread_cond_timedwait(&dispatch->vacancy, &dispatch->lock, &until) != 0;
+        }
+        if (dispatch->waits_in_vain >= MOST_WAITS_IN_VAIN)
+            return "the policy is being skipped until a new worker has started";
+        late = !wait_for(dispatch, &dispatch->worker_ready, attempt->last_start);
     }
-    turn->recruit = dispatch->serving = dispatch->ready;
-    dispatch->ready = turn->recruit->next;
+    attempt->worker = dispatch->serving = dispatch->ready;
+    dispatch->ready = attempt->worker->next;
     dispatch->serving_is_stale = false;
     return NULL;
 }
 
-static void release_worker(struct turn *turn)
+static void tell_breaker(struct attempt *attempt)
 {
-    struct pg_dispatch *dispatch = turn->dispatch;
-    turn->counts = !dispatch->serving_is_stale && !turn->result.unheard;
-    if (dispatch->serving_is_stale || !turn->recruit->client.worker.running) {
-        depart(dispatch, turn->recruit);
+    struct pg_dispatch *dispatch = attempt->dispatch;
+    struct pg_breaker *breaker = &dispatch->breakers[attempt->call->hook];
+    /* None of these says how the policy in force treats this source. */
+    if (!dispatch->in_daemon || dispatch->serving_is_stale || attempt->result.worker_was_dead ||
+        attempt->out_of_memory)
+        return;
+    if (!attempt->worker->client.worker.running)
+        attempt->tripped =
+            pg_breaker_note_runaway(breaker, source_of(attempt->call), pg_clock_now_ns());
+    else if (breaker->source_count)
+        pg_breaker_note_answer(breaker, source_of(attempt->call));
+}
+
+static void release_worker(struct attempt *attempt)
+{
+    struct pg_dispatch *dispatch = attempt->dispatch;
+    if (dispatch->serving_is_stale || !attempt->worker->client.worker.running) {
+        retire(dispatch, attempt->worker);
+        request_maintenance(dispatch);
     } else {
-        turn->recruit->next = dispatch->ready;
-        dispatch->ready = turn->recruit;
+        attempt->worker->next = dispatch->ready;
+        dispatch->ready = attempt->worker;
     }
-    dispatch->serving = turn->recruit = NULL;
-    dispatch->status.private_facts |= turn->result.private_facts;
-    pthread_cond_broadcast(&dispatch->vacancy);
+    dispatch->serving = attempt->worker = NULL;
+    dispatch->status.private_facts |= attempt->result.private_facts;
+    pthread_cond_broadcast(&dispatch->worker_ready);
 }
 
-/* True if this call begins a rest. */
-static bool keep_score(const struct turn *turn)
-{
-    struct pg_dispatch *dispatch = turn->dispatch;
-    bool failed = turn->result.answer.verdict == PG_POLICY_FAILS;
-    dispatch->status.failures += failed;
-    if (!turn->counts || !dispatch->skips_failing_hooks)
-        return false;
-    unsigned *failures = &dispatch->rests[turn->call->hook].failures;
-    *failures = failed ? *failures + 1 : 0;
-    dispatch->rests[turn->call->hook].until =
-        *failures >= FAILURES_BEFORE_REST ? pg_deadline_in(BREAKER_OPEN_MS) : 0;
-    return *failures == FAILURES_BEFORE_REST;
-}
-
-/* A period's log has each error once, and only so many. pg_dispatch_reap ends the period. */
-static bool is_news(struct pg_dispatch *dispatch, const char *text)
+/*
+ * May this error be logged? Each is logged once in a period, and only so many different ones.
+ * pg_dispatch_reap ends the period.
+ */
+static bool claim_log_line(struct pg_dispatch *dispatch, const char *text)
 {
     uint64_t hash = pg_hash(text, strlen(text));
     bool known = dispatch->logged.count == PG_COUNT(dispatch->logged.hashes);
@@ -124,38 +187,81 @@ static bool defines(struct pg_policy *policy, enum pg_hook hook)
 
 static void ask_worker(struct pg_pool *pool, void *context)
 {
-    struct turn *turn = context;
-    pg_policy_client_call(pool, &turn->recruit->client, turn->call, turn->deadline,
-                          turn->dispatch->log, &turn->result);
+    struct attempt *attempt = context;
+    pg_policy_client_call(pool, &attempt->worker->client, attempt->call, attempt->deadline,
+                          attempt->dispatch->log, &attempt->result);
 }
 
-/* Lets go of the lock while the worker runs. */
-static void take_turn(struct pg_pool *pool, struct turn *turn)
+/* Needs the lock, and lets go of it while the worker runs. */
+static void try_next_worker(struct pg_pool *pool, struct attempt *attempt)
 {
-    turn->result = (struct pg_policy_client_result){.answer.verdict = PG_POLICY_FAILS};
-    turn->counts = false;
-    turn->result.answer.text = pg_deadline_left_ms(turn->deadline) > 0
-                                   ? await_worker(turn)
-                                   : "an earlier call used up PolicyTimeout";
-    if (!turn->recruit)
+    attempt->result = (struct pg_policy_client_result){.answer.verdict = PG_POLICY_FAILS};
+    attempt->result.answer.text = pg_deadline_left_ms(attempt->deadline) > 0
+                                      ? acquire_worker(attempt)
+                                      : "an earlier call used up PolicyTimeout";
+    if (!attempt->worker)
         return;
-    pthread_mutex_unlock(&turn->dispatch->lock);
-    if (!pg_pool_try(pool, ask_worker, turn)) {
-        pg_worker_kill(&turn->recruit->client.worker);
-        turn->result.answer = (struct pg_policy_answer){
-            .verdict = PG_POLICY_FAILS, .text = "there is no memory for the policy's answer"};
-    }
-    pthread_mutex_lock(&turn->dispatch->lock);
-    release_worker(turn);
+    pthread_mutex_unlock(&attempt->dispatch->lock);
+    attempt->out_of_memory = !pg_pool_try(pool, ask_worker, attempt);
+    /* It may be in the middle of the exchange. */
+    if (attempt->out_of_memory)
+        pg_worker_kill(&attempt->worker->client.worker);
+    pthread_mutex_lock(&attempt->dispatch->lock);
+    tell_breaker(attempt);
+    release_worker(attempt);
 }
 
-static void log_failure(struct pg_pool *pool, const struct turn *turn)
+static void log_failure(struct pg_pool *pool, const struct attempt *attempt)
 {
-    pg_log_fn *log = turn->dispatch->log;
-    log(PG_LOG_ERROR, pg_format(pool, "policy-error: %s: %s", pg_hook_names[turn->call->hook],
-                                turn->result.answer.text));
-    PG_EACH (line, turn->result.traceback)
+    pg_log_fn *log = attempt->dispatch->log;
+    log(PG_LOG_ERROR, pg_format(pool, "policy-error: %s: %s", pg_hook_names[attempt->call->hook],
+                                attempt->result.answer.text));
+    PG_EACH (line, attempt->result.traceback)
         log(PG_LOG_ERROR, pg_format(pool, "  traceback: %s", *line));
+}
+
+static void log_tripped_breaker(struct pg_pool *pool, const struct attempt *attempt)
+{
+    const char *what =
+        attempt->tripped == PG_BREAKER_ALL
+            ? "keeps failing for several sources, and is skipped for every job"
+            : pg_format(pool, "failed three times in a row for %s, and is skipped for that source",
+                        describe_source(pool, attempt->call));
+    attempt->dispatch->log(PG_LOG_ERROR, pg_format(pool, "%s %s but for a try every %s",
+                                                   pg_hook_names[attempt->call->hook], what,
+                                                   pg_format_duration(pool, PG_BREAKER_RETRY_MS)));
+}
+
+/* A half-done upgrade is no fault of the job or the policy, so OnPolicyError does not apply. */
+static void accept_with_notice(struct pg_pool *pool, struct pg_policy_answer *answer)
+{
+    const char *notice = pg_concat(pool, "pilotguard: the policy was not applied: ", answer->text);
+    *answer = (struct pg_policy_answer){.verdict = PG_POLICY_ACCEPTS};
+    PG_PUSH(pool, &answer->notices, notice);
+}
+
+static void handle_failure(struct pg_pool *pool, struct attempt *attempt)
+{
+    struct pg_dispatch *dispatch = attempt->dispatch;
+    struct pg_policy_answer *answer = &attempt->result.answer;
+    pthread_mutex_lock(&dispatch->lock);
+    dispatch->status.failures++;
+    bool should_log = claim_log_line(dispatch, answer->text);
+    bool loaded = dispatch->status.loaded_at;
+    struct pg_policy_versions installed = dispatch->installed;
+    pthread_mutex_unlock(&dispatch->lock);
+
+    const char *error = loaded ? NULL : pg_dispatch_status(dispatch, pool).error;
+    if (attempt->lacks_usable_worker)
+        error = pg_policy_versions_mismatch(pool, pg_policy_versions_own(), installed);
+    if (error)
+        answer->text = error;
+    if (should_log)
+        log_failure(pool, attempt);
+    if (attempt->tripped != PG_BREAKER_NOBODY)
+        log_tripped_breaker(pool, attempt);
+    if (attempt->lacks_usable_worker && dispatch->in_daemon)
+        accept_with_notice(pool, answer);
 }
 
 static struct pg_policy_answer call_policy(struct pg_policy *policy, struct pg_pool *pool,
@@ -165,91 +271,89 @@ static struct pg_policy_answer call_policy(struct pg_policy *policy, struct pg_p
     if (!defines(policy, call->hook))
         return (struct pg_policy_answer){.verdict = PG_POLICY_ACCEPTS, .spent = call->spent};
     pg_deadline start = pg_clock_now_ns();
-    pg_deadline allowed = (dispatch->timeout - call->spent) * 1000000;
-    struct turn turn = {dispatch, call, start + allowed, start + allowed / 4 * 3, .recruit = NULL};
-    struct pg_policy_answer *answer = &turn.result.answer;
+    int64_t allowed_ns = (dispatch->timeout - call->spent) * NS_PER_MS;
+    struct attempt attempt = {.dispatch = dispatch,
+                              .call = call,
+                              .deadline = start + allowed_ns,
+                              .last_start = start + allowed_ns / 4 * 3};
 
     pthread_mutex_lock(&dispatch->lock);
     do
-        take_turn(pool, &turn);
-    while (turn.result.unheard);
-    bool rests = keep_score(&turn);
-    bool news = answer->verdict == PG_POLICY_FAILS && is_news(dispatch, answer->text);
-    bool loaded = dispatch->status.loaded_at;
+        try_next_worker(pool, &attempt);
+    while (attempt.result.worker_was_dead && !attempt.out_of_memory);
     pthread_mutex_unlock(&dispatch->lock);
 
-    const char *error = loaded ? NULL : pg_dispatch_status(dispatch, pool).error;
-    if (error)
-        answer->text = error;
-    if (news)
-        log_failure(pool, &turn);
-    if (rests)
-        dispatch->log(PG_LOG_ERROR,
-                      pg_format(pool,
-                                "%s failed three times in a row, and is skipped but for a try "
-                                "every %s",
-                                pg_hook_names[call->hook],
-                                pg_format_duration(pool, BREAKER_OPEN_MS)));
-    answer->spent = call->spent + (pg_clock_now_ns() - start) / 1000000;
-    return *answer;
+    /* As a failure of the policy, it could let through a job that the policy would have caught. */
+    if (attempt.out_of_memory)
+        pg_pool_run_out(pool);
+    if (attempt.result.answer.verdict == PG_POLICY_FAILS)
+        handle_failure(pool, &attempt);
+    attempt.result.answer.spent = call->spent + (pg_clock_now_ns() - start) / NS_PER_MS;
+    return attempt.result.answer;
 }
 
-void pg_dispatch_init(struct pg_dispatch *dispatch, pg_log_fn *log, bool skips_failing_hooks)
+void pg_dispatch_init(struct pg_dispatch *dispatch, pg_log_fn *log, bool in_daemon)
 {
-    *dispatch = (struct pg_dispatch){
-        .policy = {defines, call_policy}, .log = log, .skips_failing_hooks = skips_failing_hooks};
+    *dispatch = (struct pg_dispatch){.policy = {defines, call_policy},
+                                     .log = log,
+                                     .in_daemon = in_daemon,
+                                     .installed = pg_policy_versions_own()};
     pthread_condattr_t attributes;
     pthread_condattr_init(&attributes);
     pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(&dispatch->vacancy, &attributes);
+    pthread_cond_init(&dispatch->worker_ready, &attributes);
+    pthread_cond_init(&dispatch->maintenance_due, &attributes);
     pthread_condattr_destroy(&attributes);
     pthread_mutex_init(&dispatch->lock, NULL);
 }
 
 void pg_dispatch_finish(struct pg_dispatch *dispatch)
 {
-    dismiss_ready(dispatch);
-    while (dispatch->departed) {
-        struct pg_dispatch_worker *recruit = dispatch->departed;
-        dispatch->departed = recruit->next;
-        pg_worker_stop_patiently(&recruit->client.worker);
-        free(recruit);
+    retire_ready(dispatch);
+    while (dispatch->retired) {
+        struct pg_dispatch_worker *worker = dispatch->retired;
+        dispatch->retired = worker->next;
+        pg_worker_stop_patiently(&worker->client.worker);
+        free(worker);
     }
-    pthread_cond_destroy(&dispatch->vacancy);
+    pthread_cond_destroy(&dispatch->worker_ready);
+    pthread_cond_destroy(&dispatch->maintenance_due);
     pthread_mutex_destroy(&dispatch->lock);
 }
 
-void pg_dispatch_replace(struct pg_dispatch *dispatch, struct pg_dispatch_worker *recruit,
+void pg_dispatch_replace(struct pg_dispatch *dispatch, struct pg_dispatch_worker *worker,
                          uint64_t hash)
 {
     pthread_mutex_lock(&dispatch->lock);
-    dismiss_ready(dispatch);
-    dispatch->ready = recruit;
+    retire_ready(dispatch);
+    dispatch->ready = worker;
     dispatch->serving_is_stale = true;
-    dispatch->hooks = recruit ? recruit->client.hooks : 0;
+    dispatch->hooks = worker ? worker->client.hooks : 0;
     dispatch->status.hash = hash;
-    dispatch->status.loaded_at = recruit ? time(NULL) : 0;
-    memset(dispatch->rests, 0, sizeof dispatch->rests);
+    dispatch->status.loaded_at = worker ? time(NULL) : 0;
+    dispatch->waits_in_vain = 0;
+    memset(dispatch->breakers, 0, sizeof dispatch->breakers);
     dispatch->logged.count = 0;
-    pthread_cond_broadcast(&dispatch->vacancy);
+    pthread_cond_broadcast(&dispatch->worker_ready);
     pthread_mutex_unlock(&dispatch->lock);
 }
 
-void pg_dispatch_add(struct pg_dispatch *dispatch, struct pg_dispatch_worker *recruit)
+void pg_dispatch_add(struct pg_dispatch *dispatch, struct pg_dispatch_worker *worker)
 {
     pthread_mutex_lock(&dispatch->lock);
     struct pg_dispatch_worker **end = &dispatch->ready;
     while (*end)
         end = &(*end)->next;
-    *end = recruit;
-    pthread_cond_broadcast(&dispatch->vacancy);
+    *end = worker;
+    dispatch->waits_in_vain = 0;
+    pthread_cond_broadcast(&dispatch->worker_ready);
     pthread_mutex_unlock(&dispatch->lock);
 }
 
-void pg_dispatch_retire(struct pg_dispatch *dispatch, struct pg_dispatch_worker *recruit)
+void pg_dispatch_retire(struct pg_dispatch *dispatch, struct pg_dispatch_worker *worker)
 {
     pthread_mutex_lock(&dispatch->lock);
-    depart(dispatch, recruit);
+    retire(dispatch, worker);
     pthread_mutex_unlock(&dispatch->lock);
 }
 
@@ -262,18 +366,30 @@ void pg_dispatch_set_error(struct pg_dispatch *dispatch, const char *error)
     pthread_mutex_unlock(&dispatch->lock);
 }
 
+bool pg_dispatch_set_installed(struct pg_dispatch *dispatch, struct pg_policy_versions versions)
+{
+    pthread_mutex_lock(&dispatch->lock);
+    bool changed = versions.newest != dispatch->installed.newest ||
+                   versions.oldest != dispatch->installed.oldest;
+    dispatch->installed = versions;
+    if (changed)
+        pthread_cond_broadcast(&dispatch->worker_ready);
+    pthread_mutex_unlock(&dispatch->lock);
+    return changed;
+}
+
 /* Frees the workers that have ended, and counts the others. */
 static size_t reap(struct pg_dispatch_worker **link)
 {
     size_t left = 0;
     while (*link) {
-        struct pg_dispatch_worker *recruit = *link;
-        if (pg_worker_reap(&recruit->client.worker, 0)) {
-            pg_worker_kill(&recruit->client.worker);
-            *link = recruit->next;
-            free(recruit);
+        struct pg_dispatch_worker *worker = *link;
+        if (pg_worker_reap(&worker->client.worker, 0)) {
+            pg_worker_kill(&worker->client.worker);
+            *link = worker->next;
+            free(worker);
         } else {
-            link = &recruit->next;
+            link = &worker->next;
             left++;
         }
     }
@@ -284,7 +400,7 @@ size_t pg_dispatch_reap(struct pg_dispatch *dispatch)
 {
     uint64_t withheld = 0;
     pthread_mutex_lock(&dispatch->lock);
-    reap(&dispatch->departed);
+    reap(&dispatch->retired);
     size_t living = reap(&dispatch->ready) + (dispatch->serving && !dispatch->serving_is_stale);
     if (pg_deadline_left_ms(dispatch->logged.until) == 0) {
         withheld = dispatch->logged.withheld;
@@ -300,6 +416,22 @@ size_t pg_dispatch_reap(struct pg_dispatch *dispatch)
     return living;
 }
 
+void pg_dispatch_sleep(struct pg_dispatch *dispatch, pg_deadline deadline)
+{
+    pthread_mutex_lock(&dispatch->lock);
+    while (!dispatch->needs_maintenance && wait_for(dispatch, &dispatch->maintenance_due, deadline))
+        continue;
+    dispatch->needs_maintenance = false;
+    pthread_mutex_unlock(&dispatch->lock);
+}
+
+void pg_dispatch_wake(struct pg_dispatch *dispatch)
+{
+    pthread_mutex_lock(&dispatch->lock);
+    request_maintenance(dispatch);
+    pthread_mutex_unlock(&dispatch->lock);
+}
+
 static void copy_error(struct pg_pool *pool, void *context)
 {
     struct pg_policy_status *status = context;
@@ -310,8 +442,12 @@ struct pg_policy_status pg_dispatch_status(struct pg_dispatch *dispatch, struct 
 {
     pthread_mutex_lock(&dispatch->lock);
     struct pg_policy_status status = dispatch->status;
+    pg_deadline now = pg_clock_now_ns();
+    status.skipped = dispatch->waits_in_vain >= MOST_WAITS_IN_VAIN;
     for (enum pg_hook hook = 0; hook < PG_HOOK_COUNT; hook++)
-        status.skipped |= is_resting(dispatch, hook);
+        status.skipped |= pg_breaker_skips_any(&dispatch->breakers[hook], now);
+    if (!status.error && dispatch->hooks && !installed_is_usable(dispatch))
+        status.error = "the installed pilotguard-policy is of a version that cannot be used";
     if (!pg_pool_try(pool, copy_error, &status))
         status.error = "the policy did not load";
     pthread_mutex_unlock(&dispatch->lock);

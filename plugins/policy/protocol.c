@@ -7,8 +7,8 @@
 #include "base/pairs_codec.h"
 
 /* A longer fact is sent only when it is asked for, since the next call may not read it. */
-#define SHORT_TEXT 2048
-#define SHORT_LIST 16
+#define SHORT_TEXT_BYTES 2048
+#define SHORT_LIST_ITEMS 16
 
 const char *const pg_hook_names[PG_HOOK_COUNT] = {
     [PG_HOOK_CLASSIFY] = "pilot_classify",
@@ -17,25 +17,26 @@ const char *const pg_hook_names[PG_HOOK_COUNT] = {
     [PG_HOOK_LAUNCH] = "pilot_launch",
 };
 
-const char *const pg_private_facts[] = {"script", "environment", "argv", "spank_job_env"};
+const char *const pg_private_facts[] = {"script", PG_WIRE_ENVIRONMENT, PG_WIRE_ARGV,
+                                        PG_WIRE_SPANK_JOB_ENV};
 
 static const pg_strings *list_named(const struct pg_job *job, const char *key)
 {
-    if (pg_equal(key, "argv"))
+    if (pg_equal(key, PG_WIRE_ARGV))
         return &job->argv;
-    if (pg_equal(key, "environment"))
+    if (pg_equal(key, PG_WIRE_ENVIRONMENT))
         return &job->environment;
-    return pg_equal(key, "spank_job_env") ? &job->spank_job_env : NULL;
+    return pg_equal(key, PG_WIRE_SPANK_JOB_ENV) ? &job->spank_job_env : NULL;
 }
 
 static bool is_short(const char *text)
 {
-    return !text || strnlen(text, SHORT_TEXT) < SHORT_TEXT;
+    return !text || strnlen(text, SHORT_TEXT_BYTES) < SHORT_TEXT_BYTES;
 }
 
 static bool is_short_list(pg_strings list)
 {
-    if (list.count > SHORT_LIST)
+    if (list.count > SHORT_LIST_ITEMS)
         return false;
     PG_EACH (item, list)
         if (!is_short(*item))
@@ -60,10 +61,10 @@ static void add_fact(struct pg_pool *pool, pg_pairs *message, const struct pg_jo
 
 static void add_launch(struct pg_pool *pool, pg_pairs *question, const struct pg_policy_call *call)
 {
-    pg_pairs_add(pool, question, "node", call->node);
+    pg_pairs_add(pool, question, PG_WIRE_NODE, call->node);
     if (call->end_time)
-        pg_pairs_add_number(pool, question, "end_time", call->end_time);
-    pg_pairs_nest(pool, question, "claims.", call->claims);
+        pg_pairs_add_number(pool, question, PG_WIRE_END_TIME, call->end_time);
+    pg_pairs_nest(pool, question, PG_WIRE_CLAIM_PREFIX, call->claims);
     pg_findings_encode(pool, question, call->findings);
 }
 
@@ -71,24 +72,25 @@ pg_pairs pg_policy_wire_question(struct pg_pool *pool, const struct pg_policy_ca
                                  const struct pg_facts_read *facts_read)
 {
     pg_pairs question = {0};
-    pg_pairs_add(pool, &question, "hook", pg_hook_names[call->hook]);
-    pg_pairs_add_number(pool, &question, "now", call->now);
+    pg_pairs_add(pool, &question, PG_WIRE_HOOK, pg_hook_names[call->hook]);
+    pg_pairs_add_number(pool, &question, PG_WIRE_NOW, call->now);
     for (size_t i = 0; i < facts_read->count; i++)
         add_fact(pool, &question, call->job, facts_read->facts[i].key, facts_read->facts[i].field,
                  true);
     if (call->profile)
-        pg_pairs_add(pool, &question, "profile", call->profile);
+        pg_pairs_add(pool, &question, PG_WIRE_PROFILE, call->profile);
     if (call->user_name)
-        pg_pairs_add(pool, &question, "user_name", call->user_name);
+        pg_pairs_add(pool, &question, PG_WIRE_USER_NAME, call->user_name);
     if (call->job->job_id)
-        pg_pairs_add_number(pool, &question, "job_id", call->job->job_id);
-    pg_pairs_nest(pool, &question, "captures.", call->captures);
+        pg_pairs_add_number(pool, &question, PG_WIRE_JOB_ID, call->job->job_id);
+    pg_pairs_nest(pool, &question, PG_WIRE_CAPTURE_PREFIX, call->captures);
     if (call->hook == PG_HOOK_LAUNCH)
         add_launch(pool, &question, call);
     return question;
 }
 
-static void learn(struct pg_facts_read *facts_read, const char *key, const struct pg_field *field)
+static void remember_fact(struct pg_facts_read *facts_read, const char *key,
+                          const struct pg_field *field)
 {
     size_t size = strlen(key) + 1;
     if (facts_read->count == PG_COUNT(facts_read->facts) || size > sizeof facts_read->facts->key)
@@ -96,9 +98,9 @@ static void learn(struct pg_facts_read *facts_read, const char *key, const struc
     for (size_t i = 0; i < facts_read->count; i++)
         if (pg_equal(facts_read->facts[i].key, key))
             return;
-    struct pg_fact_read *habit = &facts_read->facts[facts_read->count++];
-    memcpy(habit->key, key, size);
-    habit->field = field;
+    struct pg_fact_read *fact = &facts_read->facts[facts_read->count++];
+    memcpy(fact->key, key, size);
+    fact->field = field;
 }
 
 pg_pairs pg_policy_wire_fact(struct pg_pool *pool, const struct pg_job *job, const char *key,
@@ -107,7 +109,7 @@ pg_pairs pg_policy_wire_fact(struct pg_pool *pool, const struct pg_job *job, con
     const struct pg_field *field = pg_field_named(key);
     pg_pairs reply = {0};
     add_fact(pool, &reply, job, key, field, false);
-    learn(facts_read, key, field);
+    remember_fact(facts_read, key, field);
     return reply;
 }
 
@@ -138,22 +140,22 @@ static bool add_waiver(struct pg_pool *pool, struct pg_policy_answer *answer, co
 static bool take_pair(struct pg_pool *pool, const struct pg_policy_call *call,
                       struct pg_policy_answer *answer, struct pg_pair pair)
 {
-    const char *edited = pg_after(pair.key, "edit.");
+    const char *edited = pg_after(pair.key, PG_WIRE_EDIT_PREFIX);
     if (edited) {
         pg_pairs_add(pool, &answer->edits, edited, pair.value);
         return answer->edits.count <= PG_POLICY_MAX_EDITS;
     }
     if (!pair.value)
         return false;
-    if (pg_equal(pair.key, "notice"))
+    if (pg_equal(pair.key, PG_WIRE_NOTICE))
         return add_line(pool, &answer->notices, pg_policy_wire_line(pool, pair.value));
-    if (pg_equal(pair.key, "token"))
+    if (pg_equal(pair.key, PG_WIRE_TOKEN))
         return strlen(pair.value) < PATH_MAX && add_line(pool, &answer->tokens, pair.value);
-    if (pg_equal(pair.key, "bind"))
+    if (pg_equal(pair.key, PG_WIRE_BIND))
         return strlen(pair.value) < PATH_MAX && add_line(pool, &answer->binds, pair.value);
-    if (pg_equal(pair.key, "waive"))
+    if (pg_equal(pair.key, PG_WIRE_WAIVE))
         return add_waiver(pool, answer, pair.value, call->findings.count);
-    if (pg_equal(pair.key, "profile"))
+    if (pg_equal(pair.key, PG_WIRE_PROFILE))
         answer->profile = pg_policy_wire_line(pool, pair.value);
     return true;
 }
@@ -166,24 +168,24 @@ static struct pg_policy_answer failure(const char *text)
 struct pg_policy_answer pg_policy_wire_answer(struct pg_pool *pool,
                                               const struct pg_policy_call *call, pg_pairs message)
 {
-    static const char nonsense[] = "the policy's worker gave an answer that makes no sense";
-    const char *verdict = pg_pairs_get(message, "verdict");
-    const char *text = pg_pairs_get(message, "text");
-    if (pg_equal(verdict, "error") && text)
+    static const char malformed[] = "the policy's worker gave an answer that makes no sense";
+    const char *verdict = pg_pairs_get(message, PG_WIRE_VERDICT);
+    const char *text = pg_pairs_get(message, PG_WIRE_TEXT);
+    if (pg_equal(verdict, PG_WIRE_ERROR) && text)
         return failure(pg_policy_wire_line(pool, text));
 
     struct pg_policy_answer answer = {.verdict = PG_POLICY_ACCEPTS};
-    if (pg_equal(verdict, "refuse") && text) {
-        long long code = pg_pairs_get_number(message, "code", 0);
+    if (pg_equal(verdict, PG_WIRE_REFUSE) && text) {
+        long long code = pg_pairs_get_number(message, PG_WIRE_CODE, 0);
         answer.verdict = PG_POLICY_REFUSES;
         answer.text = pg_policy_wire_line(pool, text);
         answer.slurm_error = code > 0 && code <= UINT16_MAX ? (int)code : 0;
-    } else if (!pg_equal(verdict, "accept")) {
-        return failure(nonsense);
+    } else if (!pg_equal(verdict, PG_WIRE_ACCEPT)) {
+        return failure(malformed);
     }
     PG_EACH (pair, message)
         if (!take_pair(pool, call, &answer, *pair))
-            return failure(nonsense);
+            return failure(malformed);
     return answer;
 }
 

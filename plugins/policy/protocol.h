@@ -1,15 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * What is said to pilotguard-policy about one call, and how far its answer is believed.
+ * Builds the request for one call of a hook, and validates the worker's answer.
  *
  * A question holds the hook, the time, and those facts about the job that the policy has read
- * before. The worker sends "want" for any other fact, and ends with a "verdict". A fact's key is a
- * field, a list, or PG_EDIT_ENV and a variable. A list starts with a pair that has no value.
+ * before. The worker asks for any other fact, and ends with a verdict. A fact that is a list starts
+ * with a pair that has no value.
  */
 #ifndef PG_POLICY_PROTOCOL_H
 #define PG_POLICY_PROTOCOL_H
 
 #include "core/policy.h"
+#include "policy/wire_keys.h"
 
 #define PG_POLICY_MAX_EDITS 256
 #define PG_POLICY_MAX_LINES 64 /* in one answer, of each kind: notices, log lines, paths */
@@ -33,7 +34,7 @@ struct pg_facts_read {
 pg_pairs pg_policy_wire_question(struct pg_pool *pool, const struct pg_policy_call *call,
                                  const struct pg_facts_read *facts_read);
 
-/* The reply to "want". */
+/* The reply to PG_WIRE_WANT. */
 pg_pairs pg_policy_wire_fact(struct pg_pool *pool, const struct pg_job *job, const char *key,
                              struct pg_facts_read *facts_read);
 

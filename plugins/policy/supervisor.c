@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "policy/supervisor.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 #include "base/text.h"
@@ -9,7 +10,7 @@
 #define WORKERS 2
 #define RETRY_MS (5 * PG_SECOND)
 #define RESTART_PAUSE_MS PG_SECOND
-#define SCRATCH_LIMIT (512 * PG_MIB)
+#define SCRATCH_LIMIT_BYTES (512 * PG_MIB)
 
 /* The policy's files at one moment, with the settings that they were loaded under. */
 struct version {
@@ -22,14 +23,14 @@ struct version {
 struct pg_supervisor {
     struct pg_dispatch dispatch;
     struct pg_supervisor_setup setup;
-    const struct pg_config *config; /* while tending */
+    const struct pg_config *config; /* only during pg_supervisor_maintain */
     struct version *in_force;
     struct version *broken; /* what is on disk, if that did not load */
     pg_deadline retry_at, restart_at;
 
     /* Held here while they are being tried, so that running out of memory loses neither. */
     struct version *draft;
-    struct pg_dispatch_worker *recruit;
+    struct pg_dispatch_worker *candidate;
 };
 
 static void replace_version(struct version **place, struct version *version)
@@ -42,6 +43,8 @@ static void replace_version(struct version **place, struct version *version)
 
 static void promote_draft(struct pg_supervisor *supervisor, struct version **place)
 {
+    /* The jump buffer ends with this round, and a sealed fileset allocates no more. */
+    supervisor->draft->pool.escape = NULL;
     replace_version(place, supervisor->draft);
     supervisor->draft = NULL;
 }
@@ -52,7 +55,7 @@ static void forget_broken(struct pg_supervisor *supervisor)
     replace_version(&supervisor->broken, NULL);
 }
 
-/* The draft's pool shares the scratch pool's way out, for as long as it can grow. */
+/* Until it is promoted, the draft's pool runs out of memory into the scratch pool's pg_pool_try. */
 static struct version *begin_draft(struct pg_pool *scratch, struct pg_supervisor *supervisor)
 {
     const struct pg_config *config = supervisor->config;
@@ -63,9 +66,9 @@ static struct version *begin_draft(struct pg_pool *scratch, struct pg_supervisor
     draft->pool.escape = scratch->escape;
     draft->data_dir = pg_copy(&draft->pool, config->data_dir);
     draft->load = (struct pg_load){
-        .purpose = "serve",
+        .purpose = PG_PURPOSE_SERVE,
         .path = pg_copy(&draft->pool, config->policy),
-        .sources = pg_fileset_create(&draft->pool, supervisor->setup.trust),
+        .fileset = pg_fileset_create(&draft->pool, supervisor->setup.trust),
         .memory = config->policy_memory,
         .timeout = config->policy_timeout,
         .log = supervisor->setup.log,
@@ -73,51 +76,62 @@ static struct version *begin_draft(struct pg_pool *scratch, struct pg_supervisor
     return draft;
 }
 
-static void dismiss_recruit(struct pg_supervisor *supervisor)
+static void retire_candidate(struct pg_supervisor *supervisor)
 {
-    if (supervisor->recruit)
-        pg_dispatch_retire(&supervisor->dispatch, supervisor->recruit);
-    supervisor->recruit = NULL;
+    if (supervisor->candidate)
+        pg_dispatch_retire(&supervisor->dispatch, supervisor->candidate);
+    supervisor->candidate = NULL;
 }
 
-static bool recruit(struct pg_pool *scratch, struct pg_supervisor *supervisor,
-                    struct version *version, struct pg_error *error)
+static void note_worker_versions(struct pg_pool *scratch, struct pg_supervisor *supervisor)
 {
-    dismiss_recruit(supervisor);
-    supervisor->recruit = calloc(1, sizeof *supervisor->recruit);
-    if (!supervisor->recruit)
+    struct pg_policy_versions own = pg_policy_versions_own();
+    struct pg_policy_versions theirs = supervisor->candidate->client.versions;
+    /* Where they do not overlap, the load has failed with this line as its error. */
+    if (theirs.newest && pg_dispatch_set_installed(&supervisor->dispatch, theirs) &&
+        theirs.newest != own.newest && pg_policy_versions_overlap(own, theirs))
+        supervisor->setup.log(PG_LOG_ERROR, pg_policy_versions_mismatch(scratch, own, theirs));
+}
+
+static bool start_candidate(struct pg_pool *scratch, struct pg_supervisor *supervisor,
+                            struct version *version, struct pg_error *error)
+{
+    retire_candidate(supervisor);
+    supervisor->candidate = calloc(1, sizeof *supervisor->candidate);
+    if (!supervisor->candidate)
         return pg_fail_errno(scratch, error, "cannot load %s", version->load.path);
     pg_pairs reply;
-    bool loaded =
-        pg_policy_client_load(scratch, &supervisor->recruit->client, &version->load, &reply, error);
+    bool loaded = pg_policy_client_load(scratch, &supervisor->candidate->client, &version->load,
+                                        &reply, error);
     /* Later workers get the same text, and do not repeat what the first one logged. */
-    version->load.sources->sealed = true;
+    version->load.fileset->sealed = true;
     version->load.log = NULL;
+    note_worker_versions(scratch, supervisor);
     return loaded;
 }
 
 static void put_in_force(struct pg_supervisor *supervisor)
 {
     promote_draft(supervisor, &supervisor->in_force);
-    pg_dispatch_replace(&supervisor->dispatch, supervisor->recruit,
-                        pg_fileset_hash(supervisor->in_force->load.sources));
-    supervisor->recruit = NULL;
+    pg_dispatch_replace(&supervisor->dispatch, supervisor->candidate,
+                        pg_fileset_hash(supervisor->in_force->load.fileset));
+    supervisor->candidate = NULL;
     supervisor->restart_at = 0;
 }
 
 static void accept_draft(struct pg_pool *scratch, struct pg_supervisor *supervisor)
 {
     const struct version *version = supervisor->draft;
-    bool again = supervisor->in_force || supervisor->broken;
+    bool is_reload = supervisor->in_force || supervisor->broken;
     put_in_force(supervisor);
     forget_broken(supervisor);
     supervisor->setup.log(
-        again ? PG_LOG_INFO : PG_LOG_VERBOSE,
+        is_reload ? PG_LOG_INFO : PG_LOG_VERBOSE,
         pg_format(scratch, "loaded the policy %s", pg_printable(scratch, version->load.path)));
 
     struct pg_error error;
     if (supervisor->setup.keep_last_good &&
-        !pg_fileset_save(scratch, version->load.sources, version->data_dir, version->load.path,
+        !pg_fileset_save(scratch, version->load.fileset, version->data_dir, version->load.path,
                          &error))
         supervisor->setup.log(
             PG_LOG_VERBOSE,
@@ -130,16 +144,25 @@ static void restore_last_good(struct pg_pool *scratch, struct pg_supervisor *sup
     if (!draft)
         return;
     struct pg_error ignored;
-    draft->load.sources = pg_fileset_restore(&draft->pool, draft->data_dir, draft->load.path);
-    if (draft->load.sources && recruit(scratch, supervisor, draft, &ignored))
+    draft->load.fileset = pg_fileset_restore(&draft->pool, draft->data_dir, draft->load.path);
+    if (draft->load.fileset && start_candidate(scratch, supervisor, draft, &ignored))
         put_in_force(supervisor);
+}
+
+static const char *consequence(const struct pg_supervisor *supervisor, struct pg_error error)
+{
+    if (error.number == EPROTO)
+        return "until then pilots are accepted without the policy, once no older worker is left";
+    return supervisor->in_force ? "the last good version stays in force"
+                                : "pilots follow OnPolicyError until it loads";
 }
 
 static void reject_draft(struct pg_pool *scratch, struct pg_supervisor *supervisor,
                          struct pg_error error)
 {
     struct version *draft = supervisor->draft;
-    bool news = !supervisor->broken || !pg_equal(supervisor->broken->error.message, error.message);
+    bool is_new_error =
+        !supervisor->broken || !pg_equal(supervisor->broken->error.message, error.message);
     draft->error = (struct pg_error){pg_copy(&draft->pool, error.message), error.number};
     pg_dispatch_set_error(&supervisor->dispatch, draft->error.message);
     promote_draft(supervisor, &supervisor->broken);
@@ -149,12 +172,10 @@ static void reject_draft(struct pg_pool *scratch, struct pg_supervisor *supervis
 
     if (!supervisor->in_force)
         restore_last_good(scratch, supervisor);
-    if (news)
+    if (is_new_error)
         supervisor->setup.log(PG_LOG_ERROR,
                               pg_format(scratch, "policy-error: %s; %s", error.message,
-                                        supervisor->in_force
-                                            ? "the last good version stays in force"
-                                            : "pilots follow OnPolicyError until it loads"));
+                                        consequence(supervisor, error)));
 }
 
 static void try_disk(struct pg_pool *scratch, struct pg_supervisor *supervisor)
@@ -163,9 +184,9 @@ static void try_disk(struct pg_pool *scratch, struct pg_supervisor *supervisor)
     if (!draft)
         return;
     struct pg_error error;
-    bool loaded = recruit(scratch, supervisor, draft, &error);
+    bool loaded = start_candidate(scratch, supervisor, draft, &error);
     /* A file caught half written may be sound Lua, and must not become the last good version. */
-    if (supervisor->in_force && pg_fileset_changed(scratch, draft->load.sources))
+    if (supervisor->in_force && pg_fileset_changed(scratch, draft->load.fileset))
         return;
     if (loaded)
         accept_draft(scratch, supervisor);
@@ -181,16 +202,16 @@ static bool is_due_for_loading(struct pg_pool *scratch, const struct pg_supervis
            !pg_equal(last->data_dir, config->data_dir) ||
            last->load.memory != config->policy_memory ||
            (supervisor->broken && pg_deadline_left_ms(supervisor->retry_at) == 0) ||
-           pg_fileset_changed(scratch, last->load.sources);
+           pg_fileset_changed(scratch, last->load.fileset);
 }
 
-static void fill_vacancies(struct pg_pool *scratch, struct pg_supervisor *supervisor)
+static void replace_dead_workers(struct pg_pool *scratch, struct pg_supervisor *supervisor)
 {
     size_t living = pg_dispatch_reap(&supervisor->dispatch);
     if (!supervisor->in_force || pg_deadline_left_ms(supervisor->restart_at) > 0)
         return;
     for (struct pg_error error; living < WORKERS; living++) {
-        if (!recruit(scratch, supervisor, supervisor->in_force, &error)) {
+        if (!start_candidate(scratch, supervisor, supervisor->in_force, &error)) {
             if (!supervisor->restart_at)
                 supervisor->setup.log(PG_LOG_ERROR,
                                       pg_format(scratch,
@@ -199,13 +220,13 @@ static void fill_vacancies(struct pg_pool *scratch, struct pg_supervisor *superv
             supervisor->restart_at = pg_deadline_in(RESTART_PAUSE_MS);
             return;
         }
-        pg_dispatch_add(&supervisor->dispatch, supervisor->recruit);
-        supervisor->recruit = NULL;
+        pg_dispatch_add(&supervisor->dispatch, supervisor->candidate);
+        supervisor->candidate = NULL;
         supervisor->restart_at = 0;
     }
 }
 
-static void tend(struct pg_pool *scratch, void *context)
+static void maintain(struct pg_pool *scratch, void *context)
 {
     struct pg_supervisor *supervisor = context;
     pg_orphans_reap(scratch, "pilotguard-policy");
@@ -214,24 +235,34 @@ static void tend(struct pg_pool *scratch, void *context)
         replace_version(&supervisor->in_force, NULL);
         forget_broken(supervisor);
     }
-    fill_vacancies(scratch, supervisor);
+    replace_dead_workers(scratch, supervisor);
     if (supervisor->config->policy && is_due_for_loading(scratch, supervisor))
         try_disk(scratch, supervisor);
 }
 
 void pg_supervisor_maintain(struct pg_supervisor *supervisor, const struct pg_config *config)
 {
-    struct pg_pool scratch = {.limit = SCRATCH_LIMIT};
+    struct pg_pool scratch = {.limit = SCRATCH_LIMIT_BYTES};
     supervisor->config = config;
     supervisor->dispatch.timeout = config->policy_timeout;
-    if (!pg_pool_try(&scratch, tend, supervisor))
+    if (!pg_pool_try(&scratch, maintain, supervisor))
         pg_dispatch_set_error(&supervisor->dispatch, "there is no memory to load the policy");
     else if (!supervisor->broken)
         pg_dispatch_set_error(&supervisor->dispatch, NULL);
-    dismiss_recruit(supervisor);
+    retire_candidate(supervisor);
     replace_version(&supervisor->draft, NULL);
     supervisor->config = NULL;
     pg_pool_clear(&scratch);
+}
+
+void pg_supervisor_sleep(struct pg_supervisor *supervisor, pg_millis longest)
+{
+    pg_dispatch_sleep(&supervisor->dispatch, pg_deadline_in(longest));
+}
+
+void pg_supervisor_wake(struct pg_supervisor *supervisor)
+{
+    pg_dispatch_wake(&supervisor->dispatch);
 }
 
 struct pg_supervisor *pg_supervisor_create(const struct pg_supervisor_setup *setup)

@@ -9,7 +9,7 @@ struct pg_supervisor_setup {
     struct pg_trust trust;
     pg_log_fn *log;
     /*
-     * For daemons: save to DataDir and fall back on it, and skip a hook that keeps failing.
+     * For daemons: save to DataDir and fall back on it, and skip calls that keep running away.
      * Otherwise a broken policy fails every call with its error.
      */
     bool keep_last_good;
@@ -28,6 +28,13 @@ void pg_supervisor_destroy(struct pg_supervisor *supervisor);
  * It keeps no pointer into `config`.
  */
 void pg_supervisor_maintain(struct pg_supervisor *supervisor, const struct pg_config *config);
+
+/*
+ * The pause between two calls of pg_supervisor_maintain. It ends early when a call of the policy
+ * costs a worker, or when any thread calls pg_supervisor_wake.
+ */
+void pg_supervisor_sleep(struct pg_supervisor *supervisor, pg_millis longest);
+void pg_supervisor_wake(struct pg_supervisor *supervisor);
 
 /* For any thread. Its calls make no file, network or name-service call in this process. */
 struct pg_policy *pg_supervisor_policy(struct pg_supervisor *supervisor);

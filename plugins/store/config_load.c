@@ -33,7 +33,7 @@ struct pg_config_file pg_config_file_load(struct pg_pool *pool, const char *path
     file.config = pg_config_parse(pool, &file.on_disk->reader, path, &file.errors);
     const struct pg_fileset_entry *main_file = &file.on_disk->files.items[0];
     file.absent = main_file->error.number == ENOENT;
-    /* So it is while an editor writes it, and after a full disk has stopped one. */
+    /* An empty file parses, but is what an editor leaves midway, or on a full disk. */
     if (pg_equal(main_file->text, ""))
         PG_PUSH(pool, &file.errors,
                 pg_format(pool, "%s is empty; to turn pilotguard off, write Mode=off",

@@ -2,6 +2,7 @@
 #include "store/fileset.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
@@ -14,49 +15,54 @@
 #define SAVED_VERSION "1"
 #define SAVED_MAX_BYTES (64 * PG_MIB)
 
+/*
+ * Two edits within one tick of the file system's clock leave the same times, and the coarsest tick
+ * is two seconds. It is counted on our own clock, since a file server's may be far off.
+ */
+#define LONGEST_TICK_MS 2100
+
 static struct pg_fileset_entry read_from_disk(struct pg_pool *pool, struct pg_trust trust,
                                               const char *path)
 {
-    struct pg_fileset_entry source = {.path = pg_copy(pool, path)};
+    struct pg_fileset_entry entry = {.path = pg_copy(pool, path)};
     struct pg_file file;
-    if (!pg_file_read(pool, path, PG_CONFIG_MAX_BYTES, &file, &source.error))
-        return source;
-    if (!trust.anyone &&
-        !pg_file_trusted(pool, path, &file.status, trust.slurm_user, &source.error))
-        return source;
+    if (!pg_file_read(pool, path, PG_CONFIG_MAX_BYTES, &file, &entry.error))
+        return entry;
+    if (!trust.anyone && !pg_file_trusted(pool, path, &file.status, trust.slurm_user, &entry.error))
+        return entry;
 
     if (strlen(file.bytes) == file.length) {
-        source.text = file.bytes;
-        return source;
+        entry.text = file.bytes;
+        return entry;
     }
     unsigned line = 1;
     for (const char *at = file.bytes; *at; at++)
         line += *at == '\n';
-    pg_fail(pool, &source.error, "%s:%u: has a NUL byte; save it as UTF-8 text, not UTF-16", path,
+    pg_fail(pool, &entry.error, "%s:%u: has a NUL byte; save it as UTF-8 text, not UTF-16", path,
             line);
-    return source;
+    return entry;
 }
 
-static const struct pg_fileset_entry *remembered(const struct pg_fileset *sources, const char *path)
+static const struct pg_fileset_entry *remembered(const struct pg_fileset *fileset, const char *path)
 {
-    PG_EACH (source, sources->files)
-        if (pg_equal(source->path, path))
-            return source;
+    PG_EACH (entry, fileset->files)
+        if (pg_equal(entry->path, path))
+            return entry;
     return NULL;
 }
 
-static const char *read_source(struct pg_reader *reader, struct pg_pool *pool, const char *path,
-                               struct pg_error *error)
+static const char *read_entry(struct pg_reader *reader, struct pg_pool *pool, const char *path,
+                              struct pg_error *error)
 {
-    struct pg_fileset *sources = (struct pg_fileset *)reader;
-    if (!sources->sealed && !remembered(sources, path))
-        PG_PUSH(sources->pool, &sources->files,
-                read_from_disk(sources->pool, sources->trust, path));
+    struct pg_fileset *fileset = (struct pg_fileset *)reader;
+    if (!fileset->sealed && !remembered(fileset, path))
+        PG_PUSH(fileset->pool, &fileset->files,
+                read_from_disk(fileset->pool, fileset->trust, path));
 
-    const struct pg_fileset_entry *source = remembered(sources, path);
-    if (source) {
-        *error = source->error;
-        return source->text;
+    const struct pg_fileset_entry *entry = remembered(fileset, path);
+    if (entry) {
+        *error = entry->error;
+        return entry->text;
     }
     errno = ENOENT;
     pg_fail_errno(pool, error, "cannot read %s", path);
@@ -65,27 +71,84 @@ static const char *read_source(struct pg_reader *reader, struct pg_pool *pool, c
 
 struct pg_fileset *pg_fileset_create(struct pg_pool *pool, struct pg_trust trust)
 {
-    struct pg_fileset *sources = PG_NEW(pool, struct pg_fileset);
-    *sources = (struct pg_fileset){.reader = {read_source}, .pool = pool, .trust = trust};
-    return sources;
+    struct pg_fileset *fileset = PG_NEW(pool, struct pg_fileset);
+    *fileset = (struct pg_fileset){.reader = {read_entry}, .pool = pool, .trust = trust};
+    return fileset;
 }
 
-bool pg_fileset_changed(struct pg_pool *scratch, const struct pg_fileset *sources)
+/* Opens the file, since NFS answers a bare stat from a cache for up to a minute. */
+static bool take_stamp(struct pg_pool *scratch, const char *path, struct pg_file_stamp *stamp)
 {
-    PG_EACH (then, sources->files) {
-        struct pg_fileset_entry now = read_from_disk(scratch, sources->trust, then->path);
-        if (!pg_equal(now.text, then->text) || !pg_equal(now.error.message, then->error.message))
-            return true;
+    struct stat file;
+    struct stat folder;
+    if (stat(pg_path_folder(scratch, path), &folder) < 0)
+        return false;
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (fd < 0)
+        return false;
+    bool known = fstat(fd, &file) == 0;
+    close(fd);
+    if (known)
+        *stamp = (struct pg_file_stamp){.device = file.st_dev,
+                                        .inode = file.st_ino,
+                                        .size = file.st_size,
+                                        .modified = file.st_mtim,
+                                        .changed = file.st_ctim,
+                                        .mode = file.st_mode,
+                                        .folder_mode = folder.st_mode,
+                                        .owner = file.st_uid,
+                                        .group = file.st_gid};
+    return known;
+}
+
+static bool same_time(struct timespec one, struct timespec other)
+{
+    return one.tv_sec == other.tv_sec && one.tv_nsec == other.tv_nsec;
+}
+
+static bool same_stamp(const struct pg_file_stamp *one, const struct pg_file_stamp *other)
+{
+    return one->device == other->device && one->inode == other->inode && one->size == other->size &&
+           same_time(one->modified, other->modified) && same_time(one->changed, other->changed) &&
+           one->mode == other->mode && one->folder_mode == other->folder_mode &&
+           one->owner == other->owner && one->group == other->group;
+}
+
+static bool entry_changed(struct pg_pool *scratch, struct pg_trust trust,
+                          struct pg_fileset_entry *entry)
+{
+    struct pg_file_stamp stamp = {0};
+    if (!take_stamp(scratch, entry->path, &stamp) || !same_stamp(&stamp, &entry->stamp)) {
+        entry->stamp = stamp;
+        entry->stamp_settles_at = pg_deadline_in(LONGEST_TICK_MS);
+        entry->stamp_is_verified = false;
     }
+    if (entry->stamp_is_verified)
+        return false;
+
+    bool settled = pg_deadline_left_ms(entry->stamp_settles_at) == 0;
+    struct pg_fileset_entry now = read_from_disk(scratch, trust, entry->path);
+    if (!pg_equal(now.text, entry->text) || !pg_equal(now.error.message, entry->error.message))
+        return true;
+    /* An I/O error can end without any change to the file. */
+    entry->stamp_is_verified = settled && (now.text || !now.error.number);
     return false;
 }
 
-uint64_t pg_fileset_hash(const struct pg_fileset *sources)
+bool pg_fileset_changed(struct pg_pool *scratch, struct pg_fileset *fileset)
+{
+    PG_EACH (entry, fileset->files)
+        if (entry_changed(scratch, fileset->trust, entry))
+            return true;
+    return false;
+}
+
+uint64_t pg_fileset_hash(const struct pg_fileset *fileset)
 {
     uint64_t hash = 0;
-    PG_EACH (source, sources->files)
-        if (source->text)
-            hash = hash * 31 + pg_hash(source->text, strlen(source->text));
+    PG_EACH (entry, fileset->files)
+        if (entry->text)
+            hash = hash * 31 + pg_hash(entry->text, strlen(entry->text));
     return hash;
 }
 
@@ -95,15 +158,15 @@ static const char *saved_path(struct pg_pool *pool, const char *data_dir, const 
                      pg_hash(origin, strlen(origin)), pg_path_name(origin));
 }
 
-bool pg_fileset_save(struct pg_pool *pool, const struct pg_fileset *sources, const char *data_dir,
+bool pg_fileset_save(struct pg_pool *pool, const struct pg_fileset *fileset, const char *data_dir,
                      const char *origin, struct pg_error *error)
 {
     pg_pairs message = {0};
     pg_pairs_add(pool, &message, "version", SAVED_VERSION);
-    PG_EACH (source, sources->files) {
-        if (source->text) {
-            pg_pairs_add(pool, &message, "path", source->path);
-            pg_pairs_add(pool, &message, "text", source->text);
+    PG_EACH (entry, fileset->files) {
+        if (entry->text) {
+            pg_pairs_add(pool, &message, "path", entry->path);
+            pg_pairs_add(pool, &message, "text", entry->text);
         }
     }
     struct pg_text encoded = {.pool = pool};
@@ -114,7 +177,7 @@ bool pg_fileset_save(struct pg_pool *pool, const struct pg_fileset *sources, con
     if (pg_file_read(pool, path, SAVED_MAX_BYTES, &saved, error) &&
         saved.length == encoded.length && memcmp(saved.bytes, encoded.bytes, saved.length) == 0)
         return true;
-    return pg_data_dir_make(pool, data_dir, sources->trust.slurm_user, error) &&
+    return pg_data_dir_make(pool, data_dir, fileset->trust.slurm_user, error) &&
            pg_file_replace(pool, path, encoded.bytes, encoded.length, 0600, error);
 }
 
@@ -133,10 +196,10 @@ struct pg_fileset *pg_fileset_restore(struct pg_pool *pool, const char *data_dir
 
     pg_strings paths = pg_pairs_get_all(pool, message, "path");
     pg_strings texts = pg_pairs_get_all(pool, message, "text");
-    struct pg_fileset *sources = pg_fileset_create(pool, (struct pg_trust){0});
+    struct pg_fileset *fileset = pg_fileset_create(pool, (struct pg_trust){0});
     for (size_t i = 0; i < paths.count && i < texts.count; i++)
-        PG_PUSH(pool, &sources->files,
+        PG_PUSH(pool, &fileset->files,
                 (struct pg_fileset_entry){.path = paths.items[i], .text = texts.items[i]});
-    sources->sealed = true;
-    return sources;
+    fileset->sealed = true;
+    return fileset;
 }

@@ -9,11 +9,27 @@
 #include <sys/types.h>
 
 #include "core/config.h"
+#include "os/clock.h"
+
+/* All that stat tells of a file and bears on how it reads. */
+struct pg_file_stamp {
+    dev_t device;
+    ino_t inode;
+    off_t size;
+    struct timespec modified, changed;
+    mode_t mode, folder_mode;
+    uid_t owner;
+    gid_t group;
+};
 
 struct pg_fileset_entry {
     const char *path;
     const char *text;      /* NULL if it could not be read */
     struct pg_error error; /* why not */
+
+    struct pg_file_stamp stamp;   /* at the last check */
+    pg_deadline stamp_settles_at; /* from then on, any edit gives another stamp */
+    bool stamp_is_verified;       /* the file was compared after that, and was the same */
 };
 
 /* Whose files are obeyed, beside root's and this process's own. */
@@ -33,16 +49,19 @@ struct pg_fileset {
 /* Files must be text of at most 1 MiB, without a NUL. */
 struct pg_fileset *pg_fileset_create(struct pg_pool *pool, struct pg_trust trust);
 
-/* Would any file read differently now? Compares contents, so a rollback counts and a touch not. */
-bool pg_fileset_changed(struct pg_pool *scratch, const struct pg_fileset *sources);
+/*
+ * Would any file read differently now? A rollback counts, and a touch does not. A file is read only
+ * if its stamp is new, or too recent to be trusted.
+ */
+bool pg_fileset_changed(struct pg_pool *scratch, struct pg_fileset *fileset);
 
-uint64_t pg_fileset_hash(const struct pg_fileset *sources);
+uint64_t pg_fileset_hash(const struct pg_fileset *fileset);
 
 /*
  * Saves them as the last good version of the file at `origin`, unless that is what is saved
  * already. Each daemon's user has a copy of its own. data_dir is made if it can be.
  */
-bool pg_fileset_save(struct pg_pool *pool, const struct pg_fileset *sources, const char *data_dir,
+bool pg_fileset_save(struct pg_pool *pool, const struct pg_fileset *fileset, const char *data_dir,
                      const char *origin, struct pg_error *error);
 
 /* The last good version, sealed; or NULL. */

@@ -34,14 +34,14 @@ static pid_t start_lingerer(void)
     return pid;
 }
 
-TEST(a_finished_roster_leaves_no_zombie)
+TEST(a_finished_dispatch_leaves_no_zombie)
 {
     struct pg_dispatch dispatch;
-    struct pg_dispatch_worker *recruit = calloc(1, sizeof *recruit);
-    assert_non_null(recruit);
-    pid_t pid = recruit->client.worker.pid = start_lingerer();
+    struct pg_dispatch_worker *worker = calloc(1, sizeof *worker);
+    assert_non_null(worker);
+    pid_t pid = worker->client.worker.pid = start_lingerer();
     pg_dispatch_init(&dispatch, NULL, true);
-    pg_dispatch_add(&dispatch, recruit);
+    pg_dispatch_add(&dispatch, worker);
     pg_dispatch_finish(&dispatch);
     assert_int_equal(waitpid(pid, NULL, 0), -1);
 }
@@ -55,4 +55,4 @@ TEST(a_worker_from_before_an_exec_leaves_no_zombie)
     assert_int_equal(waitpid(pid, NULL, 0), -1);
 }
 
-RUN(CASE(a_finished_roster_leaves_no_zombie), CASE(a_worker_from_before_an_exec_leaves_no_zombie))
+RUN(CASE(a_finished_dispatch_leaves_no_zombie), CASE(a_worker_from_before_an_exec_leaves_no_zombie))

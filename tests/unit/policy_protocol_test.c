@@ -8,10 +8,10 @@
 static struct pg_job job;
 static struct pg_policy_call call;
 
-static pg_pairs question(const struct pg_facts_read *habits)
+static pg_pairs question(const struct pg_facts_read *facts_read)
 {
     call = (struct pg_policy_call){.hook = PG_HOOK_SUBMIT, .job = &job};
-    return pg_policy_wire_question(pool, &call, habits);
+    return pg_policy_wire_question(pool, &call, facts_read);
 }
 
 /* "key=value key=value" */
@@ -44,27 +44,27 @@ static const char *repeated(const char *word, size_t times)
 
 TEST(a_field_is_sent_unasked_only_once_it_has_been_read)
 {
-    struct pg_facts_read habits = {0};
+    struct pg_facts_read facts_read = {0};
     job = (struct pg_job){.name = "pilot", .account = "physics"};
-    assert_null(pg_pairs_get(question(&habits), "name"));
-    assert_string_equal(pg_pairs_get(pg_policy_wire_fact(pool, &job, "name", &habits), "name"),
+    assert_null(pg_pairs_get(question(&facts_read), "name"));
+    assert_string_equal(pg_pairs_get(pg_policy_wire_fact(pool, &job, "name", &facts_read), "name"),
                         "pilot");
-    assert_string_equal(pg_pairs_get(question(&habits), "name"), "pilot");
-    assert_null(pg_pairs_get(question(&habits), "account"));
+    assert_string_equal(pg_pairs_get(question(&facts_read), "name"), "pilot");
+    assert_null(pg_pairs_get(question(&facts_read), "account"));
 }
 
 TEST(a_long_script_or_environment_is_never_sent_unasked)
 {
-    struct pg_facts_read habits = {0};
+    struct pg_facts_read facts_read = {0};
     job = (struct pg_job){.script = repeated("#", 100000)};
     for (int i = 0; i < 5000; i++)
         PG_PUSH(pool, &job.environment, pg_format(pool, "V%d=%d", i, i));
-    assert_ptr_equal(pg_pairs_get(pg_policy_wire_fact(pool, &job, "script", &habits), "script"),
+    assert_ptr_equal(pg_pairs_get(pg_policy_wire_fact(pool, &job, "script", &facts_read), "script"),
                      job.script);
-    assert_int_equal(pg_policy_wire_fact(pool, &job, "environment", &habits).count, 5001);
-    pg_policy_wire_fact(pool, &job, "environment.V77", &habits);
+    assert_int_equal(pg_policy_wire_fact(pool, &job, "environment", &facts_read).count, 5001);
+    pg_policy_wire_fact(pool, &job, "environment.V77", &facts_read);
 
-    pg_pairs sent = question(&habits);
+    pg_pairs sent = question(&facts_read);
     assert_null(pg_pairs_get(sent, "script"));
     assert_string_equal(pg_pairs_get(sent, "environment.V77"), "77");
     assert_between(sent.count, 1, 5);
@@ -72,13 +72,13 @@ TEST(a_long_script_or_environment_is_never_sent_unasked)
 
 TEST(asking_for_ever_more_facts_does_not_grow_the_question_without_end)
 {
-    struct pg_facts_read habits = {0};
+    struct pg_facts_read facts_read = {0};
     job = pg_job_unset();
-    pg_policy_wire_fact(pool, &job, repeated("x", 500), &habits);
-    assert_int_equal(habits.count, 0);
+    pg_policy_wire_fact(pool, &job, repeated("x", 500), &facts_read);
+    assert_int_equal(facts_read.count, 0);
     for (int i = 0; i < 1000; i++)
-        pg_policy_wire_fact(pool, &job, pg_format(pool, "environment.V%d", i), &habits);
-    assert_between(question(&habits).count, 1, PG_COUNT(habits.facts) + 5);
+        pg_policy_wire_fact(pool, &job, pg_format(pool, "environment.V%d", i), &facts_read);
+    assert_between(question(&facts_read).count, 1, PG_COUNT(facts_read.facts) + 5);
 }
 
 TEST(an_answer_carries_edits_paths_and_waivers)
