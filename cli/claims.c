@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* pilotguard claims: who has started under which lock, and pruning of the claims that are over. */
+#include <errno.h>
 #include <stdlib.h>
 
+#include "base/path.h"
 #include "checks/claim/claim_dir.h"
 #include "checks/claim/claim_file.h"
 #include "cli/commands.h"
@@ -18,10 +20,10 @@ static int compare_ids(const void *one, const void *other)
     return (left > right) - (left < right);
 }
 
-/* The ledger's context is the sorted ids of the jobs that were queued a moment ago. */
-static bool job_has_left(const struct pg_claim_files *ledger, uint32_t job_id)
+/* The context is the sorted ids of the jobs that were queued a moment ago. */
+static bool job_has_left(const struct pg_claim_files *files, uint32_t job_id)
 {
-    const pg_ids *queued = ledger->context;
+    const pg_ids *queued = files->context;
     return !queued->count ||
            !bsearch(&job_id, queued->items, queued->count, sizeof job_id, compare_ids);
 }
@@ -55,33 +57,50 @@ static bool load_queued(struct pg_pool *pool, pg_ids *queued, struct pg_error *e
     return true;
 }
 
-/* The queue is loaded after the claims were listed, so it cannot lack a holder for being new. */
-static bool prune(struct pg_cli *cli, struct pg_claim_files ledger, pg_millis age,
-                  pg_claims *claims, struct pg_error *error)
+/* Leaves in `claims` those that it has kept. */
+static bool prune_folder(const struct pg_claim_files *files, pg_millis age, pg_claims *claims,
+                         struct pg_error *error)
 {
-    pg_ids queued = {0};
-    ledger.context = &queued;
-    ledger.self.cluster = name_cluster(cli->pool, error);
-    if (!ledger.self.cluster || !load_queued(cli->pool, &queued, error))
-        return false;
-
     pg_claims kept = {0};
     PG_EACH (claim, *claims) {
         enum pg_claim_file_result result = PG_CLAIM_LOST;
-        if ((ledger.self.time - claim->time) * PG_SECOND >= age &&
-            pg_claim_file_is_over(&ledger, claim))
-            result = pg_claim_file_release(&ledger, claim, error);
+        if ((files->self.time - claim->time) * PG_SECOND >= age &&
+            pg_claim_file_is_over(files, claim))
+            result = pg_claim_file_release(files, claim, error);
         if (result == PG_CLAIM_FAILED)
             return false;
         if (result == PG_CLAIM_LOST)
-            PG_PUSH(cli->pool, &kept, *claim);
+            PG_PUSH(files->pool, &kept, *claim);
     }
-    pg_claim_file_sweep(&ledger);
-
-    size_t pruned = claims->count - kept.count;
-    pg_cli_print(cli, "Pruned %zu of %zu claims.\n", pruned, claims->count);
-    json_object_set_new(cli->result, "pruned", json_integer((json_int_t)pruned));
+    pg_claim_file_sweep(files);
     *claims = kept;
+    return true;
+}
+
+/* The queue is loaded after the claims were listed, so it cannot lack a holder for being new. */
+static bool prune(struct pg_cli *cli, struct pg_claim_files files, pg_millis age, pg_claims *claims,
+                  struct pg_error *error)
+{
+    pg_ids queued = {0};
+    files.context = &queued;
+    struct pg_claim_files start_files = files;
+    pg_claims starts = {0};
+    start_files.folder = pg_path_join(cli->pool, files.folder, PG_CLAIM_STARTS);
+    if (!pg_claim_file_list(&start_files, &starts, error) && error->number != ENOENT)
+        return false;
+    files.self.cluster = start_files.self.cluster = name_cluster(cli->pool, error);
+
+    size_t count = claims->count;
+    size_t start_count = starts.count;
+    if (!files.self.cluster || !load_queued(cli->pool, &queued, error) ||
+        !prune_folder(&files, age, claims, error) ||
+        !prune_folder(&start_files, age, &starts, error))
+        return false;
+    pg_cli_print(cli, "Pruned %zu of %zu claims.\nPruned %zu of %zu starts.\n",
+                 count - claims->count, count, start_count - starts.count, start_count);
+    json_object_set_new(cli->result, "pruned", json_integer((json_int_t)(count - claims->count)));
+    json_object_set_new(cli->result, "pruned_starts",
+                        json_integer((json_int_t)(start_count - starts.count)));
     return true;
 }
 
@@ -151,18 +170,18 @@ static void run(struct pg_cli *cli)
         return;
     }
 
-    const struct pg_claim_files ledger = {.pool = cli->pool,
-                                          .folder = config->claim_dir,
-                                          .self = {.time = time(NULL)},
-                                          .job_has_left = job_has_left};
+    const struct pg_claim_files files = {.pool = cli->pool,
+                                         .folder = config->claim_dir,
+                                         .self = {.time = time(NULL)},
+                                         .job_has_left = job_has_left};
     pg_claims claims = {0};
     struct pg_user before;
     struct pg_error error;
     if (pg_claim_dir_enter(cli->pool, config, &before, &error) &&
-        pg_claim_dir_id(cli->pool, ledger.folder, &error) &&
-        pg_claim_file_list(&ledger, &claims, &error) &&
-        (!pg_cli_option(cli, "prune") || prune(cli, ledger, age, &claims, &error)))
-        show(cli, claims, ledger.self.time);
+        pg_claim_dir_id(cli->pool, files.folder, &error) &&
+        pg_claim_file_list(&files, &claims, &error) &&
+        (!pg_cli_option(cli, "prune") || prune(cli, files, age, &claims, &error)))
+        show(cli, claims, files.self.time);
     else
         pg_cli_fail(cli, "%s", error.message);
     pg_claim_dir_leave(&before);

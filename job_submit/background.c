@@ -79,7 +79,8 @@ static void create_services(struct pg_pool *pool, void *context)
     background->reload = (struct pg_reload){.path = pg_daemon_config_path(pool), .trust = trust};
     background->supervisor = pg_supervisor_create(&(struct pg_supervisor_setup){
         .trust = trust, .log = pg_daemon_log, .keep_last_good = true});
-    background->recorder = pg_recorder_create(pg_daemon_log);
+    background->recorder = pg_recorder_create(&(struct pg_recorder_setup){
+        pg_daemon_log, pg_daemon_state_dir(pool), pg_daemon_control_since});
 }
 
 static bool start_threads(struct background *background)

@@ -1,23 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The modify hook: pass the nodes' verdicts on, and keep pilots from becoming requeueable. */
+/* The modify hook: receive the nodes' reports, and keep pilots from becoming requeueable. */
 
-#include "job_submit/hooks.h"
-#include "slurm/daemon.h"
-
-static bool take_verdict(struct pg_pool *pool, const struct pg_hook_call *call,
-                         const struct pg_job *update)
-{
-    struct pg_node_verdict verdict = {.job_id = update->job_id,
-                                      .user_id = (uint32_t)update->user_id};
-    if ((call->caller != 0 && call->caller != pg_daemon_slurm_user()) ||
-        !pg_node_report_decode(pool, update->spank_job_env, &verdict.note) ||
-        !pg_tag_read(pool, update->admin_comment, &verdict.tag))
-        return false;
-
-    if (call->services.recorder)
-        pg_recorder_verdict(call->services.recorder, pool, call->config, &verdict, time(NULL));
-    return true;
-}
+#include "job_submit/receive.h"
 
 static bool needs_decision(const struct pg_hook_call *call, const struct pg_job *update)
 {
@@ -31,7 +15,7 @@ void pg_hook_modify(struct pg_pool *pool, void *context)
 {
     struct pg_hook_call *call = context;
     struct pg_job update = pg_descriptor_view(call->descriptor);
-    if (take_verdict(pool, call, &update) || !needs_decision(call, &update))
+    if (pg_receive_update(pool, call) || !needs_decision(call, &update))
         return;
 
     const char *marker = NULL;
@@ -48,7 +32,7 @@ void pg_hook_modify(struct pg_pool *pool, void *context)
 
     struct pg_decision decision = pg_decide_update(pool, &request);
     if (call->services.recorder && request.tag && decision.findings.count)
-        pg_recorder_update(call->services.recorder, pool, &request, &decision);
+        pg_recorder_update(call->services.recorder, &request, &decision);
     pg_hook_announce(pool, call, &decision);
     if (!decision.rejected)
         pg_descriptor_edit(pool, call->descriptor, decision.edits);

@@ -7,6 +7,7 @@
 #include "job_submit/hooks.h"
 #include "job_submit/live_config.h"
 #include "os/clock.h"
+#include "slurm/daemon.h"
 
 const char plugin_name[] = "pilotguard " PACKAGE_VERSION;
 const char plugin_type[] = "job_submit/pilotguard";
@@ -50,6 +51,7 @@ static int run(struct entry *entry)
     struct pg_pool_start start;
     struct pg_pool pool = PG_POOL_IN(&start);
     struct pg_live_config *live = pg_live_config_acquire();
+    pg_daemon_note_hook();
     entry->call.services = services;
     entry->call.config = live ? live->config : NULL;
     /* Without memory a pilot cannot be guarded; sbatch answers EAGAIN by trying again. */

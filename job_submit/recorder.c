@@ -6,18 +6,23 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "job_submit/launch_log.h"
 #include "job_submit/recorder_thread.h"
 #include "os/clock.h"
+#include "os/random.h"
 #include "os/thread.h"
 #include "policy/supervisor.h"
 
 #define BACKLOG_BYTES (16 * PG_MIB)
 #define LONGEST_WAIT_MS (2 * PG_SECOND) /* with the disk, when starting and stopping */
+#define LONGEST_LOAD_MS (3 * PG_SECOND) /* then reports are answered from memory alone */
 #define ID_DIGITS 16
 
 struct pg_recorder {
     struct pg_recorder_shared shared;
     pthread_t writer;
+    struct pg_launch_log *launches;
+    _Atomic pg_deadline loaded_by; /* 0 unless a report has had to wait for the files */
     _Atomic uint64_t next_submission;
     uint64_t dropped_logged;
     pg_deadline log_drops_at;
@@ -26,25 +31,24 @@ struct pg_recorder {
 /* Its address tells our own edit from one that the policy made. */
 static const char begin_time_key[] = "begin_time";
 
-/* Far from where any other start of a controller began to count. */
-static uint64_t first_submission(void)
-{
-    int64_t seed[] = {time(NULL), pg_clock_now_ns(), getpid()};
-    return pg_hash((const char *)seed, sizeof seed);
-}
-
-struct pg_recorder *pg_recorder_create(pg_log_fn *log)
+struct pg_recorder *pg_recorder_create(const struct pg_recorder_setup *setup)
 {
     struct pg_recorder *recorder = calloc(1, sizeof *recorder);
     if (!recorder)
         return NULL;
-    recorder->shared.log = log;
+    recorder->shared.log = setup->log;
+    recorder->shared.control_since = setup->control_since;
+    snprintf(recorder->shared.state_dir, sizeof recorder->shared.state_dir, "%s", setup->state_dir);
     recorder->shared.backlog.pool.limit = BACKLOG_BYTES;
-    recorder->next_submission = first_submission();
+    recorder->next_submission = pg_random();
     pthread_mutex_init(&recorder->shared.lock, NULL);
-    if (pg_thread_start(&recorder->writer, pg_recorder_thread_run, &recorder->shared))
+    recorder->launches =
+        pg_launch_log_create(recorder->shared.state_dir, setup->control_since, setup->log);
+    if (recorder->launches &&
+        pg_thread_start(&recorder->writer, pg_recorder_thread_run, &recorder->shared))
         return recorder;
-    free(recorder);
+    if (!recorder->launches || pg_launch_log_destroy(recorder->launches))
+        free(recorder);
     return NULL;
 }
 
@@ -53,9 +57,11 @@ void pg_recorder_destroy(struct pg_recorder *recorder)
     if (!recorder)
         return;
     recorder->shared.stopping = true;
-    if (!pg_thread_join(recorder->writer, LONGEST_WAIT_MS)) {
-        recorder->shared.log(PG_LOG_ERROR,
-                             "DataDir does not answer; the journal's end may be lost");
+    bool stopped = pg_launch_log_destroy(recorder->launches);
+    if (!pg_thread_join(recorder->writer, LONGEST_WAIT_MS) || !stopped) {
+        recorder->shared.log(
+            PG_LOG_ERROR,
+            "DataDir or StateSaveLocation does not answer; the journal's end may be lost");
         return;
     }
     pg_pool_clear(&recorder->shared.backlog.pool);
@@ -230,62 +236,81 @@ const char *pg_recorder_submission(struct pg_recorder *recorder, struct pg_pool 
     return record.submission;
 }
 
-void pg_recorder_update(struct pg_recorder *recorder, struct pg_pool *pool,
-                        const struct pg_request *request, const struct pg_decision *decision)
+void pg_recorder_update(struct pg_recorder *recorder, const struct pg_request *request,
+                        const struct pg_decision *decision)
 {
-    (void)pool;
     struct pg_record record = describe(PG_EVENT_UPDATE, request, decision);
     post(&recorder->shared, &record, NULL);
 }
 
-static void judge(struct pg_record *record, const struct pg_node_verdict *verdict)
-{
-    const struct pg_finding *error = pg_findings_error(verdict->note.findings);
-    bool refused = verdict->tag.launch == PG_LAUNCH_REFUSED;
-    record->reason = verdict->tag.reason;
-    switch (verdict->note.moment) {
-    case PG_AT_END:
-        record->event = PG_EVENT_END;
-        record->outcome = PG_OUTCOME_ENDED_EARLY;
-        record->reason = pg_reasons[PG_SHORT_RUN].name;
-        return;
-    case PG_AT_STEP:
-        record->event = PG_EVENT_STEP;
-        record->reason = error ? error->reason->name : record->reason;
-        refused = !record->observe;
-        break;
-    case PG_AT_LAUNCH:
-        record->event = PG_EVENT_LAUNCH;
-        break;
-    }
-    if (refused || record->reason)
-        record->outcome = refused ? PG_OUTCOME_REFUSED : PG_OUTCOME_WOULD_REFUSE;
-}
-
-void pg_recorder_verdict(struct pg_recorder *recorder, struct pg_pool *pool,
-                         const struct pg_config *config, const struct pg_node_verdict *verdict,
-                         time_t now)
+static struct pg_record describe_report(const struct pg_node_report *report, time_t now)
 {
     struct pg_record record = {
         .time = now,
-        .submission = verdict->note.submission,
-        .job_id = verdict->job_id,
-        .array_task = verdict->note.array_task,
-        .node = verdict->tag.node,
-        .profile = verdict->tag.profile,
-        .user_id = verdict->user_id,
-        .captures = verdict->tag.captures,
-        .observe = verdict->tag.observe,
-        .findings = verdict->note.findings,
+        .event = PG_EVENT_LAUNCH,
+        .reason = report->tag.reason,
+        .submission = report->submission,
+        .job_id = report->message.job_id,
+        .array_task = report->array_task,
+        .node = report->message.node,
+        .profile = report->tag.profile,
+        .user_id = report->user_id,
+        .captures = report->tag.captures,
+        .observe = report->tag.observe,
+        .findings = report->findings,
     };
-    judge(&record, verdict);
+    const struct pg_finding *error = pg_findings_error(report->findings);
+    bool refused = !report->message.starts;
+    if (report->message.moment == PG_AT_STEP) {
+        record.event = PG_EVENT_STEP;
+        record.reason = error ? error->reason->name : record.reason;
+        refused = !record.observe;
+    }
+    if (refused || record.reason)
+        record.outcome = refused ? PG_OUTCOME_REFUSED : PG_OUTCOME_WOULD_REFUSE;
+    if (report->message.moment == PG_AT_END) {
+        record.event = PG_EVENT_END;
+        record.outcome = PG_OUTCOME_ENDED_EARLY;
+        record.reason = pg_reasons[PG_SHORT_RUN].name;
+    }
+    return record;
+}
 
-    const struct pg_profile *profile = pg_config_profile(config, record.profile);
+/* A controller that has just taken control must first read what the last one saved. */
+static bool is_loading(struct pg_recorder *recorder)
+{
+    time_t since = recorder->shared.control_since();
+    if (since && pg_launch_log_loaded_for(recorder->launches) == since &&
+        recorder->shared.restored_for == since) {
+        recorder->loaded_by = 0;
+        return false;
+    }
+    if (!recorder->loaded_by)
+        recorder->loaded_by = pg_deadline_in(LONGEST_LOAD_MS);
+    return pg_deadline_left_ms(recorder->loaded_by);
+}
+
+struct pg_launch_heard pg_recorder_report(struct pg_recorder *recorder, struct pg_pool *pool,
+                                          const struct pg_config *config,
+                                          const struct pg_node_report *report, time_t now)
+{
+    if (!report->is_from_first_release && is_loading(recorder))
+        return (struct pg_launch_heard){.reply.answer = PG_ANSWER_AGAIN};
+    /* All that can run out of memory comes first: once heard, a report is never news again. */
+    struct pg_record record = describe_report(report, now);
     const char *captures = pg_record_captures(pool, &record);
+    const struct pg_profile *profile = pg_config_profile(config, record.profile);
+
+    struct pg_launch_heard heard = pg_launch_log_hear(recorder->launches, &report->message,
+                                                      profile ? profile->mode : config->mode, now);
+    if (!heard.is_news)
+        return heard;
     pthread_mutex_lock(&recorder->shared.lock);
-    record.failures = pg_backoff_learn(&recorder->shared.backoff, profile, &record, captures);
+    if (!report->controller_silent || report->message.starts)
+        record.failures = pg_backoff_learn(&recorder->shared.backoff, profile, &record, captures);
     pthread_mutex_unlock(&recorder->shared.lock);
     post(&recorder->shared, &record, NULL);
+    return heard;
 }
 
 void pg_recorder_latency(struct pg_recorder *recorder, bool pilot, int64_t nanoseconds)

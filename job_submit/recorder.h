@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * What the controller remembers of its pilots: the journal, the counters and back-off.
+ * What the controller remembers of its pilots: their launches, the journal, the counters and
+ * back-off. A standby controller writes none of it.
  *
  * The calls that take a pool are for the hooks. They are safe from any thread, do no I/O and never
  * wait for the disk: what does not fit in the queue is dropped and counted.
@@ -15,8 +16,14 @@
 struct pg_recorder;
 struct pg_policy_status;
 
-/* Starts the thread that writes. NULL on failure. */
-struct pg_recorder *pg_recorder_create(pg_log_fn *log);
+struct pg_recorder_setup {
+    pg_log_fn *log;
+    const char *state_dir;         /* the folder that all controllers share */
+    time_t (*control_since)(void); /* pg_daemon_control_since, or a test's */
+};
+
+/* Starts the threads that write. Keeps no pointer to the folder's name. NULL on failure. */
+struct pg_recorder *pg_recorder_create(const struct pg_recorder_setup *setup);
 
 /* Writes what is queued. If the disk hangs, it leaves the thread behind and returns. */
 void pg_recorder_destroy(struct pg_recorder *recorder);
@@ -39,19 +46,13 @@ const char *pg_recorder_submission(struct pg_recorder *recorder, struct pg_pool 
                                    const struct pg_decision *decision);
 
 /* Records an update of a pilot. The job's job_id and user_id must be set. */
-void pg_recorder_update(struct pg_recorder *recorder, struct pg_pool *pool,
-                        const struct pg_request *request, const struct pg_decision *decision);
+void pg_recorder_update(struct pg_recorder *recorder, const struct pg_request *request,
+                        const struct pg_decision *decision);
 
-struct pg_node_verdict {
-    uint32_t job_id, user_id;
-    struct pg_tag tag;
-    struct pg_node_report note;
-};
-
-/* Records a verdict, which must have come from root or SlurmUser. */
-void pg_recorder_verdict(struct pg_recorder *recorder, struct pg_pool *pool,
-                         const struct pg_config *config, const struct pg_node_verdict *verdict,
-                         time_t now);
+/* Answers a report, which must have come from root or SlurmUser, and records it if it is new. */
+struct pg_launch_heard pg_recorder_report(struct pg_recorder *recorder, struct pg_pool *pool,
+                                          const struct pg_config *config,
+                                          const struct pg_node_report *report, time_t now);
 
 /* Counts one call of the submit hook. */
 void pg_recorder_latency(struct pg_recorder *recorder, bool pilot, int64_t nanoseconds);

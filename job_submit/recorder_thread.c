@@ -5,11 +5,13 @@
 #include <string.h>
 
 #include "os/clock.h"
+#include "os/file.h"
 #include "store/data_dir.h"
 #include "store/journal.h"
 #include "store/user_journal.h"
 
 #define TICK_MS 100
+#define STANDBY_TICK_MS 10 /* so that the status is read as soon as control is taken */
 #define LINES_AT_ONCE 256
 /* The status is saved at once after a decision, and otherwise this often. */
 #define HEARTBEAT_MS (5 * PG_SECOND)
@@ -18,6 +20,9 @@ struct writer {
     struct pg_recorder_shared *shared;
     struct pg_pool scratch;
     struct pg_recorder_settings settings;
+    time_t control_since;
+    bool has_folder;
+    uint64_t policy_failures; /* how many of the settings' total are in the counters */
     struct pg_counters counters;
     uint64_t dropped;                 /* how much of the shared's total is in the counters */
     const struct pg_entry *unwritten; /* the first entry that is neither written nor dropped */
@@ -32,16 +37,35 @@ static void complain(struct writer *writer, const struct pg_error *error)
     writer->shared->log(PG_LOG_ERROR, error->message);
 }
 
+/* The copy in DataDir is the command's. It counts only where release 1.0.0 wrote no other. */
+static bool load_status(struct pg_pool *pool, const struct writer *writer, struct pg_status *status)
+{
+    const char *folders[] = {writer->shared->state_dir, writer->settings.data_dir};
+    for (size_t i = 0; i < PG_COUNT(folders); i++) {
+        struct pg_error error;
+        if (pg_status_load(pool, folders[i], status, &error))
+            return true;
+        if (error.number != ENOENT && writer->control_since)
+            writer->shared->log(
+                PG_LOG_ERROR,
+                pg_format(pool, "%s; counters and back-off may start afresh", error.message));
+    }
+    return false;
+}
+
+/* Another controller may have had control since the last reading, so that one is discarded. */
 static void restore(struct pg_pool *pool, void *context)
 {
     struct writer *writer = context;
     struct pg_recorder_shared *shared = writer->shared;
     struct pg_status status = {.counters = &writer->counters};
-    struct pg_error error;
-    if (!pg_status_load(pool, writer->settings.data_dir, &status, &error) && error.number != ENOENT)
-        shared->log(PG_LOG_ERROR,
-                    pg_format(pool, "%s; counters and back-off start afresh", error.message));
+    pg_pool_clear(&writer->counters.pool);
+    writer->counters = (struct pg_counters){0};
+    if (!load_status(pool, writer, &status))
+        return;
     pthread_mutex_lock(&shared->lock);
+    if (shared->restored)
+        memset(&shared->backoff, 0, sizeof shared->backoff);
     PG_EACH (source, status.sources)
         pg_backoff_restore(&shared->backoff, source);
     pthread_mutex_unlock(&shared->lock);
@@ -108,6 +132,9 @@ static void save(struct pg_pool *pool, void *context)
     uint64_t dropped = writer->shared->dropped;
     pg_counters_add(&writer->counters, PG_COUNTER_DROPPED, dropped - writer->dropped);
     writer->dropped = dropped;
+    pg_counters_add(&writer->counters, PG_COUNTER_POLICY_FAILURES,
+                    writer->settings.policy_failures - writer->policy_failures);
+    writer->policy_failures = writer->settings.policy_failures;
     count_latency(pool, writer, false);
     count_latency(pool, writer, true);
 
@@ -115,6 +142,10 @@ static void save(struct pg_pool *pool, void *context)
         .saved_at = time(NULL), .health = writer->settings.health, .counters = &writer->counters};
     struct pg_error error;
     list_sources(pool, writer->shared, &status);
+    const char *state_dir = writer->shared->state_dir;
+    if (!pg_file_make_folder(pool, state_dir, 0750, &error) ||
+        !pg_status_save(pool, state_dir, &status, &error))
+        complain(writer, &error);
     if (!pg_status_save(pool, writer->settings.data_dir, &status, &error))
         complain(writer, &error);
 }
@@ -159,16 +190,30 @@ static bool same_health(const struct pg_health *one, const struct pg_health *oth
            one->policy_loaded_at == other->policy_loaded_at;
 }
 
+static void follow_control(struct writer *writer)
+{
+    struct pg_recorder_shared *shared = writer->shared;
+    time_t since = shared->control_since();
+    bool takes_control = since && since != writer->control_since;
+    writer->control_since = since;
+    if (takes_control || !shared->restored)
+        attempt(writer, restore);
+    shared->restored = true;
+    shared->restored_for = since;
+    if (takes_control) {
+        writer->save_at = 0;
+        writer->has_folder = false;
+    }
+}
+
 static void adopt(struct writer *writer, const struct pg_recorder_settings *settings)
 {
-    uint64_t failures = settings->policy_failures - writer->settings.policy_failures;
     bool moved = strcmp(settings->data_dir, writer->settings.data_dir) != 0;
-    if (moved || failures || !same_health(&settings->health, &writer->settings.health))
+    if (moved || settings->policy_failures != writer->settings.policy_failures ||
+        !same_health(&settings->health, &writer->settings.health))
         writer->save_at = 0;
     writer->settings = *settings;
-    pg_counters_add(&writer->counters, PG_COUNTER_POLICY_FAILURES, failures);
-    if (moved)
-        attempt(writer, make_folder);
+    writer->has_folder &= !moved;
 }
 
 static void write_backlog(struct writer *writer, struct pg_backlog *backlog)
@@ -191,9 +236,13 @@ static void tick(struct writer *writer, bool last)
     pthread_mutex_unlock(&shared->lock);
 
     adopt(writer, &settings);
-    if (!shared->restored)
-        attempt(writer, restore);
-    shared->restored = true;
+    follow_control(writer);
+    /* A standby has a backlog only if it gave up control during the last tick. */
+    if (!writer->control_since && !backlog.first)
+        return;
+    if (!writer->has_folder)
+        attempt(writer, make_folder);
+    writer->has_folder = true;
     write_backlog(writer, &backlog);
     attempt(writer, take_requests);
     if (last || !pg_deadline_left_ms(writer->save_at))
@@ -204,7 +253,7 @@ void *pg_recorder_thread_run(void *shared)
 {
     struct writer writer = {.shared = shared};
     for (bool last = false; !last;) {
-        pg_deadline_pause(PG_NEVER, writer.shared->restored ? TICK_MS : 5);
+        pg_deadline_pause(PG_NEVER, writer.control_since ? TICK_MS : STANDBY_TICK_MS);
         last = writer.shared->stopping;
         if (writer.shared->configured)
             tick(&writer, last);

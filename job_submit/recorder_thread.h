@@ -31,8 +31,11 @@ struct pg_recorder_settings {
 
 struct pg_recorder_shared {
     pg_log_fn *log;
+    time_t (*control_since)(void);
+    char state_dir[PATH_MAX + 1];
     atomic_bool configured, restored, stopping;
-    _Atomic uint64_t dropped; /* in this process */
+    _Atomic time_t restored_for; /* the control_since at the last reading of the status */
+    _Atomic uint64_t dropped;    /* in this process */
     /* For other jobs and for pilots: the buckets, then their sum. The writer empties them. */
     _Atomic uint64_t latency[2][PG_LATENCY_BUCKETS + 1];
 
@@ -42,7 +45,8 @@ struct pg_recorder_shared {
     struct pg_backoff backoff;
 };
 
-/* The thread's body. It takes a shared, and returns once that is stopping and all is written. */
+/* The thread's body. It takes a pg_recorder_shared, and returns once that is stopping and all is
+ * written. */
 void *pg_recorder_thread_run(void *shared);
 
 #endif

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "job_submit/hooks.h"
+#include "job_submit/receive.h"
 #include "os/clock.h"
 #include "slurm/daemon.h"
 
@@ -143,8 +143,10 @@ static struct pg_decision decide(struct pg_pool *pool, struct pg_request *reques
 void pg_hook_submit(struct pg_pool *pool, void *context)
 {
     struct pg_hook_call *call = context;
-    if (is_probe(call))
+    if (is_probe(call)) {
+        pg_receive_trial(pool, call);
         return;
+    }
     pg_descriptor_unmark(call->descriptor);
     remove_stale_tag(pool, call->descriptor);
 

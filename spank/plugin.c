@@ -11,19 +11,22 @@
 #include <unistd.h>
 
 #include "base/pairs_codec.h"
+#include "core/reason.h"
 #include "os/file.h"
 #include "spank/launch_client.h"
 #include "spank/options.h"
+#include "spank/outbox_thread.h"
+#include "spank/step_end.h"
 #include "spank/step_guard.h"
-#include "spank/trigger.h"
 
 SPANK_PLUGIN(pilotguard, 1)
 
 #define RESTART_COUNT "SLURM_RESTART_COUNT"
 
 static enum pg_trigger trigger;
+static bool is_batch;
 static struct pg_shared_result *shared; /* NULL for a step that is no pilot's */
-static bool judged;                     /* in a task: the shared holds the result */
+static bool judged;                     /* in a task: the result has been posted */
 
 struct hook {
     spank_t spank;
@@ -52,6 +55,7 @@ static void on_init(struct pg_pool *pool, void *context)
     if (spank_context() == S_CTX_SLURMD) {
         struct pg_step settings = pg_step_read(pool, hook->spank, hook->arguments);
         pg_launch_client_remember(pool, &settings);
+        pg_outbox_thread_start();
     } else if (spank_context() != S_CTX_JOB_SCRIPT) {
         pg_options_register(hook->spank);
     }
@@ -61,9 +65,13 @@ static void on_options_read(struct pg_pool *pool, void *context)
 {
     const struct hook *hook = context;
     (void)pool;
-    if (spank_context() != S_CTX_REMOTE)
+    if (spank_context() != S_CTX_REMOTE) {
         pg_options_pass_on(hook->spank);
-    else if ((trigger = pg_trigger_read(hook->spank)) != PG_TRIGGER_NO)
+        return;
+    }
+    trigger = pg_step_trigger(hook->spank);
+    is_batch = pg_step_is_batch(hook->spank);
+    if (trigger != PG_TRIGGER_NO)
         shared = pg_shared_result_create();
 }
 
@@ -75,8 +83,7 @@ static void on_task_privileged(struct pg_pool *pool, void *context)
         return;
     }
     struct pg_step step = pg_step_read(pool, hook->spank, hook->arguments);
-    bool may_be_pilot = trigger == PG_TRIGGER_YES || pg_trigger_guess(pool, &step);
-    pg_pairs result = may_be_pilot ? pg_step_guard_launch(pool, &step, shared) : (pg_pairs){0};
+    pg_pairs result = pg_step_guard(pool, &step, shared, trigger == PG_TRIGGER_GUESS);
     judged = pg_shared_result_post(pool, shared, result);
     if (pg_pairs_get(result, PG_RESULT_IF_RESTARTED))
         spank_unsetenv(hook->spank, RESTART_COUNT); /* a submitter's own may have been inherited */
@@ -99,6 +106,7 @@ static void on_task_start(struct pg_pool *pool, void *context)
         pg_env_get(pg_step_environment(hook->spank), RESTART_COUNT)) {
         text = pg_pairs_get(result, PG_RESULT_IF_RESTARTED);
         exit_code = PG_EXIT_UNKNOWN;
+        pg_shared_result_task_end(shared)->refused_as_restarted = true;
     }
     if (is_first_task(hook->spank))
         tell_job(text);
@@ -110,16 +118,24 @@ static void on_task_start(struct pg_pool *pool, void *context)
     judged = true;
 }
 
+/* srun ends its job as soon as it hears of this, so a launch that is no batch job's cannot wait. */
 static void on_task_exit(struct pg_pool *pool, void *context)
 {
     const struct hook *hook = context;
-    pg_pairs result = pg_shared_result_read(pool, shared);
-    if (!result.count || !is_first_task(hook->spank))
+    if (!is_first_task(hook->spank))
         return;
-    int status = 0;
-    spank_get_item(hook->spank, S_TASK_EXIT_STATUS, &status);
-    struct pg_step step = pg_step_read(pool, hook->spank, hook->arguments);
-    pg_step_guard_end(pool, &step, result, status);
+    struct pg_task_end *end = pg_shared_result_task_end(shared);
+    spank_get_item(hook->spank, S_TASK_EXIT_STATUS, &end->wait_status);
+    end->at = pg_clock_now_ns();
+    if (!is_batch)
+        pg_step_end(pool, pg_shared_result_read(pool, shared), end, false);
+}
+
+/* By now the job's processes are gone, and UnkillableStepTimeout no longer runs. */
+static void on_batch_exit(struct pg_pool *pool, void *context)
+{
+    (void)context;
+    pg_step_end(pool, pg_shared_result_read(pool, shared), pg_shared_result_task_end(shared), true);
 }
 
 int slurm_spank_init(spank_t spank, int ac, char *argv[])
@@ -152,4 +168,16 @@ int slurm_spank_task_init(spank_t spank, int ac, char *argv[])
 int slurm_spank_task_exit(spank_t spank, int ac, char *argv[])
 {
     return shared ? call(on_task_exit, spank, ac, argv) : ESPANK_SUCCESS;
+}
+
+int slurm_spank_exit(spank_t spank, int ac, char *argv[])
+{
+    return shared && is_batch ? call(on_batch_exit, spank, ac, argv) : ESPANK_SUCCESS;
+}
+
+int slurm_spank_slurmd_exit(spank_t spank, int ac, char *argv[])
+{
+    (void)spank, (void)ac, (void)argv;
+    pg_outbox_thread_stop();
+    return ESPANK_SUCCESS;
 }

@@ -8,9 +8,13 @@
 #include "base/pairs_codec.h"
 #include "core/config.h"
 
+/* After a suspension, the first task needs a moment to name a new deadline. */
+#define LAST_WAIT_MS PG_SECOND
+
 struct pg_shared_result {
     atomic_bool posted;
-    _Atomic pg_deadline promised; /* 0 until the first task has begun */
+    _Atomic pg_deadline deadline; /* 0 until the first task has begun */
+    struct pg_task_end task_end;
     size_t length;
     char bytes[8 * PG_MIB]; /* pages that are never written cost nothing */
 };
@@ -24,7 +28,7 @@ struct pg_shared_result *pg_shared_result_create(void)
 
 void pg_shared_result_expect_within(struct pg_shared_result *shared, pg_millis duration)
 {
-    shared->promised = pg_deadline_in(duration);
+    shared->deadline = pg_deadline_in(duration);
 }
 
 bool pg_shared_result_post(struct pg_pool *pool, struct pg_shared_result *shared, pg_pairs message)
@@ -42,9 +46,13 @@ bool pg_shared_result_post(struct pg_pool *pool, struct pg_shared_result *shared
 bool pg_shared_result_await(struct pg_shared_result *shared)
 {
     pg_deadline at_first = pg_deadline_in(PG_DEFAULT_LAUNCH_TIMEOUT_MS);
-    for (pg_millis pause = 1; !shared->posted; pause += pause < 20)
-        if (!pg_deadline_pause(shared->promised ? shared->promised : at_first, pause))
-            break;
+    pg_millis overdue = 0;
+    for (pg_millis pause = 1; !shared->posted && overdue < LAST_WAIT_MS; pause += pause < 20) {
+        pg_deadline_pause(PG_NEVER, pause);
+        overdue = pg_deadline_left_ms(shared->deadline ? shared->deadline : at_first)
+                      ? 0
+                      : overdue + pause;
+    }
     return shared->posted;
 }
 
@@ -55,4 +63,9 @@ pg_pairs pg_shared_result_read(struct pg_pool *pool, struct pg_shared_result *sh
         pg_pairs_decode(pool, pg_copy_bytes(pool, shared->bytes, shared->length), shared->length,
                         &message);
     return message;
+}
+
+struct pg_task_end *pg_shared_result_task_end(struct pg_shared_result *shared)
+{
+    return &shared->task_end;
 }

@@ -6,13 +6,20 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "core/tag.h"
 #include "slurm/daemon.h"
+#include "spank/options.h"
 
 static uint32_t number_item(spank_t spank, spank_item_t item)
 {
     uint32_t number = 0;
     spank_get_item(spank, item, &number);
     return number;
+}
+
+bool pg_step_is_batch(spank_t spank)
+{
+    return number_item(spank, S_JOB_STEPID) == SLURM_BATCH_SCRIPT;
 }
 
 pg_strings pg_step_environment(spank_t spank)
@@ -62,14 +69,14 @@ struct pg_step pg_step_read(struct pg_pool *pool, spank_t spank, pg_strings argu
 {
     const char *config_path = pg_env_get(arguments, "config");
     struct pg_step step = {.config_path = config_path ? config_path : pg_daemon_config_path(pool),
-                           .trust = {.slurm_user = pg_daemon_slurm_user()}};
+                           .slurm_user = pg_daemon_slurm_user()};
     if (spank_context() != S_CTX_REMOTE)
         return step;
 
     const char *node = getenv("SLURMD_NODENAME"); /* slurmstepd's own, not the job's */
     step.node = node ? node : "this node";
     step.job = read_job(pool, spank);
-    step.is_batch = number_item(spank, S_JOB_STEPID) == SLURM_BATCH_SCRIPT;
+    step.is_batch = pg_step_is_batch(spank);
     step.on_first_node = step.is_batch || number_item(spank, S_JOB_NODEID) == 0;
     step.is_alone = number_item(spank, S_JOB_STEPID) == 0 && number_item(spank, S_JOB_NNODES) == 1;
     if (step.is_batch)
@@ -85,4 +92,19 @@ struct pg_step pg_step_read(struct pg_pool *pool, spank_t spank, pg_strings argu
     spank_get_item(spank, S_JOB_SUPPLEMENTARY_GIDS, &groups, &count);
     step.groups = (pg_ids){.items = groups, .count = (size_t)count};
     return step;
+}
+
+enum pg_trigger pg_step_trigger(spank_t spank)
+{
+    uint32_t step_id = SLURM_EXTERN_CONT;
+    spank_get_item(spank, S_JOB_STEPID, &step_id);
+    if (step_id == SLURM_EXTERN_CONT)
+        return PG_TRIGGER_NO;
+
+    pg_strings environment = pg_step_environment(spank);
+    if (pg_env_get(environment, PG_ENV_PROFILE) || pg_env_get(environment, PG_ENV_TAG))
+        return PG_TRIGGER_YES;
+    if (step_id == SLURM_BATCH_SCRIPT || pg_equal(pg_env_get(environment, "ENVIRONMENT"), "BATCH"))
+        return PG_TRIGGER_NO;
+    return pg_options_given() ? PG_TRIGGER_YES : PG_TRIGGER_GUESS;
 }

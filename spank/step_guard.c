@@ -2,207 +2,188 @@
 #include "spank/step_guard.h"
 
 #include <errno.h>
-#include <signal.h>
-#include <sys/wait.h>
+#include <inttypes.h>
 
 #include "base/pairs_codec.h"
 #include "core/verdict.h"
+#include "os/random.h"
 #include "slurm/daemon.h"
-#include "spank/launch_client.h"
+#include "spank/admit.h"
+#include "spank/step_identity.h"
 #include "spank/workers/protocol.h"
-
-/* The rest of the result is for pg_step_guard_end. */
-#define RESULT_STARTED_AT "started_at"
-#define RESULT_UNRECORDED "unrecorded"
 
 #define FIRST_POLL_PAUSE_MS 50
 #define LONGEST_POLL_PAUSE_MS (2 * PG_SECOND)
+#define SUSPENDED_POLL_FAILURES 4 /* a suspended job's record is read as often as after so many */
 
-struct guard {
-    struct pg_pool *pool;
-    const struct pg_step *step;
-    struct pg_launch_client client;
-
-    pg_pairs record;
-    bool has_record;
-    struct pg_error lost; /* why the record could not be read or written */
-    struct pg_tag tag;
-    bool tag_is_copy;
-    enum {
-        LAUNCH,   /* the pilot itself: every check, and the start mark */
-        STEP,     /* of a pilot that has started */
-        FOLLOWER, /* srun alone, on a node other than the one that makes its LAUNCH */
-    } role;
-    pg_findings findings;
-};
-
-static bool load_record(struct guard *guard)
+static long long term(const struct pg_guarded_step *guarded, const char *key)
 {
-    guard->has_record =
-        pg_rpc_load(&guard->client.rpc, guard->step->job.job_id,
-                    pg_launch_client_rpc_deadline(&guard->client), &guard->record, &guard->lost);
-    if (!guard->has_record)
-        guard->record = (pg_pairs){0};
-    return guard->has_record;
+    return pg_launch_client_term(&guarded->client, key);
 }
 
-static const char *comment_of(const struct guard *guard)
-{
-    return pg_pairs_get(guard->record, "admin_comment");
-}
-
-static long long restarts(const struct guard *guard)
-{
-    return pg_pairs_get_number(guard->record, PG_JOB_RESTARTS, 0);
-}
-
-/*
- * AdminComment is the authority. The copy in the environment stands in when slurmctld does not
- * answer, and when a batch job's comment was overwritten: job_submit let no other copy through.
+/* Its claims are its own to take again: a batch job's for one launch, another's for all its steps.
  */
-static bool find_tag(struct guard *guard)
+static const char *claim_owner(const struct pg_guarded_step *guarded)
 {
-    const struct pg_step *step = guard->step;
-    load_record(guard);
-    bool in_batch_job = step->is_batch || pg_pairs_get_number(guard->record, PG_JOB_IS_BATCH, 1);
-    guard->tag_is_copy = !pg_tag_read(guard->pool, comment_of(guard), &guard->tag);
-    if (guard->tag_is_copy &&
-        !(in_batch_job &&
-          pg_tag_read(guard->pool, pg_env_get(step->job.environment, PG_ENV_TAG), &guard->tag)))
-        return false;
-
-    if (!step->is_batch && (in_batch_job || pg_tag_has_start_mark(&guard->tag)))
-        guard->role = STEP;
-    else
-        guard->role = step->on_first_node ? LAUNCH : FOLLOWER;
-    return true;
+    const struct pg_launch_message *message = &guarded->report.message;
+    return pg_format(guarded->pool, "%016" PRIx64,
+                     message->is_shared ? message->job : message->launch);
 }
 
-static pg_pairs describe_launch(const struct guard *guard)
+static pg_pairs describe_launch(const struct pg_guarded_step *guarded)
 {
-    struct pg_pool *pool = guard->pool;
-    const struct pg_step *step = guard->step;
+    struct pg_pool *pool = guarded->pool;
+    const struct pg_step *step = guarded->step;
     struct pg_job job = step->job;
-    pg_job_decode(pool, guard->record, &job);
+    pg_job_decode(pool, guarded->record, &job);
 
     pg_pairs launch = {0};
     pg_job_encode(pool, &launch, &job);
-    pg_pairs_add(pool, &launch, PG_JOB_END_TIME, pg_pairs_get(guard->record, PG_JOB_END_TIME));
-    pg_pairs_add(pool, &launch, PG_SAY_TAG, pg_tag_format(pool, &guard->tag));
+    pg_pairs_add(pool, &launch, PG_JOB_END_TIME, pg_pairs_get(guarded->record, PG_JOB_END_TIME));
+    pg_pairs_add(pool, &launch, PG_SAY_TAG, pg_tag_format(pool, &guarded->tag));
     pg_pairs_add(pool, &launch, PG_SAY_SCRIPT_PATH, step->script_path);
     pg_pairs_add(pool, &launch, PG_SAY_CLUSTER, pg_daemon_cluster());
     pg_pairs_add(pool, &launch, PG_SAY_NODE, step->node);
-    pg_pairs_add_number(pool, &launch, PG_SAY_TAG_IS_COPY, guard->tag_is_copy);
-    pg_pairs_add_number(pool, &launch, PG_SAY_IS_STEP, guard->role != LAUNCH);
-    pg_pairs_add_number(pool, &launch, PG_SAY_RESTART_COUNT, restarts(guard));
+    pg_pairs_add(pool, &launch, PG_SAY_CLAIM_OWNER, claim_owner(guarded));
+    if (step->is_batch)
+        pg_pairs_add(pool, &launch, PG_SAY_START_KEY,
+                     pg_format(pool, "%016" PRIx64, guarded->report.message.job));
+    pg_pairs_add_number(pool, &launch, PG_SAY_TAG_IS_COPY, guarded->tag_is_copy);
+    pg_pairs_add_number(pool, &launch, PG_SAY_IS_STEP, guarded->role != PG_ROLE_LAUNCH);
+    pg_pairs_add_number(pool, &launch, PG_SAY_IS_ADMITTED, guarded->role == PG_ROLE_STEP);
+    pg_pairs_add_number(pool, &launch, PG_SAY_NODE_IS_CHECKED, guarded->node_is_checked);
+    pg_pairs_add_number(pool, &launch, PG_SAY_RESTART_COUNT, guarded->report.restarts);
     PG_EACH (group, step->groups)
         pg_pairs_add_number(pool, &launch, PG_SAY_GROUP, *group);
     return launch;
 }
 
-static long long term(const struct guard *guard, const char *name)
+static void find_worker_lost(struct pg_guarded_step *guarded)
 {
-    return pg_pairs_get_number(guard->client.terms, name, 0);
-}
-
-static bool forbids_second_start(const struct guard *guard)
-{
-    return guard->role == LAUNCH && !term(guard, PG_SAY_REQUEUE_ALLOWED);
-}
-
-static void find_worker_lost(struct guard *guard)
-{
-    const struct pg_error *error = &guard->client.error;
-    bool may_have_run = restarts(guard) || pg_tag_has_start_mark(&guard->tag);
+    const struct pg_error *error = &guarded->client.error;
     struct pg_finding *finding =
-        pg_find(guard->pool, &guard->findings,
+        pg_find(guarded->pool, &guarded->report.findings,
                 error->number == ETIMEDOUT ? PG_CHECK_TIMEOUT : PG_CHECK_FAILED,
-                "%s could not judge the launch on %s: %s", PG_LAUNCH_PROGRAM, guard->step->node,
+                "%s could not judge the launch on %s: %s", PG_LAUNCH_PROGRAM, guarded->step->node,
                 error->message);
-    if (term(guard, PG_SAY_DOUBT_ALLOWS) && !(may_have_run && forbids_second_start(guard)))
+    if (term(guarded, PG_SAY_DOUBT_ALLOWS) || guarded->node_is_checked)
         finding->severity = PG_WARNING;
 }
 
+/* The other tasks wait for the checks, the controller's answer, and a report after that. */
+static void expect_judgement(const struct pg_guarded_step *guarded)
+{
+    pg_shared_result_expect_within(guarded->shared,
+                                   2 * guarded->client.timeout + 2 * PG_DEFAULT_LAUNCH_TIMEOUT_MS);
+}
+
+static void run_checks(struct pg_guarded_step *guarded)
+{
+    pg_launch_client_await_config(&guarded->client);
+    expect_judgement(guarded);
+    bool judged = pg_launch_client_consult(&guarded->client, &guarded->rpc,
+                                           describe_launch(guarded), &guarded->verdict);
+    expect_judgement(guarded);
+    if (!judged)
+        guarded->verdict = (pg_pairs){0};
+    guarded->tag.observe |= term(guarded, PG_SAY_MODE) == PG_MODE_OBSERVE;
+    guarded->report.findings = pg_findings_decode(guarded->pool, guarded->verdict);
+    guarded->report.controller_silent = guarded->client.controller_silent;
+    if (!judged)
+        find_worker_lost(guarded);
+}
+
+static bool is_in_doubt(pg_findings findings)
+{
+    PG_EACH (finding, findings)
+        if (finding->reason->exit_code == PG_EXIT_UNKNOWN)
+            return true;
+    return false;
+}
+
+/* Suspending a job stops its checks but not their clock. Returns once the job has been resumed. */
+static bool was_suspended(struct pg_guarded_step *guarded)
+{
+    long long before = pg_pairs_get_number(guarded->record, PG_JOB_SUSPEND_TIME, 0);
+    bool suspended = false;
+    if ((!guarded->has_record && guarded->role == PG_ROLE_LAUNCH) ||
+        guarded->client.controller_silent || !pg_step_load_record(guarded))
+        return false;
+    while (pg_pairs_get_number(guarded->record, PG_JOB_IS_SUSPENDED, 0)) {
+        suspended = true;
+        expect_judgement(guarded);
+        pg_deadline_pause(PG_NEVER, pg_launch_retry_pause(SUSPENDED_POLL_FAILURES, pg_random()));
+        pg_step_load_record(guarded);
+    }
+    guarded->job_has_ended = pg_pairs_get_number(guarded->record, PG_JOB_HAS_ENDED, 0);
+    return !guarded->job_has_ended &&
+           (suspended || pg_pairs_get_number(guarded->record, PG_JOB_SUSPEND_TIME, 0) != before);
+}
+
+static bool must_check_again(struct pg_guarded_step *guarded)
+{
+    if (is_in_doubt(guarded->report.findings))
+        return was_suspended(guarded);
+    /* A step is checked without the job's record, which the policy may need to waive its fault. */
+    return guarded->role == PG_ROLE_STEP && !guarded->has_record &&
+           pg_findings_error(guarded->report.findings) && pg_step_load_record(guarded);
+}
+
 /* The state and the claim are the first node's to check, and its refusal must stop this one too. */
-static void follow_leader(struct guard *guard)
+static void follow_leader(struct pg_guarded_step *guarded)
 {
     pg_deadline deadline =
-        pg_deadline_in(pg_deadline_left_ms(guard->client.deadline) + guard->client.timeout / 2);
-    struct pg_tag seen = guard->tag;
+        pg_deadline_in(pg_deadline_left_ms(guarded->client.deadline) + guarded->client.timeout / 2);
+    struct pg_tag seen = guarded->tag;
     for (pg_millis pause = FIRST_POLL_PAUSE_MS;
          seen.launch == PG_LAUNCH_NONE && pg_deadline_left_ms(deadline); pause *= 2) {
         pause = pause < LONGEST_POLL_PAUSE_MS ? pause : LONGEST_POLL_PAUSE_MS;
         pg_deadline_pause(deadline, pause);
-        if (load_record(guard))
-            pg_tag_read(guard->pool, comment_of(guard), &seen);
+        if (pg_step_load_record(guarded))
+            pg_tag_read(guarded->pool, pg_pairs_get(guarded->record, "admin_comment"), &seen);
     }
     const struct pg_reason *reason = pg_reason_named(seen.reason);
-    if (seen.launch == PG_LAUNCH_NONE && !term(guard, PG_SAY_DOUBT_ALLOWS))
-        pg_find(guard->pool, &guard->findings, PG_CHECK_TIMEOUT,
-                "the verdict of the pilot's first node did not reach %s", guard->step->node);
-    else if (seen.launch == PG_LAUNCH_REFUSED && reason)
-        pg_find(guard->pool, &guard->findings, (enum pg_reason_id)(reason - pg_reasons),
+    pg_findings *findings = &guarded->report.findings;
+    if (seen.launch == PG_LAUNCH_NONE && !term(guarded, PG_SAY_DOUBT_ALLOWS))
+        pg_find(guarded->pool, findings, PG_CHECK_TIMEOUT,
+                "the verdict of the pilot's first node did not reach %s", guarded->step->node);
+    else if (!pg_tag_has_start_mark(&seen) && reason)
+        pg_find(guarded->pool, findings, (enum pg_reason_id)(reason - pg_reasons),
                 "the pilot was refused on its first node, %s", seen.node ? seen.node : "unknown");
 }
 
-static bool write_tag(struct guard *guard, const struct pg_tag *tag, enum pg_moment moment)
+static const char *text_if_restarted(const struct pg_guarded_step *guarded)
 {
-    const struct pg_step *step = guard->step;
-    struct pg_node_report note = {moment, guard->findings,
-                                  pg_env_get(step->job.environment, PG_ENV_SUBMISSION),
-                                  step->array_task};
-    return pg_rpc_write(&guard->client.rpc, step->job.job_id,
-                        pg_tag_write(guard->pool, comment_of(guard), tag), &note,
-                        pg_launch_client_rpc_deadline(&guard->client), &guard->lost);
-}
-
-/* Without the record nothing is written, since that would wipe the rest of AdminComment. */
-static bool record_launch(struct guard *guard)
-{
-    const struct pg_step *step = guard->step;
-    if (guard->has_record && guard->tag_is_copy)
-        pg_find(guard->pool, &guard->findings, PG_RECORD_LOST,
-                "the tag of job %u is gone from its AdminComment", step->job.job_id);
-    pg_verdict_mark(guard->pool, &guard->tag, guard->findings, step->node);
-    if (guard->has_record && write_tag(guard, &guard->tag, PG_AT_LAUNCH))
-        return true;
-
-    if (restarts(guard) && forbids_second_start(guard) && !pg_findings_error(guard->findings))
-        pg_verdict_find_mark_unknown(guard->pool, &guard->findings, step->job.job_id, step->node);
-    pg_find(guard->pool, &guard->findings, PG_RECORD_LOST,
-            "%s could not record the launch of job %u: %s", step->node, step->job.job_id,
-            guard->lost.message);
-    return false;
-}
-
-/* A step's refusal is written only beside the start mark, so that it can never erase one. */
-static void record_step(struct guard *guard)
-{
-    const struct pg_finding *error = pg_findings_error(guard->findings);
-    if (!error || guard->tag_is_copy || guard->tag.launch != PG_LAUNCH_STARTED)
-        return;
-    if (!pg_strings_have(guard->tag.warnings, error->reason->name))
-        PG_PUSH(guard->pool, &guard->tag.warnings, error->reason->name);
-    write_tag(guard, &guard->tag, PG_AT_STEP);
-}
-
-static const char *text_if_restarted(const struct guard *guard)
-{
-    if (guard->has_record || guard->tag.observe || !forbids_second_start(guard))
+    const struct pg_launch_message *message = &guarded->report.message;
+    if (guarded->has_record || guarded->tag.observe || message->may_repeat || !message->starts)
         return NULL;
     pg_findings findings = {0};
-    pg_verdict_find_mark_unknown(guard->pool, &findings, guard->step->job.job_id,
-                                 guard->step->node);
-    return pg_verdict_text(guard->pool, &guard->tag, findings);
+    pg_verdict_find_mark_unknown(guarded->pool, &findings, message->job_id, message->node);
+    return pg_verdict_text(guarded->pool, &guarded->tag, findings);
 }
 
-static pg_pairs conclude(struct guard *guard, pg_pairs verdict, bool recorded)
+static void add_for_step_end(const struct pg_guarded_step *guarded, pg_pairs *result)
 {
-    struct pg_pool *pool = guard->pool;
-    const struct pg_finding *refusal = pg_verdict_refusal(&guard->tag, guard->findings);
-    pg_strings lines = pg_pairs_get_all(pool, verdict, PG_SAY_NOTICE);
-    if (refusal || (guard->role == LAUNCH && guard->findings.count)) {
-        const char *text = pg_verdict_text(pool, &guard->tag, guard->findings);
+    struct pg_pool *pool = guarded->pool;
+    const struct pg_node_report *report = &guarded->report;
+    pg_pairs_add(pool, result, PG_RESULT_IF_RESTARTED, text_if_restarted(guarded));
+    pg_pairs_nest(pool, result, PG_RESULT_REPORT, pg_node_report_encode(pool, report));
+    pg_pairs_add_number(pool, result, PG_RESULT_REPORT_IS_OWED, guarded->report_is_owed);
+    pg_pairs_add_number(pool, result, PG_RESULT_REPORT_IS_STORED, guarded->report_is_stored);
+    pg_pairs_add_number(pool, result, PG_RESULT_TIMEOUT_MS, guarded->client.timeout);
+    pg_pairs_add_number(pool, result, PG_RESULT_STARTED_AT_NS, pg_clock_now_ns());
+    pg_pairs_add_number(pool, result, PG_RESULT_MIN_RUN_TIME_MS,
+                        report->message.starts ? term(guarded, PG_SAY_MIN_RUN_TIME) : 0);
+}
+
+static pg_pairs conclude(const struct pg_guarded_step *guarded)
+{
+    struct pg_pool *pool = guarded->pool;
+    pg_findings findings = guarded->report.findings;
+    const struct pg_finding *refusal = pg_verdict_refusal(&guarded->tag, findings);
+    pg_strings lines = pg_pairs_get_all(pool, guarded->verdict, PG_SAY_NOTICE);
+    if (refusal || (guarded->role == PG_ROLE_LAUNCH && findings.count)) {
+        const char *text = pg_verdict_text(pool, &guarded->tag, findings);
         PG_PUSH(pool, &lines, text);
         pg_daemon_log_text(pool, PG_LOG_INFO, text);
     }
@@ -211,104 +192,87 @@ static pg_pairs conclude(struct guard *guard, pg_pairs verdict, bool recorded)
     pg_pairs_add(pool, &result, PG_RESULT_TEXT, pg_join(pool, lines, "\n"));
     pg_pairs_add_number(pool, &result, PG_RESULT_EXIT_CODE,
                         refusal ? refusal->reason->exit_code : 0);
-    pg_pairs_add(pool, &result, PG_RESULT_SET PG_ENV_PROFILE, guard->tag.profile);
-    pg_pairs_nest(pool, &result, PG_RESULT_SET, pg_pairs_nested(pool, verdict, PG_SAY_SET));
-    if (guard->role != LAUNCH)
-        return result;
-
-    pg_pairs_add(pool, &result, PG_RESULT_IF_RESTARTED, refusal ? NULL : text_if_restarted(guard));
-    pg_pairs_add(pool, &result, PG_SAY_TAG, pg_tag_format(pool, &guard->tag));
-    pg_pairs_add_number(pool, &result, PG_SAY_TIMEOUT, guard->client.timeout);
-    pg_pairs_add_number(pool, &result, PG_SAY_MIN_RUN_TIME,
-                        refusal ? 0 : term(guard, PG_SAY_MIN_RUN_TIME));
-    pg_pairs_add_number(pool, &result, RESULT_STARTED_AT, pg_clock_now_ns());
-    pg_pairs_add_number(pool, &result, RESULT_UNRECORDED, !recorded && !refusal);
+    pg_pairs_add(pool, &result, PG_RESULT_SET PG_ENV_PROFILE, guarded->tag.profile);
+    pg_pairs_nest(pool, &result, PG_RESULT_SET, pg_step_admission_variables(guarded));
+    if (!guarded->tag.observe)
+        pg_pairs_nest(pool, &result, PG_RESULT_SET,
+                      pg_pairs_nested(pool, guarded->verdict, PG_SAY_SET));
+    if (guarded->role == PG_ROLE_LAUNCH)
+        add_for_step_end(guarded, &result);
     return result;
 }
 
 /* The signal of a cancel does not reach a task that has yet to start, so it would run on. */
-static pg_pairs stop_cancelled(const struct guard *guard)
+static pg_pairs stop_cancelled(const struct pg_guarded_step *guarded)
 {
     pg_pairs result = {0};
-    pg_pairs_add(guard->pool, &result, PG_RESULT_TEXT,
+    pg_pairs_add(guarded->pool, &result, PG_RESULT_TEXT,
                  "pilotguard: the job was ended during its checks");
-    pg_pairs_add_number(guard->pool, &result, PG_RESULT_EXIT_CODE, PG_EXIT_FORBIDDEN);
+    pg_pairs_add_number(guarded->pool, &result, PG_RESULT_EXIT_CODE, PG_EXIT_FORBIDDEN);
     return result;
 }
 
-static pg_pairs judge(struct guard *guard)
+/* False if the step must be checked again. */
+static bool decide(struct pg_guarded_step *guarded)
 {
-    pg_pairs verdict = {0};
-    bool judged = pg_launch_client_consult(&guard->client, describe_launch(guard), &verdict);
-    if (term(guard, PG_SAY_MODE) == PG_MODE_OFF)
-        return (pg_pairs){0};
-    guard->tag.observe |= term(guard, PG_SAY_MODE) == PG_MODE_OBSERVE;
-    if (judged) {
-        guard->findings = pg_findings_decode(guard->pool, verdict);
-    } else {
-        verdict = (pg_pairs){0};
-        find_worker_lost(guard);
+    if (must_check_again(guarded))
+        return false;
+    if (guarded->job_has_ended)
+        return true;
+    if (guarded->role == PG_ROLE_LAUNCH) {
+        if (pg_admit_launch(guarded))
+            return true;
+        guarded->role = PG_ROLE_STEP;
+        guarded->report.message.launch = pg_random();
+        return false;
     }
-
-    if (guard->role == LAUNCH) {
-        bool recorded = record_launch(guard);
-        return guard->lost.number == ECANCELED ? stop_cancelled(guard)
-                                               : conclude(guard, verdict, recorded);
-    }
-    if (guard->role == STEP)
-        record_step(guard);
-    else if (!guard->tag.observe && !pg_findings_error(guard->findings))
-        follow_leader(guard);
-    return conclude(guard, verdict, true);
+    if (guarded->role == PG_ROLE_FOLLOWER && !guarded->tag.observe &&
+        !pg_findings_error(guarded->report.findings))
+        follow_leader(guarded);
+    pg_admit_step(guarded);
+    return true;
 }
 
-pg_pairs pg_step_guard_launch(struct pg_pool *pool, const struct pg_step *step,
-                              struct pg_shared_result *shared)
+static pg_pairs judge(struct pg_guarded_step *guarded)
 {
+    pg_pairs result = {0};
+    for (;;) {
+        run_checks(guarded);
+        if (term(guarded, PG_SAY_MODE) == PG_MODE_OFF)
+            return result;
+        if (decide(guarded))
+            break;
+        pg_launch_client_close(&guarded->client);
+        pg_launch_client_open(guarded->pool, &guarded->client, guarded->step, false);
+    }
+    if (guarded->job_has_ended)
+        return stop_cancelled(guarded);
+    if (!guarded->is_off)
+        return conclude(guarded);
+    pg_pairs_nest(guarded->pool, &result, PG_RESULT_SET, pg_step_admission_variables(guarded));
+    return result;
+}
+
+pg_pairs pg_step_guard(struct pg_pool *pool, const struct pg_step *step,
+                       struct pg_shared_result *shared, bool guess)
+{
+    struct pg_guarded_step guarded = {pool, step, shared, .rpc = pg_rpc_open(pool),
+                                      .outbox = pg_outbox_client_open(pool)};
     pg_shared_result_expect_within(shared, 2 * PG_DEFAULT_LAUNCH_TIMEOUT_MS);
-    struct guard guard = {pool, step, .client = pg_launch_client_open(pool, step)};
-    pg_shared_result_expect_within(shared, 2 * guard.client.timeout + PG_DEFAULT_LAUNCH_TIMEOUT_MS);
-    pg_pairs result = find_tag(&guard) ? judge(&guard) : (pg_pairs){0};
-    pg_launch_client_close(&guard.client);
+    bool is_admitted = pg_step_read_admission(&guarded);
+    if (!is_admitted && !guess)
+        pg_rpc_load_early(&guarded.rpc, step->job.job_id);
+
+    pg_pairs result = {0};
+    if (pg_launch_client_open(pool, &guarded.client, step, guess)) {
+        expect_judgement(&guarded);
+        if (is_admitted || pg_step_find_tag(&guarded)) {
+            pg_step_recall_start(&guarded);
+            result = judge(&guarded);
+        }
+    }
+    pg_launch_client_close(&guarded.client);
+    pg_outbox_client_close(&guarded.outbox);
+    pg_rpc_close(&guarded.rpc);
     return result;
-}
-
-static bool was_cancelled(int status)
-{
-    return WIFSIGNALED(status) && (WTERMSIG(status) == SIGTERM || WTERMSIG(status) == SIGKILL);
-}
-
-static void record_short_run(struct guard *guard, pg_millis lasted, pg_millis least)
-{
-    struct pg_pool *pool = guard->pool;
-    pg_find(pool, &guard->findings, PG_SHORT_RUN,
-            "the pilot ended on %s after %s; MinRunTime is %s", guard->step->node,
-            pg_format_duration(pool, lasted), pg_format_duration(pool, least));
-    if (!guard->tag.reason)
-        guard->tag.reason = pg_reasons[PG_SHORT_RUN].name;
-    write_tag(guard, &guard->tag, PG_AT_END);
-}
-
-void pg_step_guard_end(struct pg_pool *pool, const struct pg_step *step, pg_pairs result,
-                       int status)
-{
-    pg_millis least = pg_pairs_get_number(result, PG_SAY_MIN_RUN_TIME, 0);
-    pg_millis lasted =
-        (pg_clock_now_ns() - pg_pairs_get_number(result, RESULT_STARTED_AT, 0)) / 1000000;
-    bool was_short = lasted < least && !was_cancelled(status);
-    bool unrecorded = pg_pairs_get_number(result, RESULT_UNRECORDED, 0);
-    struct guard guard = {pool, step,
-                          .client = {pool, .rpc = {.pool = pool},
-                                     .timeout = pg_pairs_get_number(result, PG_SAY_TIMEOUT, 0)}};
-    if (!(was_short || unrecorded) ||
-        !pg_tag_read(pool, pg_pairs_get(result, PG_SAY_TAG), &guard.tag))
-        return;
-
-    bool has_run =
-        load_record(&guard) && !(restarts(&guard) && pg_pairs_get(result, PG_RESULT_IF_RESTARTED));
-    if (has_run && unrecorded)
-        write_tag(&guard, &guard.tag, PG_AT_LAUNCH);
-    if (has_run && was_short)
-        record_short_run(&guard, lasted, least);
-    pg_launch_client_close(&guard.client);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * What a launch check is given, and what it gives back. Each check runs in a process of its own,
- * as the user that its row in launch.c names, and is killed at the deadline. So it may block, chdir
+ * as the user that its row in engine.c names, and is killed at the deadline. So it may block, chdir
  * and fork freely. It reports what is true; Warn=, OnUnknown= and observe mode are applied later.
  */
 #ifndef PG_CHECKS_CHECK_H
@@ -11,6 +11,7 @@
 
 #include "core/config.h"
 #include "core/job.h"
+#include "core/launch_protocol.h"
 #include "os/accounts.h"
 #include "os/clock.h"
 
@@ -26,9 +27,14 @@ struct pg_launch {
     time_t now;
     time_t end_time; /* when the job's time limit ends; 0 if it has none */
     pg_deadline deadline;
-    bool dry_run;     /* for `explain` and observe mode: change nothing */
-    bool is_step;     /* of a pilot that has started: the file checks alone */
-    bool tag_is_copy; /* from the job's environment, so it cannot show the start mark */
+    bool dry_run;         /* for `explain` and observe mode: change nothing */
+    bool is_step;         /* not the launch itself: the file checks alone */
+    bool is_admitted;     /* a step of a pilot that has started, whose token is not judged again */
+    bool node_is_checked; /* and which has passed on this node before: no check at all */
+    bool tag_is_copy;     /* from the job's environment, so it cannot show the start mark */
+
+    const char *claim_owner; /* a claim that bears this is its own already; or NULL */
+    const char *start_key;   /* names a batch job, whose one start is claimed too; or NULL */
 
     pg_strings tokens;     /* the profile's, of which one must be usable */
     pg_strings job_tokens; /* added for this job; likewise, and apart from those */
@@ -38,8 +44,8 @@ struct pg_launch {
     const char *state_source, *state_key;
     pg_strings state_command; /* for State=command: the source's words, each expanded alone */
 
-    /* Could this job still start? True if it is pending or running, or nobody can tell. */
-    bool (*job_is_queued)(struct pg_pool *pool, const struct pg_launch *launch, uint32_t job_id);
+    enum pg_queued (*job_is_queued)(struct pg_pool *pool, const struct pg_launch *launch,
+                                    uint32_t job_id);
 };
 
 /* Facts that checks hand on. */
@@ -73,9 +79,28 @@ void pg_check_state(struct pg_check *check);    /* State=file and State=command 
 void pg_check_arvados(struct pg_check *check);
 
 /*
- * As the daemon's user, since it asks job_is_queued; it turns to ClaimUser itself. Runs last, and
+ * As the daemon's user, since it asks job_is_queued; it turns to ClaimUser itself. Runs
  * only if nothing has refused and the state was Locked.
  */
 void pg_check_claim(struct pg_check *check);
+/* Likewise, for any batch pilot. Only a claim of another launch refuses. */
+void pg_check_start_claim(struct pg_check *check);
+
+/* The lock that a launch would start under. */
+struct pg_lock {
+    uint64_t key;     /* 0 if the state was not Locked */
+    const char *name; /* for a message */
+    bool is_counted;
+};
+struct pg_lock pg_check_lock(struct pg_pool *pool, const struct pg_launch *launch, pg_pairs facts);
+
+/* What all the checks of a launch add up to. */
+struct pg_launch_result {
+    pg_findings findings; /* softened as the profile says */
+    pg_pairs facts;
+    pg_pairs environment; /* variables to set for the job */
+    pg_strings notices;   /* from the policy, for the job's stderr */
+    struct pg_lock lock;  /* for the controller to decide, where there is no ClaimDir */
+};
 
 #endif

@@ -11,6 +11,11 @@ static bool has_tokens(const struct pg_launch *launch)
     return launch->tokens.count || launch->job_tokens.count;
 }
 
+static bool judges_tokens(const struct pg_launch *launch)
+{
+    return has_tokens(launch) && !launch->is_admitted;
+}
+
 static bool has_binds(const struct pg_launch *launch)
 {
     return launch->binds.count;
@@ -41,9 +46,15 @@ static bool has_claim(const struct pg_launch *launch)
     return launch->state_key && launch->config->claim_dir && !launch->dry_run;
 }
 
+static bool has_start_claim(const struct pg_launch *launch)
+{
+    return launch->start_key && launch->config->claim_dir && !launch->dry_run &&
+           launch->profile->requeue == PG_REQUEUE_NEVER;
+}
+
 /* All of these run, so that the policy and the reader see everything that is wrong. */
 static const struct pg_check_row file_checks[] = {
-    {"the token check", has_tokens, pg_check_token, .as_user = true},
+    {"the token check", judges_tokens, pg_check_token, .as_user = true},
     {"the bind check", has_binds, pg_check_binds, .as_user = true},
     {"the command check", has_commands, pg_check_commands, .as_user = true},
     {"the script scan", has_script, pg_check_script, .as_user = true, .is_advice = true},
@@ -54,6 +65,7 @@ static const struct pg_check_row state_checks[] = {
     {"the state check", has_own_state, pg_check_state, .as_user = true},
     {"the Arvados server", has_arvados, pg_check_arvados, .as_user = false},
     {"the claim", has_claim, pg_check_claim, .as_user = false},
+    {"the claim of the start", has_start_claim, pg_check_start_claim, .is_advice = true},
 };
 
 static bool is_refused(const struct pg_launch *launch, struct pg_launch_result *outcome)
@@ -65,15 +77,40 @@ static bool is_refused(const struct pg_launch *launch, struct pg_launch_result *
 static void check_start_mark(struct pg_pool *pool, const struct pg_launch *launch,
                              const struct pg_tag *tag, pg_findings *findings)
 {
-    const char *node = tag->started ? tag->started : tag->node;
     if (launch->is_step || launch->profile->requeue == PG_REQUEUE_ALLOW)
         return;
-    if (launch->tag_is_copy && launch->restart_count)
+    if (pg_tag_has_start_mark(tag))
+        pg_verdict_find_started(pool, findings, launch->job->job_id, pg_tag_start_node(tag),
+                                launch->node);
+    else if (launch->tag_is_copy && launch->restart_count)
         pg_verdict_find_mark_unknown(pool, findings, launch->job->job_id, launch->node);
-    else if (pg_tag_has_start_mark(tag))
-        pg_find(pool, findings, PG_ALREADY_STARTED,
-                "job %u has started once, on %s, and must not start again on %s",
-                launch->job->job_id, node ? node : "another node", launch->node);
+}
+
+/* A step normally inherits the token's path. If it has not, the token is looked for, not judged. */
+static void find_token_path(struct pg_pool *pool, struct pg_launch launch,
+                            struct pg_launch_result *outcome)
+{
+    static const struct pg_check_row row = {"the token", has_tokens, pg_check_token,
+                                            .as_user = true, .is_advice = true};
+    if (!has_tokens(&launch) || pg_env_get(launch.job->environment, PG_ENV_TOKEN_PATH))
+        return;
+    struct pg_profile profile = *launch.profile;
+    struct pg_launch_result found = {0};
+    profile.token_min_life = 0;
+    launch.profile = &profile;
+    pg_engine_run_check(pool, &row, &launch, &found);
+    outcome->facts = found.facts;
+}
+
+/* Nor does it matter to an admitted pilot that a path cannot be filled in where it is not checked.
+ */
+static void drop_unchecked(const struct pg_launch *launch, pg_findings *findings)
+{
+    size_t kept = 0;
+    PG_EACH (finding, *findings)
+        if (!launch->node_is_checked && finding->reason != &pg_reasons[PG_TOKEN_MISSING])
+            findings->items[kept++] = *finding;
+    findings->count = kept;
 }
 
 /* Where a hung path only warns, it must still leave time to learn the state. */
@@ -123,11 +160,18 @@ struct pg_launch_result pg_launch_run(struct pg_pool *pool, struct pg_launch lau
         return outcome;
 
     pg_launch_expand(pool, &launch, tag, &outcome);
-    check_files(pool, launch, &outcome);
+    if (launch.is_admitted) {
+        drop_unchecked(&launch, &outcome.findings);
+        find_token_path(pool, launch, &outcome);
+    }
+    if (!launch.node_is_checked)
+        check_files(pool, launch, &outcome);
     ask_policy(pool, &launch, tag, policy, &outcome);
     for (size_t i = 0; !is_refused(&launch, &outcome) && i < PG_COUNT(state_checks); i++)
         if (state_checks[i].applies(&launch))
             pg_engine_run_check(pool, &state_checks[i], &launch, &outcome);
+    if (launch.state_key && !launch.config->claim_dir)
+        outcome.lock = pg_check_lock(pool, &launch, outcome.facts);
 
     const char *token_path = pg_pairs_get(outcome.facts, PG_FACT_TOKEN "path");
     if (token_path)

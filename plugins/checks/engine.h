@@ -7,13 +7,6 @@
 #include "core/policy.h"
 #include "core/tag.h"
 
-struct pg_launch_result {
-    pg_findings findings; /* softened as the profile says */
-    pg_pairs facts;
-    pg_pairs environment; /* variables to set for the job */
-    pg_strings notices;   /* from the policy, for the job's stderr */
-};
-
 /*
  * `launch` comes without its lists, which are filled from the profile and the tag. `policy` may be
  * NULL. Forks, so the caller must have no other thread.

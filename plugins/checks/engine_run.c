@@ -7,6 +7,7 @@
 #include "os/worker.h"
 
 #define FACT "fact."
+#define IS_QUEUED "is_queued"
 
 /* A check that keeps the deadline itself gets this long to say what it was waiting for. */
 #define GRACE_MS 50
@@ -17,20 +18,22 @@ struct run {
     pg_pairs facts;
 };
 
-static bool relay_if_queued(struct pg_pool *pool, const struct pg_launch *launch, uint32_t job_id)
+static enum pg_queued relay_if_queued(struct pg_pool *pool, const struct pg_launch *launch,
+                                      uint32_t job_id)
 {
-    return pg_check_ask_if_queued(pool, PG_WORKER_CHANNEL, launch->deadline, job_id);
+    return pg_check_ask_if_queued(pool, IS_QUEUED, launch->deadline, job_id);
 }
 
-bool pg_check_ask_if_queued(struct pg_pool *pool, int channel, pg_deadline deadline,
-                            uint32_t job_id)
+enum pg_queued pg_check_ask_if_queued(struct pg_pool *pool, const char *key, pg_deadline deadline,
+                                      uint32_t job_id)
 {
     pg_pairs question = {0};
     pg_pairs answer;
     struct pg_error error;
-    pg_pairs_add_number(pool, &question, PG_ASK_IS_QUEUED, job_id);
-    return !pg_channel_ask(pool, channel, question, &answer, deadline, &error) ||
-           pg_pairs_get_number(answer, PG_ASK_IS_QUEUED, 1);
+    pg_pairs_add_number(pool, &question, key, job_id);
+    if (!pg_channel_ask(pool, PG_WORKER_CHANNEL, question, &answer, deadline, &error))
+        return PG_QUEUED_UNKNOWN;
+    return (enum pg_queued)pg_pairs_get_number(answer, key, PG_QUEUED_UNKNOWN);
 }
 
 static void run_in_worker(struct pg_pool *pool, void *context)
@@ -53,12 +56,12 @@ static void run_in_worker(struct pg_pool *pool, void *context)
 static bool answer_question(struct pg_pool *pool, const struct run *run, int channel,
                             pg_pairs message)
 {
-    uint32_t job_id = (uint32_t)pg_pairs_get_number(message, PG_ASK_IS_QUEUED, 0);
+    uint32_t job_id = (uint32_t)pg_pairs_get_number(message, IS_QUEUED, 0);
     if (!job_id)
         return false;
     pg_pairs answer = {0};
     struct pg_error ignored;
-    pg_pairs_add_number(pool, &answer, PG_ASK_IS_QUEUED,
+    pg_pairs_add_number(pool, &answer, IS_QUEUED,
                         run->launch.job_is_queued(pool, &run->launch, job_id));
     pg_channel_send(pool, channel, answer, run->launch.deadline, &ignored);
     return true;
@@ -86,8 +89,8 @@ static bool listen(struct pg_pool *pool, struct run *run, pg_pairs *last, struct
     return finished;
 }
 
-static void report_silence(struct pg_pool *pool, const struct run *run, const char *awaited,
-                           const struct pg_error *error, pg_findings *findings)
+static void report_no_answer(struct pg_pool *pool, const struct run *run, const char *awaited,
+                             const struct pg_error *error, pg_findings *findings)
 {
     const struct pg_launch *launch = &run->launch;
     struct pg_finding *finding =
@@ -121,7 +124,7 @@ void pg_engine_run_check(struct pg_pool *pool, const struct pg_check_row *row,
     if (finished)
         outcome->facts = pg_pairs_nested(pool, last, FACT);
     else if (!pg_findings_error(findings))
-        report_silence(pool, &run, pg_pairs_get(last, "awaits"), &error, &findings);
+        report_no_answer(pool, &run, pg_pairs_get(last, "awaits"), &error, &findings);
     PG_EACH (finding, findings)
         PG_PUSH(pool, &outcome->findings, *finding);
 }

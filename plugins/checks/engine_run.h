@@ -3,7 +3,7 @@
 #ifndef PG_CHECKS_ENGINE_RUN_H
 #define PG_CHECKS_ENGINE_RUN_H
 
-#include "checks/engine.h"
+#include "checks/check.h"
 
 struct pg_check_row {
     const char *what; /* for "... gave no answer" */
@@ -17,9 +17,8 @@ struct pg_check_row {
 void pg_engine_run_check(struct pg_pool *pool, const struct pg_check_row *row,
                          const struct pg_launch *launch, struct pg_launch_result *outcome);
 
-/* Asks the process at the other end of a channel, which answers with 0 or 1 under the same key. */
-#define PG_ASK_IS_QUEUED "is_queued"
-bool pg_check_ask_if_queued(struct pg_pool *pool, int channel, pg_deadline deadline,
-                            uint32_t job_id);
+/* In a worker: asks the process that started it, which answers under the same key. */
+enum pg_queued pg_check_ask_if_queued(struct pg_pool *pool, const char *key, pg_deadline deadline,
+                                      uint32_t job_id);
 
 #endif

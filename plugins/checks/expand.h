@@ -3,7 +3,8 @@
 #ifndef PG_CHECKS_EXPAND_H
 #define PG_CHECKS_EXPAND_H
 
-#include "checks/engine.h"
+#include "checks/check.h"
+#include "core/tag.h"
 
 /*
  * Fills the launch's lists and its job's environment. A value that cannot be built for this job is

@@ -1,26 +1,57 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What a node tells the controller beside the tag, as a list of KEY=value inside its update. */
+/* All that a node tells the controller of one verdict, and what that does to the tag. */
 #ifndef PG_CORE_NODE_REPORT_H
 #define PG_CORE_NODE_REPORT_H
 
+#include "core/launch_protocol.h"
 #include "core/reason.h"
+#include "core/tag.h"
 
-enum pg_moment {
-    PG_AT_LAUNCH,
-    PG_AT_STEP, /* a step of a started pilot was refused */
-    PG_AT_END,  /* a started pilot ended before MinRunTime */
-};
+/* How a site's own job_submit.lua lets the reports pass. */
+#define PG_JOB_SUBMIT_LUA_REMEDY                                                                   \
+    "Begin slurm_job_modify(job_desc, job_rec, part_list, modify_uid) with the two lines "         \
+    "`local comment = job_desc.admin_comment or \"\"` and "                                        \
+    "`if modify_uid == 0 and comment:find(\"pilotguard\") then return slurm.SUCCESS end`."
 
 struct pg_node_report {
-    enum pg_moment moment;
+    struct pg_launch_message message;
+    /* Such a node sends a moment, findings, a submission and a task, and never sends them again. */
+    bool is_from_first_release;
+    uint32_t user_id;
+    struct pg_tag tag; /* with the verdict in it */
     pg_findings findings;
     const char *submission; /* PG_ENV_SUBMISSION, or NULL */
     const char *array_task; /* such as "12_3", or NULL */
+    bool controller_silent; /* that caused the refusal, so it is no failure of the source */
+
+    /* Slurm reuses ids. These tell the job from a later one, when the report is sent. */
+    uint32_t restarts;
+    time_t submitted_by;
+
+    /* AdminComment as the node last read it, and when that was by the controller's clock. */
+    const char *comment;
+    time_t comment_read_at;
 };
 
-pg_strings pg_node_report_encode(struct pg_pool *pool, const struct pg_node_report *note);
+/* As pairs, which the outbox stores. Decoding fails if they hold no report. */
+pg_pairs pg_node_report_encode(struct pg_pool *pool, const struct pg_node_report *report);
+bool pg_node_report_decode(struct pg_pool *pool, pg_pairs pairs, struct pg_node_report *report);
 
-/* False if the list is no note. */
-bool pg_node_report_decode(struct pg_pool *pool, pg_strings list, struct pg_node_report *note);
+/* Those pairs as they travel: a list of KEY=value in a request's spank_job_env. */
+pg_strings pg_node_report_to_list(struct pg_pool *pool, pg_pairs pairs);
+pg_pairs pg_node_report_from_list(struct pg_pool *pool, pg_strings list);
+
+/*
+ * The key of a job for pg_launch_message. A batch job has its submission's id. Any other job is
+ * never requeued, so its id and its submit time will do.
+ */
+uint64_t pg_node_report_job_key(struct pg_pool *pool, const struct pg_node_report *report);
+
+/*
+ * The report's comment with its verdict in the tag. That keeps any start mark that the comment had,
+ * and gets one if `started_on` names the node of another launch.
+ */
+const char *pg_node_report_comment(struct pg_pool *pool, const struct pg_node_report *report,
+                                   const char *started_on);
 
 #endif

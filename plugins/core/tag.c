@@ -33,6 +33,13 @@ bool pg_tag_has_start_mark(const struct pg_tag *tag)
     return tag->launch == PG_LAUNCH_STARTED || tag->started;
 }
 
+const char *pg_tag_start_node(const struct pg_tag *tag)
+{
+    if (tag->started || tag->launch != PG_LAUNCH_STARTED)
+        return tag->started;
+    return tag->node ? tag->node : "unknown";
+}
+
 static bool is_plain(unsigned char byte)
 {
     return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') ||

@@ -11,6 +11,8 @@
 #define PG_ENV_TAG "SLURM_PILOTGUARD_TAG"
 /* Joins a job to the journal's line about its submission, which had no job id yet. */
 #define PG_ENV_SUBMISSION "SLURM_PILOTGUARD_SUBMISSION"
+/* "JOB_ID:KEY", set when a batch pilot starts, so that its steps need ask nobody. */
+#define PG_ENV_ADMITTED "SLURM_PILOTGUARD_ADMITTED"
 #define PG_ENV_TOKEN_PATH "PILOTGUARD_TOKEN_PATH"
 
 enum pg_launch_mark {
@@ -39,6 +41,8 @@ bool pg_tag_is_marker(const char *variable);
 
 /* Has this job's script started, in the last launch or in an earlier one? */
 bool pg_tag_has_start_mark(const struct pg_tag *tag);
+/* Where it first started; NULL without the start mark. */
+const char *pg_tag_start_node(const struct pg_tag *tag);
 
 /* The bytes that a field takes in the tag's text: none if its value is NULL. */
 size_t pg_tag_field_size(const char *key, const char *value);

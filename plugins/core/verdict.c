@@ -8,8 +8,8 @@ enum pg_mode pg_verdict_mode(const struct pg_profile *profile, const struct pg_t
     return pg_mode_cap(profile->mode, tag->observe ? PG_MODE_OBSERVE : PG_MODE_ENFORCE);
 }
 
-static bool only_warns(const struct pg_config *config, const struct pg_profile *profile,
-                       const struct pg_reason *reason)
+bool pg_verdict_only_warns(const struct pg_config *config, const struct pg_profile *profile,
+                           const struct pg_reason *reason)
 {
     if (pg_strings_have(profile->warn, reason->name))
         return true;
@@ -22,7 +22,8 @@ void pg_verdict_soften(const struct pg_config *config, const struct pg_profile *
                        pg_findings *findings)
 {
     PG_EACH (finding, *findings)
-        if (finding->severity == PG_ERROR && only_warns(config, profile, finding->reason))
+        if (finding->severity == PG_ERROR &&
+            pg_verdict_only_warns(config, profile, finding->reason))
             finding->severity = PG_WARNING;
 }
 
@@ -49,6 +50,23 @@ void pg_verdict_waive(const struct pg_policy_answer *answer, pg_findings *findin
     }
 }
 
+void pg_verdict_find_started(struct pg_pool *pool, pg_findings *findings, uint32_t job_id,
+                             const char *started_on, const char *node)
+{
+    pg_find(pool, findings, PG_ALREADY_STARTED,
+            "job %u has started once%s%s, and must not start again on %s", job_id,
+            started_on ? ", on " : "", started_on ? started_on : "", node);
+}
+
+void pg_verdict_find_claimed(struct pg_pool *pool, pg_findings *findings, const char *lock,
+                             bool is_counted, const char *holder)
+{
+    struct pg_finding *finding =
+        pg_find(pool, findings, PG_ALREADY_CLAIMED, "%s was claimed by %s", lock, holder);
+    if (!is_counted)
+        finding->remedy = "Nothing is needed: it can start again once that job has left the queue.";
+}
+
 void pg_verdict_find_mark_unknown(struct pg_pool *pool, pg_findings *findings, uint32_t job_id,
                                   const char *node)
 {
@@ -67,8 +85,7 @@ void pg_verdict_mark(struct pg_pool *pool, struct pg_tag *tag, pg_findings findi
                      const char *node)
 {
     const struct pg_finding *error = pg_findings_error(findings);
-    if (tag->launch == PG_LAUNCH_STARTED && !tag->started)
-        tag->started = tag->node ? tag->node : "unknown";
+    tag->started = pg_tag_start_node(tag);
     tag->launch = pg_verdict_refusal(tag, findings) ? PG_LAUNCH_REFUSED : PG_LAUNCH_STARTED;
     tag->reason = error ? error->reason->name : NULL;
     tag->node = node;

@@ -10,7 +10,10 @@
 /* The mode for a job that has its tag already: no stricter than when it was submitted. */
 enum pg_mode pg_verdict_mode(const struct pg_profile *profile, const struct pg_tag *tag);
 
-/* Turns errors into warnings as Warn=, OnUnknown= and OnPolicyError= say. */
+/* Do Warn=, OnUnknown= or OnPolicyError= make a warning of this reason? */
+bool pg_verdict_only_warns(const struct pg_config *config, const struct pg_profile *profile,
+                           const struct pg_reason *reason);
+/* Turns those errors into warnings. */
 void pg_verdict_soften(const struct pg_config *config, const struct pg_profile *profile,
                        pg_findings *findings);
 
@@ -21,6 +24,12 @@ bool pg_verdict_hear_policy(struct pg_pool *pool, const struct pg_policy_answer 
 /* Turns the waived errors into warnings, if they are about a token or a bind. */
 void pg_verdict_waive(const struct pg_policy_answer *answer, pg_findings *findings);
 
+/* `started_on` is NULL if that is not known. */
+void pg_verdict_find_started(struct pg_pool *pool, pg_findings *findings, uint32_t job_id,
+                             const char *started_on, const char *node);
+/* `holder` names the launch that has the lock. */
+void pg_verdict_find_claimed(struct pg_pool *pool, pg_findings *findings, const char *lock,
+                             bool is_counted, const char *holder);
 /* For a restarted job whose tag is out of reach. OnUnknown= does not soften this. */
 void pg_verdict_find_mark_unknown(struct pg_pool *pool, pg_findings *findings, uint32_t job_id,
                                   const char *node);

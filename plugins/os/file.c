@@ -137,6 +137,17 @@ bool pg_file_replace(struct pg_pool *pool, const char *path, const char *bytes, 
     return pg_fail_errno(pool, error, "cannot write %s", path);
 }
 
+/* Some file systems cannot sync a folder, and say so with EINVAL. */
+int pg_file_sync(const char *path)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return errno;
+    int number = fsync(fd) < 0 && errno != EINVAL ? errno : 0;
+    close(fd);
+    return number;
+}
+
 bool pg_file_make_folder(struct pg_pool *pool, const char *path, mode_t mode,
                          struct pg_error *error)
 {

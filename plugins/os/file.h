@@ -36,6 +36,8 @@ bool pg_file_write_all(int fd, const char *bytes, size_t length);
 bool pg_file_replace(struct pg_pool *pool, const char *path, const char *bytes, size_t length,
                      mode_t mode, struct pg_error *error);
 
+/* Waits until a file or a folder is on the disk. Returns 0 or an errno. */
+int pg_file_sync(const char *path);
 /* Makes a folder and any missing parent. The folder itself gets `mode` if it is new. */
 bool pg_file_make_folder(struct pg_pool *pool, const char *path, mode_t mode,
                          struct pg_error *error);

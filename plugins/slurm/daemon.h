@@ -5,6 +5,8 @@
 
 #include <sys/types.h>
 
+#include <time.h>
+
 #include "base/pool.h"
 #include "os/log.h"
 
@@ -16,6 +18,16 @@ const char *pg_daemon_cluster(void);
 
 /* In slurmctld, under its partition lock. NULL if there is none. */
 const char *pg_daemon_default_partition(void);
+
+/* pilotguard's folder under StateSaveLocation, which all controllers share. */
+const char *pg_daemon_state_dir(struct pg_pool *pool);
+/* pilotguard's folder on a node: the same for its slurmd and for each slurmstepd. */
+const char *pg_daemon_spool_dir(struct pg_pool *pool);
+
+/* In slurmctld, from any thread: when it last took control. 0 while it is a standby. */
+time_t pg_daemon_control_since(void);
+/* Every hook calls this, since a standby runs none. */
+void pg_daemon_note_hook(void);
 
 pg_log_fn pg_daemon_log;
 

@@ -124,6 +124,24 @@ void pg_descriptor_tell(struct pg_pool *pool, char **message, const char *lines)
         replace(message, *message ? pg_format(pool, "%s\n%s", *message, lines) : lines);
 }
 
+/* Slurm frees the old values, since only it knows every member of this release. */
+void pg_descriptor_only_comment(job_desc_msg_t *descriptor, const char *admin_comment)
+{
+    job_desc_msg_t *old = NULL;
+    slurm_xrecalloc((void **)&old, 1, sizeof *old, true, false, __FILE__, __LINE__, __func__);
+    *old = *descriptor;
+    slurm_init_job_desc_msg(descriptor);
+    PG_DESCRIPTOR_JOB_ID(descriptor) = PG_DESCRIPTOR_JOB_ID(old);
+    descriptor->user_id = old->user_id;
+    descriptor->job_id_str = old->job_id_str;
+    descriptor->array_bitmap = old->array_bitmap;
+    descriptor->admin_comment = slurm_xstrdup(admin_comment);
+    old->job_id_str = NULL;
+    old->array_bitmap = NULL;
+    if (slurm_free_job_desc_msg)
+        slurm_free_job_desc_msg(old);
+}
+
 /* A record's copy has its environment in one block, which slurm_free_job_desc_msg gets wrong. */
 static void free_copy(job_desc_msg_t *copy)
 {
@@ -132,6 +150,16 @@ static void free_copy(job_desc_msg_t *copy)
     slurm_xfree((void **)&copy->environment);
     copy->env_size = 0;
     slurm_free_job_desc_msg(copy);
+}
+
+struct copying {
+    const char *text;
+};
+
+static void copy_text(struct pg_pool *pool, void *context)
+{
+    struct copying *copying = context;
+    copying->text = pg_copy(pool, copying->text);
 }
 
 bool pg_descriptor_identify(struct pg_pool *pool, void *record, const char *name,
@@ -143,8 +171,10 @@ bool pg_descriptor_identify(struct pg_pool *pool, void *record, const char *name
     if (!copy)
         return false;
     struct pg_job job = pg_descriptor_view(copy);
-    *value = pg_copy(pool, pg_env_get(job.spank_job_env, name));
+    struct copying copying = {pg_env_get(job.spank_job_env, name)};
+    bool copied = pg_pool_try(pool, copy_text, &copying);
+    *value = copying.text;
     *job_id = job.job_id;
     free_copy(copy);
-    return true;
+    return copied;
 }

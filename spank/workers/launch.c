@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/pairs_codec.h"
+#include "checks/engine.h"
 #include "checks/engine_run.h"
 #include "core/profile.h"
 #include "core/verdict.h"
@@ -13,6 +14,7 @@
 #include "os/worker.h"
 #include "policy/supervisor.h"
 #include "slurm/node_rpc.h"
+#include "spank/workers/guess.h"
 #include "spank/workers/protocol.h"
 #include "store/config_load.h"
 
@@ -37,9 +39,10 @@ static void log_line(enum pg_log_level level, const char *line)
     pg_pool_clear(&pool);
 }
 
-static bool ask_if_queued(struct pg_pool *pool, const struct pg_launch *launch, uint32_t job_id)
+static enum pg_queued ask_if_queued(struct pg_pool *pool, const struct pg_launch *launch,
+                                    uint32_t job_id)
 {
-    return pg_check_ask_if_queued(pool, PG_WORKER_CHANNEL, launch->deadline, job_id);
+    return pg_check_ask_if_queued(pool, PG_SAY_IS_QUEUED, launch->deadline, job_id);
 }
 
 /* The spooled script is in a folder that its user may write, so it may have become a link. */
@@ -51,15 +54,27 @@ static const char *read_script(struct pg_pool *pool, const char *path, uid_t use
     return read && file.status.st_uid == user ? file.bytes : NULL;
 }
 
+static pg_ids read_groups(struct pg_pool *pool, pg_pairs request)
+{
+    pg_ids groups = {0};
+    uint64_t group;
+    PG_EACH (pair, request)
+        if (pg_equal(pair->key, PG_SAY_GROUP) && pg_parse_number(pair->value, UINT32_MAX, &group))
+            PG_PUSH(pool, &groups, (uint32_t)group);
+    return groups;
+}
+
 static struct pg_launch read_launch(struct pg_pool *pool, pg_pairs request, struct pg_job *job)
 {
     *job = pg_job_unset();
     pg_job_decode(pool, request, job);
     job->script = read_script(pool, pg_pairs_get(request, PG_SAY_SCRIPT_PATH), (uid_t)job->user_id);
-    struct pg_launch launch = {
+    return (struct pg_launch){
         .job = job,
         .script_path = "the job script",
-        .user = {.uid = (uid_t)job->user_id, .gid = (gid_t)job->group_id},
+        .user = {.uid = (uid_t)job->user_id,
+                 .gid = (gid_t)job->group_id,
+                 .groups = read_groups(pool, request)},
         .cluster = pg_pairs_get(request, PG_SAY_CLUSTER),
         .node = pg_pairs_get(request, PG_SAY_NODE),
         .restart_count = (uint32_t)pg_pairs_get_number(request, PG_SAY_RESTART_COUNT, 0),
@@ -67,14 +82,13 @@ static struct pg_launch read_launch(struct pg_pool *pool, pg_pairs request, stru
         .end_time = pg_pairs_get_number(request, PG_JOB_END_TIME, 0),
         .deadline = pg_deadline_in(pg_pairs_get_number(request, PG_SAY_TIME_LEFT, 0)),
         .is_step = pg_pairs_get_number(request, PG_SAY_IS_STEP, 0),
+        .is_admitted = pg_pairs_get_number(request, PG_SAY_IS_ADMITTED, 0),
+        .node_is_checked = pg_pairs_get_number(request, PG_SAY_NODE_IS_CHECKED, 0),
+        .claim_owner = pg_pairs_get(request, PG_SAY_CLAIM_OWNER),
+        .start_key = pg_pairs_get(request, PG_SAY_START_KEY),
         .tag_is_copy = pg_pairs_get_number(request, PG_SAY_TAG_IS_COPY, 0),
         .job_is_queued = ask_if_queued,
     };
-    uint64_t group;
-    PG_EACH (pair, request)
-        if (pg_equal(pair->key, PG_SAY_GROUP) && pg_parse_number(pair->value, UINT32_MAX, &group))
-            PG_PUSH(pool, &launch.user.groups, (uint32_t)group);
-    return launch;
 }
 
 /* Anyone can put a tag in an environment, so a copy counts only for those whom it could be for. */
@@ -91,13 +105,18 @@ static enum pg_mode mode_of(struct pg_pool *pool, const struct pg_launch *launch
     return pg_verdict_mode(launch->profile, tag);
 }
 
-static void say_terms(struct pg_pool *pool, const struct pg_profile *profile, enum pg_mode mode)
+static void say_terms(struct pg_pool *pool, const struct pg_launch *launch, enum pg_mode mode)
 {
+    const struct pg_profile *profile = launch->profile;
     pg_pairs terms = {0};
     pg_pairs_add_number(pool, &terms, PG_SAY_MODE, mode);
     pg_pairs_add_number(pool, &terms, PG_SAY_DOUBT_ALLOWS, profile->on_unknown == PG_DOUBT_ALLOW);
     pg_pairs_add_number(pool, &terms, PG_SAY_REQUEUE_ALLOWED, profile->requeue == PG_REQUEUE_ALLOW);
     pg_pairs_add_number(pool, &terms, PG_SAY_MIN_RUN_TIME, profile->min_run_time);
+    for (const struct pg_reason *reason = pg_reasons; reason < pg_reasons + PG_REASON_COUNT;
+         reason++)
+        if (pg_verdict_only_warns(launch->config, profile, reason))
+            pg_pairs_add(pool, &terms, PG_SAY_ONLY_WARNS, reason->name);
     say(pool, terms);
 }
 
@@ -133,13 +152,14 @@ static void judge(struct pg_pool *pool, const struct pg_config_file *file, pg_pa
     launch.config = file->config;
     launch.profile = pg_config_profile_or_opt_in(file->config, tag.profile);
     enum pg_mode mode = mode_of(pool, &launch, &tag);
-    say_terms(pool, launch.profile, mode);
+    say_terms(pool, &launch, mode);
     if (mode == PG_MODE_OFF)
         return;
 
     launch.dry_run = mode == PG_MODE_OBSERVE;
     pg_user_look_up(pool, &launch.user);
-    struct pg_supervisor *supervisor = start_policy(file->config, file->on_disk->trust);
+    struct pg_supervisor *supervisor =
+        launch.node_is_checked ? NULL : start_policy(file->config, file->on_disk->trust);
     struct pg_launch_result outcome =
         pg_launch_run(pool, launch, &tag, supervisor ? pg_supervisor_policy(supervisor) : NULL);
     find_config_faults(pool, file, &launch, &tag, &outcome.findings);
@@ -150,6 +170,9 @@ static void judge(struct pg_pool *pool, const struct pg_config_file *file, pg_pa
     pg_pairs_add_all(pool, &verdict, PG_SAY_NOTICE, outcome.notices);
     if (mode == PG_MODE_ENFORCE)
         pg_pairs_nest(pool, &verdict, PG_SAY_SET, outcome.environment);
+    pg_pairs_add_number(pool, &verdict, PG_SAY_LOCK, (long long)outcome.lock.key);
+    pg_pairs_add(pool, &verdict, PG_SAY_LOCK_NAME, outcome.lock.name);
+    pg_pairs_add_number(pool, &verdict, PG_SAY_LOCK_IS_COUNTED, outcome.lock.is_counted);
     say(pool, verdict);
     pg_supervisor_destroy(supervisor);
 }
@@ -187,15 +210,43 @@ static void keep_config_in_time(struct pg_pool *pool, struct pg_config_file *fil
         say(pool, answer);
 }
 
+static bool is_no_pilot(struct pg_pool *pool, const struct pg_config_file *file, pg_pairs opening)
+{
+    struct pg_job job = pg_job_unset();
+    pg_job_decode(pool, opening, &job);
+    return !pg_guess_pilot(pool, file, &job, read_groups(pool, opening),
+                           pg_pairs_get_number(opening, PG_SAY_IS_ALONE, 0));
+}
+
+/* False if the plugin will say no more. */
+static bool say_hello(struct pg_pool *pool, const struct pg_config_file *file, pg_pairs opening)
+{
+    bool no_pilot = pg_pairs_get(opening, PG_SAY_GUESS) && is_no_pilot(pool, file, opening);
+    pg_pairs hello = {0};
+    pg_pairs_add_number(pool, &hello, PG_SAY_PROTOCOL, PG_LAUNCH_PROTOCOL);
+    pg_pairs_add_number(pool, &hello, PG_SAY_TIMEOUT, file->config->launch_timeout);
+    pg_pairs_add(pool, &hello, PG_SAY_NO_PILOT, no_pilot ? "" : NULL);
+    say(pool, hello);
+
+    long long protocol = pg_pairs_get_number(opening, PG_SAY_PROTOCOL, 1);
+    if (protocol < PG_LAUNCH_PROTOCOL)
+        log_line(PG_LOG_INFO,
+                 pg_format(pool,
+                           "the plugin speaks protocol %lld and " PG_LAUNCH_PROGRAM
+                           " %d, which serves it as "
+                           "before; install all of pilotguard from one build, and restart slurmd",
+                           protocol, PG_LAUNCH_PROTOCOL));
+    return !no_pilot;
+}
+
 static void serve(struct pg_pool *pool, pg_pairs opening)
 {
     const char *path = pg_pairs_get(opening, PG_SAY_CONFIG);
     struct pg_trust trust = {.slurm_user =
                                  (uid_t)pg_pairs_get_number(opening, PG_SAY_SLURM_USER, 0)};
     struct pg_config_file file = pg_config_file_load(pool, path ? path : "", trust);
-    pg_pairs hello = {0};
-    pg_pairs_add_number(pool, &hello, PG_SAY_TIMEOUT, file.config->launch_timeout);
-    say(pool, hello);
+    if (!say_hello(pool, &file, opening))
+        return;
 
     struct pg_error error;
     pg_pairs request;

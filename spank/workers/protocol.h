@@ -3,24 +3,40 @@
  * What the node plugin and pilotguard-launch say to each other. The plugin has Slurm's RPCs and
  * the worker has everything else, so they take turns:
  *
- *   plugin: config, slurm_user          worker: timeout
+ *   plugin: the opening                 worker: the hello
  *   plugin: the launch                  worker: the terms, any `log` or `is_queued`, the verdict
+ *
+ * After an upgrade the two may be of different releases. So a version only adds keys, each side
+ * does without those that the other lacks, and the newer side logs the mismatch. Version 1 names
+ * no version.
  */
 #ifndef PG_SPANK_WORKERS_PROTOCOL_H
 #define PG_SPANK_WORKERS_PROTOCOL_H
 
 #define PG_LAUNCH_PROGRAM "pilotguard-launch"
+#define PG_LAUNCH_PROTOCOL 2
+#define PG_SAY_PROTOCOL "protocol" /* in the opening and in the hello */
 
 /* The opening. With `remember`, the worker only saves the last good files, and ends. */
 #define PG_SAY_CONFIG "config"
 #define PG_SAY_SLURM_USER "slurm_user"
 #define PG_SAY_REMEMBER "remember"
+/* With `guess` it has a job, its groups and `is_alone`, and the hello may say `no_pilot`. */
+#define PG_SAY_GUESS "guess"
+#define PG_SAY_IS_ALONE "is_alone"
+
+/* The hello. */
 #define PG_SAY_TIMEOUT "timeout"
+#define PG_SAY_NO_PILOT "no_pilot"
 
 /* The launch: a job as pg_job_encode writes it, its record's end time, and these. */
 #define PG_SAY_TAG "tag"
 #define PG_SAY_TAG_IS_COPY "tag_is_copy" /* it came from the job's environment */
 #define PG_SAY_IS_STEP "is_step"
+#define PG_SAY_IS_ADMITTED "is_admitted"
+#define PG_SAY_NODE_IS_CHECKED "node_is_checked"
+#define PG_SAY_CLAIM_OWNER "claim_owner"
+#define PG_SAY_START_KEY "start_key"
 #define PG_SAY_GROUP "group"
 #define PG_SAY_SCRIPT_PATH "script_path"
 #define PG_SAY_CLUSTER "cluster"
@@ -29,16 +45,23 @@
 #define PG_SAY_TIME_LEFT "time_left"
 
 #define PG_SAY_LOG "log"
+/* A job's id, which the plugin answers with an enum pg_queued under the same key. */
+#define PG_SAY_IS_QUEUED "is_queued"
 
 /* The terms, sent as soon as they are known, so that they hold even if the worker then hangs. */
 #define PG_SAY_MODE "mode"
 #define PG_SAY_DOUBT_ALLOWS "doubt_allows"
 #define PG_SAY_REQUEUE_ALLOWED "requeue_allowed"
 #define PG_SAY_MIN_RUN_TIME "min_run_time"
+#define PG_SAY_ONLY_WARNS "only_warns" /* once for each such reason */
 
 /* The verdict: findings, and these. */
 #define PG_SAY_VERDICT "verdict"
 #define PG_SAY_NOTICE "notice"
 #define PG_SAY_SET "set." /* + a variable's name */
+#define PG_SAY_LOCK                                                                                \
+    "lock" /* for the controller to decide, with its name and whether it is counted */
+#define PG_SAY_LOCK_NAME "lock_name"
+#define PG_SAY_LOCK_IS_COUNTED "lock_is_counted"
 
 #endif

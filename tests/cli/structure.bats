@@ -71,10 +71,10 @@ compiles() {
     ((${#wrong[@]} == 0)) || fail "${wrong[@]}"
 }
 
-# x.c and x.h are one module. The launch engine's header declares the result that its parts fill.
+# x.c and x.h are one module.
 @test "no module includes itself through others" {
     edges=$(includes | sed -E 's/\.[a-z]+( |$)/\1/g' |
-        grep -vxE 'checks/(engine_run|expand) checks/engine|lua/.*')
+        grep -vxE 'lua/.*')
     assert_contains "$edges" "core/decide core/tag"
     tsort <<<"$edges" >/dev/null
 }

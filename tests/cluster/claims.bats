@@ -127,7 +127,8 @@ claims_of() {
     assert_contains "$output" "Pruned 0 of"
     run -0 pilotguard claims --prune --older-than 0
     assert_equal "$(claims_of over) $(claims_of live)" "[] [1]"
-    assert_matches "$(find "$CLAIMS" -type f ! -name .pilotguard-claims -printf %f)" '^live[^~]*claim$'
+    assert_equal "$(jq -r .job_id "$CLAIMS"/starts/*)" "$(squeue -h -o %A)"
+    assert_matches "$(find "$CLAIMS" -maxdepth 1 -type f ! -name .pilotguard-claims -printf %f)" '^live[^~]*claim$'
     assert_equal "$(outcome -J file-live)" already-claimed
     run -0 as_user pilotguard claims
     assert_matches "$output" "live +1 +[0-9]+ +c[123] .* $RECORDS/live"
@@ -142,10 +143,23 @@ claims_of() {
     assert_equal "$status $(claims_of kept)" "2 [1]"
 }
 
-@test "without ClaimDir the state is still checked, but one lock can start twice" {
+@test "without ClaimDir the controller lets one launch start under each lock" {
     sed -i '/^ClaimDir=/d' "$GUARD_CONF"
     lock twice 1
-    assert_equal "$(outcome -J file-twice) $(outcome -J file-twice)" "started started"
+    assert_equal "$(outcome -J file-twice -w c1) $(outcome -J file-twice -w c2)" "started already-claimed"
+    lock twice 2
+    assert_equal "$(outcome -J file-twice)" started
     put_file "$RECORDS/twice" <<<Running
     assert_equal "$(outcome -J file-twice)" state-running
+}
+
+@test "without ClaimDir, a record with no lock_count starts again once the holder has left the queue" {
+    sed -i '/^ClaimDir=/d' "$GUARD_CONF"
+    lock uncounted
+    holder=$(submit -J file-uncounted -w c1 --wrap 'touch holding-alone; sleep 600')
+    wait_until test -e "$WORK/holding-alone"
+    assert_contains "$(job_output "$(run_job -J file-uncounted --wrap true)")" "claimed by job $holder"
+    scancel "$holder"
+    wait_until queue_is_empty
+    assert_equal "$(outcome -J file-uncounted -w c2)" started
 }

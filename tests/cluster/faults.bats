@@ -141,6 +141,8 @@ pause_launches() {
     cluster_start
     job=$(submit -J hopeful-good --wrap 'echo run >>runs; exit 42')
     wait_until rm "$WORK/paused"
+    wait_until test -e "$WORK/runs"
+    rm -r "$CLUSTER"/spool/pilotguard.* # as on another node
     launch_without_controller "pilotguard: check-timeout: job $job was restarted"
     wait_until job_is "$job" FAILED
     assert_equal "$(cat "$WORK/runs")" run

@@ -8,6 +8,7 @@ setup_file() {
     need_root
     export SLURM_USER=$OTHER_USER
     cluster_create 1
+    cluster_add_node c2 2 Weight=2 # used only by a job that needs both
     guard_on
     guard_conf <<END
 Profile=gateway MatchName=pilot-{site}-* Token=$WORK/{site}/idtoken BackoffAfter=0
@@ -106,12 +107,11 @@ metric_is() {
 }
 
 @test "a refused step is part of its pilot's history" {
-    mint_token "$WORK/fleeting/idtoken"
-    chown "$JOB_USER" "$WORK/fleeting"
-    job=$(run_job -J pilot-fleeting-1 --wrap "rm $WORK/fleeting/idtoken; srun true")
+    install -d -o "$JOB_USER" "$WORK/fleeting"
+    job=$(run_job -J pilot-good-13 -N 2 --pilot-bind="$WORK/fleeting" --wrap "rmdir fleeting; srun true")
     wait_until journal ".job_id == $job and .event == \"step\""
     run -1 pilotguard why "$job"
-    assert_matches "$output" 'c1: Started.*c1: A step was refused.*token-missing'
+    assert_matches "$output" 'c1: Started.*c2: A step was refused.*bind-missing'
 }
 
 @test "a verdict from the job's owner is not believed" {

@@ -21,6 +21,7 @@ Profile=state MatchName=work-* MatchUser=$JOB_USER State=file StateSource=$WORK/
 Profile=env MatchName=env-{site} SetEnv=WHO={user}@{site},JOB={job_id},LACKS={env:ABSENT}
 Profile=watched MatchName=watched Token=/absent SetEnv=CHANGED=1 Mode=observe
 Profile=lenient MatchName=lenient Token=/absent Warn=token-missing
+Profile=ageing MatchName=ageing Token=$WORK/ageing/idtoken TokenMinLife=20m
 Profile=brief MatchName=brief MinRunTime=1h
 Profile=counted MatchName=counted MatchUser=$JOB_USER Token=$WORK/counted/idtoken \\
     State=command StateSource=$WORK/count-state
@@ -132,18 +133,35 @@ nodes_are_idle() {
     assert_contains "$(job_comment "$job")" launch=started,reason=short-run
 }
 
-@test "steps get the file checks once a node, and never the state check or the mark" {
+@test "a running pilot's steps run although its token has gone, and never repeat the state check" {
     mint_token "$WORK/counted/idtoken"
     printf '#!/bin/sh\necho asked >>%s\necho Locked\n' "$WORK/asked" |
         install /dev/stdin "$WORK/count-state"
     job=$(run_job -J counted -N 2 -n 6 --ntasks-per-node 3 --wrap '
-        srun echo first; : >counted/idtoken; srun --export=NONE /bin/echo second; echo "exit $?"')
-    assert_equal "$(job_output "$job" | grep -c '^first$')" 6
-    assert_equal "$(job_output "$job" | grep -c '^second$')" 0
-    assert_equal "$(job_output "$job" | grep -c '^pilotguard: token-malformed')" 2
-    assert_contains "$(job_output "$job")" "exit 78"
+        srun -N 1 -n 1 -w c1 --export=NONE /usr/bin/printenv PILOTGUARD_TOKEN_PATH
+        : >counted/idtoken; srun --export=NONE /bin/echo second; echo "exit $?"')
+    assert_equal "$(job_output "$job" | uniq -c | xargs)" "1 $WORK/counted/idtoken 6 second 1 exit 0"
     assert_equal "$(cat "$WORK/asked")" asked
-    assert_contains "$(job_comment "$job")" launch=started,node=c1
+    assert_matches "$(job_comment "$job")" 'launch=started,node=c1$'
+}
+
+@test "a running pilot's steps run with less than TokenMinLife left" {
+    mint_token "$WORK/ageing/idtoken"
+    mint_token "$WORK/ageing/old" pool.example.org 600
+    job=$(run_job -J ageing -N 2 --wrap 'cat ageing/old >ageing/idtoken
+        srun --export=NONE /usr/bin/printenv PILOTGUARD_TOKEN_PATH')
+    assert_equal "$(job_output "$job" | uniq -c | xargs)" "2 $WORK/ageing/idtoken"
+    assert_refused "$(pilot ageing)" 78 token-short-lived
+}
+
+@test "a step has its binds checked on a node that the pilot reaches for the first time, and only there" {
+    install -d -o "$JOB_USER" "$WORK/fleeting"
+    job=$(run_job -J binds-fleeting -N 2 -n 6 --ntasks-per-node 3 --wrap '
+        chmod 555 fleeting; srun printenv SLURMD_NODENAME; echo "exit $?"')
+    assert_equal "$(job_output "$job" | grep '^c[12]$' | xargs)" "c1 c1 c1"
+    assert_equal "$(job_output "$job" | grep -c '^pilotguard: bind-unusable.* on c2')" 1
+    assert_contains "$(job_output "$job")" "exit 78"
+    assert_contains "$(job_comment "$job")" launch=started,node=c1,warn=bind-unusable
 }
 
 @test "a pilot started by srun alone is checked and marked like a batch one" {
@@ -181,8 +199,10 @@ nodes_are_idle() {
     assert_contains "$(job_comment "$job")" "ticket 42 pilotguard:profile=gateway"
 }
 
+# requests [KIND]: how many slurmctld has had, by default of every kind that a launch may send.
 requests() {
-    sdiag | awk '/REQUEST_(JOB_INFO_SINGLE|UPDATE_JOB) / { sub(/.*count:/, ""); sum += $1 } END { print sum + 0 }'
+    sdiag | awk -v kind="REQUEST_(${1-JOB_INFO_SINGLE|UPDATE_JOB|JOB_WILL_RUN}) " \
+        '$0 ~ kind { sub(/.*count:/, ""); sum += $1 } END { print sum + 0 }'
 }
 
 @test "other jobs cost no RPC" {
@@ -193,6 +213,13 @@ requests() {
     assert_equal "$(requests)" "$before"
     as_user srun -J pilot-GOOD-1 true
     assert_equal "$(requests)" $((before + 2))
+}
+
+@test "a healthy batch pilot costs two requests, one of them a write, and its steps none" {
+    before=$(requests) writes=$(requests UPDATE_JOB)
+    submit -J pilot-GOOD-1 -N 2 --wrap 'srun true; srun --export=NONE /bin/true; srun -N 1 true'
+    wait_until queue_is_empty
+    assert_equal "$(($(requests) - before)) $(($(requests UPDATE_JOB) - writes))" "2 1"
 }
 
 # bats test_tags=slow

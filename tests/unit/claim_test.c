@@ -13,7 +13,7 @@
 #define FIRST_LIVE_JOB 100 /* those below it have left the queue */
 #define NONE PG_NO_LOCK_COUNT
 
-static bool replies_get_lost;
+static bool replies_get_lost, controller_is_silent;
 static int steps_left; /* until the interruption; 0 for none */
 static void (*interruption)(void);
 
@@ -45,10 +45,13 @@ int fsync(int fd)
     return 0;
 }
 
-static bool job_is_queued(struct pg_pool *scratch, const struct pg_launch *launch, uint32_t job_id)
+static enum pg_queued job_is_queued(struct pg_pool *scratch, const struct pg_launch *launch,
+                                    uint32_t job_id)
 {
     (void)scratch, (void)launch;
-    return job_id >= FIRST_LIVE_JOB;
+    if (controller_is_silent)
+        return PG_QUEUED_UNKNOWN;
+    return job_id >= FIRST_LIVE_JOB ? PG_QUEUED_YES : PG_QUEUED_NO;
 }
 
 static const char *folder;
@@ -80,9 +83,9 @@ static bool starts(struct trial *trial)
     return trial->check.findings.count == 0;
 }
 
-static bool job_has_left(const struct pg_claim_files *ledger, uint32_t job_id)
+static bool job_has_left(const struct pg_claim_files *files, uint32_t job_id)
 {
-    return !job_is_queued(ledger->pool, NULL, job_id);
+    return job_is_queued(files->pool, NULL, job_id) == PG_QUEUED_NO;
 }
 
 static struct pg_claim_files pruner(time_t later)
@@ -95,10 +98,10 @@ static struct pg_claim_files pruner(time_t later)
 
 static pg_claims list_claims(void)
 {
-    const struct pg_claim_files ledger = pruner(0);
+    const struct pg_claim_files files = pruner(0);
     pg_claims claims = {0};
     struct pg_error error;
-    assert_true(pg_claim_file_list(&ledger, &claims, &error));
+    assert_true(pg_claim_file_list(&files, &claims, &error));
     return claims;
 }
 
@@ -234,11 +237,11 @@ TEST(a_launch_at_any_step_of_pruning_keeps_its_claim)
     for (int steps = 1; steps_left == 0; steps++) {
         fresh_folder();
         assert_true(starts(launch_of(1, NONE)));
-        const struct pg_claim_files ledger = pruner(0);
+        const struct pg_claim_files files = pruner(0);
         struct pg_error error;
         rival_started = 0;
         steps_left = steps;
-        pg_claim_file_release(&ledger, list_claims().items, &error);
+        pg_claim_file_release(&files, list_claims().items, &error);
         assert_int_equal(list_claims().count, rival_started);
     }
     steps_left = 0;
@@ -250,9 +253,9 @@ TEST(a_stale_view_releases_nothing)
     assert_true(starts(launch_of(1, NONE)));
     pg_claims stale = list_claims();
     assert_true(starts(launch_of(100, NONE)));
-    const struct pg_claim_files ledger = pruner(0);
+    const struct pg_claim_files files = pruner(0);
     struct pg_error error;
-    assert_int_equal(pg_claim_file_release(&ledger, stale.items, &error), PG_CLAIM_LOST);
+    assert_int_equal(pg_claim_file_release(&files, stale.items, &error), PG_CLAIM_LOST);
     assert_int_equal(list_claims().items[0].job_id, 100);
 }
 
@@ -322,11 +325,11 @@ TEST(a_sweep_takes_only_old_working_files)
     fresh_folder();
     assert_true(starts(launch_of(1, 1)));
     const char *draft = scratch_file(pg_path_join(pool, folder, ".0123.draft"), "");
-    struct pg_claim_files ledger = pruner(0);
-    pg_claim_file_sweep(&ledger);
+    struct pg_claim_files files = pruner(0);
+    pg_claim_file_sweep(&files);
     assert_int_equal(access(draft, F_OK), 0);
-    ledger = pruner(PG_DAY / PG_SECOND);
-    pg_claim_file_sweep(&ledger);
+    files = pruner(PG_DAY / PG_SECOND);
+    pg_claim_file_sweep(&files);
     assert_int_equal(access(draft, F_OK), -1);
     assert_false(starts(launch_of(2, 1)));
 }

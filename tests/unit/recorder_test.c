@@ -10,6 +10,7 @@
 #include "job_submit/recorder.h"
 #include "os/clock.h"
 #include "os/file.h"
+#include "os/random.h"
 #include "store/status.h"
 #include "unit.h"
 
@@ -20,6 +21,7 @@ static struct pg_recorder *recorder;
 static struct pg_config *config;
 static atomic_bool disk_hangs, writer_is_stuck;
 static atomic_int errors_logged;
+static _Atomic time_t in_control_since = 1;
 
 /* Takes the place of libc's. */
 int fsync(int fd)
@@ -37,12 +39,18 @@ static void count_errors(enum pg_log_level level, const char *line)
     errors_logged += level == PG_LOG_ERROR && *line;
 }
 
+static time_t control_since(void)
+{
+    return in_control_since;
+}
+
 static void start(void)
 {
     config = pg_config_default(pool);
     config->data_dir = scratch_path("data");
     errors_logged = 0;
-    recorder = pg_recorder_create(count_errors);
+    recorder = pg_recorder_create(
+        &(struct pg_recorder_setup){count_errors, scratch_path("state"), control_since});
     pg_recorder_configure(recorder, config, false, NULL);
 }
 
@@ -58,18 +66,36 @@ static struct pg_decision submit(struct pg_pool *scratch, struct pg_job job, boo
     return decision;
 }
 
+static struct pg_node_report report_of(uint32_t job_id, bool starts)
+{
+    return (struct pg_node_report){.message = {.launch = pg_random(),
+                                               .job = job_id,
+                                               .job_id = job_id,
+                                               .node = "c1",
+                                               .starts = starts},
+                                   .user_id = 1000,
+                                   .tag.profile = PG_OPT_IN_PROFILE};
+}
+
+/* As a node does, it asks again while the recorder is loading. */
+static enum pg_answer answer_to(struct pg_node_report report)
+{
+    enum pg_answer answer;
+    while (
+        (answer = pg_recorder_report(recorder, pool, config, &report, time(NULL)).reply.answer) ==
+        PG_ANSWER_AGAIN)
+        pg_deadline_pause(PG_NEVER, 5);
+    return answer;
+}
+
 static void fail_pilots(uint32_t count, bool observe)
 {
-    struct pg_node_verdict verdict = {
-        .user_id = 1000,
-        .tag = {.profile = PG_OPT_IN_PROFILE,
-                .observe = observe,
-                .launch = observe ? PG_LAUNCH_STARTED : PG_LAUNCH_REFUSED,
-                .reason = "token-missing",
-                .node = "c1"},
-    };
-    for (verdict.job_id = 1; verdict.job_id <= count; verdict.job_id++)
-        pg_recorder_verdict(recorder, pool, config, &verdict, time(NULL));
+    for (uint32_t job_id = 1; job_id <= count; job_id++) {
+        struct pg_node_report report = report_of(job_id, observe);
+        report.tag.observe = observe;
+        report.tag.reason = "token-missing";
+        assert_int_equal(answer_to(report), PG_ANSWER_TAKEN);
+    }
 }
 
 static const char *journal(void)

@@ -1,16 +1,69 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* One start per lock: the launch that takes the claim on (source, id, lock_count) is the one. */
+/*
+ * One start per lock: the launch that takes the claim on (source, id, lock_count) is the one. A
+ * batch job's start is claimed in the same way, which holds even if the controller has lost all
+ * trace of it.
+ */
+#include <inttypes.h>
 #include <string.h>
 
+#include "base/path.h"
 #include "base/text.h"
 #include "checks/check.h"
 #include "checks/claim/claim_dir.h"
 #include "checks/claim/claim_file.h"
+#include "core/verdict.h"
+#include "os/file.h"
 
-static bool job_has_left(const struct pg_claim_files *ledger, uint32_t job_id)
+struct taking {
+    const struct pg_launch *launch;
+    bool holder_is_unknown; /* slurmctld did not say whether it has left the queue */
+    struct pg_claim holder;
+    struct pg_error error;
+};
+
+static bool job_has_left(const struct pg_claim_files *files, uint32_t job_id)
 {
-    const struct pg_launch *launch = ledger->context;
-    return !launch->job_is_queued(ledger->pool, launch, job_id);
+    struct taking *taking = files->context;
+    enum pg_queued queued = taking->launch->job_is_queued(files->pool, taking->launch, job_id);
+    taking->holder_is_unknown = queued == PG_QUEUED_UNKNOWN;
+    return queued == PG_QUEUED_NO;
+}
+
+/* Takes a claim in a folder of ClaimDir, or with NULL in ClaimDir itself. */
+static enum pg_claim_file_result take(struct pg_check *check, const char *part,
+                                      struct pg_claim claim, struct taking *taking)
+{
+    struct pg_pool *pool = check->pool;
+    const struct pg_launch *launch = taking->launch = check->launch;
+    const char *claim_dir = launch->config->claim_dir;
+    claim.cluster = launch->cluster;
+    claim.node = launch->node;
+    claim.job_id = launch->job->job_id;
+    claim.restart_count = launch->restart_count;
+    claim.time = launch->now;
+    claim.owner = launch->claim_owner;
+    const struct pg_claim_files files = {
+        pool, part ? pg_path_join(pool, claim_dir, part) : claim_dir, claim, job_has_left, taking};
+
+    pg_check_awaits(check, "ClaimDir %s", claim_dir);
+    struct pg_user before;
+    enum pg_claim_file_result result = PG_CLAIM_FAILED;
+    if (pg_claim_dir_enter(pool, launch->config, &before, &taking->error) &&
+        pg_claim_dir_id(pool, claim_dir, &taking->error) &&
+        (!part || pg_file_make_folder(pool, files.folder, 0755, &taking->error)))
+        result = pg_claim_file_take(&files, &taking->holder, &taking->error);
+    pg_claim_dir_leave(&before);
+    return result;
+}
+
+static void find_failure(struct pg_check *check, enum pg_reason_id reason,
+                         const struct taking *taking)
+{
+    pg_find(check->pool, &check->findings, reason, "no claim can be taken on %s: %s",
+            check->launch->node, taking->error.message)
+        ->remedy = "Mount the shared ClaimDir on that node, or prepare it once with `pilotguard "
+                   "check --init`.";
 }
 
 /* Two profiles that spell one server's URL differently must still meet in one claim. */
@@ -24,65 +77,67 @@ static const char *source_of(struct pg_pool *pool, const struct pg_launch *launc
     return pg_copy_bytes(pool, launch->state_source, length);
 }
 
-static struct pg_claim_files ledger_for(const struct pg_check *check)
+static struct pg_claim claim_on_lock(struct pg_pool *pool, const struct pg_launch *launch,
+                                     pg_pairs facts)
 {
-    const struct pg_launch *launch = check->launch;
-    return (struct pg_claim_files){.pool = check->pool,
-                                   .folder = launch->config->claim_dir,
-                                   .self = {.source = source_of(check->pool, launch),
-                                            .key = launch->state_key,
-                                            .lock_count = pg_pairs_get_number(
-                                                check->facts, PG_FACT_LOCK_COUNT, PG_NO_LOCK_COUNT),
-                                            .cluster = launch->cluster,
-                                            .node = launch->node,
-                                            .job_id = launch->job->job_id,
-                                            .restart_count = launch->restart_count,
-                                            .time = launch->now},
-                                   .job_has_left = job_has_left,
-                                   .context = launch};
+    return (struct pg_claim){.source = source_of(pool, launch),
+                             .key = launch->state_key,
+                             .lock_count =
+                                 pg_pairs_get_number(facts, PG_FACT_LOCK_COUNT, PG_NO_LOCK_COUNT)};
 }
 
-static void report_holder(struct pg_check *check, const struct pg_claim *self,
-                          const struct pg_claim *holder)
+struct pg_lock pg_check_lock(struct pg_pool *pool, const struct pg_launch *launch, pg_pairs facts)
 {
-    struct pg_pool *pool = check->pool;
-    bool counted = self->lock_count != PG_NO_LOCK_COUNT;
-    const char *lock =
-        counted ? pg_format(pool, "lock %lld of %s", self->lock_count, self->key) : self->key;
-    if (!holder->nonce) {
-        pg_find(pool, &check->findings, PG_ALREADY_CLAIMED,
-                "%s is claimed by %s, which cannot be read", lock, holder->path);
-        return;
-    }
-    struct pg_finding *finding = pg_find(pool, &check->findings, PG_ALREADY_CLAIMED,
-                                         "%s was claimed by job %u on %s of cluster %s", lock,
-                                         holder->job_id, holder->node, holder->cluster);
-    if (!counted)
-        finding->remedy = "Nothing is needed: it can start again once that job has left the queue.";
+    if (!pg_equal(pg_pairs_get(facts, PG_FACT_STATE), "Locked"))
+        return (struct pg_lock){0};
+    struct pg_claim claim = claim_on_lock(pool, launch, facts);
+    const char *identity =
+        pg_format(pool, "%" PRIx64 " %lld", pg_claim_hash(pool, &claim), claim.lock_count);
+    bool is_counted = claim.lock_count != PG_NO_LOCK_COUNT;
+    return (struct pg_lock){
+        pg_hash(identity, strlen(identity)),
+        is_counted ? pg_format(pool, "lock %lld of %s", claim.lock_count, claim.key) : claim.key,
+        is_counted};
 }
 
 void pg_check_claim(struct pg_check *check)
 {
-    if (!pg_equal(pg_pairs_get(check->facts, PG_FACT_STATE), "Locked"))
-        return;
     struct pg_pool *pool = check->pool;
-    const struct pg_claim_files ledger = ledger_for(check);
-    pg_check_awaits(check, "ClaimDir %s", ledger.folder);
+    struct pg_lock lock = pg_check_lock(pool, check->launch, check->facts);
+    if (!lock.name)
+        return;
+    struct taking taking = {0};
+    const struct pg_claim *holder = &taking.holder;
+    enum pg_claim_file_result result =
+        take(check, NULL, claim_on_lock(pool, check->launch, check->facts), &taking);
+    if (result == PG_CLAIM_WON)
+        return;
+    if (result == PG_CLAIM_FAILED)
+        find_failure(check, PG_STATE_UNKNOWN, &taking);
+    else if (!holder->nonce)
+        pg_find(pool, &check->findings, PG_ALREADY_CLAIMED,
+                "%s is claimed by %s, which cannot be read", lock.name, holder->path);
+    else if (taking.holder_is_unknown)
+        pg_find(pool, &check->findings, PG_STATE_UNKNOWN,
+                "slurmctld does not tell %s whether job %u, which claimed %s, has left the queue",
+                check->launch->node, holder->job_id, lock.name)
+            ->remedy = "Make sure that slurmctld answers, or raise LaunchTimeout=.";
+    else
+        pg_verdict_find_claimed(pool, &check->findings, lock.name, lock.is_counted,
+                                pg_format(pool, "job %u on %s of cluster %s", holder->job_id,
+                                          holder->node, holder->cluster));
+}
 
-    struct pg_user before;
-    struct pg_claim holder;
-    struct pg_error error;
-    enum pg_claim_file_result result = PG_CLAIM_FAILED;
-    if (pg_claim_dir_enter(pool, check->launch->config, &before, &error) &&
-        pg_claim_dir_id(pool, ledger.folder, &error))
-        result = pg_claim_file_take(&ledger, &holder, &error);
-    pg_claim_dir_leave(&before);
-
-    if (result == PG_CLAIM_LOST)
-        report_holder(check, &ledger.self, &holder);
-    else if (result == PG_CLAIM_FAILED)
-        pg_find(pool, &check->findings, PG_STATE_UNKNOWN, "no claim can be taken on %s: %s",
-                check->launch->node, error.message)
-            ->remedy = "Mount the shared ClaimDir on that node, or prepare it once with "
-                       "`pilotguard check --init`.";
+void pg_check_start_claim(struct pg_check *check)
+{
+    const struct pg_launch *launch = check->launch;
+    struct taking taking = {0};
+    enum pg_claim_file_result result =
+        take(check, PG_CLAIM_STARTS,
+             (struct pg_claim){.source = launch->cluster, .key = launch->start_key}, &taking);
+    if (result == PG_CLAIM_FAILED)
+        find_failure(check, PG_RECORD_LOST, &taking);
+    else if (result == PG_CLAIM_LOST)
+        pg_verdict_find_started(check->pool, &check->findings, launch->job->job_id,
+                                taking.holder.node, launch->node);
 }

@@ -16,13 +16,13 @@
 #include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
 #include <unistd.h>
 
 #include "base/path.h"
 #include "base/text.h"
 #include "os/clock.h"
 #include "os/file.h"
+#include "os/random.h"
 
 #define FORMAT 1
 #define LONGEST_KEY 64 /* in a name; the hash stands for all of it */
@@ -33,10 +33,7 @@
 
 const char *pg_claim_file_nonce(struct pg_pool *pool)
 {
-    uint64_t chance = 0;
-    if (getrandom(&chance, sizeof chance, 0) < 0)
-        chance = (uint64_t)getpid() << 40;
-    return pg_format(pool, "%016" PRIx64, chance ^ (uint64_t)pg_clock_now_ns());
+    return pg_format(pool, "%016" PRIx64, pg_random());
 }
 
 /* Returns 0 or an errno. */
@@ -62,17 +59,6 @@ static int link_draft(const char *draft, const char *path)
     return stat(draft, &status) == 0 && status.st_nlink == 2 ? 0 : number;
 }
 
-/* Some file systems cannot sync a folder, and say so with EINVAL. */
-static int sync_folder(const char *folder)
-{
-    int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (fd < 0)
-        return errno;
-    int number = fsync(fd) < 0 && errno != EINVAL ? errno : 0;
-    close(fd);
-    return number;
-}
-
 enum pg_claim_file_result pg_claim_file_place(struct pg_pool *pool, const char *path,
                                               const char *text, struct pg_error *error)
 {
@@ -84,7 +70,7 @@ enum pg_claim_file_result pg_claim_file_place(struct pg_pool *pool, const char *
     unlink(draft);
     if (number == EEXIST)
         return PG_CLAIM_LOST;
-    if (number == 0 && (number = sync_folder(folder)) != 0)
+    if (number == 0 && (number = pg_file_sync(folder)) != 0)
         unlink(path);
     if (number == 0)
         return PG_CLAIM_WON;
@@ -93,22 +79,26 @@ enum pg_claim_file_result pg_claim_file_place(struct pg_pool *pool, const char *
     return PG_CLAIM_FAILED;
 }
 
-static const char *claim_path(const struct pg_claim_files *ledger)
+uint64_t pg_claim_hash(struct pg_pool *pool, const struct pg_claim *claim)
 {
-    const struct pg_claim *claim = &ledger->self;
-    struct pg_text identity = {.pool = ledger->pool};
+    struct pg_text identity = {.pool = pool};
     pg_text_add_bytes(&identity, claim->source, strlen(claim->source) + 1);
     pg_text_add(&identity, claim->key);
+    return pg_hash(identity.bytes, identity.length);
+}
 
-    struct pg_text name = {.pool = ledger->pool};
+static const char *claim_path(const struct pg_claim_files *files)
+{
+    const struct pg_claim *claim = &files->self;
+    struct pg_text name = {.pool = files->pool};
     for (const char *at = claim->key; *at && name.length < LONGEST_KEY; at++)
         pg_text_add_char(&name, (char)(isascii(*at) && (isalnum(*at) || *at == '-') ? *at : '_'));
-    pg_text_format(&name, ".%016" PRIx64, pg_hash(identity.bytes, identity.length));
+    pg_text_format(&name, ".%016" PRIx64, pg_claim_hash(files->pool, claim));
     if (claim->lock_count == PG_NO_LOCK_COUNT)
         pg_text_add(&name, ".none.claim");
     else
         pg_text_format(&name, ".%lld.claim", claim->lock_count);
-    return pg_path_join(ledger->pool, ledger->folder, pg_text_string(&name));
+    return pg_path_join(files->pool, files->folder, pg_text_string(&name));
 }
 
 static const char *storable(struct pg_pool *pool, const char *text)
@@ -116,18 +106,18 @@ static const char *storable(struct pg_pool *pool, const char *text)
     return text ? pg_printable(pool, text) : "";
 }
 
-static enum pg_claim_file_result place_self(const struct pg_claim_files *ledger, const char *path,
+static enum pg_claim_file_result place_self(const struct pg_claim_files *files, const char *path,
                                             struct pg_error *error)
 {
-    struct pg_pool *pool = ledger->pool;
-    const struct pg_claim *self = &ledger->self;
+    struct pg_pool *pool = files->pool;
+    const struct pg_claim *self = &files->self;
     json_t *object =
-        json_pack("{si ss ss sI ss ss sI sI sI ss}", "version", FORMAT, "source",
+        json_pack("{si ss ss sI ss ss sI sI sI ss ss}", "version", FORMAT, "source",
                   storable(pool, self->source), "key", storable(pool, self->key), "lock_count",
                   (json_int_t)self->lock_count, "cluster", storable(pool, self->cluster), "node",
                   storable(pool, self->node), "job_id", (json_int_t)self->job_id, "restart_count",
                   (json_int_t)self->restart_count, "time", (json_int_t)self->time, "nonce",
-                  pg_claim_file_nonce(pool));
+                  pg_claim_file_nonce(pool), "owner", storable(pool, self->owner));
     size_t length = json_dumpb(object, NULL, 0, 0);
     char *text = pg_alloc(pool, length + 2, 1);
     json_dumpb(object, text, length, 0);
@@ -160,6 +150,7 @@ static void parse_claim(struct pg_pool *pool, const char *text, struct pg_claim 
                               .job_id = (uint32_t)number_member(object, "job_id"),
                               .restart_count = (uint32_t)number_member(object, "restart_count"),
                               .time = (uint32_t)number_member(object, "time"),
+                              .owner = text_member(pool, object, "owner"),
                               .path = claim->path,
                               .nonce = nonce};
     json_decref(object);
@@ -177,18 +168,18 @@ static bool read_claim(struct pg_pool *pool, const char *path, struct pg_claim *
     return true;
 }
 
-bool pg_claim_file_is_over(const struct pg_claim_files *ledger, const struct pg_claim *claim)
+bool pg_claim_file_is_over(const struct pg_claim_files *files, const struct pg_claim *claim)
 {
-    return claim->nonce && pg_equal(claim->cluster, storable(ledger->pool, ledger->self.cluster)) &&
-           ledger->job_has_left(ledger, claim->job_id);
+    return claim->nonce && pg_equal(claim->cluster, storable(files->pool, files->self.cluster)) &&
+           files->job_has_left(files, claim->job_id);
 }
 
 /* Someone who prunes is in no queue, and may know only of jobs older than the gate. */
-static bool is_abandoned(const struct pg_claim_files *ledger, const struct pg_claim *gate)
+static bool is_abandoned(const struct pg_claim_files *files, const struct pg_claim *gate)
 {
-    if (gate->job_id && ledger->self.job_id)
-        return pg_claim_file_is_over(ledger, gate);
-    return gate->nonce && ledger->self.time - gate->time > ABANDONED_AFTER_S;
+    if (gate->job_id && files->self.job_id)
+        return pg_claim_file_is_over(files, gate);
+    return gate->nonce && files->self.time - gate->time > ABANDONED_AFTER_S;
 }
 
 static bool is_in_place(struct pg_pool *pool, const char *path, const char *nonce)
@@ -198,52 +189,53 @@ static bool is_in_place(struct pg_pool *pool, const char *path, const char *nonc
 }
 
 /* A gate whose holder died is not taken from it, which would be a race again, but passed. */
-static enum pg_claim_file_result take_gate(const struct pg_claim_files *ledger,
+static enum pg_claim_file_result take_gate(const struct pg_claim_files *files,
                                            const struct pg_claim *claim, const char **gate,
                                            struct pg_error *error)
 {
     for (unsigned number = 0;; number++) {
-        *gate = pg_format(ledger->pool, "%s/.%s~%s~%u.gate", ledger->folder,
+        *gate = pg_format(files->pool, "%s/.%s~%s~%u.gate", files->folder,
                           pg_path_name(claim->path), claim->nonce, number);
         struct pg_claim holder;
-        enum pg_claim_file_result result = place_self(ledger, *gate, error);
-        if (result != PG_CLAIM_LOST || !read_claim(ledger->pool, *gate, &holder) ||
-            !is_abandoned(ledger, &holder))
+        enum pg_claim_file_result result = place_self(files, *gate, error);
+        if (result != PG_CLAIM_LOST || !read_claim(files->pool, *gate, &holder) ||
+            !is_abandoned(files, &holder))
             return result;
     }
 }
 
-enum pg_claim_file_result pg_claim_file_release(const struct pg_claim_files *ledger,
+enum pg_claim_file_result pg_claim_file_release(const struct pg_claim_files *files,
                                                 const struct pg_claim *claim,
                                                 struct pg_error *error)
 {
     const char *gate;
-    enum pg_claim_file_result result = take_gate(ledger, claim, &gate, error);
+    enum pg_claim_file_result result = take_gate(files, claim, &gate, error);
     if (result != PG_CLAIM_WON)
         return result;
-    if (!is_in_place(ledger->pool, claim->path, claim->nonce)) {
+    if (!is_in_place(files->pool, claim->path, claim->nonce)) {
         result = PG_CLAIM_LOST;
     } else if (unlink(claim->path) < 0 && errno != ENOENT) {
-        pg_fail_errno(ledger->pool, error, "cannot remove %s", claim->path);
+        pg_fail_errno(files->pool, error, "cannot remove %s", claim->path);
         result = PG_CLAIM_FAILED;
     }
     unlink(gate);
     return result;
 }
 
-enum pg_claim_file_result pg_claim_file_take(const struct pg_claim_files *ledger,
+enum pg_claim_file_result pg_claim_file_take(const struct pg_claim_files *files,
                                              struct pg_claim *holder, struct pg_error *error)
 {
-    const char *path = claim_path(ledger);
+    const char *path = claim_path(files);
     for (int round = 0; round < MOST_ROUNDS; round++) {
-        enum pg_claim_file_result result = place_self(ledger, path, error);
+        enum pg_claim_file_result result = place_self(files, path, error);
         if (result != PG_CLAIM_LOST)
             return result;
-        if (read_claim(ledger->pool, path, holder)) {
-            if (ledger->self.lock_count != PG_NO_LOCK_COUNT ||
-                !pg_claim_file_is_over(ledger, holder))
+        if (read_claim(files->pool, path, holder)) {
+            if (!pg_empty(holder->owner) && pg_equal(holder->owner, files->self.owner))
+                return PG_CLAIM_WON;
+            if (files->self.lock_count != PG_NO_LOCK_COUNT || !pg_claim_file_is_over(files, holder))
                 return PG_CLAIM_LOST;
-            result = pg_claim_file_release(ledger, holder, error);
+            result = pg_claim_file_release(files, holder, error);
         }
         if (result == PG_CLAIM_FAILED)
             return result;
@@ -258,52 +250,52 @@ static int compare_names(const void *one, const void *other)
     return strverscmp(*(const char *const *)one, *(const char *const *)other);
 }
 
-static bool list_paths(const struct pg_claim_files *ledger, const char *ending, pg_strings *paths,
+static bool list_paths(const struct pg_claim_files *files, const char *ending, pg_strings *paths,
                        struct pg_error *error)
 {
-    DIR *folder = opendir(ledger->folder);
+    DIR *folder = opendir(files->folder);
     if (!folder)
-        return pg_fail_errno(ledger->pool, error, "cannot list %s", ledger->folder);
+        return pg_fail_errno(files->pool, error, "cannot list %s", files->folder);
     for (const struct dirent *entry; (entry = readdir(folder));)
         if (pg_ends_with(entry->d_name, ending))
-            PG_PUSH(ledger->pool, paths, pg_path_join(ledger->pool, ledger->folder, entry->d_name));
+            PG_PUSH(files->pool, paths, pg_path_join(files->pool, files->folder, entry->d_name));
     closedir(folder);
     if (paths->count)
         qsort(paths->items, paths->count, sizeof *paths->items, compare_names);
     return true;
 }
 
-bool pg_claim_file_list(const struct pg_claim_files *ledger, pg_claims *claims,
+bool pg_claim_file_list(const struct pg_claim_files *files, pg_claims *claims,
                         struct pg_error *error)
 {
     pg_strings paths = {0};
-    bool listed = list_paths(ledger, ".claim", &paths, error);
+    bool listed = list_paths(files, ".claim", &paths, error);
     PG_EACH (path, paths) {
         struct pg_claim claim;
-        if (read_claim(ledger->pool, *path, &claim))
-            PG_PUSH(ledger->pool, claims, claim);
+        if (read_claim(files->pool, *path, &claim))
+            PG_PUSH(files->pool, claims, claim);
     }
     return listed;
 }
 
-static bool guards_a_claim(const struct pg_claim_files *ledger, const char *gate)
+static bool guards_a_claim(const struct pg_claim_files *files, const char *gate)
 {
-    pg_strings parts = pg_split(ledger->pool, pg_path_name(gate) + 1, '~');
+    pg_strings parts = pg_split(files->pool, pg_path_name(gate) + 1, '~');
     return parts.count == 3 &&
-           is_in_place(ledger->pool, pg_path_join(ledger->pool, ledger->folder, parts.items[0]),
+           is_in_place(files->pool, pg_path_join(files->pool, files->folder, parts.items[0]),
                        parts.items[1]);
 }
 
-void pg_claim_file_sweep(const struct pg_claim_files *ledger)
+void pg_claim_file_sweep(const struct pg_claim_files *files)
 {
     pg_strings paths = {0};
     struct pg_error ignored;
-    list_paths(ledger, ".draft", &paths, &ignored);
-    list_paths(ledger, ".gate", &paths, &ignored);
+    list_paths(files, ".draft", &paths, &ignored);
+    list_paths(files, ".gate", &paths, &ignored);
     PG_EACH (path, paths) {
         struct stat status;
-        if (lstat(*path, &status) == 0 && ledger->self.time - status.st_mtime > ABANDONED_AFTER_S &&
-            !guards_a_claim(ledger, *path))
+        if (lstat(*path, &status) == 0 && files->self.time - status.st_mtime > ABANDONED_AFTER_S &&
+            !guards_a_claim(files, *path))
             unlink(*path);
     }
 }

@@ -13,6 +13,8 @@
 #include "base/list.h"
 #include "base/units.h"
 
+/* The folder in ClaimDir for the claims on batch jobs' starts, which have the same format. */
+#define PG_CLAIM_STARTS "starts"
 #define PG_NO_LOCK_COUNT (-1)
 
 struct pg_claim {
@@ -23,6 +25,7 @@ struct pg_claim {
     uint32_t job_id; /* 0 for someone who prunes */
     uint32_t restart_count;
     time_t time;
+    const char *owner; /* who may take it again; NULL or empty for nobody */
 
     const char *path;
     const char *nonce; /* tells it from every other file that had its path; NULL if unreadable */
@@ -34,8 +37,8 @@ struct pg_claim_files {
     const char *folder;
     struct pg_claim self; /* who acts, and when; for pg_claim_file_take, also on what */
     /* Has that job of our cluster certainly left the queue? */
-    bool (*job_has_left)(const struct pg_claim_files *ledger, uint32_t job_id);
-    const void *context;
+    bool (*job_has_left)(const struct pg_claim_files *files, uint32_t job_id);
+    void *context;
 };
 
 enum pg_claim_file_result {
@@ -45,23 +48,26 @@ enum pg_claim_file_result {
 };
 
 /* Takes the claim `self`, or sets `holder` to the one in its way. Only FAILED sets the error. */
-enum pg_claim_file_result pg_claim_file_take(const struct pg_claim_files *ledger,
+enum pg_claim_file_result pg_claim_file_take(const struct pg_claim_files *files,
                                              struct pg_claim *holder, struct pg_error *error);
 
+/* What tells one claim from another, but for its lock_count. */
+uint64_t pg_claim_hash(struct pg_pool *pool, const struct pg_claim *claim);
+
 /* Has its holder certainly left the queue? */
-bool pg_claim_file_is_over(const struct pg_claim_files *ledger, const struct pg_claim *claim);
+bool pg_claim_file_is_over(const struct pg_claim_files *files, const struct pg_claim *claim);
 
 /* Removes that very claim, and never a later one. LOST if another is doing so, or has done. */
-enum pg_claim_file_result pg_claim_file_release(const struct pg_claim_files *ledger,
+enum pg_claim_file_result pg_claim_file_release(const struct pg_claim_files *files,
                                                 const struct pg_claim *claim,
                                                 struct pg_error *error);
 
 /* All claims, in the order of their names. */
-bool pg_claim_file_list(const struct pg_claim_files *ledger, pg_claims *claims,
+bool pg_claim_file_list(const struct pg_claim_files *files, pg_claims *claims,
                         struct pg_error *error);
 
 /* Removes the working files that crashes have left behind. */
-void pg_claim_file_sweep(const struct pg_claim_files *ledger);
+void pg_claim_file_sweep(const struct pg_claim_files *files);
 
 /* Makes a file that must not exist yet, whole or not at all. LOST if it does exist. */
 enum pg_claim_file_result pg_claim_file_place(struct pg_pool *pool, const char *path,

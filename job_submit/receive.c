@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "job_submit/receive.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "os/random.h"
+#include "slurm/answer_code.h"
+#include "slurm/daemon.h"
+
+/*
+ * A hook cannot read a job's AdminComment, so a report brings the text that its node read. This
+ * table shows if someone has set another since. Jobs may share a slot, which costs a node one more
+ * reading at worst. slurmctld runs job_modify under its job write lock, so there is no other lock.
+ */
+static struct comment_edit {
+    time_t time;
+    uint64_t text_hash;
+} comment_edits[4093];
+
+static struct comment_edit *edit_of(const void *record)
+{
+    return &comment_edits[(uintptr_t)record % PG_COUNT(comment_edits)];
+}
+
+static uint64_t hash_of(const char *comment)
+{
+    return pg_hash(comment ? comment : "", comment ? strlen(comment) : 0);
+}
+
+static bool was_edited_since(const void *record, const struct pg_node_report *report)
+{
+    const struct comment_edit *edit = edit_of(record);
+    return edit->time && edit->time >= report->comment_read_at && edit->time <= time(NULL) &&
+           edit->text_hash != hash_of(report->comment);
+}
+
+/* Such a node has decided already, and has written its verdict into the update's comment. */
+static bool complete_from_update(struct pg_pool *pool, const struct pg_job *update,
+                                 struct pg_node_report *report)
+{
+    report->comment = pg_copy(pool, update->admin_comment);
+    if (!pg_tag_read(pool, report->comment, &report->tag))
+        return false;
+    report->user_id = (uint32_t)update->user_id;
+    report->message.launch = pg_random();
+    report->message.job_id = update->job_id;
+    report->message.node = report->tag.node ? report->tag.node : "unknown";
+    report->message.starts = report->tag.launch != PG_LAUNCH_REFUSED;
+    report->message.job = report->submission ? pg_node_report_job_key(pool, report) : 0;
+    return true;
+}
+
+/* The report shares no memory with the descriptor. */
+static bool read_report(struct pg_pool *pool, const struct pg_hook_call *call,
+                        struct pg_node_report *report)
+{
+    if (call->caller != 0 && call->caller != pg_daemon_slurm_user())
+        return false;
+    struct pg_job job = pg_descriptor_view(call->descriptor);
+    return pg_node_report_decode(pool, pg_node_report_from_list(pool, job.spank_job_env), report) &&
+           (!report->is_from_first_release || complete_from_update(pool, &job, report));
+}
+
+static struct pg_launch_heard hear(struct pg_pool *pool, const struct pg_hook_call *call,
+                                   const struct pg_node_report *report)
+{
+    if (!call->services.recorder)
+        return (struct pg_launch_heard){.reply.answer = PG_ANSWER_TAKEN};
+    return pg_recorder_report(call->services.recorder, pool, call->config, report, time(NULL));
+}
+
+bool pg_receive_update(struct pg_pool *pool, struct pg_hook_call *call)
+{
+    struct pg_node_report report;
+    if (!read_report(pool, call, &report)) {
+        if (call->descriptor->admin_comment)
+            *edit_of(call->record) =
+                (struct comment_edit){time(NULL), hash_of(call->descriptor->admin_comment)};
+        return false;
+    }
+    struct pg_launch_heard heard = {.reply.answer = PG_ANSWER_AGAIN};
+    if (report.is_from_first_release || !was_edited_since(call->record, &report))
+        heard = hear(pool, call, &report);
+    if (heard.reply.answer != PG_ANSWER_TAKEN) {
+        call->result = pg_answer_code(heard.reply);
+        return true;
+    }
+    const char *started_on =
+        heard.start.flags && !report.is_from_first_release ? heard.start.node : NULL;
+    pg_descriptor_only_comment(
+        call->descriptor,
+        heard.is_outdated ? NULL : pg_node_report_comment(pool, &report, started_on));
+    return true;
+}
+
+bool pg_receive_trial(struct pg_pool *pool, struct pg_hook_call *call)
+{
+    struct pg_node_report report;
+    if (!read_report(pool, call, &report))
+        return false;
+    call->result = pg_answer_code(hear(pool, call, &report).reply);
+    return true;
+}

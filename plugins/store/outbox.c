@@ -1,0 +1,160 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "store/outbox.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/pairs_codec.h"
+#include "base/path.h"
+#include "os/file.h"
+
+#define REPORTS "outbox"
+#define STARTS "started"
+#define VERSION_NOW "1"
+#define MOST_BYTES (PG_MIB / 4)
+#define REPORT_LIFE_S (7 * PG_DAY / PG_SECOND)
+#define START_LIFE_S (30 * PG_DAY / PG_SECOND)
+
+const char *pg_outbox_report_name(struct pg_pool *pool, const struct pg_launch_message *message)
+{
+    return pg_format(pool, REPORTS "/%016" PRIx64 ".%u", message->launch, message->moment);
+}
+
+const char *pg_outbox_start_name(struct pg_pool *pool, const struct pg_launch_message *message)
+{
+    return pg_format(pool, STARTS "/%016" PRIx64 ".%s", message->job, pg_path_name(message->node));
+}
+
+struct file {
+    const char *name;
+    time_t time;
+};
+typedef PG_LIST(struct file) files;
+
+static int by_age(const void *one, const void *other)
+{
+    const struct file *left = one;
+    const struct file *right = other;
+    int order = (left->time > right->time) - (left->time < right->time);
+    return order ? order : strcmp(left->name, right->name);
+}
+
+/* Oldest first. */
+static files list(struct pg_pool *pool, const char *folder, const char *part)
+{
+    files found = {0};
+    pg_strings names = pg_file_list_folder(pool, pg_path_join(pool, folder, part), "");
+    PG_EACH (each, names) {
+        const char *name = pg_path_join(pool, part, *each);
+        struct stat status;
+        if (**each != '.' && lstat(pg_path_join(pool, folder, name), &status) == 0)
+            PG_PUSH(pool, &found, (struct file){name, status.st_mtime});
+    }
+    if (found.count)
+        qsort(found.items, found.count, sizeof *found.items, by_age);
+    return found;
+}
+
+static bool make_folders(struct pg_pool *pool, const char *folder, const char *part,
+                         struct pg_error *error)
+{
+    const char *path = pg_path_join(pool, folder, part);
+    return access(path, F_OK) == 0 || (pg_file_make_folder(pool, folder, 0700, error) &&
+                                       pg_file_make_folder(pool, path, 0700, error));
+}
+
+bool pg_outbox_put(struct pg_pool *pool, const char *folder, const char *name, pg_pairs report,
+                   struct pg_error *error)
+{
+    pg_pairs version = {0};
+    struct pg_text bytes = {.pool = pool};
+    pg_pairs_add(pool, &version, "version", VERSION_NOW);
+    pg_pairs_encode(&bytes, version);
+    pg_pairs_encode(&bytes, report);
+    if (bytes.length > MOST_BYTES)
+        return pg_fail(pool, error, "the report is larger than %zu KiB", MOST_BYTES >> 10);
+    if (!pg_outbox_has(pool, folder, name) &&
+        list(pool, folder, REPORTS).count >= PG_OUTBOX_MAX_REPORTS)
+        return pg_fail(pool, error, "%s/" REPORTS " is full, with %d reports", folder,
+                       PG_OUTBOX_MAX_REPORTS);
+    if (!make_folders(pool, folder, REPORTS, error) ||
+        !pg_file_replace(pool, pg_path_join(pool, folder, name), bytes.bytes, bytes.length, 0600,
+                         error))
+        return false;
+    pg_file_sync(pg_path_join(pool, folder, REPORTS));
+    return true;
+}
+
+bool pg_outbox_read(struct pg_pool *pool, const char *folder, const char *name,
+                    struct pg_node_report *report, struct pg_error *error)
+{
+    const char *path = pg_path_join(pool, folder, name);
+    struct pg_file file;
+    pg_pairs pairs;
+    if (!pg_file_read(pool, path, MOST_BYTES, &file, error))
+        return false;
+    bool whole = pg_pairs_decode(pool, file.bytes, file.length, &pairs);
+    const char *version = pg_pairs_get(pairs, "version");
+    if (whole && version && !pg_equal(version, VERSION_NOW)) {
+        errno = ENOTSUP;
+        return pg_fail_errno(pool, error, "%s is from a later pilotguard", path);
+    }
+    return (whole && version && pg_node_report_decode(pool, pairs, report) &&
+            !report->is_from_first_release) ||
+           pg_fail(pool, error, "%s is damaged", path);
+}
+
+pg_strings pg_outbox_list(struct pg_pool *pool, const char *folder, time_t before)
+{
+    pg_strings names = {0};
+    files reports = list(pool, folder, REPORTS);
+    /* A name with a second dot is a draft of pg_file_replace. */
+    PG_EACH (report, reports)
+        if (report->time < before && strchr(report->name, '.') == strrchr(report->name, '.'))
+            PG_PUSH(pool, &names, report->name);
+    return names;
+}
+
+bool pg_outbox_note_start(struct pg_pool *pool, const char *folder, const char *name, bool sync,
+                          struct pg_error *error)
+{
+    const char *path = pg_path_join(pool, folder, name);
+    if (!make_folders(pool, folder, STARTS, error))
+        return false;
+    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW, 0600);
+    if (fd < 0)
+        return pg_fail_errno(pool, error, "cannot write %s", path);
+    close(fd);
+    if (sync)
+        pg_file_sync(pg_path_join(pool, folder, STARTS));
+    return true;
+}
+
+bool pg_outbox_has(struct pg_pool *pool, const char *folder, const char *name)
+{
+    return access(pg_path_join(pool, folder, name), F_OK) == 0;
+}
+
+void pg_outbox_remove(struct pg_pool *pool, const char *folder, const char *name)
+{
+    unlink(pg_path_join(pool, folder, name));
+}
+
+static void prune(struct pg_pool *pool, const char *folder, const char *part, time_t before,
+                  size_t most)
+{
+    files found = list(pool, folder, part);
+    for (size_t i = 0; i < found.count && (found.items[i].time < before || found.count - i > most);
+         i++)
+        pg_outbox_remove(pool, folder, found.items[i].name);
+}
+
+void pg_outbox_prune(struct pg_pool *pool, const char *folder, time_t now)
+{
+    prune(pool, folder, REPORTS, now - REPORT_LIFE_S, PG_OUTBOX_MAX_REPORTS);
+    prune(pool, folder, STARTS, now - START_LIFE_S, PG_OUTBOX_MAX_STARTS);
+}

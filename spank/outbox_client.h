@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A launch's use of the node's outbox. A disk that is full or hung never stops the launch. */
+#ifndef PG_SPANK_OUTBOX_CLIENT_H
+#define PG_SPANK_OUTBOX_CLIENT_H
+
+#include "core/node_report.h"
+#include "spank/forked_call.h"
+
+struct pg_outbox_client {
+    struct pg_forked_call call;
+    bool is_hung; /* so it is not tried again */
+};
+
+struct pg_outbox_client pg_outbox_client_open(struct pg_pool *pool);
+void pg_outbox_client_close(struct pg_outbox_client *outbox);
+
+/* As in store/outbox.h. A failure is logged. */
+bool pg_outbox_client_put(struct pg_outbox_client *outbox, const struct pg_node_report *report);
+void pg_outbox_client_remove(struct pg_outbox_client *outbox,
+                             const struct pg_launch_message *message);
+/* False only if the report is certainly gone. */
+bool pg_outbox_client_may_hold(struct pg_outbox_client *outbox,
+                               const struct pg_launch_message *message);
+
+void pg_outbox_client_note_start(struct pg_outbox_client *outbox,
+                                 const struct pg_launch_message *message, bool sync);
+bool pg_outbox_client_knows_start(struct pg_outbox_client *outbox,
+                                  const struct pg_launch_message *message);
+
+void pg_outbox_client_prune(struct pg_outbox_client *outbox);
+
+#endif

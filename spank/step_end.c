@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "spank/step_end.h"
+
+#include <signal.h>
+#include <sys/wait.h>
+
+#include "base/pairs_codec.h"
+#include "core/verdict.h"
+#include "os/random.h"
+#include "spank/outbox_client.h"
+#include "spank/report_send.h"
+
+/* How long a job stays for a controller that answers, but cannot write the tag yet. */
+#define LONGEST_WAIT_FOR_TAG_MS (2 * PG_MINUTE)
+/* slurmd prunes the outbox too, but only once it has been restarted with the plugin. */
+#define ENDS_PER_PRUNING 256
+
+struct ending {
+    struct pg_pool *pool;
+    struct pg_outbox_client outbox;
+    bool wait;
+    pg_millis timeout; /* of one attempt */
+};
+
+struct attempt {
+    struct pg_rpc rpc;
+    struct pg_node_report report;
+    pg_millis timeout;
+    struct pg_sent sent;
+};
+
+static void send_in(struct pg_pool *scratch, void *context)
+{
+    struct attempt *attempt = context;
+    attempt->rpc = pg_rpc_open(scratch);
+    attempt->sent =
+        pg_report_send(&attempt->rpc, &attempt->report, NULL, pg_deadline_in(attempt->timeout));
+}
+
+/* Each attempt has its own memory, since there may be days of them. */
+static struct pg_sent send_once(const struct ending *ending, const struct pg_node_report *report)
+{
+    struct pg_pool scratch = {0};
+    struct attempt attempt = {.report = *report, .timeout = ending->timeout};
+    attempt.report.findings.capacity = 0; /* so that adding one copies the list */
+    pg_pool_try(&scratch, send_in, &attempt);
+    pg_rpc_close(&attempt.rpc);
+    pg_pool_clear(&scratch);
+    return attempt.sent;
+}
+
+static void deliver(struct ending *ending, const struct pg_node_report *report, bool is_stored)
+{
+    pg_deadline give_up_at = pg_deadline_in(LONGEST_WAIT_FOR_TAG_MS);
+    for (unsigned failures = 0;
+         !is_stored || pg_outbox_client_may_hold(&ending->outbox, &report->message); failures++) {
+        struct pg_sent sent = send_once(ending, report);
+        if (pg_report_is_settled(sent)) {
+            pg_outbox_client_remove(&ending->outbox, &report->message);
+            return;
+        }
+        if (!sent.controller_is_up)
+            give_up_at = pg_deadline_in(LONGEST_WAIT_FOR_TAG_MS);
+        if (!ending->wait || sent.job_has_ended ||
+            !pg_deadline_pause(give_up_at, pg_launch_retry_pause(failures, pg_random())))
+            return;
+    }
+}
+
+static void store_and_deliver(struct ending *ending, const struct pg_node_report *report)
+{
+    deliver(ending, report, pg_outbox_client_put(&ending->outbox, report));
+}
+
+static void report_refusal(struct ending *ending, struct pg_node_report report)
+{
+    pg_verdict_find_mark_unknown(ending->pool, &report.findings, report.message.job_id,
+                                 report.message.node);
+    report.message.starts = false;
+    report.controller_silent = true;
+    report.tag.launch = PG_LAUNCH_NONE;
+    pg_verdict_mark(ending->pool, &report.tag, report.findings, report.message.node);
+    store_and_deliver(ending, &report);
+}
+
+static void report_short_run(struct ending *ending, struct pg_node_report report, pg_millis lasted,
+                             pg_millis least)
+{
+    struct pg_pool *pool = ending->pool;
+    report.message.moment = PG_AT_END;
+    report.findings = (pg_findings){0};
+    pg_find(pool, &report.findings, PG_SHORT_RUN,
+            "the pilot ended on %s after %s; MinRunTime is %s", report.message.node,
+            pg_format_duration(pool, lasted), pg_format_duration(pool, least));
+    store_and_deliver(ending, &report);
+}
+
+static bool was_cancelled(int status)
+{
+    return WIFSIGNALED(status) && (WTERMSIG(status) == SIGTERM || WTERMSIG(status) == SIGKILL);
+}
+
+void pg_step_end(struct pg_pool *pool, pg_pairs result, const struct pg_task_end *end, bool wait)
+{
+    struct pg_node_report report;
+    if (!pg_node_report_decode(pool, pg_pairs_nested(pool, result, PG_RESULT_REPORT), &report))
+        return;
+    struct ending ending = {pool, pg_outbox_client_open(pool), wait,
+                            wait ? PG_SEND_TIMEOUT_MS
+                                 : pg_pairs_get_number(result, PG_RESULT_TIMEOUT_MS, 0) / 4};
+    pg_millis least = pg_pairs_get_number(result, PG_RESULT_MIN_RUN_TIME_MS, 0);
+    pg_millis lasted =
+        (end->at - pg_pairs_get_number(result, PG_RESULT_STARTED_AT_NS, 0)) / 1000000;
+
+    if (end->refused_as_restarted)
+        report_refusal(&ending, report);
+    else if (pg_pairs_get_number(result, PG_RESULT_REPORT_IS_OWED, 0))
+        deliver(&ending, &report, pg_pairs_get_number(result, PG_RESULT_REPORT_IS_STORED, 0));
+    if (end->at && lasted < least && !end->refused_as_restarted && !was_cancelled(end->wait_status))
+        report_short_run(&ending, report, lasted, least);
+    if (pg_random() % ENDS_PER_PRUNING == 0)
+        pg_outbox_client_prune(&ending.outbox);
+    pg_outbox_client_close(&ending.outbox);
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Telling, with no RPC, whether a step of srun alone could be a pilot's. */
+#ifndef PG_SPANK_WORKERS_GUESS_H
+#define PG_SPANK_WORKERS_GUESS_H
+
+#include "core/job.h"
+#include "store/config_load.h"
+
+/*
+ * `is_alone`: it is its job's first step, and has one node. Errs toward true, since the job's tag
+ * has the last word. Waits for the name service.
+ */
+bool pg_guess_pilot(struct pg_pool *pool, const struct pg_config_file *file,
+                    const struct pg_job *job, pg_ids groups, bool is_alone);
+
+#endif
