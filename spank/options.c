@@ -8,6 +8,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "core/decide.h"
+#include "core/size_limits.h"
 
 enum {
     PILOT,
@@ -20,8 +21,19 @@ static const char *const variables[OPTION_COUNT] = {PG_OPTION_PILOT, PG_OPTION_T
                                                     PG_OPTION_BIND};
 
 static struct pg_pool pool; /* lives as long as the client */
-static pg_strings paths[OPTION_COUNT];
+static pg_strings values[OPTION_COUNT];
 static bool given;
+
+/*
+ * The options reach the Prolog's environment, where a huge one would drain the node. Just enough is
+ * kept for the controller to see that a limit was passed, and to reject or warn as its mode says.
+ */
+static void add_value(int option, const char *value)
+{
+    value = pg_format(&pool, "%.*s", PG_JOB_PATH_MAX_BYTES + 1, value);
+    if (values[option].count <= PG_JOB_MAX_PATHS && !pg_strings_have(values[option], value))
+        PG_PUSH(&pool, &values[option], value);
+}
 
 /* A relative path means what it meant where it was typed. */
 static void add_paths(int option, const char *list)
@@ -31,8 +43,7 @@ static void add_paths(int option, const char *list)
     PG_EACH (item, items) {
         const char *path =
             here && !pg_after(*item, "env:") ? pg_path_join(&pool, here, *item) : *item;
-        if (!pg_strings_have(paths[option], path))
-            PG_PUSH(&pool, &paths[option], path);
+        add_value(option, path);
     }
     free(here);
 }
@@ -40,12 +51,18 @@ static void add_paths(int option, const char *list)
 static int take(int option, const char *argument, int remote)
 {
     given = true;
-    if (remote || option == PILOT)
+    if (remote)
         return 0;
+    if (option == PILOT) {
+        values[PILOT].count = 0; /* the last one counts */
+        if (argument)
+            add_value(PILOT, argument);
+        return 0;
+    }
     add_paths(option, argument);
-    if (!paths[option].count)
+    if (!values[option].count)
         slurm_error("pilotguard: --pilot-%s needs a path", option == TOKEN ? "token" : "bind");
-    return paths[option].count ? 0 : -1;
+    return values[option].count ? 0 : -1;
 }
 
 void pg_options_register(spank_t spank)
@@ -71,9 +88,9 @@ void pg_options_register(spank_t spank)
 
 void pg_options_pass_on(spank_t spank)
 {
-    for (int option = TOKEN; option < OPTION_COUNT; option++)
-        if (paths[option].count)
-            spank_job_control_setenv(spank, variables[option], pg_join(&pool, paths[option], ","),
+    for (int option = PILOT; option < OPTION_COUNT; option++)
+        if (values[option].count)
+            spank_job_control_setenv(spank, variables[option], pg_join(&pool, values[option], ","),
                                      1);
 }
 

@@ -9,9 +9,6 @@
 #include "core/size_limits.h"
 #include "core/verdict.h"
 
-#define MOST_JOB_PATHS 16
-#define LONGEST_JOB_PATH 1024
-
 /* A decision in the making. */
 struct work {
     struct pg_pool *pool;
@@ -151,7 +148,7 @@ static bool add_paths(struct pg_pool *pool, pg_strings *have, pg_strings more)
     PG_EACH (path, more) {
         if (pg_strings_have(*have, *path))
             continue;
-        if (have->count >= MOST_JOB_PATHS || strlen(*path) > LONGEST_JOB_PATH ||
+        if (have->count >= PG_JOB_MAX_PATHS || strlen(*path) > PG_JOB_PATH_MAX_BYTES ||
             pg_after(pg_path_name(*path), "eyJ"))
             return false;
         PG_PUSH(pool, have, *path);
@@ -170,7 +167,7 @@ static bool add_job_paths(struct pg_pool *pool, struct pg_tag *tag, pg_strings t
             pool, error,
             "a job takes up to %d token paths and as many bind paths, of up to %d bytes each, "
             "and never a token itself",
-            MOST_JOB_PATHS, LONGEST_JOB_PATH);
+            PG_JOB_MAX_PATHS, PG_JOB_PATH_MAX_BYTES);
     tag->tokens = all_tokens;
     tag->binds = all_binds;
     return true;

@@ -13,6 +13,10 @@
 #include "core/reason.h"
 #include "core/tag.h"
 
+/* Of the token paths that are added for one job, and likewise of its bind paths. */
+#define PG_JOB_MAX_PATHS 16
+#define PG_JOB_PATH_MAX_BYTES 1024
+
 /* The tag's captures, name and paths as encoded, with the rest of AdminComment. The 4 KiB that
  * remain are for the profile and the verdicts. */
 #define PG_TAG_MAX_BYTES ((size_t)60 << 10)

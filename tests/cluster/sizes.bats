@@ -146,3 +146,13 @@ told() {
     assert_contains "$(job_output "$job")" "variable-unset: V6 is not set"
     assert_contains "$(job_output "$job")" "100000 0 1"
 }
+
+@test "options that are too large themselves drain no node where nothing is rejected" {
+    mapfile -t options < <(paths bind 140 a)
+    run ! submit "${options[@]}" --wrap true
+    assert_contains "$output" "profile-denied: a job takes up to 16"
+    runs -J watched --export=SITE=RAL "${options[@]}" --wrap true
+    assert_contains "$(told)" "profile-denied: a job takes up to 16"
+    runs -J lenient-cms --export=SITE=RAL --pilot-token="$(repeated a 131040)" --wrap true
+    runs -J watched --export=SITE=RAL --pilot="$(repeated a 131040)" --wrap true
+}
