@@ -54,8 +54,8 @@ static bool recall_leader(struct pg_pool *pool, const struct pg_job *job, struct
 /* The doctor asks where a job could run, and a profile must not change the answer. */
 static bool is_probe(const struct pg_hook_call *call)
 {
-    return (call->caller == 0 || call->caller == pg_daemon_slurm_user()) &&
-           !call->descriptor->script && pg_equal(call->descriptor->name, PG_PROBE_NAME);
+    return !call->descriptor->script && pg_equal(call->descriptor->name, PG_PROBE_NAME) &&
+           (call->caller == 0 || call->caller == pg_daemon_slurm_user());
 }
 
 /* An administrator may copy one job's AdminComment to another, and the tag with it. */

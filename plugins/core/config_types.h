@@ -88,6 +88,7 @@ struct pg_profile {
 /* How the name of every job that a profile matches must start; perhaps "". */
 struct pg_name_prefix {
     char text[16];
+    bool has_match; /* a profile without a Match key, such as opt-in, matches no job */
 };
 
 struct pg_config {

@@ -178,7 +178,7 @@ bool pg_profile_describes(struct pg_pool *pool, const struct pg_profile *profile
 
 struct pg_name_prefix pg_profile_name_prefix(const struct pg_profile *profile)
 {
-    struct pg_name_prefix prefix = {0};
+    struct pg_name_prefix prefix = {.has_match = pg_profile_has_match(profile)};
     for (size_t i = 0; profile->match_name.count && i < sizeof prefix.text - 1; i++) {
         char byte = profile->match_name.items[0][i];
         PG_EACH (pattern, profile->match_name)
@@ -194,10 +194,10 @@ const struct pg_profile *pg_profile_find(struct pg_pool *pool, const struct pg_c
 {
     for (size_t i = 0; i < config->profiles.count; i++) {
         const struct pg_profile *profile = &config->profiles.items[i];
-        if (!pg_after(job->name ? job->name : "", config->name_prefixes.items[i].text))
+        const struct pg_name_prefix *prefix = &config->name_prefixes.items[i];
+        if (!prefix->has_match || !pg_after(job->name ? job->name : "", prefix->text))
             continue;
-        if (pg_profile_admits(profile, job) && pg_profile_describes(pool, profile, job, captures) &&
-            pg_profile_has_match(profile))
+        if (pg_profile_admits(profile, job) && pg_profile_describes(pool, profile, job, captures))
             return profile;
         captures->count = 0;
     }
