@@ -298,15 +298,31 @@ TEST(the_components_after_an_accepted_leader_are_guarded)
     sweep((struct request){.caller = USER, .prepare = prepare_leader, check_next_component});
 }
 
+static void prepare_requeue(job_desc_msg_t *descriptor)
+{
+    descriptor->requeue = 1;
+}
+
+TEST(an_update_never_turns_requeue_on)
+{
+    sweep((struct request){.is_update = true, USER, prepare_requeue, check_rejected});
+}
+
+/* Each is of another job, so that the controller has not heard it before. */
 static void prepare_report(job_desc_msg_t *descriptor)
 {
-    struct pg_node_report report = {PG_AT_LAUNCH, .submission = "0123456789abcdef"};
+    static uint32_t job;
+    job++;
+    struct pg_node_report report = {
+        .message = {.launch = job, .job = job, .job_id = job, .node = "c1", .asks = true},
+        .user_id = USER,
+        .comment = PILOT_TAG,
+        .comment_read_at = time(NULL)};
+    pg_tag_read(pool, PILOT_TAG ",launch=refused,reason=token-missing,node=c1", &report.tag);
     pg_find(pool, &report.findings, PG_TOKEN_MISSING, "/absent does not exist");
-    pg_strings variables = pg_node_report_encode(pool, &report);
+    pg_strings variables = pg_node_report_to_list(pool, pg_node_report_encode(pool, &report));
     PG_EACH (item, variables)
         add_variable(&descriptor->spank_job_env, &descriptor->spank_job_env_size, *item);
-    descriptor->admin_comment =
-        slurm_xstrdup(PILOT_TAG ",launch=refused,reason=token-missing,node=c1");
 }
 
 static void check_report(const job_desc_msg_t *descriptor, int result)
@@ -347,5 +363,5 @@ RUN(CASE(a_pilot_is_guarded_and_edited_in_full_or_asked_to_try_again),
     CASE(a_pilot_that_only_the_policy_recognises_never_passes_as_an_ordinary_job),
     CASE(a_banned_pilot_is_never_accepted), CASE(a_pilot_whose_policy_fails_is_still_guarded),
     CASE(an_ordinary_job_is_left_alone), CASE(the_components_after_an_accepted_leader_are_guarded),
-    CASE(a_nodes_report_is_taken_or_can_be_sent_again),
+    CASE(an_update_never_turns_requeue_on), CASE(a_nodes_report_is_taken_or_can_be_sent_again),
     CASE(a_supervisor_that_ran_out_of_memory_loads_the_policy_in_its_next_round))
