@@ -26,7 +26,7 @@ struct comparison {
     size_t jobs, differing;
 };
 
-/* What a policy logs for each job would drown the differences. */
+/* Only errors: what a policy logs for each job would be far more output than the differences. */
 static void log_errors(enum pg_log_level level, const char *line)
 {
     if (level == PG_LOG_ERROR)
@@ -58,7 +58,7 @@ static struct pg_decision decide(struct pg_pool *pool, struct side *side, struct
     return decision;
 }
 
-/* A line is compared whole, and shown up to a tab: behind that may stand a secret. */
+/* A line is compared whole, but shown only up to a tab: the value after it may be a secret. */
 static void add_edits(struct pg_pool *pool, pg_strings *lines, pg_pairs edits,
                       const struct pg_job *job)
 {
@@ -166,7 +166,7 @@ static void compare_script(struct comparison *comparison, const char *path)
     pg_pool_clear(&pool);
 }
 
-/* Did what the journal leaves out give this job its profile: a script, a variable or an option? */
+/* Could its profile have come from a script, a variable or an option, which the journal lacks? */
 static bool cannot_match_again(struct pg_pool *pool, const struct comparison *comparison,
                                const struct pg_record *record, const struct pg_job *job)
 {

@@ -104,7 +104,7 @@ static void push_argc(lua_State *lua, const char *name)
     lua_pushinteger(lua, (lua_Integer)pg_lua_request_list(PG_WIRE_ARGV).count);
 }
 
-/* From 0, and nil if empty, as in job_submit/lua. */
+/* Indexed from 0, and nil if empty, as in job_submit/lua. */
 static void push_list(lua_State *lua, const char *name)
 {
     pg_limits_check_pool();

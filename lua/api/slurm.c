@@ -118,7 +118,7 @@ int pg_sandbox_print(lua_State *lua)
     return 0;
 }
 
-/* Were an unlisted code nil, returning it would accept the job. */
+/* An unlisted ESLURM_ name reads as slurm.ERROR: as nil, returning it would accept the job. */
 static int unlisted_code(lua_State *lua)
 {
     if (!pg_after(lua_tostring(lua, 2), "ESLURM_"))

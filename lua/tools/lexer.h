@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Lua source as a row of words, for finding what it names without running it. */
+/* Lua source as a list of lexemes, for finding what it names without running it. */
 #ifndef PG_LUA_TOOLS_LEXER_H
 #define PG_LUA_TOOLS_LEXER_H
 

@@ -138,7 +138,7 @@ static void check_field(const struct site *site)
                "Refuse the job instead, or keep the value in a local.");
 }
 
-/* A global that nothing reads is meant for pilotguard, or is a slip. */
+/* A global that the policy sets and never reads is either a hook or a misspelling. */
 static void check_definition(const struct site *site, const char *name)
 {
     pg_strings hooks = hook_names();

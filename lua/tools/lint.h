@@ -7,7 +7,7 @@
 
 /*
  * Looks through the Lua files that were fetched, in a state that has run none of them. For each
- * mistake the answer gets "lint" (the kind), "lint.severity", "lint.message" and "lint.remedy".
+ * mistake the answer gets PG_WIRE_LINT and the three keys that follow it.
  */
 void pg_lint(lua_State *lua);
 

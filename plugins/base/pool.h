@@ -23,7 +23,7 @@ struct pg_pool {
     jmp_buf *escape; /* set by pg_pool_try */
 };
 
-/* Room for a pool's first allocations, so that a small task needs no malloc. */
+/* Room for a pool's first allocations, so that a hook's call usually needs no malloc. */
 struct pg_pool_start {
     _Alignas(max_align_t) char bytes[3072];
 };
