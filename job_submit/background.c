@@ -77,8 +77,11 @@ static void create_services(struct pg_pool *pool, void *context)
     struct background *background = context;
     struct pg_trust trust = {.slurm_user = pg_daemon_slurm_user()};
     background->reload = (struct pg_reload){.path = pg_daemon_config_path(pool), .trust = trust};
-    background->supervisor = pg_supervisor_create(&(struct pg_supervisor_setup){
-        .trust = trust, .log = pg_daemon_log, .keep_last_good = true});
+    background->supervisor =
+        pg_supervisor_create(&(struct pg_supervisor_setup){.trust = trust,
+                                                           .log = pg_daemon_log,
+                                                           .keep_last_good = true,
+                                                           .is_standby = pg_daemon_is_standby});
     background->recorder = pg_recorder_create(&(struct pg_recorder_setup){
         pg_daemon_log, pg_daemon_state_dir(pool), pg_daemon_control_since});
 }

@@ -139,15 +139,16 @@ static void log_errors(struct pg_reload *reload)
     reload->next_reminder = pg_deadline_in(REMINDER_INTERVAL_MS);
 }
 
-static void save_and_log(struct pg_pool *scratch, const struct pg_config_file *file)
+static void save_last_good(struct pg_pool *scratch, struct pg_reload_snapshot *snapshot)
 {
+    if (!snapshot || snapshot->is_saved || pg_daemon_is_standby())
+        return;
+    snapshot->is_saved = true;
     struct pg_error error;
-    if (!pg_config_file_keep(scratch, file, &error))
+    if (!pg_config_file_keep(scratch, &snapshot->file, &error))
         pg_daemon_log(
             PG_LOG_ERROR,
             pg_format(scratch, "no last good version will survive a restart: %s", error.message));
-    pg_daemon_log(PG_LOG_INFO, pg_format(scratch, "loaded %s, mode %s", file->path,
-                                         pg_mode_name(file->config->mode)));
 }
 
 /* True if it put the latest files in force. */
@@ -158,10 +159,12 @@ static bool handle_latest(struct pg_pool *scratch, struct pg_reload *reload)
     if (is_wanted && !(may_publish_latest(scratch, reload) && publish(scratch, reload, latest)))
         return false;
     latest->handled = true;
+    save_last_good(scratch, reload->in_force);
     if (latest->file.errors.count)
         log_errors(reload);
     else
-        save_and_log(scratch, &latest->file);
+        pg_daemon_log(PG_LOG_INFO, pg_format(scratch, "loaded %s, mode %s", reload->path,
+                                             pg_mode_name(latest->file.config->mode)));
     return is_wanted;
 }
 
@@ -187,6 +190,7 @@ bool pg_reload_poll(struct pg_pool *scratch, struct pg_reload *reload)
         return false;
 
     collect_lookup(reload, 0);
+    save_last_good(scratch, reload->in_force);
     if (!reload->latest->handled && handle_latest(scratch, reload))
         return true;
     if (pg_reload_is_broken(reload) && !pg_deadline_left_ms(reload->next_reminder))

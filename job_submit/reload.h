@@ -12,6 +12,7 @@ struct pg_reload_snapshot {
     struct pg_pool pool;
     struct pg_config_file file;
     bool handled;                     /* it was put in force, or its errors were logged */
+    bool is_saved;                    /* as the last good version, or that has failed */
     bool wait_logged, unknown_logged; /* what the log has said of its accounts */
 };
 

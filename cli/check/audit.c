@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "base/pairs_codec.h"
+#include "core/node_report.h"
 #include "os/worker.h"
 
 #define SHORTEST_WAIT_MS (2 * PG_SECOND)

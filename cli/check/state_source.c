@@ -77,8 +77,8 @@ void pg_audit_state(struct pg_audit *audit)
             continue;
         if (!config->claim_dir)
             pg_audit_find(audit, PG_FAULT_CLAIM_DIR_UNSET,
-                          "%s: profile \"%s\" has State= but there is no ClaimDir, so two launches "
-                          "that both see Locked can both start",
+                          "%s: profile \"%s\" has State= but there is no ClaimDir, so slurmctld "
+                          "decides its locks, and none can be taken while that is down",
                           profile->place, profile->name);
         probe_once(audit, profile, &asked);
     }

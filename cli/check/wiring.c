@@ -1,11 +1,49 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Do slurm.conf and plugstack.conf ask for the plugins, and in the right way? */
+#include <ctype.h>
+#include <string.h>
+
+#include "base/path.h"
 #include "base/text.h"
 #include "cli/check/audit.h"
+#include "os/file.h"
+
+#define LARGEST_SCRIPT (16 * PG_MIB)
 
 static bool is_ours(const char *name)
 {
     return pg_equal(name, "pilotguard") || pg_equal(name, "job_submit/pilotguard");
+}
+
+/* The script without its line comments and its white space. */
+static const char *condense(struct pg_pool *pool, const char *script)
+{
+    struct pg_text text = {.pool = pool};
+    for (const char *at = script; *at; at += pg_after(at, "--") ? strcspn(at, "\n") : 1)
+        if (!isspace((unsigned char)*at) && !pg_after(at, "--"))
+            pg_text_add_char(&text, *at);
+    return pg_text_string(&text);
+}
+
+/* It does if it only returns success, or if it looks for the word as the remedy does. */
+static bool lets_verdicts_pass(const char *condensed)
+{
+    const char *function = strstr(condensed, "slurm_job_modify");
+    const char *body = function ? strchr(function, ')') : NULL;
+    return pg_after(body, ")returnslurm.SUCCESSend") || pg_after(body, ")return0end") ||
+           strstr(condensed, ":find(\"pilotguard\")") || strstr(condensed, ":find('pilotguard')");
+}
+
+static void check_job_submit_lua(struct pg_audit *audit, const void *path)
+{
+    struct pg_file file;
+    struct pg_error ignored;
+    if (pg_file_read(audit->pool, path, LARGEST_SCRIPT, &file, &ignored) &&
+        !lets_verdicts_pass(condense(audit->pool, file.bytes)))
+        pg_audit_find(audit, PG_FAULT_SUBMIT_LUA,
+                      "slurm_job_modify in %s sees each of the nodes' verdicts as an update from "
+                      "root; if it refuses one, the pilot's tag is not written",
+                      (const char *)path);
 }
 
 static void check_job_submit(struct pg_audit *audit)
@@ -23,6 +61,11 @@ static void check_job_submit(struct pg_audit *audit)
                       "JobSubmitPlugins in %s has %s after pilotguard, where it can change a job "
                       "unseen, or undo no-requeue and the tag",
                       audit->slurm_conf_path, names.items[end]);
+    if (end && (pg_strings_have(names, "lua") || pg_strings_have(names, "job_submit/lua"))) {
+        const char *path = pg_path_join(
+            audit->pool, pg_path_folder(audit->pool, audit->slurm_conf_path), "job_submit.lua");
+        pg_audit_in_worker(audit, path, check_job_submit_lua, path);
+    }
 }
 
 static void check_spank_line(struct pg_audit *audit, const struct pg_plugstack_line *line)

@@ -3,8 +3,9 @@
 groups:
   - name: pilotguard
     rules:
+      # A standby controller saves nothing, so the freshest of a cluster's controllers counts.
       - alert: PilotguardSilent
-        expr: time() - pilotguard_controller_timestamp_seconds > 300
+        expr: time() - max without (instance) (pilotguard_controller_timestamp_seconds) > 300
         for: 5m
         labels:
           severity: warning

@@ -17,6 +17,7 @@ struct version {
     struct pg_pool pool;
     struct pg_load load;
     const char *data_dir;
+    bool is_saved;         /* as the last good version, or that has failed */
     struct pg_error error; /* why it did not load */
 };
 
@@ -128,14 +129,21 @@ static void accept_draft(struct pg_pool *scratch, struct pg_supervisor *supervis
     supervisor->setup.log(
         is_reload ? PG_LOG_INFO : PG_LOG_VERBOSE,
         pg_format(scratch, "loaded the policy %s", pg_printable(scratch, version->load.path)));
+}
 
+static void save_last_good(struct pg_pool *scratch, const struct pg_supervisor *supervisor)
+{
+    const struct pg_supervisor_setup *setup = &supervisor->setup;
+    struct version *version = supervisor->in_force;
+    if (!version || version->is_saved || !setup->keep_last_good ||
+        (setup->is_standby && setup->is_standby()))
+        return;
+    version->is_saved = true;
     struct pg_error error;
-    if (supervisor->setup.keep_last_good &&
-        !pg_fileset_save(scratch, version->load.fileset, version->data_dir, version->load.path,
+    if (!pg_fileset_save(scratch, version->load.fileset, version->data_dir, version->load.path,
                          &error))
-        supervisor->setup.log(
-            PG_LOG_VERBOSE,
-            pg_format(scratch, "the policy has no last good copy: %s", error.message));
+        setup->log(PG_LOG_VERBOSE,
+                   pg_format(scratch, "the policy has no last good copy: %s", error.message));
 }
 
 static void restore_last_good(struct pg_pool *scratch, struct pg_supervisor *supervisor)
@@ -238,6 +246,7 @@ static void maintain(struct pg_pool *scratch, void *context)
     replace_dead_workers(scratch, supervisor);
     if (supervisor->config->policy && is_due_for_loading(scratch, supervisor))
         try_disk(scratch, supervisor);
+    save_last_good(scratch, supervisor);
 }
 
 void pg_supervisor_maintain(struct pg_supervisor *supervisor, const struct pg_config *config)

@@ -13,6 +13,7 @@ struct pg_supervisor_setup {
      * Otherwise a broken policy fails every call with its error.
      */
     bool keep_last_good;
+    bool (*is_standby)(void); /* while true, saving is put off; or NULL */
 };
 
 /* NULL without memory. */

@@ -84,6 +84,11 @@ time_t pg_daemon_control_since(void)
     return pg_deadline_left_ms(hook_shows_control_until) ? last + !last : 0;
 }
 
+bool pg_daemon_is_standby(void)
+{
+    return &backup_inx && backup_inx != 0 && !pg_daemon_control_since();
+}
+
 void pg_daemon_note_hook(void)
 {
     if (!read_control_time())

@@ -26,6 +26,8 @@ const char *pg_daemon_spool_dir(struct pg_pool *pool);
 
 /* In slurmctld, from any thread: when it last took control. 0 while it is a standby. */
 time_t pg_daemon_control_since(void);
+/* Unlike a primary that is still starting, a backup without control writes no file at all. */
+bool pg_daemon_is_standby(void);
 /* Every hook calls this, since a standby runs none. */
 void pg_daemon_note_hook(void);
 

@@ -6,7 +6,8 @@ tests:
   - name: a healthy site
     interval: 1m
     input_series:
-      - {series: pilotguard_controller_timestamp_seconds, values: 0+60x40}
+      - {series: 'pilotguard_controller_timestamp_seconds{instance="primary"}', values: 0+60x40}
+      - {series: 'pilotguard_controller_timestamp_seconds{instance="standby"}', values: 0x40}
       - {series: 'pilotguard_decisions_total{profile="p",event="launch",outcome="allowed",reason="none"}', values: 0+10x40}
       - {series: 'pilotguard_decisions_total{profile="p",event="launch",outcome="refused",reason="token-missing"}', values: 0+1x40}
       - {series: 'pilotguard_decisions_total{profile="q",event="launch",outcome="would-refuse",reason="token-missing"}', values: 0+9x40}

@@ -197,6 +197,19 @@ END
     assert_lacks "$REPORT" tokenofthetests
 }
 
+@test "a job_submit.lua whose slurm_job_modify has rules is told how to let verdicts pass" {
+    guard_on lua,pilotguard
+    script=$CLUSTER/etc/job_submit.lua
+    printf '%s\r\n' 'function slurm_job_modify(a, b, c, d) -- no rules' $'\treturn slurm.SUCCESS' end >"$script"
+    finds ""
+    printf '%s\n' '-- comment:find("pilotguard")' 'function slurm_job_modify(job)' \
+        'if not job.account then return slurm.ERROR end return slurm.SUCCESS end' >"$script"
+    finds warning:job-submit-lua
+    assert_contains "$SAID" 'comment:find("pilotguard") then return slurm.SUCCESS end'
+    sed -i 's/^-- //' "$script"
+    finds ""
+}
+
 @test "JobSubmitPlugins must end with pilotguard, wherever it is set" {
     guard_off
     finds "error:job-submit-unlisted error:spank-unlisted"

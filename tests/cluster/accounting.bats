@@ -3,6 +3,7 @@
 # With slurmdbd on MariaDB, and with slurmrestd.
 
 load ../harness/bats
+load ../harness/outage
 
 accounting_start() {
     local folder=$CLUSTER/database
@@ -36,6 +37,7 @@ setup_file() {
     guard_on
     guard_conf <<<"Profile=gateway MatchName=pilot-{site}-* Token=$WORK/{site}/idtoken"
     mint_token "$WORK/good/idtoken"
+    add_gate
     munge_start
     accounting_start
     cluster_start
@@ -69,6 +71,30 @@ rest() {
         ends+="$(job_field "$job" ExitCode) "
     done
     assert_equal "$ends" "0:0 78:0 "
+}
+
+# Up to 24.05 they are, from when slurmctld asks slurmdbd for the job's index.
+updates_are_refused() {
+    ! scontrol update JobId="$1" Comment=probe
+}
+
+@test "while slurmdbd is frozen pilots are still judged, and each verdict gets into its tag and counts once" {
+    wait_until counted_are 1 1
+    close_gate
+    daemon_signal slurmdbd STOP
+    good=$(submit -J pilot-good-2 --wrap 'echo script ran')
+    bad=$(submit -J pilot-frozen-2 --wrap 'echo script ran')
+    wait_until launches_wait 2
+    slurm_at_least 24.11 || wait_until updates_are_refused "$bad"
+    open_gate
+    wait_until grep -q "script ran" "$WORK/slurm-$good.out"
+    wait_until journal_has 1 ".job_id == $bad and .failures == 1"
+    daemon_signal slurmdbd CONT
+    wait_until queue_is_empty
+    assert_contains "$(job_comment "$good")" launch=started
+    assert_contains "$(job_comment "$bad")" launch=refused,reason=token-missing
+    wait_until outbox_is_empty
+    wait_until counted_are 2 2
 }
 
 @test "sacct keeps the tag, and the owner's why works from it after the job has left the queue" {

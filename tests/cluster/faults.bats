@@ -3,6 +3,7 @@
 # shellcheck disable=SC2030,SC2031 # a test shares its job with the functions that it calls
 
 load ../harness/bats
+load ../harness/dead_mount
 
 setup() {
     cluster_create 1
@@ -20,21 +21,6 @@ END
 teardown() {
     report_on_failure
     cluster_stop
-}
-
-# A FUSE mount that nobody serves stands in for a dead NFS server.
-mount_dead() {
-    mkdir "$1"
-    # shellcheck disable=SC2016 # the inner shell expands it
-    daemon_start fuse sh -c 'exec 9<>/dev/fuse
-        mount -i -t fuse -o fd=9,rootmode=40000,user_id=0,group_id=0,allow_other dead "$0"
-        exec sleep infinity' "$1"
-    wait_until grep -qF " $1 " /proc/mounts
-}
-
-unmount_dead() {
-    daemon_crash fuse
-    umount -lc "$1"
 }
 
 @test "a hung mount ends in a refusal, with nothing left completing" {
@@ -98,6 +84,38 @@ END
     unmount_dead "$WORK/dead"
     log_has slurmctld "still reading the configuration"
     [[ -e $WORK/slurm-$job.out ]]
+}
+
+@test "an ordinary srun starts although pilotguard.conf is on a hung mount, and a pilot is refused" {
+    need_root
+    mount_dead "$WORK/dead"
+    sed -i "s|\$| config=$WORK/dead/pilotguard.conf|" "$CLUSTER/etc/plugstack.conf"
+    cluster_start
+    run as_user timeout 30 srun -Q echo script ran
+    ordinary="$status $output"
+    run as_user timeout 50 srun -Q -J pilot-good echo script ran
+    unmount_dead "$WORK/dead"
+    assert_equal "$ordinary" "0 script ran"
+    assert_matches "$status $output" "^75 .*pilotguard: check-timeout: pilotguard-launch could not judge"
+}
+
+@test "an ordinary srun starts although the name service is stuck" {
+    need_root
+    echo 'Profile=bobs MatchGroup=bob Token=""' >>"$GUARD_CONF"
+    cc -shared -fPIC -D_GNU_SOURCE -DHANG_FILE="\"$CLUSTER/hang\"" -o "$CLUSTER/hung_names.so" \
+        "$BATS_TEST_DIRNAME/hung_names.c"
+    # A worker inherits no environment, so a script in its place preloads the library.
+    worker=$PREFIX/libexec/pilotguard/pilotguard-launch
+    cp "$worker" "$CLUSTER/worker"
+    printf '#!/bin/sh\nLD_PRELOAD=%s exec %s\n' "$CLUSTER/hung_names.so" "$CLUSTER/worker" |
+        install /dev/stdin "$CLUSTER/preloading"
+    cluster_start
+    : >"$CLUSTER/hang"
+    mount --bind "$CLUSTER/preloading" "$worker"
+    run as_user timeout 30 srun -Q echo script ran
+    umount "$worker"
+    assert_equal "$status $output" "0 script ran"
+    assert_contains "$(cat "$CLUSTER/hang")" hung
 }
 
 launch_without_controller() {
