@@ -176,5 +176,7 @@ bool pg_descriptor_identify(struct pg_pool *pool, void *record, const char *name
     *value = copying.text;
     *job_id = job.job_id;
     free_copy(copy);
-    return copied;
+    if (!copied)
+        pg_pool_run_out(pool);
+    return true;
 }

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # JobSubmitPlugins=lua,pilotguard: the site's slurm_job_modify sees every verdict first.
+# shellcheck disable=SC2030,SC2031 # a test shares its job with the functions that it calls
 load ../harness/bats
 load ../harness/outage
 
