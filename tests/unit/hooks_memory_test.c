@@ -308,6 +308,22 @@ TEST(an_update_never_turns_requeue_on)
     sweep((struct request){.is_update = true, USER, prepare_requeue, check_rejected});
 }
 
+static void prepare_comment(job_desc_msg_t *descriptor)
+{
+    descriptor->comment = slurm_xstrdup("mine");
+}
+
+static void check_judged(const job_desc_msg_t *descriptor, int result)
+{
+    assert_int_equal(result, SLURM_SUCCESS);
+    assert_string_equal(descriptor->comment, "judged");
+}
+
+TEST(an_update_never_escapes_the_policy)
+{
+    sweep((struct request){.is_update = true, USER, prepare_comment, check_judged});
+}
+
 /* Each is of another job, so that the controller has not heard it before. */
 static void prepare_report(job_desc_msg_t *descriptor)
 {
@@ -363,5 +379,6 @@ RUN(CASE(a_pilot_is_guarded_and_edited_in_full_or_asked_to_try_again),
     CASE(a_pilot_that_only_the_policy_recognises_never_passes_as_an_ordinary_job),
     CASE(a_banned_pilot_is_never_accepted), CASE(a_pilot_whose_policy_fails_is_still_guarded),
     CASE(an_ordinary_job_is_left_alone), CASE(the_components_after_an_accepted_leader_are_guarded),
-    CASE(an_update_never_turns_requeue_on), CASE(a_nodes_report_is_taken_or_can_be_sent_again),
+    CASE(an_update_never_turns_requeue_on), CASE(an_update_never_escapes_the_policy),
+    CASE(a_nodes_report_is_taken_or_can_be_sent_again),
     CASE(a_supervisor_that_ran_out_of_memory_loads_the_policy_in_its_next_round))
