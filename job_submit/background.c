@@ -10,13 +10,16 @@
 #include "slurm/daemon.h"
 
 #define ROUND_INTERVAL_MS 100
+#define FIRST_ROUND_INTERVAL_MS 5 /* while slurmctld waits for the first */
 #define LONGEST_START_MS (5 * PG_SECOND)
 #define LONGEST_STOP_MS (2 * PG_SECOND)
 
-/* Two threads, so that workers are replaced while the configuration's mount or a look-up hangs. */
+/* One each for the configuration, the policy and the workers, so that a hang stops no other. */
+#define THREADS 3
+
 struct background {
-    pthread_t config_thread, policy_thread;
-    bool has_config_thread, has_policy_thread;
+    pthread_t threads[THREADS];
+    size_t thread_count;
     atomic_bool started, stopping, config_is_broken;
     struct pg_pool pool;
     struct pg_reload reload;
@@ -29,10 +32,8 @@ static struct background *running;
 static void reload_config(struct pg_pool *scratch, void *context)
 {
     struct background *background = context;
-    bool published = pg_reload_poll(scratch, &background->reload);
+    pg_reload_poll(scratch, &background->reload);
     background->config_is_broken = pg_reload_is_broken(&background->reload);
-    if (published)
-        pg_supervisor_wake(background->supervisor);
 }
 
 static void *run_config_thread(void *context)
@@ -47,10 +48,10 @@ static void *run_config_thread(void *context)
     return NULL;
 }
 
-static void maintain_policy(struct background *background, const struct pg_config *config)
+static void load_policy(struct background *background, const struct pg_config *config)
 {
     struct pg_pool scratch = {0};
-    pg_supervisor_maintain(background->supervisor, config);
+    pg_supervisor_load(background->supervisor, config);
     struct pg_policy_status policy = pg_supervisor_status(background->supervisor, &scratch);
     if (background->recorder)
         pg_recorder_configure(background->recorder, config, background->config_is_broken, &policy);
@@ -63,10 +64,21 @@ static void *run_policy_thread(void *context)
     while (!background->stopping) {
         struct pg_live_config *live = pg_live_config_acquire();
         if (live) {
-            maintain_policy(background, live->config);
+            load_policy(background, live->config);
             background->started = true;
         }
         pg_live_config_release(live);
+        pg_deadline_pause(PG_NEVER,
+                          background->started ? ROUND_INTERVAL_MS : FIRST_ROUND_INTERVAL_MS);
+    }
+    return NULL;
+}
+
+static void *run_worker_thread(void *context)
+{
+    struct background *background = context;
+    while (!background->stopping) {
+        pg_supervisor_replace_workers(background->supervisor);
         pg_supervisor_sleep(background->supervisor, ROUND_INTERVAL_MS);
     }
     return NULL;
@@ -88,12 +100,13 @@ static void create_services(struct pg_pool *pool, void *context)
 
 static bool start_threads(struct background *background)
 {
-    background->has_policy_thread =
-        pg_thread_start(&background->policy_thread, run_policy_thread, background);
-    background->has_config_thread =
-        background->has_policy_thread &&
-        pg_thread_start(&background->config_thread, run_config_thread, background);
-    return background->has_config_thread;
+    static void *(*const bodies[THREADS])(void *) = {run_config_thread, run_policy_thread,
+                                                     run_worker_thread};
+    size_t *count = &background->thread_count;
+    while (*count < THREADS &&
+           pg_thread_start(&background->threads[*count], bodies[*count], background))
+        ++*count;
+    return *count == THREADS;
 }
 
 /* False if one does not end. It is then left behind, with all that it uses. */
@@ -102,12 +115,8 @@ static bool stop_threads(struct background *background)
     pg_deadline deadline = pg_deadline_in(LONGEST_STOP_MS);
     bool ended = true;
     background->stopping = true;
-    if (background->has_policy_thread) {
-        pg_supervisor_wake(background->supervisor);
-        ended = pg_thread_join(background->policy_thread, LONGEST_STOP_MS);
-    }
-    if (background->has_config_thread)
-        ended &= pg_thread_join(background->config_thread, pg_deadline_left_ms(deadline));
+    for (size_t i = 0; i < background->thread_count; i++)
+        ended &= pg_thread_join(background->threads[i], pg_deadline_left_ms(deadline));
     return ended;
 }
 

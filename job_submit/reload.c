@@ -151,13 +151,12 @@ static void save_last_good(struct pg_pool *scratch, struct pg_reload_snapshot *s
             pg_format(scratch, "no last good version will survive a restart: %s", error.message));
 }
 
-/* True if it put the latest files in force. */
-static bool handle_latest(struct pg_pool *scratch, struct pg_reload *reload)
+static void handle_latest(struct pg_pool *scratch, struct pg_reload *reload)
 {
     struct pg_reload_snapshot *latest = reload->latest;
     bool is_wanted = !reload->in_force || !latest->file.errors.count;
     if (is_wanted && !(may_publish_latest(scratch, reload) && publish(scratch, reload, latest)))
-        return false;
+        return;
     latest->handled = true;
     save_last_good(scratch, reload->in_force);
     if (latest->file.errors.count)
@@ -165,37 +164,37 @@ static bool handle_latest(struct pg_pool *scratch, struct pg_reload *reload)
     else
         pg_daemon_log(PG_LOG_INFO, pg_format(scratch, "loaded %s, mode %s", reload->path,
                                              pg_mode_name(latest->file.config->mode)));
-    return is_wanted;
 }
 
-/* True if it put the same files in force again, with newer ids. */
-static bool refresh_accounts(struct pg_pool *scratch, struct pg_reload *reload)
+/* Puts the same files in force again, if their accounts have newer ids. */
+static void refresh_accounts(struct pg_pool *scratch, struct pg_reload *reload)
 {
     if (!reload->in_force)
-        return false;
+        return;
     if (!pg_deadline_left_ms(reload->next_lookup))
         start_lookup(reload, reload->in_force, 0);
-    return reload->accounts_changed && publish(scratch, reload, reload->in_force);
+    if (reload->accounts_changed)
+        publish(scratch, reload, reload->in_force);
 }
 
-bool pg_reload_poll(struct pg_pool *scratch, struct pg_reload *reload)
+void pg_reload_poll(struct pg_pool *scratch, struct pg_reload *reload)
 {
     if (pg_deadline_left_ms(reload->next_check))
-        return false;
+        return;
     bool changed = !reload->latest || pg_fileset_changed(scratch, reload->latest->file.on_disk);
     reload->next_check = pg_deadline_in(changed ? SETTLING_TIME_MS : CHECK_INTERVAL_MS);
     if (changed)
         take_snapshot(reload);
     if (!reload->latest || (changed && reload->in_force))
-        return false;
+        return;
 
     collect_lookup(reload, 0);
     save_last_good(scratch, reload->in_force);
-    if (!reload->latest->handled && handle_latest(scratch, reload))
-        return true;
+    if (!reload->latest->handled)
+        handle_latest(scratch, reload);
     if (pg_reload_is_broken(reload) && !pg_deadline_left_ms(reload->next_reminder))
         log_errors(reload);
-    return refresh_accounts(scratch, reload);
+    refresh_accounts(scratch, reload);
 }
 
 bool pg_reload_is_broken(const struct pg_reload *reload)

@@ -28,11 +28,8 @@ struct pg_reload {
     pg_deadline next_check, next_lookup, next_reminder;
 };
 
-/*
- * Does whatever is due, and returns true if that put a configuration in force. The first call
- * always does, memory permitting.
- */
-bool pg_reload_poll(struct pg_pool *scratch, struct pg_reload *reload);
+/* Does whatever is due. The first call always puts a configuration in force, memory permitting. */
+void pg_reload_poll(struct pg_pool *scratch, struct pg_reload *reload);
 
 /* Do the files on disk have errors? */
 bool pg_reload_is_broken(const struct pg_reload *reload);

@@ -267,7 +267,7 @@ static void explain(struct pg_cli *cli)
         pg_cli_fail(cli, "out of memory");
         return;
     }
-    pg_supervisor_maintain(supervisor, explanation.config);
+    pg_supervisor_load(supervisor, explanation.config);
     explanation.policy = pg_supervisor_policy(supervisor);
     run_engines(&explanation);
     pg_supervisor_destroy(supervisor);

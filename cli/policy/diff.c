@@ -42,7 +42,7 @@ static bool open_side(struct pg_cli *cli, struct side *side, const struct pg_con
         &(struct pg_supervisor_setup){.trust.anyone = true, .log = log_errors});
     if (!side->supervisor)
         return pg_cli_fail(cli, "out of memory");
-    pg_supervisor_maintain(side->supervisor, &side->config);
+    pg_supervisor_load(side->supervisor, &side->config);
     const char *error = pg_supervisor_status(side->supervisor, cli->pool).error;
     return !error || pg_cli_fail(cli, "%s", error);
 }
@@ -54,7 +54,7 @@ static struct pg_decision decide(struct pg_pool *pool, struct side *side, struct
     uint64_t failures = pg_supervisor_status(side->supervisor, pool).failures;
     struct pg_decision decision = pg_decide_submit(pool, &request);
     if (pg_supervisor_status(side->supervisor, pool).failures != failures)
-        pg_supervisor_maintain(side->supervisor, &side->config);
+        pg_supervisor_replace_workers(side->supervisor);
     return decision;
 }
 

@@ -24,10 +24,17 @@ struct version {
 struct pg_supervisor {
     struct pg_dispatch dispatch;
     struct pg_supervisor_setup setup;
-    const struct pg_config *config; /* only during pg_supervisor_maintain */
+
+    /* Held to replace workers, and to change these. It is never held while a file is read. */
+    pthread_mutex_t lock;
     struct version *in_force;
-    struct version *broken; /* what is on disk, if that did not load */
-    pg_deadline retry_at, restart_at;
+    pg_deadline restart_at;
+    struct pg_dispatch_worker *replacement; /* while it is starting */
+
+    /* The rest belongs to the thread that loads. */
+    const struct pg_config *config; /* only during pg_supervisor_load */
+    struct version *broken;         /* what is on disk, if that did not load */
+    pg_deadline retry_at;
 
     /* Held here while they are being tried, so that running out of memory loses neither. */
     struct version *draft;
@@ -77,47 +84,57 @@ static struct version *begin_draft(struct pg_pool *scratch, struct pg_supervisor
     return draft;
 }
 
-static void retire_candidate(struct pg_supervisor *supervisor)
+static void retire(struct pg_supervisor *supervisor, struct pg_dispatch_worker **worker)
 {
-    if (supervisor->candidate)
-        pg_dispatch_retire(&supervisor->dispatch, supervisor->candidate);
-    supervisor->candidate = NULL;
+    if (*worker)
+        pg_dispatch_retire(&supervisor->dispatch, *worker);
+    *worker = NULL;
 }
 
-static void note_worker_versions(struct pg_pool *scratch, struct pg_supervisor *supervisor)
+static void note_worker_versions(struct pg_pool *scratch, struct pg_supervisor *supervisor,
+                                 struct pg_policy_versions theirs)
 {
     struct pg_policy_versions own = pg_policy_versions_own();
-    struct pg_policy_versions theirs = supervisor->candidate->client.versions;
     /* Where they do not overlap, the load has failed with this line as its error. */
     if (theirs.newest && pg_dispatch_set_installed(&supervisor->dispatch, theirs) &&
         theirs.newest != own.newest && pg_policy_versions_overlap(own, theirs))
         supervisor->setup.log(PG_LOG_ERROR, pg_policy_versions_mismatch(scratch, own, theirs));
 }
 
+static bool start_worker(struct pg_pool *scratch, struct pg_supervisor *supervisor,
+                         const struct pg_load *load, struct pg_dispatch_worker **worker,
+                         struct pg_error *error)
+{
+    retire(supervisor, worker);
+    *worker = calloc(1, sizeof **worker);
+    if (!*worker)
+        return pg_fail_errno(scratch, error, "cannot load %s", load->path);
+    pg_pairs reply;
+    bool loaded = pg_policy_client_load(scratch, &(*worker)->client, load, &reply, error);
+    note_worker_versions(scratch, supervisor, (*worker)->client.versions);
+    return loaded;
+}
+
 static bool start_candidate(struct pg_pool *scratch, struct pg_supervisor *supervisor,
                             struct version *version, struct pg_error *error)
 {
-    retire_candidate(supervisor);
-    supervisor->candidate = calloc(1, sizeof *supervisor->candidate);
-    if (!supervisor->candidate)
-        return pg_fail_errno(scratch, error, "cannot load %s", version->load.path);
-    pg_pairs reply;
-    bool loaded = pg_policy_client_load(scratch, &supervisor->candidate->client, &version->load,
-                                        &reply, error);
+    bool loaded = start_worker(scratch, supervisor, &version->load, &supervisor->candidate, error);
     /* Later workers get the same text, and do not repeat what the first one logged. */
     version->load.fileset->sealed = true;
     version->load.log = NULL;
-    note_worker_versions(scratch, supervisor);
     return loaded;
 }
 
 static void put_in_force(struct pg_supervisor *supervisor)
 {
+    pthread_mutex_lock(&supervisor->lock);
     promote_draft(supervisor, &supervisor->in_force);
     pg_dispatch_replace(&supervisor->dispatch, supervisor->candidate,
                         pg_fileset_hash(supervisor->in_force->load.fileset));
     supervisor->candidate = NULL;
     supervisor->restart_at = 0;
+    pthread_mutex_unlock(&supervisor->lock);
+    pg_dispatch_wake(&supervisor->dispatch); /* for the spare */
 }
 
 static void accept_draft(struct pg_pool *scratch, struct pg_supervisor *supervisor)
@@ -213,13 +230,15 @@ static bool is_due_for_loading(struct pg_pool *scratch, const struct pg_supervis
            pg_fileset_changed(scratch, last->load.fileset);
 }
 
-static void replace_dead_workers(struct pg_pool *scratch, struct pg_supervisor *supervisor)
+static void replace_dead_workers(struct pg_pool *scratch, void *context)
 {
+    struct pg_supervisor *supervisor = context;
     size_t living = pg_dispatch_reap(&supervisor->dispatch);
     if (!supervisor->in_force || pg_deadline_left_ms(supervisor->restart_at) > 0)
         return;
     for (struct pg_error error; living < WORKERS; living++) {
-        if (!start_candidate(scratch, supervisor, supervisor->in_force, &error)) {
+        if (!start_worker(scratch, supervisor, &supervisor->in_force->load,
+                          &supervisor->replacement, &error)) {
             if (!supervisor->restart_at)
                 supervisor->setup.log(PG_LOG_ERROR,
                                       pg_format(scratch,
@@ -228,37 +247,48 @@ static void replace_dead_workers(struct pg_pool *scratch, struct pg_supervisor *
             supervisor->restart_at = pg_deadline_in(RESTART_PAUSE_MS);
             return;
         }
-        pg_dispatch_add(&supervisor->dispatch, supervisor->candidate);
-        supervisor->candidate = NULL;
+        pg_dispatch_add(&supervisor->dispatch, supervisor->replacement);
+        supervisor->replacement = NULL;
         supervisor->restart_at = 0;
     }
 }
 
-static void maintain(struct pg_pool *scratch, void *context)
+void pg_supervisor_replace_workers(struct pg_supervisor *supervisor)
+{
+    struct pg_pool scratch = {.limit = SCRATCH_LIMIT_BYTES};
+    pthread_mutex_lock(&supervisor->lock);
+    pg_pool_try(&scratch, replace_dead_workers, supervisor);
+    retire(supervisor, &supervisor->replacement);
+    pthread_mutex_unlock(&supervisor->lock);
+    pg_pool_clear(&scratch);
+}
+
+static void load(struct pg_pool *scratch, void *context)
 {
     struct pg_supervisor *supervisor = context;
     pg_orphans_reap(scratch, "pilotguard-policy");
     if (!supervisor->config->policy && (supervisor->in_force || supervisor->broken)) {
+        pthread_mutex_lock(&supervisor->lock);
         pg_dispatch_replace(&supervisor->dispatch, NULL, 0);
         replace_version(&supervisor->in_force, NULL);
+        pthread_mutex_unlock(&supervisor->lock);
         forget_broken(supervisor);
     }
-    replace_dead_workers(scratch, supervisor);
     if (supervisor->config->policy && is_due_for_loading(scratch, supervisor))
         try_disk(scratch, supervisor);
     save_last_good(scratch, supervisor);
 }
 
-void pg_supervisor_maintain(struct pg_supervisor *supervisor, const struct pg_config *config)
+void pg_supervisor_load(struct pg_supervisor *supervisor, const struct pg_config *config)
 {
     struct pg_pool scratch = {.limit = SCRATCH_LIMIT_BYTES};
     supervisor->config = config;
     supervisor->dispatch.timeout = config->policy_timeout;
-    if (!pg_pool_try(&scratch, maintain, supervisor))
+    if (!pg_pool_try(&scratch, load, supervisor))
         pg_dispatch_set_error(&supervisor->dispatch, "there is no memory to load the policy");
     else if (!supervisor->broken)
         pg_dispatch_set_error(&supervisor->dispatch, NULL);
-    retire_candidate(supervisor);
+    retire(supervisor, &supervisor->candidate);
     replace_version(&supervisor->draft, NULL);
     supervisor->config = NULL;
     pg_pool_clear(&scratch);
@@ -269,17 +299,13 @@ void pg_supervisor_sleep(struct pg_supervisor *supervisor, pg_millis longest)
     pg_dispatch_sleep(&supervisor->dispatch, pg_deadline_in(longest));
 }
 
-void pg_supervisor_wake(struct pg_supervisor *supervisor)
-{
-    pg_dispatch_wake(&supervisor->dispatch);
-}
-
 struct pg_supervisor *pg_supervisor_create(const struct pg_supervisor_setup *setup)
 {
     struct pg_supervisor *supervisor = calloc(1, sizeof *supervisor);
     if (!supervisor)
         return NULL;
     supervisor->setup = *setup;
+    pthread_mutex_init(&supervisor->lock, NULL);
     pg_dispatch_init(&supervisor->dispatch, setup->log, setup->keep_last_good);
     return supervisor;
 }
@@ -291,6 +317,7 @@ void pg_supervisor_destroy(struct pg_supervisor *supervisor)
     pg_dispatch_finish(&supervisor->dispatch);
     replace_version(&supervisor->in_force, NULL);
     replace_version(&supervisor->broken, NULL);
+    pthread_mutex_destroy(&supervisor->lock);
     free(supervisor);
 }
 

@@ -23,19 +23,20 @@ struct pg_supervisor *pg_supervisor_create(const struct pg_supervisor_setup *set
 void pg_supervisor_destroy(struct pg_supervisor *supervisor);
 
 /*
- * Does all the work with files and processes: loads the policy, notices edits of it and of the
- * settings, tries a new version while the old one serves, replaces dead workers and reaps them.
- * From its second call on it keeps a spare worker. One thread calls it, and it may take a second.
- * It keeps no pointer into `config`.
+ * Does all the work with files: loads the policy, notices edits of it and of the settings, and
+ * tries a new version while the old one serves. One thread calls it, and it may take a second, or
+ * hang with a mount. It keeps no pointer into `config`.
  */
-void pg_supervisor_maintain(struct pg_supervisor *supervisor, const struct pg_config *config);
+void pg_supervisor_load(struct pg_supervisor *supervisor, const struct pg_config *config);
+
+/* Reaps dead workers, and starts others so that there is a spare. Another thread may call it. */
+void pg_supervisor_replace_workers(struct pg_supervisor *supervisor);
 
 /*
- * The pause between two calls of pg_supervisor_maintain. It ends early when a call of the policy
- * costs a worker, or when any thread calls pg_supervisor_wake.
+ * The pause between two calls of that. It ends early when a call of the policy
+ * costs a worker, or a new version is put in force.
  */
 void pg_supervisor_sleep(struct pg_supervisor *supervisor, pg_millis longest);
-void pg_supervisor_wake(struct pg_supervisor *supervisor);
 
 /* For any thread. Its calls make no file, network or name-service call in this process. */
 struct pg_policy *pg_supervisor_policy(struct pg_supervisor *supervisor);

@@ -125,7 +125,7 @@ static struct pg_supervisor *start_policy(const struct pg_config *config, struct
     struct pg_supervisor_setup setup = {trust, log_line, .keep_last_good = data_dir_answers};
     struct pg_supervisor *supervisor = config->policy ? pg_supervisor_create(&setup) : NULL;
     if (supervisor)
-        pg_supervisor_maintain(supervisor, config);
+        pg_supervisor_load(supervisor, config);
     return supervisor;
 }
 

@@ -73,8 +73,7 @@ compiles() {
 
 # x.c and x.h are one module.
 @test "no module includes itself through others" {
-    edges=$(includes | sed -E 's/\.[a-z]+( |$)/\1/g' |
-        grep -vxE 'lua/.*')
+    edges=$(includes | sed -E 's/\.[a-z]+( |$)/\1/g')
     assert_contains "$edges" "core/decide core/tag"
     tsort <<<"$edges" >/dev/null
 }

@@ -3,6 +3,7 @@
 # The controller's background work: under a name service that hangs, and when nothing changes.
 
 load ../harness/bats
+load ../harness/dead_mount
 load ../harness/policy
 
 setup() {
@@ -51,6 +52,22 @@ gets_tag() {
     banning_policy_is_in_force
     banning_policy 8 | guard_policy
     wait_until banning_policy_is_in_force 8
+}
+
+@test "while the policy's mount hangs, dead workers are replaced" {
+    need_root
+    mkdir "$CLUSTER/share"
+    mv "$CLUSTER/etc/pilotguard.lua" "$CLUSTER/share"
+    sed -i "s|Policy=$CLUSTER/etc/|Policy=$CLUSTER/share/|" "$GUARD_CONF"
+    munge_start
+    controller_start
+    wait_until policy_workers_are
+    mount_dead "$CLUSTER/share"
+    holds_for 1 banning_policy_is_in_force
+    kill_policy_workers
+    run wait_until -t 20 banning_policy_is_in_force
+    unmount_dead "$CLUSTER/share"
+    assert_equal "$status" 0
 }
 
 @test "while a look-up hangs, only an edit that names a new account waits for it" {

@@ -366,10 +366,10 @@ TEST(a_supervisor_that_ran_out_of_memory_loads_the_policy_in_its_next_round)
         struct pg_supervisor *supervisor = pg_supervisor_create(
             &(struct pg_supervisor_setup){.log = ignore_log, .keep_last_good = true});
         allocations_left = allocations;
-        pg_supervisor_maintain(supervisor, config);
+        pg_supervisor_load(supervisor, config);
         failed = allocations_left < 0;
         allocations_left = -1;
-        pg_supervisor_maintain(supervisor, config);
+        pg_supervisor_load(supervisor, config);
         assert_true(pg_supervisor_status(supervisor, pool).loaded_at);
         pg_supervisor_destroy(supervisor);
     }
