@@ -122,7 +122,8 @@ static void add_health(struct page *page, const struct pg_health *health)
               health->config_broken);
     add_gauge(page, "policy_broken", "1 while the controller cannot use the policy as it is.",
               health->policy_broken);
-    add_gauge(page, "policy_skipped", "1 while the controller skips a hook that keeps failing.",
+    add_gauge(page, "policy_skipped",
+              "1 while the controller skips a hook, for one source or for all.",
               health->policy_skipped);
     if (!health->policy_hash)
         return;
