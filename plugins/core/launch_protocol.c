@@ -12,9 +12,9 @@ static bool note(struct pg_launch_record *record, const struct pg_launch_message
 {
     if (known & flag)
         return false;
-    /* Refusals would only lengthen the hash chains, and a late end must not take the lock back. */
+    /* Refusals would only lengthen the hash chains. Late news must not take the lock back. */
     bool is_start = flag != PG_HEARD_REFUSED;
-    bool takes_lock = is_start && flag != PG_HEARD_ENDED;
+    bool takes_lock = is_start && flag != PG_HEARD_ENDED && !(known & PG_HEARD_GRANTED);
     struct pg_launch_entry entry = {
         .keys = {message->launch, is_start ? message->job : 0, takes_lock ? message->lock : 0},
         .job_id = message->job_id,
@@ -49,7 +49,11 @@ static void hear_launch(struct pg_launch_record *record, const struct pg_launch_
                         unsigned known, struct pg_launch_heard *heard)
 {
     bool has_run = known & (PG_HEARD_STARTED | PG_HEARD_ENDED);
-    if (!message->starts) {
+    if (!message->starts && message->is_shared && known == PG_HEARD_GRANTED) {
+        /* The job's other steps may be running on this grant, so it cannot be given back. */
+        heard->is_news = note(record, message, known | PG_HEARD_STARTED, PG_HEARD_REFUSED);
+        heard->is_outdated = true;
+    } else if (!message->starts) {
         heard->is_news = !has_run && note(record, message, known, PG_HEARD_REFUSED);
         heard->is_outdated =
             has_run || (heard->start.flags && (message->is_shared || !heard->is_news));
