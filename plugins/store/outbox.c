@@ -19,6 +19,18 @@
 #define REPORT_LIFE_S (7 * PG_DAY / PG_SECOND)
 #define START_LIFE_S (30 * PG_DAY / PG_SECOND)
 
+/*
+ * A report's file has its verdict after its name, and is listed so. A launch may change its verdict
+ * while slurmd is sending the earlier one, and slurmd must then remove only what it has sent.
+ */
+static const char *const endings[] = {"-refuses", "-starts", ""};
+
+static const char *path_of(struct pg_pool *pool, const char *folder, const char *name,
+                           size_t ending)
+{
+    return pg_concat(pool, pg_path_join(pool, folder, name), endings[ending]);
+}
+
 const char *pg_outbox_report_name(struct pg_pool *pool, const struct pg_launch_message *message)
 {
     return pg_format(pool, REPORTS "/%016" PRIx64 ".%u", message->launch, message->moment);
@@ -81,10 +93,12 @@ bool pg_outbox_put(struct pg_pool *pool, const char *folder, const char *name, p
         list(pool, folder, REPORTS).count >= PG_OUTBOX_MAX_REPORTS)
         return pg_fail(pool, error, "%s/" REPORTS " is full, with %d reports", folder,
                        PG_OUTBOX_MAX_REPORTS);
+    bool starts = pg_pairs_get_number(report, "starts", 0);
     if (!make_folders(pool, folder, REPORTS, error) ||
-        !pg_file_replace(pool, pg_path_join(pool, folder, name), bytes.bytes, bytes.length, 0600,
+        !pg_file_replace(pool, path_of(pool, folder, name, starts), bytes.bytes, bytes.length, 0600,
                          error))
         return false;
+    unlink(path_of(pool, folder, name, !starts));
     pg_file_sync(pg_path_join(pool, folder, REPORTS));
     return true;
 }
@@ -136,12 +150,16 @@ bool pg_outbox_note_start(struct pg_pool *pool, const char *folder, const char *
 
 bool pg_outbox_has(struct pg_pool *pool, const char *folder, const char *name)
 {
-    return access(pg_path_join(pool, folder, name), F_OK) == 0;
+    for (size_t ending = 0; ending < PG_COUNT(endings); ending++)
+        if (access(path_of(pool, folder, name, ending), F_OK) == 0)
+            return true;
+    return false;
 }
 
 void pg_outbox_remove(struct pg_pool *pool, const char *folder, const char *name)
 {
-    unlink(pg_path_join(pool, folder, name));
+    for (size_t ending = 0; ending < PG_COUNT(endings); ending++)
+        unlink(path_of(pool, folder, name, ending));
 }
 
 static void prune(struct pg_pool *pool, const char *folder, const char *part, time_t before,

@@ -2,8 +2,8 @@
 /*
  * What a node writes down before it acts, in a folder of its own. Any of these may hang.
  *
- *   outbox/LAUNCH.MOMENT   a report that the controller has yet to take
- *   started/JOB.NODE       an empty file: this job has started, and has passed its checks here
+ *   outbox/LAUNCH.MOMENT-VERDICT   a report that the controller has yet to take
+ *   started/JOB.NODE               empty: this job has started, and has passed its checks here
  */
 #ifndef PG_STORE_OUTBOX_H
 #define PG_STORE_OUTBOX_H
@@ -16,17 +16,17 @@
 #define PG_OUTBOX_MAX_REPORTS 1000
 #define PG_OUTBOX_MAX_STARTS 20000
 
-/* The two kinds of name, below the folder. */
+/* The two kinds of name, below the folder. A report's stands for either verdict. */
 const char *pg_outbox_report_name(struct pg_pool *pool, const struct pg_launch_message *message);
 const char *pg_outbox_start_name(struct pg_pool *pool, const struct pg_launch_message *message);
 
 /* Stores or replaces an encoded report, and waits for the disk. Fails if the outbox is full. */
 bool pg_outbox_put(struct pg_pool *pool, const char *folder, const char *name, pg_pairs report,
                    struct pg_error *error);
-/* error->number is 0 if the file is damaged, and ENOTSUP if it is from a later release. */
+/* Takes a listed name. error->number is 0 for damage, and ENOTSUP for a later release's file. */
 bool pg_outbox_read(struct pg_pool *pool, const char *folder, const char *name,
                     struct pg_node_report *report, struct pg_error *error);
-/* The names of the reports that were stored before that time, oldest first. */
+/* The reports that were stored before that time, oldest first. Each name is of one verdict. */
 pg_strings pg_outbox_list(struct pg_pool *pool, const char *folder, time_t before);
 
 /* Notes a start. With `sync`, waits for the disk. */
