@@ -57,10 +57,12 @@ static int read_lines(const char *path, struct pg_launch_record *record, size_t 
     char line[256];
     while (fgets(line, sizeof line, file)) {
         struct pg_launch_entry entry = {0};
+        if (*line == '\n')
+            continue;
         line[strcspn(line, "\n")] = '\0';
-        if (*line && parse_line(line, &entry))
+        if (parse_line(line, &entry))
             pg_launch_record_add(record, &entry);
-        else if (*line)
+        else
             ++*damaged;
     }
     number = ferror(file) ? errno : 0;
