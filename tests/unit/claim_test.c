@@ -177,6 +177,72 @@ TEST(without_a_lock_count_a_claim_lasts_while_its_job_is_queued)
     assert_false(starts(launch_of(101, NONE)));
 }
 
+static struct trial *owned_launch_of(uint32_t job_id, long long lock_count, const char *owner)
+{
+    struct trial *trial = launch_of(job_id, lock_count);
+    trial->launch.claim_owner = owner;
+    return trial;
+}
+
+TEST(a_claim_can_be_taken_again_by_its_owner_alone)
+{
+    fresh_folder();
+    for (long long lock_count = NONE; lock_count <= 1; lock_count++) {
+        assert_true(starts(owned_launch_of(100, lock_count, "mine")));
+        assert_true(starts(owned_launch_of(100, lock_count, "mine")));
+        assert_false(starts(owned_launch_of(100, lock_count, "other")));
+    }
+    assert_true(starts(owned_launch_of(100, 2, "")));
+    assert_false(starts(owned_launch_of(100, 2, "")));
+}
+
+TEST(a_holder_that_slurmctld_cannot_tell_of_leaves_the_state_unknown)
+{
+    fresh_folder();
+    assert_true(starts(launch_of(1, NONE)) && starts(launch_of(1, 1)));
+    struct trial *uncounted = launch_of(2, NONE);
+    struct trial *counted = launch_of(2, 1);
+    controller_is_silent = true;
+    pg_check_claim(&uncounted->check);
+    pg_check_claim(&counted->check);
+    controller_is_silent = false;
+    assert_found(uncounted, "state-unknown", "whether job 1, which claimed work-1, has left");
+    assert_found(counted, "already-claimed", "by job 1");
+    assert_true(starts(launch_of(2, NONE)));
+}
+
+static struct trial *claim_start(const char *start_key, const char *owner, const char *node)
+{
+    struct trial *trial = owned_launch_of(1, NONE, owner);
+    trial->launch.start_key = start_key;
+    trial->launch.node = node;
+    pg_check_start_claim(&trial->check);
+    return trial;
+}
+
+TEST(a_jobs_start_is_claimed_by_one_launch_even_after_the_job_has_left_the_queue)
+{
+    fresh_folder();
+    assert_string_equal(trial_reasons(claim_start("job-a", "first", "c1")), "");
+    assert_string_equal(trial_reasons(claim_start("job-a", "first", "c1")), "");
+    struct trial *second = claim_start("job-a", "second", "c2");
+    assert_found(second, "already-started", "started once, on c1, and must not start again on c2");
+    assert_string_equal(trial_reasons(claim_start("job-b", "third", "c2")), "");
+    assert_int_equal(list_claims().count, 0);
+}
+
+TEST(an_unusable_claim_dir_only_warns_of_a_start_that_it_cannot_claim)
+{
+    folder = scratch_path("absent");
+    struct trial *trial = claim_start("job-a", "first", "c1");
+    assert_found(trial, "record-lost?", "does not exist");
+
+    fresh_folder();
+    scratch_file(pg_path_join(pool, folder, PG_CLAIM_STARTS), "a file in the folder's place");
+    trial = claim_start("job-a", "first", "c1");
+    assert_found(trial, "record-lost?", "no claim can be taken on c1");
+}
+
 TEST(an_unmarked_folder_takes_no_claim)
 {
     folder = pg_path_folder(pool, scratch_file("local/other", ""));
@@ -339,6 +405,10 @@ RUN(CASE(a_lock_starts_once_and_a_new_lock_starts_again),
     CASE(each_source_and_key_has_a_claim_of_its_own_inside_the_folder),
     CASE(the_stored_format_stays_as_released), CASE(a_claim_that_cannot_be_understood_still_holds),
     CASE(without_a_lock_count_a_claim_lasts_while_its_job_is_queued),
+    CASE(a_claim_can_be_taken_again_by_its_owner_alone),
+    CASE(a_holder_that_slurmctld_cannot_tell_of_leaves_the_state_unknown),
+    CASE(a_jobs_start_is_claimed_by_one_launch_even_after_the_job_has_left_the_queue),
+    CASE(an_unusable_claim_dir_only_warns_of_a_start_that_it_cannot_claim),
     CASE(an_unmarked_folder_takes_no_claim),
     CASE(marking_again_keeps_the_id_and_an_open_folder_is_noticed),
     CASE(a_lost_reply_changes_no_outcome),

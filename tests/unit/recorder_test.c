@@ -2,8 +2,11 @@
 /* The recorder with its real thread and files, and a disk that hangs on demand. */
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "cli/history/journal_read.h"
@@ -16,12 +19,13 @@
 
 #define THREADS 4
 #define EACH 500
+#define REFUSALS "decisions\topt-in\tenforce\tlaunch\trefused\ttoken-missing"
 
 static struct pg_recorder *recorder;
 static struct pg_config *config;
-static atomic_bool disk_hangs, writer_is_stuck;
+static atomic_bool disk_hangs, reading_hangs, writer_is_stuck;
 static atomic_int errors_logged;
-static _Atomic time_t in_control_since = 1;
+static _Atomic time_t in_control_since, backup_in_control_since;
 
 /* Takes the place of libc's. */
 int fsync(int fd)
@@ -34,6 +38,14 @@ int fsync(int fd)
     return 0;
 }
 
+/* Likewise. The record of launches is read with it. */
+char *fgets(char *line, int size, FILE *file) /* NOLINT(*-parameter-name) */
+{
+    while (reading_hangs)
+        pg_deadline_pause(PG_NEVER, 5);
+    return fgets_unlocked(line, size, file);
+}
+
 static void count_errors(enum pg_log_level level, const char *line)
 {
     errors_logged += level == PG_LOG_ERROR && *line;
@@ -44,14 +56,31 @@ static time_t control_since(void)
     return in_control_since;
 }
 
-static void start(void)
+static time_t backup_control_since(void)
+{
+    return backup_in_control_since;
+}
+
+static void start_controller(const char *data_dir, time_t (*since)(void))
 {
     config = pg_config_default(pool);
-    config->data_dir = scratch_path("data");
+    config->data_dir = scratch_path(data_dir);
     errors_logged = 0;
-    recorder = pg_recorder_create(
-        &(struct pg_recorder_setup){count_errors, scratch_path("state"), control_since});
+    recorder =
+        pg_recorder_create(&(struct pg_recorder_setup){count_errors, scratch_path("state"), since});
     pg_recorder_configure(recorder, config, false, NULL);
+}
+
+static void start(void)
+{
+    in_control_since = 1;
+    start_controller("data", control_since);
+}
+
+static void start_standby(void)
+{
+    backup_in_control_since = 0;
+    start_controller("backup", backup_control_since);
 }
 
 static struct pg_decision submit(struct pg_pool *scratch, struct pg_job job, bool observe)
@@ -86,6 +115,13 @@ static enum pg_answer answer_to(struct pg_node_report report)
         PG_ANSWER_AGAIN)
         pg_deadline_pause(PG_NEVER, 5);
     return answer;
+}
+
+static enum pg_answer ask_to_start(uint32_t job_id)
+{
+    struct pg_node_report report = report_of(job_id, true);
+    report.message.asks = true;
+    return answer_to(report);
 }
 
 static void fail_pilots(uint32_t count, bool observe)
@@ -183,6 +219,7 @@ TEST(concurrent_submissions_each_get_one_line_and_one_count)
 TEST(a_hung_disk_drops_and_counts_lines_while_back_off_goes_on)
 {
     const uint64_t flood = 30000;
+    writer_is_stuck = false;
     disk_hangs = true;
     start();
     while (!writer_is_stuck)
@@ -216,8 +253,154 @@ TEST(counters_and_back_off_outlive_the_process)
 
     assert_contains(decision.notices.items[0], "waits 1m, because the last 4");
     assert_contains(journal(), "\"delay\":60");
-    assert_int_equal(saved_counter("decisions\topt-in\tenforce\tlaunch\trefused\ttoken-missing"),
-                     4);
+    assert_int_equal(saved_counter(REFUSALS), 4);
+}
+
+TEST(a_standby_writes_nothing)
+{
+    start_standby();
+    pg_recorder_latency(recorder, true, 3000);
+    pg_recorder_destroy(recorder);
+    assert_int_equal(access(scratch_path("backup"), F_OK), -1);
+    assert_int_equal(access(scratch_path("state"), F_OK), -1);
+}
+
+TEST(a_backup_with_its_own_data_dir_takes_over_back_off_counters_and_starts)
+{
+    start_standby();
+    struct pg_recorder *backup = recorder;
+    struct pg_config *backup_config = config;
+    start();
+    assert_int_equal(ask_to_start(100), PG_ANSWER_TAKEN);
+    fail_pilots(3, false);
+    pg_recorder_destroy(recorder);
+
+    recorder = backup;
+    config = backup_config;
+    backup_in_control_since = 2;
+    assert_int_equal(ask_to_start(100), PG_ANSWER_STARTED);
+    fail_pilots(1, false);
+    struct pg_decision decision = submit(pool, pg_job_unset(), false);
+    pg_recorder_destroy(recorder);
+    assert_contains(pg_join(pool, decision.notices, ""), "the last 4");
+    assert_int_equal(saved_counter(REFUSALS), 4);
+}
+
+static void await_saved_refusals(uint64_t count)
+{
+    for (pg_deadline end = pg_deadline_in(PG_MINUTE);
+         access(pg_format(pool, "%s/" PG_STATUS_FILE, config->data_dir), F_OK) < 0 ||
+         saved_counter(REFUSALS) != count;)
+        assert_true(pg_deadline_pause(end, 10));
+}
+
+TEST(a_backup_that_takes_control_again_goes_on_from_what_the_primary_did_meanwhile)
+{
+    start_standby();
+    struct pg_recorder *backup = recorder;
+    struct pg_config *backup_config = config;
+    backup_in_control_since = 1;
+    assert_int_equal(ask_to_start(100), PG_ANSWER_TAKEN);
+    fail_pilots(1, false);
+    await_saved_refusals(1);
+    backup_in_control_since = 0;
+
+    start();
+    assert_int_equal(ask_to_start(101), PG_ANSWER_TAKEN);
+    fail_pilots(3, false);
+    pg_recorder_destroy(recorder);
+
+    recorder = backup;
+    config = backup_config;
+    backup_in_control_since = 3;
+    assert_int_equal(ask_to_start(101), PG_ANSWER_STARTED);
+    assert_int_equal(ask_to_start(100), PG_ANSWER_STARTED);
+    struct pg_decision decision = submit(pool, pg_job_unset(), false);
+    pg_recorder_destroy(recorder);
+    assert_contains(pg_join(pool, decision.notices, ""), "the last 3");
+    assert_int_equal(saved_counter(REFUSALS), 4);
+}
+
+/* Written by that release's own code, at a time so late that nothing in it has expired. */
+static const char first_release_status[] =
+    "format=pilotguard-status 1|saved_at=4000000000|config_broken=0|policy_broken=0|"
+    "policy_skipped=0|policy_hash=0|policy_loaded_at=0|"
+    "counter=3 decisions\topt-in\tenforce\tlaunch\trefused\ttoken-missing|"
+    "counter=1 decisions\topt-in\tenforce\tlaunch\tallowed\tnone|counter=5 dropped|"
+    "counter=6 policy-failures|counter=7 latency\tpilot\t5000|source.id=4737208267997432114|"
+    "source.user_id=1000|source.failures=3|source.delay=30|source.observe=0|"
+    "source.forget_at=4000003630|source.failed_at=4000000000|source.failed_job=3|"
+    "source.succeeded_at=0|source.profile=opt-in|source.captures=|source.reason=token-missing|"
+    "source.node=c1|source.trial=4 622196071078716224 4000000062|"
+    "source.failed_node=622199369613600857|source|";
+
+TEST(the_status_that_the_first_release_left_in_data_dir_is_taken_over_whole)
+{
+    struct pg_error error;
+    char *bytes = pg_copy(pool, first_release_status);
+    for (char *bar; (bar = strrchr(bytes, '|'));)
+        *bar = '\0';
+    assert_true(pg_file_replace(pool, scratch_file("data/" PG_STATUS_FILE, ""), bytes,
+                                strlen(first_release_status), 0640, &error));
+    start();
+    struct pg_decision decision = submit(pool, pg_job_unset(), false);
+    pg_recorder_destroy(recorder);
+    assert_contains(pg_join(pool, decision.notices, ""), "waits 30s, because the last 3");
+
+    struct pg_file file;
+    assert_true(pg_file_read(pool, scratch_path("state/" PG_STATUS_FILE), PG_MIB, &file, &error));
+    pg_strings saved = {0};
+    for (size_t at = 0; at < file.length; at += strlen(file.bytes + at) + 1)
+        PG_PUSH(pool, &saved, file.bytes + at);
+    pg_strings items = pg_split(pool, first_release_status, '|');
+    PG_EACH (item, items)
+        if (!pg_after(*item, "saved_at=") && !pg_strings_have(saved, *item))
+            fail_msg("%s was lost", *item);
+}
+
+TEST(a_state_folder_that_hangs_is_answered_for_from_memory_and_loses_nothing)
+{
+    start();
+    assert_int_equal(ask_to_start(100), PG_ANSWER_TAKEN);
+    pg_recorder_destroy(recorder);
+
+    reading_hangs = disk_hangs = true;
+    start();
+    enum pg_answer first = ask_to_start(101);
+    enum pg_answer second = ask_to_start(101);
+    reading_hangs = disk_hangs = false;
+    pg_recorder_destroy(recorder);
+    assert_int_equal(first, PG_ANSWER_TAKEN);
+    assert_int_equal(second, PG_ANSWER_STARTED);
+
+    start();
+    assert_int_equal(ask_to_start(100), PG_ANSWER_STARTED);
+    assert_int_equal(ask_to_start(101), PG_ANSWER_STARTED);
+    pg_recorder_destroy(recorder);
+}
+
+TEST(a_full_state_folder_refuses_no_pilot_and_gets_the_start_once_there_is_room)
+{
+    struct rlimit before;
+    getrlimit(RLIMIT_FSIZE, &before);
+    signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){0, before.rlim_max});
+    start();
+    enum pg_answer first = ask_to_start(100);
+    /* One complaint is about the status, and one about the record of launches. */
+    for (pg_deadline end = pg_deadline_in(PG_MINUTE); errors_logged < 2;)
+        if (!pg_deadline_pause(end, 10))
+            break;
+    enum pg_answer second = ask_to_start(100);
+    setrlimit(RLIMIT_FSIZE, &before);
+    pg_recorder_destroy(recorder);
+    assert_int_equal(errors_logged, 2);
+    assert_int_equal(first, PG_ANSWER_TAKEN);
+    assert_int_equal(second, PG_ANSWER_STARTED);
+
+    start();
+    assert_int_equal(ask_to_start(100), PG_ANSWER_STARTED);
+    pg_recorder_destroy(recorder);
 }
 
 TEST(a_damaged_status_is_logged_and_replaced)
@@ -277,7 +460,13 @@ TEST(stopping_does_not_wait_for_a_hung_disk)
 RUN(CASE(the_journal_holds_the_job_and_none_of_its_secrets),
     CASE(concurrent_submissions_each_get_one_line_and_one_count),
     CASE(a_hung_disk_drops_and_counts_lines_while_back_off_goes_on),
-    CASE(counters_and_back_off_outlive_the_process), CASE(a_damaged_status_is_logged_and_replaced),
+    CASE(counters_and_back_off_outlive_the_process), CASE(a_standby_writes_nothing),
+    CASE(a_backup_with_its_own_data_dir_takes_over_back_off_counters_and_starts),
+    CASE(a_backup_that_takes_control_again_goes_on_from_what_the_primary_did_meanwhile),
+    CASE(the_status_that_the_first_release_left_in_data_dir_is_taken_over_whole),
+    CASE(a_state_folder_that_hangs_is_answered_for_from_memory_and_loses_nothing),
+    CASE(a_full_state_folder_refuses_no_pilot_and_gets_the_start_once_there_is_room),
+    CASE(a_damaged_status_is_logged_and_replaced),
     CASE(observe_mode_records_the_delay_and_changes_nothing),
     CASE(a_pilot_that_begins_later_anyway_is_left_alone),
     CASE(labels_stay_bounded_however_many_profiles_come_and_go),
