@@ -14,7 +14,6 @@
 
 #define FIRST_POLL_PAUSE_MS 50
 #define LONGEST_POLL_PAUSE_MS (2 * PG_SECOND)
-#define SUSPENDED_POLL_FAILURES 4 /* a suspended job's record is read as often as after so many */
 
 static long long term(const struct pg_guarded_step *guarded, const char *key)
 {
@@ -105,19 +104,18 @@ static bool is_in_doubt(pg_findings findings)
 static bool was_suspended(struct pg_guarded_step *guarded)
 {
     long long before = pg_pairs_get_number(guarded->record, PG_JOB_SUSPEND_TIME, 0);
-    bool suspended = false;
+    unsigned polls = 0;
     if ((!guarded->has_record && guarded->role == PG_ROLE_LAUNCH) ||
         guarded->client.controller_silent || !pg_step_load_record(guarded))
         return false;
     while (pg_pairs_get_number(guarded->record, PG_JOB_IS_SUSPENDED, 0)) {
-        suspended = true;
         expect_judgement(guarded);
-        pg_deadline_pause(PG_NEVER, pg_launch_retry_pause(SUSPENDED_POLL_FAILURES, pg_random()));
+        pg_deadline_pause(PG_NEVER, pg_launch_retry_pause(polls++ / 2, pg_random()));
         pg_step_load_record(guarded);
     }
     guarded->job_has_ended = pg_pairs_get_number(guarded->record, PG_JOB_HAS_ENDED, 0);
     return !guarded->job_has_ended &&
-           (suspended || pg_pairs_get_number(guarded->record, PG_JOB_SUSPEND_TIME, 0) != before);
+           (polls || pg_pairs_get_number(guarded->record, PG_JOB_SUSPEND_TIME, 0) != before);
 }
 
 static bool must_check_again(struct pg_guarded_step *guarded)
