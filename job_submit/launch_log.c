@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "os/clock.h"
 #include "os/thread.h"
 #include "store/launch_file.h"
 
@@ -30,7 +29,7 @@ struct pg_launch_log {
 
     pthread_mutex_t lock; /* guards the rest, and is never held over I/O */
     struct pg_launch_record *record;
-    uint64_t unsaved; /* the number of the first entry that is not in the file */
+    _Atomic uint64_t unsaved; /* the number of the first entry that is not in the file */
 };
 
 /* One task of either thread. */
@@ -122,7 +121,7 @@ static void append_unsaved(struct pg_pool *pool, void *context)
             complain(pool, launches, &error);
             return;
         }
-        launches->unsaved = at; /* only this thread uses it */
+        launches->unsaved = at; /* only this thread changes it */
         eventfd_write(launches->appended, 1);
     }
 }
@@ -179,7 +178,7 @@ static bool stop(struct pg_launch_log *launches, pthread_t thread, int event)
     return pg_thread_join(thread, LONGEST_STOP_MS);
 }
 
-static void release(struct pg_launch_log *launches)
+void pg_launch_log_destroy(struct pg_launch_log *launches)
 {
     pthread_mutex_destroy(&launches->lock);
     close(launches->added);
@@ -206,16 +205,14 @@ struct pg_launch_log *pg_launch_log_create(const char *folder, time_t (*control_
     if (syncs && pg_thread_start(&launches->appender, run_appender, launches))
         return launches;
     if (!syncs || stop(launches, launches->syncer, launches->appended))
-        release(launches);
+        pg_launch_log_destroy(launches);
     return NULL;
 }
 
-bool pg_launch_log_destroy(struct pg_launch_log *launches)
+bool pg_launch_log_stop(struct pg_launch_log *launches)
 {
     bool stopped = stop(launches, launches->appender, launches->added);
     stopped &= stop(launches, launches->syncer, launches->appended);
-    if (stopped)
-        release(launches);
     return stopped;
 }
 
@@ -233,4 +230,14 @@ struct pg_launch_heard pg_launch_log_hear(struct pg_launch_log *launches,
     pthread_mutex_unlock(&launches->lock);
     eventfd_write(launches->added, 1);
     return heard;
+}
+
+void pg_launch_log_await_saved(struct pg_launch_log *launches, pg_deadline deadline)
+{
+    pthread_mutex_lock(&launches->lock);
+    uint64_t end = pg_launch_record_end(launches->record);
+    bool is_saved = first_unsaved(launches) == end;
+    pthread_mutex_unlock(&launches->lock);
+    while (!is_saved && pg_deadline_pause(deadline, 1))
+        is_saved = launches->unsaved >= end;
 }

@@ -8,6 +8,7 @@
 #define PG_JOB_SUBMIT_LAUNCH_LOG_H
 
 #include "core/launch_protocol.h"
+#include "os/clock.h"
 #include "os/log.h"
 
 struct pg_launch_log;
@@ -16,7 +17,9 @@ struct pg_launch_log;
 struct pg_launch_log *pg_launch_log_create(const char *folder, time_t (*control_since)(void),
                                            pg_log_fn *log);
 /* Saves what is new. False if the disk hangs: the threads are then left behind, with `folder`. */
-bool pg_launch_log_destroy(struct pg_launch_log *launches);
+bool pg_launch_log_stop(struct pg_launch_log *launches);
+/* Only for one that has stopped. */
+void pg_launch_log_destroy(struct pg_launch_log *launches);
 
 /* The control_since for which the file has been loaded; 0 if it has not. */
 time_t pg_launch_log_loaded_for(const struct pg_launch_log *launches);
@@ -25,5 +28,8 @@ time_t pg_launch_log_loaded_for(const struct pg_launch_log *launches);
 struct pg_launch_heard pg_launch_log_hear(struct pg_launch_log *launches,
                                           const struct pg_launch_message *message,
                                           enum pg_mode mode, time_t now);
+
+/* Returns once all that has been heard so far is in the file, or at the deadline. */
+void pg_launch_log_await_saved(struct pg_launch_log *launches, pg_deadline deadline);
 
 #endif

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "job_submit/launch_log.h"
 #include "job_submit/recorder_thread.h"
 #include "os/clock.h"
 #include "os/random.h"
@@ -21,7 +20,6 @@
 struct pg_recorder {
     struct pg_recorder_shared shared;
     pthread_t writer;
-    struct pg_launch_log *launches;
     _Atomic pg_deadline loaded_by; /* 0 unless a report has had to wait for the files */
     _Atomic uint64_t next_submission;
     uint64_t dropped_logged;
@@ -42,13 +40,17 @@ struct pg_recorder *pg_recorder_create(const struct pg_recorder_setup *setup)
     recorder->shared.backlog.pool.limit = BACKLOG_BYTES;
     recorder->next_submission = pg_random();
     pthread_mutex_init(&recorder->shared.lock, NULL);
-    recorder->launches =
+    recorder->shared.launches =
         pg_launch_log_create(recorder->shared.state_dir, setup->control_since, setup->log);
-    if (recorder->launches &&
+    if (recorder->shared.launches &&
         pg_thread_start(&recorder->writer, pg_recorder_thread_run, &recorder->shared))
         return recorder;
-    if (!recorder->launches || pg_launch_log_destroy(recorder->launches))
-        free(recorder);
+    if (recorder->shared.launches) {
+        if (!pg_launch_log_stop(recorder->shared.launches))
+            return NULL;
+        pg_launch_log_destroy(recorder->shared.launches);
+    }
+    free(recorder);
     return NULL;
 }
 
@@ -57,13 +59,14 @@ void pg_recorder_destroy(struct pg_recorder *recorder)
     if (!recorder)
         return;
     recorder->shared.stopping = true;
-    bool stopped = pg_launch_log_destroy(recorder->launches);
+    bool stopped = pg_launch_log_stop(recorder->shared.launches);
     if (!pg_thread_join(recorder->writer, LONGEST_WAIT_MS) || !stopped) {
         recorder->shared.log(
             PG_LOG_ERROR,
             "DataDir or StateSaveLocation does not answer; the journal's end may be lost");
         return;
     }
+    pg_launch_log_destroy(recorder->shared.launches);
     pg_pool_clear(&recorder->shared.backlog.pool);
     pthread_mutex_destroy(&recorder->shared.lock);
     free(recorder);
@@ -280,7 +283,7 @@ static struct pg_record describe_report(const struct pg_node_report *report, tim
 static bool is_loading(struct pg_recorder *recorder)
 {
     time_t since = recorder->shared.control_since();
-    if (since && pg_launch_log_loaded_for(recorder->launches) == since &&
+    if (since && pg_launch_log_loaded_for(recorder->shared.launches) == since &&
         recorder->shared.restored_for == since) {
         recorder->loaded_by = 0;
         return false;
@@ -301,7 +304,7 @@ struct pg_launch_heard pg_recorder_report(struct pg_recorder *recorder, struct p
     const char *captures = pg_record_captures(pool, &record);
     const struct pg_profile *profile = pg_config_profile(config, record.profile);
 
-    struct pg_launch_heard heard = pg_launch_log_hear(recorder->launches, &report->message,
+    struct pg_launch_heard heard = pg_launch_log_hear(recorder->shared.launches, &report->message,
                                                       profile ? profile->mode : config->mode, now);
     if (!heard.is_news)
         return heard;

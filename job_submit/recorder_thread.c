@@ -13,6 +13,7 @@
 #define TICK_MS 100
 #define STANDBY_TICK_MS 10 /* so that the status is read as soon as control is taken */
 #define LINES_AT_ONCE 256
+#define LONGEST_WAIT_FOR_RECORD_MS PG_SECOND
 /* The status is saved at once after a decision, and otherwise this often. */
 #define HEARTBEAT_MS (5 * PG_SECOND)
 
@@ -218,6 +219,10 @@ static void adopt(struct writer *writer, const struct pg_recorder_settings *sett
 
 static void write_backlog(struct writer *writer, struct pg_backlog *backlog)
 {
+    /* After a crash, a verdict that the record lacks is news again, and would be counted twice. */
+    if (backlog->first)
+        pg_launch_log_await_saved(writer->shared->launches,
+                                  pg_deadline_in(LONGEST_WAIT_FOR_RECORD_MS));
     writer->unwritten = backlog->first;
     while (writer->unwritten && attempt(writer, write_some))
         writer->save_at = 0;

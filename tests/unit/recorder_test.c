@@ -403,6 +403,25 @@ TEST(a_full_state_folder_refuses_no_pilot_and_gets_the_start_once_there_is_room)
     pg_recorder_destroy(recorder);
 }
 
+/* Only a lower bound on the time is asserted, which no slow machine can break. */
+TEST(the_journal_waits_for_the_record_of_launches_but_not_for_ever)
+{
+    scratch_file("state/launches.1/in-the-way", "");
+    start();
+    pg_deadline earliest = pg_deadline_in(PG_SECOND - 1);
+    assert_int_equal(ask_to_start(100), PG_ANSWER_TAKEN);
+    struct stat status;
+    pg_deadline end = pg_deadline_in(PG_MINUTE);
+    while (stat(scratch_path("data/" PG_JOURNAL_FILE), &status) < 0 && pg_deadline_pause(end, 10))
+        continue;
+    pg_millis early_by = pg_deadline_left_ms(earliest);
+    bool came_unprompted = pg_deadline_left_ms(end);
+    pg_recorder_destroy(recorder);
+    assert_int_equal(early_by, 0);
+    assert_true(came_unprompted);
+    assert_contains(journal(), "\"job_id\":100");
+}
+
 TEST(a_damaged_status_is_logged_and_replaced)
 {
     scratch_file("data/" PG_STATUS_FILE, "torn");
@@ -466,6 +485,7 @@ RUN(CASE(the_journal_holds_the_job_and_none_of_its_secrets),
     CASE(the_status_that_the_first_release_left_in_data_dir_is_taken_over_whole),
     CASE(a_state_folder_that_hangs_is_answered_for_from_memory_and_loses_nothing),
     CASE(a_full_state_folder_refuses_no_pilot_and_gets_the_start_once_there_is_room),
+    CASE(the_journal_waits_for_the_record_of_launches_but_not_for_ever),
     CASE(a_damaged_status_is_logged_and_replaced),
     CASE(observe_mode_records_the_delay_and_changes_nothing),
     CASE(a_pilot_that_begins_later_anyway_is_left_alone),
