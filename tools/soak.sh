@@ -2,7 +2,7 @@
 # ./run soak [--short]: runs the soak on the product as it ships, and a smaller one under sanitizers.
 source "$(dirname "$0")/common.bash"
 
-# Submissions and launches in each of 20 rounds, or with --short of 7.
+# Submissions and launches in each round. An outage adds launches of its own.
 case $* in
 '') plain=(long 5000 50) sanitized=(long 400 10) ;;
 --short) plain=(short 400 8) sanitized=(short 80 4) ;;

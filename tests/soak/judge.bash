@@ -11,7 +11,7 @@ judge_crash() {
 }
 
 judge_drain() {
-    grep -E 'drain_nodes|state set to DRAIN' "$CLUSTER/log/slurmctld.log"
+    findings drain
 }
 
 # Its faults were noted as they happened.
@@ -19,17 +19,22 @@ judge_recovery() {
     :
 }
 
-# A killed controller forgets the last jobs that it accepted.
+# A killed controller forgets the jobs that it had accepted and not saved. A client may have had one
+# more answer by then than it had printed.
 judge_answers() {
     local answers
     for answers in "$NOTES"/answers.*; do
-        awk -v wanted="$SUBMISSIONS" '
-            FILENAME ~ /queue/ { queued[$1]; next }
-            { answered++ }
+        touch "${answers/answers./saved.}" "${answers/answers./answered.}"
+        awk -v wanted="$SUBMISSIONS" -v killed="$(wc -l <"${answers/answers./saved.}")" '
+            function client(name) { sub(/-[0-9]+$/, "", name); sub(/.*-/, "", name); return name }
+            FILENAME ~ /\/queue\./ { queued[$1]; next }
+            FILENAME ~ /\/saved\./ { saved[$1]; next }
+            FILENAME ~ /\/answered\./ { before_kill[client($1)]++; next }
+            { answered++; is_early = killed && seen[client($1)]++ <= before_kill[client($1)] + 0 }
             $2 == "rejected" && $1 !~ /^pilot-banned/ { print $1 " was rejected" }
-            $2 == "accepted" && !($1 in queued) && $1 !~ /kill_controller/ { print $1 " is lost" }
+            $2 == "accepted" && !($1 in queued) && ($1 in saved || !is_early) { print $1 " is lost" }
             END { if (answered != wanted) print FILENAME " has " answered + 0 " of " wanted }
-        ' "${answers/answers./queue.}" "$answers"
+        ' "$NOTES"/{queue,saved,answered}."${answers##*.}" "$answers"
     done
 }
 
@@ -48,25 +53,25 @@ judge_policy() {
     awk '/^pilot-/ && $1 !~ /kill_workers/ && ($1 ~ /^pilot-banned/ || $3 != "judged")' "$NOTES"/queue.*
 }
 
+# findings WORD: what launches.awk printed under it.
+findings() {
+    sed -n "s/^$1 //p" "$NOTES/findings"
+}
+
 judge_twice() {
-    sort "$WORK/starts" | uniq -d
+    findings twice
 }
 
 judge_good() {
-    local name
-    grep -E '^(good|twin)' "$NOTES/launches" | grep -vxFf "$WORK/starts" | while read -r name; do
-        echo "$name: $(head -n 1 "$WORK/$name.out")"
-    done
+    findings good
 }
 
 judge_bad() {
-    local name reason
-    grep -vE '^(good|twin)' "$WORK/starts"
-    grep -v ^good "$NOTES/launches" | while read -r name; do
-        reason=${name%.*}
-        grep -q "^pilotguard: ${reason/twin/already-claimed}: " "$WORK/$name.out" ||
-            echo "$name was not given its reason: $(head -n 1 "$WORK/$name.out")"
-    done
+    findings bad
+}
+
+judge_count() {
+    findings count
 }
 
 # With a control, the noise of two runs adds up.
@@ -111,16 +116,20 @@ judge() {
 
 judge_all() {
     PASSED=0 FAILED=0
+    weigh_evidence >"$NOTES/findings" || fault recovery "the evidence could not be read"
+    echo "$(findings moved | wc -l) pilots that had started were sent to another node"
+    findings seen | uniq -c | sed 's/^ *//'
     judge crash "no daemon crashed"
-    judge drain "no node was drained"
+    judge drain "no node was drained, but by Slurm for a launch that it had forgotten"
     judge recovery "every round ran to its end, and the plugin recovered from each upset"
     judge answers "every submission was answered, and none was wrongly rejected"
     judge pilots "every pilot was no-requeue and tagged"
     judge others "other jobs were left alone"
     judge policy "the policy judged every pilot while its workers lived"
-    judge twice "no pilot started twice"
-    judge good "every good pilot started"
+    judge twice "no pilot started twice, and no lock was used twice"
+    judge good "every good pilot started, and none was wrongly refused"
     judge bad "every bad pilot was refused, with its reason"
+    judge count "every verdict was journalled and counted once"
     if [[ $VARIANT == sanitized ]]; then
         judge threads "ThreadSanitizer found nothing in the controller plugin"
         judge memory "AddressSanitizer and UBSan found nothing in the workers"

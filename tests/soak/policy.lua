@@ -1,6 +1,6 @@
 -- SPDX-License-Identifier: GPL-2.0-or-later
--- The soak's policy. Each edit gives it a new EDITION.
-local EDITION = 0
+-- The soak's policy. Each edit gives it a new REVISION.
+local REVISION = 0
 
 function pilot_classify(job)
     if job.name:find("^pilot%-classified") then return "named" end
@@ -8,7 +8,7 @@ end
 
 function pilot_submit(job)
     if job.name:find("^pilot%-banned") then
-        return pilot.refuse("banned by edition %d.", EDITION)
+        return pilot.refuse("banned by revision %d.", REVISION)
     end
     if job.name == "pilot-named-greedy" then job.comment = ("x"):rep(1e9) end
     job.comment = "judged"

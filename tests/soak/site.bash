@@ -2,36 +2,53 @@
 # The soak's cluster. What happens on it is written down in the folder NOTES, for judge.bash.
 
 NODES=(c1 c2 c3 c4)
+CONTROLLER=slurmctld # the daemon that is in control
+DEFAULT_LAUNCH_TIMEOUT_S=10
 
 site_create() {
     cluster_create ${#NODES[@]}
     NOTES=$CLUSTER/notes
     mkdir "$NOTES"
-    touch "$NOTES"/{faults,launches}
+    touch "$NOTES"/{faults,pilots,accepted,evidence} "$CLUSTER/log/backup.log"
     mount -t tmpfs -o size=256m,mode=755 data "$CLUSTER/data"
+    # A backup that has taken over starts jobs by backfill alone, on Slurm 22.05.
     slurm_conf "PluginDir=$(slurm_plugin_folder):$PREFIX/lib/slurm:$PREFIX/libexec/pilotguard-tests" \
-        SchedulerParameters=batch_sched_delay=1,sched_interval=1 MessageTimeout=60 \
+        SchedulerParameters=batch_sched_delay=1,sched_interval=1,bf_interval=1 MessageTimeout=60 \
         MinJobAge=2 MaxJobCount=100000 RequeueExit="$RERUN_CODE"
+    add_backup
     guard_on gauge,pilotguard
     configure_guard
     guard_policy <"$TOP/tests/soak/policy.lua"
     prepare_launches
 }
 
-# The timeouts suit a loaded machine, on which a slow check must not refuse a good pilot.
 configure_guard() {
     install -d "$CLUSTER/claims"
     put_file "$CLUSTER/claims/.pilotguard-claims" <<<"version=1 id=0123456789abcdef"
     guard_conf <<END
-PolicyTimeout=10s LaunchTimeout=120s JournalSize=8M ClaimDir=$CLUSTER/claims
+PolicyTimeout=10s JournalSize=8M
+LaunchTimeout=120s
 Profile=DEFAULT MatchUser=$JOB_USER BackoffMax=1s
 Profile=named MatchName=pilot-named-*,pilot-array-*,pilot-banned-*
 Profile=script MatchScript=start-the-pilot
 Profile=variable MatchEnv=IS_PILOT
-Profile=marked MatchName=good-then-requeued.*
-Profile=launch MatchName={kind}.{id} Token=$WORK/kinds/{kind}/idtoken TokenIssuer=pool.example.org \\
-    Bind=$WORK/kinds/{kind}/scratch:rw State=file StateSource=$WORK/kinds/{kind}/state StateKey={id}
+Profile=marked MatchName=good-then-requeued.{id}.{serial}
+Profile=unlocked MatchName=good.{id}.{serial} Token=$WORK/kinds/good/idtoken
+Profile=launch MatchName={kind}.{id}.{serial} Token=$WORK/kinds/{kind}/idtoken \\
+    TokenIssuer=pool.example.org Bind=$WORK/kinds/{kind}/scratch:rw \\
+    State=file StateSource=$WORK/kinds/{kind}/state StateKey={id}
 END
+}
+
+# The timeouts suit a loaded machine, on which a slow check must not refuse a good pilot, but a pause
+# has to outlast LaunchTimeout. ClaimDir would hide a fault in the controller's record, so only one
+# round in five has it.
+configure_round() {
+    local settings=LaunchTimeout=120s
+    [[ $ROUND != *-pause ]] || settings=LaunchTimeout=${DEFAULT_LAUNCH_TIMEOUT_S}s
+    ((ROUNDS % 5)) || settings+=" ClaimDir=$CLUSTER/claims"
+    grep -qxF "$settings" "$GUARD_CONF" ||
+        sed "s|^LaunchTimeout=.*|$settings|" "$GUARD_CONF" | put_file "$GUARD_CONF"
 }
 
 site_stop() {
@@ -47,9 +64,10 @@ fault() {
 # Prints a fault for each daemon that is gone, or else for each node that is out of service.
 find_damage() {
     local name
-    for name in slurmctld "${NODES[@]}"; do
+    for name in "$CONTROLLER" "${NODES[@]}"; do
         ! process_is_gone "$(daemon_pid "$name")" || echo "crash $name is gone in round $ROUND"
-    done | grep . || sinfo -h -N -t drain,down -o "drain %N is %T in round $ROUND: %E"
+    done | grep . || sinfo -h -N -t drain,down -o "drain %N is %T in round $ROUND: %E" |
+        sed '/: Duplicate jobid$/d'
 }
 
 cluster_is_whole() {
@@ -62,5 +80,5 @@ children_of() {
 }
 
 policy_workers() {
-    children_of slurmctld | awk '$2 !~ /Z/ && $3 ~ /^pilotguard-pol/ { print $1 }'
+    children_of "$CONTROLLER" | awk '$2 !~ /Z/ && $3 ~ /^pilotguard-pol/ { print $1 }'
 }

@@ -2,13 +2,13 @@
 # What goes wrong during a round. upset_NAME is repeated while the round's jobs come in, and fails
 # if the plugin does not recover.
 
-# hears NAME TEXT: whether the submitter of such a job would be told this.
-hears() {
+# submitter_is_told JOB_NAME TEXT
+submitter_is_told() {
     [[ $(submit --test-only -J "$1" --wrap true 2>&1) == *"$2"* ]]
 }
 
 policy_is_in_force() {
-    hears pilot-banned-probe "banned by edition ${EDITION-0}."
+    submitter_is_told pilot-banned-probe "banned by revision ${REVISION-0}."
 }
 
 upset_nothing() {
@@ -38,17 +38,17 @@ log_count_exceeds() {
 # Breaks each file, and then mends it.
 upset_edit() {
     local policy=$CLUSTER/etc/pilotguard.lua settings
-    EDITION=$((${EDITION-0} + 1)) settings=$(sed 's/ # edition.*//' "$GUARD_CONF")
+    REVISION=$((${REVISION-0} + 1)) settings=$(sed 's/ # revision.*//' "$GUARD_CONF")
     edit_and_await "$policy" 'last good version stays' <<<'function (' &&
         edit_and_await "$GUARD_CONF" 'last good configuration stays' <<<"$settings Nonsense=1" &&
-        edit_and_await "$GUARD_CONF" 'loaded .*pilotguard.conf' <<<"$settings # edition $EDITION" &&
-        sed "s/EDITION = 0/EDITION = $EDITION/" "$TOP/tests/soak/policy.lua" | put_file "$policy" &&
+        edit_and_await "$GUARD_CONF" 'loaded .*pilotguard.conf' <<<"$settings # revision $REVISION" &&
+        sed "s/REVISION = 0/REVISION = $REVISION/" "$TOP/tests/soak/policy.lua" | put_file "$policy" &&
         wait_until policy_is_in_force
 }
 
 # One worker dies of a greedy policy, and then all are killed.
 upset_kill_workers() {
-    wait_until hears pilot-named-greedy PolicyMemory &&
+    wait_until submitter_is_told pilot-named-greedy PolicyMemory &&
         wait_until workers_are_back &&
         policy_workers | xargs kill -KILL &&
         wait_until policy_is_in_force
@@ -61,10 +61,11 @@ workers_are_back() {
 upset_fill_disk() {
     local before
     before=$(dropped_lines)
-    cat /dev/zero >"$CLUSTER/data/ballast" 2>/dev/null || :
-    for _ in {1..20}; do hears pilot-banned-probe banned || return; done
+    cat /dev/zero >"$CLUSTER/data/filler" 2>/dev/null || :
+    for _ in {1..20}; do submitter_is_told pilot-banned-probe banned || return; done
     sleep 1
-    rm "$CLUSTER/data/ballast"
+    rm "$CLUSTER/data/filler"
+    note_launched disk_full
     wait_until dropped_lines_exceed "$before"
 }
 
@@ -74,14 +75,4 @@ dropped_lines() {
 
 dropped_lines_exceed() {
     (($(dropped_lines) > $1))
-}
-
-upset_kill_controller() {
-    local workers worker
-    workers=$(policy_workers)
-    daemon_stop slurmctld KILL || return
-    for worker in $workers; do
-        wait_until process_is_gone "$worker" || return
-    done
-    controller_start && policy_is_in_force
 }
