@@ -44,6 +44,8 @@ static bool receive_hello(struct pg_launch_client *client)
                       pg_worker_path(client->pool, PG_LAUNCH_PROGRAM), protocol,
                       PG_LAUNCH_PROTOCOL));
     client->has_hello = true;
+    client->seems_pilot = pg_pairs_get_number(hello, PG_SAY_SEEMS_PILOT, 0);
+    client->may_need_state = pg_pairs_get_number(hello, PG_SAY_MAY_NEED_STATE, 0);
     client->timeout = pg_pairs_get_number(hello, PG_SAY_TIMEOUT, client->timeout);
     client->deadline = pg_deadline_in(client->timeout);
     return !pg_pairs_get(hello, PG_SAY_NO_PILOT);

@@ -10,9 +10,10 @@ struct pg_launch_client {
     struct pg_pool *pool;
     struct pg_worker worker;
     bool has_hello;
-    pg_millis timeout;      /* LaunchTimeout */
-    pg_deadline deadline;   /* of all the checks */
-    pg_pairs terms;         /* empty until the worker has named them */
+    bool seems_pilot, may_need_state; /* as the hello says */
+    pg_millis timeout;                /* LaunchTimeout */
+    pg_deadline deadline;             /* of all the checks */
+    pg_pairs terms;                   /* empty until the worker has named them */
     bool controller_silent; /* the worker asked about another job, and slurmctld did not say */
     struct pg_error error;  /* why the worker is gone, if it is */
 };

@@ -10,7 +10,7 @@
 #include "spank/outbox_client.h"
 #include "spank/report_send.h"
 
-/* How long a job stays for a controller that answers, but cannot write the tag yet. */
+/* How long a job stays for a controller that has its verdict, but cannot write the tag yet. */
 #define LONGEST_WAIT_FOR_TAG_MS (2 * PG_MINUTE)
 /* slurmd prunes the outbox too, but only once it has been restarted with the plugin. */
 #define ENDS_PER_PRUNING 256
@@ -59,7 +59,7 @@ static void deliver(struct ending *ending, const struct pg_node_report *report, 
             pg_outbox_client_remove(&ending->outbox, &report->message);
             return;
         }
-        if (!sent.controller_is_up)
+        if (sent.reply.answer == PG_ANSWER_NONE || sent.reply.answer == PG_ANSWER_AGAIN)
             give_up_at = pg_deadline_in(LONGEST_WAIT_FOR_TAG_MS);
         if (!ending->wait || sent.job_has_ended ||
             !pg_deadline_pause(give_up_at, pg_launch_retry_pause(failures, pg_random())))

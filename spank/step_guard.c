@@ -210,6 +210,22 @@ static pg_pairs stop_cancelled(const struct pg_guarded_step *guarded)
     return result;
 }
 
+/* For what seems a pilot of srun or salloc alone, whose tag could not be read. */
+static pg_pairs refuse_unread(const struct pg_guarded_step *guarded)
+{
+    struct pg_pool *pool = guarded->pool;
+    pg_findings findings = {0};
+    pg_find(pool, &findings, PG_STATE_UNKNOWN, "%s cannot read job %u to check its state: %s",
+            guarded->step->node, guarded->step->job.job_id, guarded->rpc.error.message)
+        ->remedy = "Run it again when slurmctld answers.";
+    const char *text = pg_verdict_text(pool, &guarded->tag, findings);
+    pg_daemon_log_text(pool, PG_LOG_INFO, text);
+    pg_pairs result = {0};
+    pg_pairs_add(pool, &result, PG_RESULT_TEXT, text);
+    pg_pairs_add_number(pool, &result, PG_RESULT_EXIT_CODE, pg_reasons[PG_STATE_UNKNOWN].exit_code);
+    return result;
+}
+
 /* False if the step must be checked again. */
 static bool decide(struct pg_guarded_step *guarded)
 {
@@ -267,6 +283,8 @@ pg_pairs pg_step_guard(struct pg_pool *pool, const struct pg_step *step,
         if (is_admitted || pg_step_find_tag(&guarded)) {
             pg_step_recall_start(&guarded);
             result = judge(&guarded);
+        } else if (!step->is_batch && !guarded.has_record && guarded.client.may_need_state) {
+            result = refuse_unread(&guarded);
         }
     }
     pg_launch_client_close(&guarded.client);

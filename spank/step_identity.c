@@ -85,6 +85,20 @@ pg_pairs pg_step_admission_variables(const struct pg_guarded_step *guarded)
     return variables;
 }
 
+/* A pilot of srun or salloc alone has no copy of its tag, so it waits for the record. */
+static void await_record(struct pg_guarded_step *guarded)
+{
+    struct pg_launch_client *client = &guarded->client;
+    if (guarded->step->is_batch || !client->seems_pilot || read_copy_of_tag(guarded))
+        return;
+    for (unsigned failures = 0;
+         !guarded->has_record &&
+         pg_deadline_pause(client->deadline, pg_launch_retry_pause(failures++ / 2, pg_random()));)
+        guarded->has_record = pg_rpc_load(&guarded->rpc, guarded->step->job.job_id,
+                                          client->deadline, &guarded->record);
+    client->deadline = pg_deadline_in(client->timeout);
+}
+
 /*
  * AdminComment is the authority. The copy in the environment stands in when slurmctld does not
  * answer, and when a batch job's comment was overwritten: job_submit let no other copy through.
@@ -92,7 +106,8 @@ pg_pairs pg_step_admission_variables(const struct pg_guarded_step *guarded)
 bool pg_step_find_tag(struct pg_guarded_step *guarded)
 {
     const struct pg_step *step = guarded->step;
-    pg_step_load_record(guarded);
+    if (!pg_step_load_record(guarded))
+        await_record(guarded);
     bool in_batch_job = step->is_batch || pg_pairs_get_number(guarded->record, PG_JOB_IS_BATCH, 1);
     guarded->tag_is_copy =
         !pg_tag_read(guarded->pool, pg_pairs_get(guarded->record, "admin_comment"), &guarded->tag);

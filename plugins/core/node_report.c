@@ -128,7 +128,9 @@ const char *pg_node_report_comment(struct pg_pool *pool, const struct pg_node_re
     struct pg_tag present;
     pg_tag_read(pool, report->comment, &present);
     if (report->message.moment != PG_AT_LAUNCH)
-        tag = add_to(pool, report, present.launch == PG_LAUNCH_STARTED ? present : tag);
+        tag = add_to(pool, report,
+                     !pg_empty(present.profile) && present.launch == PG_LAUNCH_STARTED ? present
+                                                                                       : tag);
     keep_start_mark(&tag, pg_tag_start_node(&present));
     keep_start_mark(&tag, started_on);
     return pg_tag_write(pool, report->comment, &tag);

@@ -7,26 +7,40 @@
 #include "core/profile.h"
 #include "os/accounts.h"
 
-static bool names_user(struct pg_pool *pool, pg_strings names, struct pg_user *user)
+enum match {
+    NO,
+    MAYBE,
+    YES
+};
+
+static enum match names_user(struct pg_pool *pool, pg_strings names, struct pg_user *user)
 {
+    if (!names.count || pg_strings_have(names, pg_format(pool, "%u", user->uid)))
+        return YES;
     if (!user->name)
         pg_user_look_up(pool, user);
-    return !user->name || pg_strings_have(names, user->name) ||
-           pg_strings_have(names, pg_format(pool, "%u", user->uid));
+    if (!user->name)
+        return MAYBE;
+    return pg_strings_have(names, user->name) ? YES : NO;
 }
 
-static bool names_group(struct pg_pool *pool, pg_strings names, const struct pg_job *job,
-                        pg_ids groups)
+static enum match names_group(struct pg_pool *pool, pg_strings names, const struct pg_job *job,
+                              pg_ids groups)
 {
+    enum match match = names.count ? NO : YES;
     PG_EACH (name, names) {
         gid_t gid;
-        if (!pg_group_find(pool, *name, &gid) || gid == job->group_id)
-            return true;
+        if (!pg_group_find(pool, *name, &gid)) {
+            match = MAYBE;
+            continue;
+        }
+        if (gid == job->group_id)
+            return YES;
         PG_EACH (group, groups)
             if (*group == gid)
-                return true;
+                return YES;
     }
-    return false;
+    return match;
 }
 
 static bool policy_classifies(struct pg_pool *pool, const struct pg_config_file *file)
@@ -38,20 +52,22 @@ static bool policy_classifies(struct pg_pool *pool, const struct pg_config_file 
     return text && strstr(text, "pilot_classify");
 }
 
-bool pg_guess_pilot(struct pg_pool *pool, const struct pg_config_file *file,
-                    const struct pg_job *job, pg_ids groups, bool is_alone)
+struct pg_guess pg_guess_pilot(struct pg_pool *pool, const struct pg_config_file *file,
+                               const struct pg_job *job, pg_ids groups, bool is_alone)
 {
     if (file->config->mode == PG_MODE_OFF)
-        return false;
+        return (struct pg_guess){0};
     struct pg_user user = {.uid = (uid_t)job->user_id};
     PG_EACH (profile, file->config->profiles) {
         pg_pairs captures = {0};
-        if (profile->mode != PG_MODE_OFF && pg_profile_has_match(profile) &&
-            pg_profile_describes(pool, profile, job, &captures) &&
-            (!profile->match_user.count || names_user(pool, profile->match_user, &user)) &&
-            (!profile->match_group.count || names_group(pool, profile->match_group, job, groups)))
-            return true;
+        if (profile->mode == PG_MODE_OFF || !pg_profile_has_match(profile) ||
+            !pg_profile_describes(pool, profile, job, &captures))
+            continue;
+        enum match by_user = names_user(pool, profile->match_user, &user);
+        enum match by_group = by_user ? names_group(pool, profile->match_group, job, groups) : NO;
+        if (by_group)
+            return (struct pg_guess){true, by_user == YES && by_group == YES ? profile : NULL};
     }
     /* Any job may be one that the policy chose, so only the cheapest case is worth an RPC. */
-    return is_alone && policy_classifies(pool, file);
+    return (struct pg_guess){.may_be_pilot = is_alone && policy_classifies(pool, file)};
 }

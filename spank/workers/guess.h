@@ -6,11 +6,13 @@
 #include "core/job.h"
 #include "store/config_load.h"
 
-/*
- * `is_alone`: it is its job's first step, and has one node. Errs toward true, since the job's tag
- * has the last word. Waits for the name service.
- */
-bool pg_guess_pilot(struct pg_pool *pool, const struct pg_config_file *file,
-                    const struct pg_job *job, pg_ids groups, bool is_alone);
+struct pg_guess {
+    bool may_be_pilot;                /* errs toward true, since the job's tag has the last word */
+    const struct pg_profile *profile; /* the first that matches, unless a name could not be found */
+};
+
+/* `is_alone`: it is its job's first step, and has one node. Waits for the name service. */
+struct pg_guess pg_guess_pilot(struct pg_pool *pool, const struct pg_config_file *file,
+                               const struct pg_job *job, pg_ids groups, bool is_alone);
 
 #endif

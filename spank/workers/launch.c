@@ -210,22 +210,43 @@ static void keep_config_in_time(struct pg_pool *pool, struct pg_config_file *fil
         say(pool, answer);
 }
 
-static bool is_no_pilot(struct pg_pool *pool, const struct pg_config_file *file, pg_pairs opening)
+static struct pg_guess guess_pilot(struct pg_pool *pool, const struct pg_config_file *file,
+                                   pg_pairs opening)
 {
     struct pg_job job = pg_job_unset();
     pg_job_decode(pool, opening, &job);
-    return !pg_guess_pilot(pool, file, &job, read_groups(pool, opening),
-                           pg_pairs_get_number(opening, PG_SAY_IS_ALONE, 0));
+    return pg_guess_pilot(pool, file, &job, read_groups(pool, opening),
+                          pg_pairs_get_number(opening, PG_SAY_IS_ALONE, 0));
+}
+
+static bool needs_state(const struct pg_profile *profile)
+{
+    return profile && profile->mode == PG_MODE_ENFORCE && profile->state != PG_STATE_NONE &&
+           profile->on_unknown != PG_DOUBT_ALLOW &&
+           !pg_strings_have(profile->warn, pg_reasons[PG_STATE_UNKNOWN].name);
+}
+
+static bool any_needs_state(const struct pg_config *config)
+{
+    PG_EACH (profile, config->profiles)
+        if (needs_state(profile))
+            return true;
+    return false;
 }
 
 /* False if the plugin will say no more. */
 static bool say_hello(struct pg_pool *pool, const struct pg_config_file *file, pg_pairs opening)
 {
-    bool no_pilot = pg_pairs_get(opening, PG_SAY_GUESS) && is_no_pilot(pool, file, opening);
+    bool guesses = pg_pairs_get(opening, PG_SAY_GUESS);
+    struct pg_guess guess = guesses ? guess_pilot(pool, file, opening) : (struct pg_guess){0};
+    bool no_pilot = guesses && !guess.may_be_pilot;
     pg_pairs hello = {0};
     pg_pairs_add_number(pool, &hello, PG_SAY_PROTOCOL, PG_LAUNCH_PROTOCOL);
     pg_pairs_add_number(pool, &hello, PG_SAY_TIMEOUT, file->config->launch_timeout);
     pg_pairs_add(pool, &hello, PG_SAY_NO_PILOT, no_pilot ? "" : NULL);
+    pg_pairs_add_number(pool, &hello, PG_SAY_SEEMS_PILOT, !guesses || guess.profile);
+    pg_pairs_add_number(pool, &hello, PG_SAY_MAY_NEED_STATE,
+                        guesses ? needs_state(guess.profile) : any_needs_state(file->config));
     say(pool, hello);
 
     long long protocol = pg_pairs_get_number(opening, PG_SAY_PROTOCOL, 1);

@@ -156,3 +156,43 @@ failures_of() {
     wait_until job_has_ended "$job"
     assert_contains "$(job_output "$job")" "script ran"
 }
+
+# srun_at_gate NAME: an srun alone, whose node first reads the job with the controller stopped.
+srun_at_gate() {
+    close_gate
+    as_user srun -Q -J "$@" echo task ran >"$WORK/srun.out" 2>&1 3>&- &
+    srun=$!
+    stop_controller_at_gate 1
+}
+
+@test "a pilot of srun alone waits for its tag, and is then checked" {
+    configure LaunchTimeout=20s
+    cluster_start
+    srun_at_gate pilot-bad
+    holds_for 7 test ! -s "$WORK/srun.out"
+    daemon_signal slurmctld CONT
+    wait "$srun" || :
+    assert_contains "$(<"$WORK/srun.out")" "token-missing: $WORK/bad/idtoken"
+}
+
+@test "a pilot of srun alone that needs a lock does not start while its tag cannot be read" {
+    cluster_start
+    for options in file "other --pilot=file"; do
+        # shellcheck disable=SC2086 # two words
+        srun_at_gate $options
+        wait_until test -s "$WORK/srun.out"
+        daemon_signal slurmctld CONT
+        wait "$srun" || :
+        assert_matches "$(<"$WORK/srun.out")" "^pilotguard: state-unknown: c. cannot read job"
+    done
+}
+
+@test "with no lock at stake, srun alone starts although the controller stays silent" {
+    cluster_start
+    for name in ordinary pilot-good; do
+        srun_at_gate "$name"
+        wait_until grep -q "task ran" "$WORK/srun.out"
+        daemon_signal slurmctld CONT
+        wait "$srun"
+    done
+}

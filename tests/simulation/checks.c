@@ -65,11 +65,35 @@ static void finish_checks(void *subject)
     sim_admit(launch);
 }
 
+static void after_load(struct sim_caller *caller);
+
+static void load_again(void *subject)
+{
+    struct sim_launch *launch = subject;
+    if (sim.now < launch->deadline) {
+        sim_load(&launch->caller, launch->job, launch->deadline, after_load);
+    } else if (launch->job->lock && !sim.unknown_warns && !launch->job->record.tag.observe) {
+        SIM_TRACE("%04x refuses, since it cannot read its job", (uint16_t)launch->id);
+        sim_slurm_complete(launch);
+    } else {
+        sim_run_as_step(launch);
+    }
+}
+
 static void after_load(struct sim_caller *caller)
 {
     struct sim_launch *launch = caller->owner;
     const struct sim_job *job = launch->job;
     launch->has_record = caller->response.status == SIM_SERVED;
+    if (job->steps && !launch->has_record) {
+        pg_millis pause = sim_retry_pause(launch->failures++ / 2);
+        pg_millis left = launch->deadline - sim.now;
+        sim_after(pause < left ? pause : left, launch->node, load_again, launch);
+        return;
+    }
+    if (launch->failures)
+        launch->deadline = sim.now + SIM_LAUNCH_TIMEOUT_MS;
+    launch->failures = 0;
     launch->record = caller->response.record;
     launch->tag = launch->has_record
                       ? launch->record.tag
@@ -77,9 +101,7 @@ static void after_load(struct sim_caller *caller)
     if (sim_outbox_knows_start(launch) && !pg_tag_has_start_mark(&launch->tag))
         launch->tag.started = launch->node->name;
 
-    /* Without the job's record, nothing shows that a step is the first of its job. */
-    launch->is_unrecognised = job->steps && !launch->has_record;
-    if (launch->is_unrecognised || (job->steps && pg_tag_has_start_mark(&launch->tag)))
+    if (job->steps && pg_tag_has_start_mark(&launch->tag))
         sim_run_as_step(launch);
     else
         sim_after(sim.now < sim.faults_end_at ? sim_between(1, sim_percent(90) ? 50 : 7000) : 20,

@@ -37,8 +37,6 @@ static enum sim_outcome explain_job(const struct sim_launch *first, const struct
         return SIM_JOB_STARTED_TWICE;
     if (job->launch_was_forgotten)
         return SIM_TWICE_AS_LAUNCH_FORGOTTEN;
-    if (first->left_unheard)
-        return SIM_TWICE_AS_UPDATES_UNANSWERED;
     if ((job->mark_was_forgotten || first->left_untagged) &&
         (first->entry_was_lost || second->was_heard_unloaded))
         return SIM_TWICE_AS_MARK_FORGOTTEN;
@@ -77,8 +75,6 @@ static void judge_lock_starts(const struct sim_launch *first, const struct sim_l
     if (!lock->is_counted &&
         (had_left(first->job, second->ran_at) || had_left(second->job, second->ran_at)))
         find(SIM_LOCK_PASSED_ON, second);
-    else if (first->is_unrecognised || second->is_unrecognised)
-        find(SIM_TWICE_AS_STEP_UNRECOGNISED, second);
     else if (lock->grant_was_forgotten)
         find(SIM_TWICE_AS_GRANT_FORGOTTEN, second);
     else

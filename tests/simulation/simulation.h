@@ -35,9 +35,7 @@ enum sim_outcome {
     /* The double starts that remain. judge.c has their exact conditions. */
     SIM_TWICE_AS_LAUNCH_FORGOTTEN = SIM_BROKEN_PROMISES,
     SIM_TWICE_AS_MARK_FORGOTTEN,
-    SIM_TWICE_AS_UPDATES_UNANSWERED,
     SIM_TWICE_AS_GRANT_FORGOTTEN,
-    SIM_TWICE_AS_STEP_UNRECOGNISED,
 
     SIM_STARTED,
     SIM_STARTED_UNANSWERED,

@@ -38,7 +38,7 @@ static void after_attempt(void *subject)
     struct sim_sent sent = launch->caller.sent;
     if (sim_is_settled(sent))
         sim_outbox_remove(&launch->caller.report);
-    if (!sent.controller_is_up)
+    if (sent.reply.answer == PG_ANSWER_NONE || sent.reply.answer == PG_ANSWER_AGAIN)
         launch->deadline = sim.now + LONGEST_WAIT_FOR_TAG_MS;
     if (sim_is_settled(sent) || !waits(launch) || sent.job_has_ended) {
         after_delivery(launch);
@@ -57,7 +57,6 @@ static void attempt(void *subject)
     } else if (sim.now >= launch->deadline) {
         SIM_TRACE("%04x stops waiting to deliver", (uint16_t)launch->id);
         launch->left_untagged = true;
-        launch->left_unheard = !launch->heard_in;
         after_delivery(launch);
     } else {
         sim_send(&launch->caller, NULL,
@@ -94,9 +93,8 @@ static void run(struct sim_launch *launch)
 
 void sim_run_as_step(struct sim_launch *launch)
 {
-    SIM_TRACE("%04x runs as %s step", (uint16_t)launch->id,
-              launch->is_unrecognised ? "an unrecognised" : "a");
-    launch->is_noted = !launch->is_unrecognised;
+    SIM_TRACE("%04x runs as a step", (uint16_t)launch->id);
+    launch->is_noted = launch->has_record;
     run(launch);
 }
 

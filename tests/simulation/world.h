@@ -131,10 +131,10 @@ struct sim_launch {
     unsigned counted[SIM_VERDICTS];
     pg_millis began_at, ran_at;
     uint64_t granted_in, heard_in; /* the numbers of those messages; 0 for none */
-    bool is_over, was_cut_short, is_unrecognised, ended_early;
+    bool is_over, was_cut_short, ended_early;
     bool has_reserved; /* the job or the lock: by a grant, a claim or a note */
     bool note_was_lost, entry_was_lost, was_heard_unloaded;
-    bool left_unheard, left_untagged; /* step_end.c let go at its limit */
+    bool left_untagged; /* step_end.c let go at its limit */
 };
 
 struct sim_event {
