@@ -234,7 +234,7 @@ bool pg_admit_launch(struct pg_guarded_step *guarded)
     else
         settle(guarded);
     if (admission->message.starts)
-        pg_outbox_client_note_start(&guarded->outbox, &admission->message, admitting.is_unanswered);
+        pg_outbox_client_note_start(&guarded->outbox, &guarded->report, admitting.is_unanswered);
     return true;
 }
 
@@ -243,7 +243,7 @@ void pg_admit_step(struct pg_guarded_step *guarded)
     struct pg_node_report *report = &guarded->report;
     report->tag = guarded->tag;
     if (!pg_verdict_refusal(&report->tag, report->findings) && !guarded->node_is_checked)
-        pg_outbox_client_note_start(&guarded->outbox, &report->message, false);
+        pg_outbox_client_note_start(&guarded->outbox, report, false);
     if (guarded->role != PG_ROLE_STEP || !pg_findings_error(report->findings))
         return;
     report->message.moment = PG_AT_STEP;

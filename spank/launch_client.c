@@ -77,10 +77,13 @@ bool pg_launch_client_open(struct pg_pool *pool, struct pg_launch_client *client
            receive_hello(client);
 }
 
-void pg_launch_client_await_config(struct pg_launch_client *client)
+void pg_launch_client_await_config(struct pg_launch_client *client, const struct pg_step *step)
 {
-    if (client->worker.running && !client->has_hello)
-        receive_hello(client);
+    /* A late guess that this is no pilot is wrong, as it has a tag, and has ended the worker. */
+    while (client->worker.running && !client->has_hello && !receive_hello(client)) {
+        pg_launch_client_close(client);
+        pg_launch_client_open(client->pool, client, step, false);
+    }
 }
 
 pg_deadline pg_launch_client_rpc_deadline(const struct pg_launch_client *client)

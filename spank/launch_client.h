@@ -27,7 +27,7 @@ bool pg_launch_client_open(struct pg_pool *pool, struct pg_launch_client *client
 /* When a single RPC that starts now must be over: after a quarter of LaunchTimeout. */
 pg_deadline pg_launch_client_rpc_deadline(const struct pg_launch_client *client);
 /* Waits for the rest of the configuration's time, after which `timeout` is final. */
-void pg_launch_client_await_config(struct pg_launch_client *client);
+void pg_launch_client_await_config(struct pg_launch_client *client, const struct pg_step *step);
 /* Sends the launch, and serves the worker until it gives its verdict. False if it gives none. */
 bool pg_launch_client_consult(struct pg_launch_client *client, struct pg_rpc *rpc, pg_pairs launch,
                               pg_pairs *verdict);

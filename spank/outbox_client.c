@@ -99,17 +99,16 @@ bool pg_outbox_client_may_hold(struct pg_outbox_client *outbox,
 }
 
 void pg_outbox_client_note_start(struct pg_outbox_client *outbox,
-                                 const struct pg_launch_message *message, bool sync)
+                                 const struct pg_node_report *report, bool sync)
 {
     call(outbox, sync ? NOTE_START_AND_SYNC : NOTE_START,
-         pg_outbox_start_name(outbox->call.pool, message), (pg_pairs){0}, false);
+         pg_outbox_start_name(outbox->call.pool, report), (pg_pairs){0}, false);
 }
 
 bool pg_outbox_client_knows_start(struct pg_outbox_client *outbox,
-                                  const struct pg_launch_message *message)
+                                  const struct pg_node_report *report)
 {
-    return call(outbox, HAS, pg_outbox_start_name(outbox->call.pool, message), (pg_pairs){0},
-                false);
+    return call(outbox, HAS, pg_outbox_start_name(outbox->call.pool, report), (pg_pairs){0}, false);
 }
 
 void pg_outbox_client_prune(struct pg_outbox_client *outbox)

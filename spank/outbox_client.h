@@ -23,9 +23,9 @@ bool pg_outbox_client_may_hold(struct pg_outbox_client *outbox,
                                const struct pg_launch_message *message);
 
 void pg_outbox_client_note_start(struct pg_outbox_client *outbox,
-                                 const struct pg_launch_message *message, bool sync);
+                                 const struct pg_node_report *report, bool sync);
 bool pg_outbox_client_knows_start(struct pg_outbox_client *outbox,
-                                  const struct pg_launch_message *message);
+                                  const struct pg_node_report *report);
 
 void pg_outbox_client_prune(struct pg_outbox_client *outbox);
 

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <stdatomic.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "os/random.h"
@@ -17,6 +18,8 @@
 static struct {
     pthread_t thread;
     bool runs;
+    pthread_t starter;
+    pid_t session; /* in which the thread was started; 0 once slurmd has left that */
     atomic_bool stopping;
     struct pg_pool pool;
     const char *folder;
@@ -91,13 +94,29 @@ static void name_folder(struct pg_pool *pool, void *unused)
     sender.folder = pg_daemon_spool_dir(pool);
 }
 
+/*
+ * Without -D, slurmd 22.05 forks into a new session only after loading its plugins, and a fork
+ * keeps no thread. Its forks for jobs are made by other threads, and those for scripts keep the
+ * session.
+ */
+static void restart_in_daemon(void)
+{
+    if (!sender.session || !pthread_equal(pthread_self(), sender.starter) ||
+        getsid(0) == sender.session)
+        return;
+    sender.session = 0;
+    pg_thread_start(&sender.thread, run, NULL);
+}
+
 void pg_outbox_thread_start(void)
 {
     if (sender.runs)
         return;
     sender.runs =
         pg_pool_try(&sender.pool, name_folder, NULL) && pg_thread_start(&sender.thread, run, NULL);
-    if (!sender.runs)
+    sender.starter = pthread_self();
+    sender.session = getsid(0);
+    if (!sender.runs || pthread_atfork(NULL, NULL, restart_in_daemon) != 0)
         pg_daemon_log(PG_LOG_ERROR, "cannot start a thread, so only launches send from the outbox");
 }
 

@@ -4,10 +4,12 @@
 #include "base/text.h"
 #include "slurm/answer_code.h"
 
-/* A requeue sets a new submit time. */
+/* A requeue sets a new submit time. After a crash, a task's id may go to another task. */
 bool pg_report_is_about(const struct pg_node_report *report, pg_pairs record)
 {
     return pg_pairs_get_number(record, PG_JOB_OWNER, -1) == report->user_id &&
+           (!report->array_task ||
+            pg_equal(report->array_task, pg_pairs_get(record, PG_JOB_ARRAY_TASK))) &&
            (pg_pairs_get_number(record, PG_JOB_RESTARTS, 0) > report->restarts ||
             pg_pairs_get_number(record, PG_JOB_SUBMIT_TIME, 0) <= report->submitted_by);
 }
@@ -77,6 +79,15 @@ static struct pg_launch_reply send_trial(struct pg_rpc *rpc, const struct pg_nod
     return reply;
 }
 
+/* Only the record shows if a step is a pilot's, and if a pilot that ended early was told to. */
+static bool is_mistaken(struct pg_pool *pool, const struct pg_node_report *report, pg_pairs record)
+{
+    struct pg_tag tag;
+    if (report->message.moment == PG_AT_STEP)
+        return !pg_tag_read(pool, pg_pairs_get(record, "admin_comment"), &tag);
+    return report->message.moment == PG_AT_END && pg_pairs_get_number(record, PG_JOB_WAS_KILLED, 0);
+}
+
 struct pg_sent pg_report_send(struct pg_rpc *rpc, struct pg_node_report *report,
                               const pg_pairs *record, pg_deadline deadline)
 {
@@ -89,6 +100,10 @@ struct pg_sent pg_report_send(struct pg_rpc *rpc, struct pg_node_report *report,
     sent.controller_is_up = true;
     bool is_about = pg_report_is_about(report, read);
     sent.job_has_ended = is_about && pg_pairs_get_number(read, PG_JOB_HAS_ENDED, 0);
+    if (is_about && is_mistaken(rpc->call.pool, report, read)) {
+        sent.reply.answer = PG_ANSWER_TAKEN;
+        return sent;
+    }
     if (is_about && !sent.job_has_ended && send_update(rpc, report, read, deadline, &sent))
         return sent;
     /* The launch of a job that has ended is called off, so it has no verdict. */

@@ -7,6 +7,7 @@
 #include "base/pairs_codec.h"
 #include "core/verdict.h"
 #include "os/random.h"
+#include "slurm/daemon.h"
 #include "spank/outbox_client.h"
 #include "spank/report_send.h"
 
@@ -35,6 +36,10 @@ static void send_in(struct pg_pool *scratch, void *context)
     attempt->rpc = pg_rpc_open(scratch);
     attempt->sent =
         pg_report_send(&attempt->rpc, &attempt->report, NULL, pg_deadline_in(attempt->timeout));
+    if (pg_report_is_settled(attempt->sent) && attempt->sent.reply.answer == PG_ANSWER_BLOCKED)
+        pg_daemon_log(PG_LOG_INFO,
+                      pg_format(scratch, "dropped a report of job %u: %s",
+                                attempt->report.message.job_id, attempt->rpc.error.message));
 }
 
 /* Each attempt has its own memory, since there may be days of them. */
@@ -61,9 +66,9 @@ static void deliver(struct ending *ending, const struct pg_node_report *report, 
         }
         if (sent.reply.answer == PG_ANSWER_NONE || sent.reply.answer == PG_ANSWER_AGAIN)
             give_up_at = pg_deadline_in(LONGEST_WAIT_FOR_TAG_MS);
-        if (!ending->wait || sent.job_has_ended ||
-            !pg_deadline_pause(give_up_at, pg_launch_retry_pause(failures, pg_random())))
+        if (!ending->wait || sent.job_has_ended || !pg_deadline_left_ms(give_up_at))
             return;
+        pg_deadline_pause(give_up_at, pg_launch_retry_pause(failures, pg_random()));
     }
 }
 

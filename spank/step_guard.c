@@ -78,7 +78,7 @@ static void expect_judgement(const struct pg_guarded_step *guarded)
 
 static void run_checks(struct pg_guarded_step *guarded)
 {
-    pg_launch_client_await_config(&guarded->client);
+    pg_launch_client_await_config(&guarded->client, guarded->step);
     expect_judgement(guarded);
     bool judged = pg_launch_client_consult(&guarded->client, &guarded->rpc,
                                            describe_launch(guarded), &guarded->verdict);

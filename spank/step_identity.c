@@ -67,6 +67,7 @@ bool pg_step_read_admission(struct pg_guarded_step *guarded)
         !read_copy_of_tag(guarded))
         return false;
     guarded->role = PG_ROLE_STEP;
+    guarded->tag_is_copy = true;
     begin_report(guarded, true);
     guarded->report.message.job = strtoull(parts.items[1], NULL, 16);
     return true;
@@ -123,7 +124,7 @@ bool pg_step_find_tag(struct pg_guarded_step *guarded)
 
 void pg_step_recall_start(struct pg_guarded_step *guarded)
 {
-    if (!pg_outbox_client_knows_start(&guarded->outbox, &guarded->report.message))
+    if (!pg_outbox_client_knows_start(&guarded->outbox, &guarded->report))
         return;
     if (!guarded->step->is_batch) {
         guarded->role = PG_ROLE_STEP;

@@ -40,7 +40,8 @@ static struct pg_launch_reply answer(const struct pg_launch_record *record,
         return (struct pg_launch_reply){.answer = PG_ANSWER_LATE};
     const struct pg_launch_entry *holder =
         pg_launch_record_start(record, PG_KEY_OF_LOCK, message->lock, message->launch);
-    if (holder && holder->job_id != message->replaces)
+    bool is_own = holder && message->may_repeat && holder->keys[PG_KEY_OF_JOB] == message->job;
+    if (holder && !is_own && holder->job_id != message->replaces)
         return (struct pg_launch_reply){PG_ANSWER_CLAIMED, holder->job_id};
     return (struct pg_launch_reply){.answer = PG_ANSWER_TAKEN};
 }

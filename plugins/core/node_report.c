@@ -127,10 +127,14 @@ const char *pg_node_report_comment(struct pg_pool *pool, const struct pg_node_re
     struct pg_tag tag = report->tag;
     struct pg_tag present;
     pg_tag_read(pool, report->comment, &present);
-    if (report->message.moment != PG_AT_LAUNCH)
-        tag = add_to(pool, report,
-                     !pg_empty(present.profile) && present.launch == PG_LAUNCH_STARTED ? present
-                                                                                       : tag);
+    bool has_tag = !pg_empty(present.profile);
+    /* A step's own tag is from its environment, where its user may have put anything. */
+    if (report->message.moment == PG_AT_STEP && !has_tag)
+        return report->comment;
+    if (report->message.moment == PG_AT_STEP)
+        tag = add_to(pool, report, present);
+    if (report->message.moment == PG_AT_END)
+        tag = add_to(pool, report, has_tag && present.launch == PG_LAUNCH_STARTED ? present : tag);
     keep_start_mark(&tag, pg_tag_start_node(&present));
     keep_start_mark(&tag, started_on);
     return pg_tag_write(pool, report->comment, &tag);

@@ -33,6 +33,12 @@ static void describe(struct pg_pool *pool, const slurm_job_info_t *info, pg_pair
     uint32_t state = info->job_state & JOB_STATE_BASE;
     pg_pairs_add_number(pool, record, PG_JOB_OWNER, info->user_id);
     pg_pairs_add_number(pool, record, PG_JOB_HAS_ENDED, state > JOB_SUSPENDED);
+    pg_pairs_add_number(pool, record, PG_JOB_WAS_KILLED,
+                        state == JOB_CANCELLED || state == JOB_PREEMPTED || state == JOB_TIMEOUT ||
+                            state == JOB_DEADLINE);
+    if (info->array_job_id)
+        pg_pairs_add(pool, record, PG_JOB_ARRAY_TASK,
+                     pg_format(pool, "%u_%u", info->array_job_id, info->array_task_id));
     pg_pairs_add_number(pool, record, PG_JOB_IS_QUEUED,
                         state <= JOB_SUSPENDED || info->job_state & JOB_COMPLETING);
     pg_pairs_add_number(pool, record, PG_JOB_IS_SUSPENDED, state == JOB_SUSPENDED);

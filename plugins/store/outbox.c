@@ -36,9 +36,11 @@ const char *pg_outbox_report_name(struct pg_pool *pool, const struct pg_launch_m
     return pg_format(pool, REPORTS "/%016" PRIx64 ".%u", message->launch, message->moment);
 }
 
-const char *pg_outbox_start_name(struct pg_pool *pool, const struct pg_launch_message *message)
+/* A step names its job's key itself, so the user's id keeps it from another user's notes. */
+const char *pg_outbox_start_name(struct pg_pool *pool, const struct pg_node_report *report)
 {
-    return pg_format(pool, STARTS "/%016" PRIx64 ".%s", message->job, pg_path_name(message->node));
+    return pg_format(pool, STARTS "/%016" PRIx64 ".%u.%s", report->message.job, report->user_id,
+                     pg_path_name(report->message.node));
 }
 
 struct file {
@@ -55,10 +57,20 @@ static int by_age(const void *one, const void *other)
     return order ? order : strcmp(left->name, right->name);
 }
 
+/* It may be in a folder such as /tmp, where anyone could have made it first. */
+static bool is_own(const char *folder)
+{
+    struct stat status;
+    return lstat(folder, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
+           !(status.st_mode & (S_IWGRP | S_IWOTH));
+}
+
 /* Oldest first. */
 static files list(struct pg_pool *pool, const char *folder, const char *part)
 {
     files found = {0};
+    if (!is_own(folder))
+        return found;
     pg_strings names = pg_file_list_folder(pool, pg_path_join(pool, folder, part), "");
     PG_EACH (each, names) {
         const char *name = pg_path_join(pool, part, *each);
@@ -75,8 +87,11 @@ static bool make_folders(struct pg_pool *pool, const char *folder, const char *p
                          struct pg_error *error)
 {
     const char *path = pg_path_join(pool, folder, part);
-    return access(path, F_OK) == 0 || (pg_file_make_folder(pool, folder, 0700, error) &&
-                                       pg_file_make_folder(pool, path, 0700, error));
+    if (!is_own(folder) && !pg_file_make_folder(pool, folder, 0700, error))
+        return false;
+    if (!is_own(folder))
+        return pg_fail(pool, error, "%s is not a folder that only slurmd's user can write", folder);
+    return access(path, F_OK) == 0 || pg_file_make_folder(pool, path, 0700, error);
 }
 
 bool pg_outbox_put(struct pg_pool *pool, const char *folder, const char *name, pg_pairs report,
@@ -152,12 +167,14 @@ bool pg_outbox_has(struct pg_pool *pool, const char *folder, const char *name)
 {
     for (size_t ending = 0; ending < PG_COUNT(endings); ending++)
         if (access(path_of(pool, folder, name, ending), F_OK) == 0)
-            return true;
+            return is_own(folder);
     return false;
 }
 
 void pg_outbox_remove(struct pg_pool *pool, const char *folder, const char *name)
 {
+    if (!is_own(folder))
+        return;
     for (size_t ending = 0; ending < PG_COUNT(endings); ending++)
         unlink(path_of(pool, folder, name, ending));
 }

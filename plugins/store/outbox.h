@@ -3,7 +3,7 @@
  * What a node writes down before it acts, in a folder of its own. Any of these may hang.
  *
  *   outbox/LAUNCH.MOMENT-VERDICT   a report that the controller has yet to take
- *   started/JOB.NODE               empty: this job has started, and has passed its checks here
+ *   started/JOB.UID.NODE           empty: this job has started, and has passed its checks here
  */
 #ifndef PG_STORE_OUTBOX_H
 #define PG_STORE_OUTBOX_H
@@ -18,7 +18,7 @@
 
 /* The two kinds of name, below the folder. A report's stands for either verdict. */
 const char *pg_outbox_report_name(struct pg_pool *pool, const struct pg_launch_message *message);
-const char *pg_outbox_start_name(struct pg_pool *pool, const struct pg_launch_message *message);
+const char *pg_outbox_start_name(struct pg_pool *pool, const struct pg_node_report *report);
 
 /* Stores or replaces an encoded report, and waits for the disk. Fails if the outbox is full. */
 bool pg_outbox_put(struct pg_pool *pool, const char *folder, const char *name, pg_pairs report,

@@ -95,7 +95,7 @@ static struct pg_launch read_launch(struct pg_pool *pool, pg_pairs request, stru
 static enum pg_mode mode_of(struct pg_pool *pool, const struct pg_launch *launch,
                             const struct pg_tag *tag)
 {
-    if (launch->tag_is_copy) {
+    if (launch->tag_is_copy && !launch->node_is_checked) {
         struct pg_profile profile = *launch->profile;
         pg_strings unknown = {0};
         pg_accounts_resolve(pool, &profile, &unknown);

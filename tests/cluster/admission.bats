@@ -28,8 +28,10 @@ configure() {
 $*
 Profile=gateway MatchName=pilot
 Profile=tokens MatchName=tokenless Token=/absent SetEnv=CHANGED=1
+Profile=short MatchName=short MinRunTime=10m
 Profile=DEFAULT MatchUser=$JOB_USER
 Profile=file MatchName=file-* State=file StateSource=$WORK/state
+Profile=again MatchName=again State=file StateSource=$WORK/state Requeue=allow
 Profile=command MatchName=command State=command StateSource=$WORK/ask
 END
 }
@@ -170,4 +172,24 @@ assert_pilots_fare_as_usual() {
     cluster_start
     wait_until outbox_is_empty
     grep -q "dropped a report from the outbox: .* is damaged" "$CLUSTER"/log/c[12].log
+}
+
+@test "a young pilot that is cancelled and exits by itself has not ended early" {
+    cluster_start
+    job=$(submit -J short -w c1 --wrap 'trap "exit 0" TERM; touch running; sleep 600 & wait')
+    wait_until test -e "$WORK/running"
+    scancel "$job"
+    wait_until node_is c1 IDLE
+    job=$(run_job -J short --wrap true)
+    wait_until journal_has 1 ".event == \"end\" and .job_id == $job"
+    journal_has 1 '.event == "end"'
+}
+
+@test "a pilot that may be requeued keeps the lock that the controller gave it" {
+    slurm_conf "AuthInfo=socket=$CLUSTER/munge/socket,cred_expire=5"
+    cluster_start
+    job=$(submit -J again --requeue --wrap 'echo run >>runs; sleep 600')
+    wait_until test -e "$WORK/runs"
+    scontrol requeue "$job"
+    wait_until -t 120 lines_are "$WORK/runs" 2
 }

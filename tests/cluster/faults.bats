@@ -118,6 +118,23 @@ END
     assert_contains "$(cat "$CLUSTER/hang")" hung
 }
 
+@test "a pilot that only the policy knows is checked although the worker is slow to guess" {
+    need_root
+    echo 'function pilot_classify(job) return "chosen" end' | put_file "$CLUSTER/etc/policy.lua"
+    guard_conf <<END
+Policy=$CLUSTER/etc/policy.lua
+Profile=chosen Token=$WORK/good/idtoken
+END
+    worker=$PREFIX/libexec/pilotguard/pilotguard-launch
+    cp "$worker" "$CLUSTER/worker"
+    printf '#!/bin/sh\n/bin/sleep 1.5\nexec %s\n' "$CLUSTER/worker" | install /dev/stdin "$CLUSTER/slow"
+    cluster_start
+    mount --bind "$CLUSTER/slow" "$worker"
+    run as_user salloc -Q sh -c 'srun true && srun printenv PILOTGUARD_TOKEN_PATH'
+    umount "$worker"
+    assert_equal "$status $output" "0 $WORK/good/idtoken"
+}
+
 launch_without_controller() {
     wait_until test -e "$WORK/paused"
     daemon_signal slurmctld STOP

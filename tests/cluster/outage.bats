@@ -86,7 +86,8 @@ failures_of() {
     wait_until counted_are 1 0
 }
 
-@test "a verdict outlives a crash of its node, and reaches why and back-off after its job has ended" {
+# crash_with_a_verdict START_COMMAND...: which brings c1 back.
+crash_with_a_verdict() {
     cluster_start
     close_gate
     job=$(submit -J pilot-bad -w c1 --wrap true)
@@ -96,11 +97,19 @@ failures_of() {
     daemon_crash c1
     daemon_signal slurmctld CONT
     scancel "$job"
-    node_start c1
+    "$@"
     wait_until outbox_is_empty
     wait_until counted_are 0 1
+}
+
+@test "a verdict outlives a crash of its node, and reaches why and back-off after its job has ended" {
+    crash_with_a_verdict node_start c1
     assert_equal "$(failures_of gateway)" 1
     assert_contains "$(pilotguard why "$job")" "token-missing: $WORK/bad/idtoken"
+}
+
+@test "a slurmd that puts itself in the background sends it too" {
+    crash_with_a_verdict slurm_daemon_start c1 sh -c 'slurmd -N c1 && exec sleep 600'
 }
 
 @test "a job that is cancelled as the controller comes back does not stay completing" {

@@ -54,6 +54,8 @@ static void judge_job_starts(const struct sim_launch *first, const struct sim_la
 /* Observe mode and off take no lock. The steps of a job that started so simply follow. */
 static bool ignores_lock(const struct sim_launch *launch)
 {
+    if (launch->job->steps && !launch->has_record)
+        return launch->job->record.tag.observe;
     PG_EACH (other, launch->job->launches)
         if ((launch->job->steps || *other == launch) && (*other)->admission.message.launch &&
             !was_enforced(*other))
@@ -69,8 +71,8 @@ static bool had_left(const struct sim_job *job, pg_millis by)
 static void judge_lock_starts(const struct sim_launch *first, const struct sim_launch *second)
 {
     const struct sim_lock *lock = first->job->lock;
-    if ((first->job == second->job && first->job->steps) || sim.claimed_warns ||
-        sim.unknown_warns || ignores_lock(first) || ignores_lock(second))
+    if ((first->job == second->job && (first->job->steps || first->job->may_repeat)) ||
+        sim.claimed_warns || sim.unknown_warns || ignores_lock(first) || ignores_lock(second))
         return;
     if (!lock->is_counted &&
         (had_left(first->job, second->ran_at) || had_left(second->job, second->ran_at)))

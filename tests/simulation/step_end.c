@@ -40,7 +40,12 @@ static void after_attempt(void *subject)
         sim_outbox_remove(&launch->caller.report);
     if (sent.reply.answer == PG_ANSWER_NONE || sent.reply.answer == PG_ANSWER_AGAIN)
         launch->deadline = sim.now + LONGEST_WAIT_FOR_TAG_MS;
-    if (sim_is_settled(sent) || !waits(launch) || sent.job_has_ended) {
+    if (sim.now >= launch->deadline && !sim_is_settled(sent)) {
+        SIM_TRACE("%04x stops waiting for its tag", (uint16_t)launch->id);
+        launch->left_untagged = true;
+    }
+    if (sim_is_settled(sent) || !waits(launch) || sent.job_has_ended ||
+        sim.now >= launch->deadline) {
         after_delivery(launch);
         return;
     }
@@ -53,10 +58,6 @@ static void attempt(void *subject)
 {
     struct sim_launch *launch = subject;
     if (!sim_outbox_has(&launch->caller.report)) {
-        after_delivery(launch);
-    } else if (sim.now >= launch->deadline) {
-        SIM_TRACE("%04x stops waiting to deliver", (uint16_t)launch->id);
-        launch->left_untagged = true;
         after_delivery(launch);
     } else {
         sim_send(&launch->caller, NULL,

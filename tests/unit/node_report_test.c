@@ -127,6 +127,13 @@ TEST(a_refused_step_adds_one_warning_to_the_tag_of_its_launch)
     assert_string_equal(compose(PG_AT_STEP, TAG, TAG, "c1"), warned);
 }
 
+TEST(a_step_never_writes_the_tag_that_it_brings)
+{
+    assert_string_equal(compose(PG_AT_STEP, "ticket 5", STARTED, NULL), "ticket 5");
+    assert_string_equal(compose(PG_AT_STEP, TAG, TAG ",bind=/mine", NULL),
+                        TAG ",warn=bind-missing");
+}
+
 TEST(an_early_end_gives_its_reason_only_to_a_launch_that_has_none)
 {
     const char *observed = TAG ",mode=observe,launch=started,reason=token-missing,node=c1";
@@ -142,4 +149,5 @@ RUN(CASE(every_member_travels_under_its_lasting_name),
     CASE(a_verdict_replaces_the_tag_and_keeps_the_rest_of_the_comment),
     CASE(a_refusal_keeps_the_start_mark_of_the_comment_or_else_gets_the_records),
     CASE(a_refused_step_adds_one_warning_to_the_tag_of_its_launch),
+    CASE(a_step_never_writes_the_tag_that_it_brings),
     CASE(an_early_end_gives_its_reason_only_to_a_launch_that_has_none))

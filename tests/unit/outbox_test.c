@@ -83,7 +83,7 @@ static const char *plant_report(uint64_t launch, time_t time)
 static const char *note_start(uint64_t job, const char *node, time_t time)
 {
     const char *name =
-        pg_outbox_start_name(pool, &(struct pg_launch_message){.job = job, .node = node});
+        pg_outbox_start_name(pool, &(struct pg_node_report){.message = {.job = job, .node = node}});
     assert_true(pg_outbox_note_start(pool, folder(), name, job % 2, &error));
     set_time(name, time);
     return name;
@@ -139,7 +139,7 @@ TEST(the_files_of_version_1_are_understood)
     assert_int_equal(report.submitted_by, 1700000000);
     assert_int_equal(report.tag.launch, PG_LAUNCH_STARTED);
     assert_string_equal(report.findings.items[0].message, "no answer");
-    assert_string_equal(pg_outbox_start_name(pool, &report.message), "started/fffffffffffffffe.c1");
+    assert_string_equal(pg_outbox_start_name(pool, &report), "started/fffffffffffffffe.1000.c1");
 }
 
 TEST(a_damaged_report_is_told_from_one_of_a_later_release)
@@ -195,8 +195,26 @@ TEST(the_list_has_the_oldest_first_and_neither_young_reports_nor_drafts)
 TEST(a_start_is_noted_for_one_job_on_one_node)
 {
     assert_true(has(note_start(1, "c1", NOW)));
-    assert_false(has(pg_outbox_start_name(pool, &(struct pg_launch_message){0, 1, .node = "c2"})));
-    assert_false(has(pg_outbox_start_name(pool, &(struct pg_launch_message){0, 2, .node = "c1"})));
+    assert_false(
+        has(pg_outbox_start_name(pool, &(struct pg_node_report){.message = {0, 1, .node = "c2"}})));
+    assert_false(
+        has(pg_outbox_start_name(pool, &(struct pg_node_report){.message = {0, 2, .node = "c1"}})));
+    assert_false(has(pg_outbox_start_name(
+        pool, &(struct pg_node_report){.message = {0, 1, .node = "c1"}, .user_id = 7})));
+}
+
+TEST(a_folder_that_others_may_write_or_a_link_is_neither_believed_nor_pruned)
+{
+    const char *name = note_start(1, "c1", 0);
+    assert_int_equal(chmod(folder(), 0777), 0);
+    assert_false(has(name));
+    assert_false(pg_outbox_note_start(pool, folder(), name, false, &error));
+    assert_non_null(strstr(error.message, "is not a folder that only"));
+    pg_outbox_prune(pool, folder(), NOW);
+    assert_int_equal(chmod(folder(), 0700), 0);
+    assert_int_equal(symlink(folder(), scratch_path("link")), 0);
+    pg_outbox_prune(pool, scratch_path("link"), NOW);
+    assert_true(has(name));
 }
 
 TEST(reports_and_drafts_are_pruned_after_a_week_and_starts_after_thirty_days)
@@ -232,5 +250,6 @@ RUN(CASE(a_report_is_kept_in_private_until_it_is_removed),
     CASE(a_report_too_large_to_be_read_is_not_stored),
     CASE(the_list_has_the_oldest_first_and_neither_young_reports_nor_drafts),
     CASE(a_start_is_noted_for_one_job_on_one_node),
+    CASE(a_folder_that_others_may_write_or_a_link_is_neither_believed_nor_pruned),
     CASE(reports_and_drafts_are_pruned_after_a_week_and_starts_after_thirty_days),
     CASE(starts_beyond_their_limit_are_pruned_from_the_oldest))
