@@ -232,7 +232,7 @@ const char *pg_recorder_submission(struct pg_recorder *recorder, struct pg_pool 
     pg_pairs edits = record.observe ? decision->withheld : decision->edits;
     const struct pg_pair *begin = begin_edit(edits);
     if (begin && begin->key == begin_time_key)
-        record.delay = (uint32_t)(begin_time(request->job, edits) - request->now);
+        record.delay_s = (uint32_t)(begin_time(request->job, edits) - request->now);
     record.edits = edited_keys(pool, edits);
     record.submission = new_submission_id(recorder, pool);
     post(&recorder->shared, &record, request->job);

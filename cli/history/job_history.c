@@ -97,10 +97,10 @@ static void visit_job(const struct pg_record *record, void *context)
 /* Only a launch's record links a job id to its submission. Until then, match by their fields. */
 static bool resembles(const struct pg_record *record, const struct pg_queued_job *job)
 {
-    bool delayed = record->delay && !record->observe;
+    bool delayed = record->delay_s && !record->observe;
     return record->user_id == job->user_id && record->outcome != PG_OUTCOME_REFUSED &&
            record->time <= job->submitted &&
-           (!delayed || record->time + record->delay == job->eligible) &&
+           (!delayed || record->time + record->delay_s == job->eligible) &&
            pg_equal(pg_pairs_get(record->job, "name"), job->name);
 }
 

@@ -107,7 +107,7 @@ static void take_member(struct pg_pool *pool, struct pg_json *json, const char *
     else if (is(key, "failures"))
         record->failures = take_id(json);
     else if (is(key, "delay"))
-        record->delay = take_id(json);
+        record->delay_s = take_id(json);
     else if (is(key, "edits"))
         take_strings(pool, json, &record->edits);
     else if (is(key, "job"))

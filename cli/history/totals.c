@@ -34,7 +34,7 @@ static marks marks_of(const struct pg_record *record)
         all |= MARK(PG_TOTAL_SUBMITTED);
     if (record->event == PG_EVENT_LAUNCH && record->outcome != PG_OUTCOME_REFUSED)
         all |= MARK(PG_TOTAL_STARTED);
-    if (record->delay)
+    if (record->delay_s)
         all |= MARK(record->observe ? PG_TOTAL_WOULD_DELAY : PG_TOTAL_DELAYED);
     PG_EACH (finding, record->findings)
         if (is_warning(record, finding))

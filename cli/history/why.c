@@ -95,10 +95,10 @@ static const char *details_of(struct pg_pool *pool, const struct pg_record *reco
         pg_text_format(&text, " %s set %s.",
                        record->observe ? "Enforce mode would have" : "pilotguard",
                        pg_join(pool, record->edits, ", "));
-    if (record->delay)
+    if (record->delay_s)
         pg_text_format(&text, " Back-off %s it by %s, since its source kept failing.",
                        record->observe ? "would have delayed" : "delayed",
-                       pg_format_duration(pool, record->delay * PG_SECOND));
+                       pg_format_duration(pool, record->delay_s * PG_SECOND));
     if (record->failures > 1)
         pg_text_format(&text, " That made %u failures in a row from its source.", record->failures);
     return pg_printable(pool, pg_text_string(&text));
@@ -133,7 +133,7 @@ static json_t *show_record(struct pg_cli *cli, const struct pg_record *record)
     return json_pack("{sI ss ss so so sI}", "time", (json_int_t)record->time, "event",
                      pg_event_names[record->event], "outcome", pg_outcome_names[record->outcome],
                      "reason", pg_cli_string(cli, record->reason), "node",
-                     pg_cli_string(cli, record->node), "delay", (json_int_t)record->delay);
+                     pg_cli_string(cli, record->node), "delay", (json_int_t)record->delay_s);
 }
 
 static void show_conclusion(struct pg_cli *cli, const struct pg_job_history *history)

@@ -54,7 +54,7 @@ struct pg_record {
     uint32_t failures; /* of the source, in a row, if this one counted towards back-off */
 
     /* A submission's alone. In observe mode, `delay` and `edits` are what was withheld. */
-    uint32_t delay;   /* seconds of back-off */
+    uint32_t delay_s; /* of back-off */
     pg_strings edits; /* their keys: a value may be a secret */
     pg_pairs job;     /* see pg_record_job */
 };

@@ -70,7 +70,7 @@ void pg_counters_count(struct pg_pool *scratch, struct pg_counters *counters,
     PG_EACH (finding, record->findings)
         if (finding->severity == PG_WARNING && !pg_equal(finding->reason->name, record->reason))
             count(scratch, counters, "warnings", record->profile, finding->reason->name);
-    if (record->delay)
+    if (record->delay_s)
         count(scratch, counters, "delays", record->profile, mode);
 }
 

@@ -65,7 +65,7 @@ void pg_record_format(struct pg_text *line, const struct pg_record *record)
     pg_json_put_text(line, "mode", record->observe ? "observe" : "enforce");
     put_findings(line, record->findings);
     put_unless_zero(line, "failures", record->failures);
-    put_unless_zero(line, "delay", record->delay);
+    put_unless_zero(line, "delay", record->delay_s);
     put_strings(line, "edits", record->edits);
     put_pairs(line, "job", record->job);
     pg_text_add(line, "}\n");

@@ -4,6 +4,7 @@
 
 load ../harness/bats
 load ../harness/dead_mount
+load ../harness/outage
 
 setup() {
     cluster_create 1
@@ -136,23 +137,15 @@ END
 }
 
 launch_without_controller() {
-    wait_until test -e "$WORK/paused"
-    daemon_signal slurmctld STOP
-    rm "$WORK/paused"
+    stop_controller_at_gate 1
     wait_until grep -q "$1" "$WORK/slurm-$job.out"
     daemon_signal slurmctld CONT
 }
 
-# Holds each launch just before its checks, so that a test can stop the controller then.
-pause_launches() {
-    local plugin=$CLUSTER/etc/pause.so
-    cc -shared -fPIC -DPAUSE_FILE="\"$WORK/paused\"" -o "$plugin" "$TOP/tests/cluster/pause.c"
-    sed -i "1i required $plugin" "$CLUSTER/etc/plugstack.conf"
-}
-
 @test "a silent controller costs no good pilot, and the start mark is set later" {
-    pause_launches
+    add_gate
     cluster_start
+    close_gate
     job=$(submit -J pilot-good --wrap 'echo script ran; until [ -e finish ]; do sleep 0.1; done')
     launch_without_controller "script ran"
     assert_contains "$(job_output "$job")" "pilotguard: warning: record-lost"
@@ -162,8 +155,9 @@ pause_launches() {
 }
 
 @test "with a silent controller, a bad pilot is still refused" {
-    pause_launches
+    add_gate
     cluster_start
+    close_gate
     job=$(submit -J pilot-absent --wrap 'echo script ran')
     launch_without_controller "pilotguard: token-missing"
     wait_until job_is "$job" FAILED
@@ -172,11 +166,12 @@ pause_launches() {
 @test "with a silent controller, a restarted job is refused" {
     need_slurm_before 23.11
     slurm_conf RequeueExit=42
-    pause_launches
+    add_gate
     cluster_start
-    job=$(submit -J hopeful-good --wrap 'echo run >>runs; exit 42')
-    wait_until rm "$WORK/paused"
+    job=$(submit -J hopeful-good --wrap 'echo run >>runs; until [ -e finish ]; do sleep 0.1; done; exit 42')
     wait_until test -e "$WORK/runs"
+    close_gate
+    touch "$WORK/finish"
     rm -r "$CLUSTER"/spool/pilotguard.* # as on another node
     launch_without_controller "pilotguard: check-timeout: job $job was restarted"
     wait_until job_is "$job" FAILED

@@ -75,7 +75,7 @@ TEST(any_text_makes_one_line_of_json_that_reads_back)
 {
     for (int round = 0; round < 300; round++) {
         const char *text = random_text("a\"\\/{}[],:\n\t\x01\xc3\xa9\xff u0", 20);
-        struct pg_record record = {.time = 1, .profile = text, .node = text, .delay = 30};
+        struct pg_record record = {.time = 1, .profile = text, .node = text, .delay_s = 30};
         pg_pairs_add(pool, &record.captures, text, text);
         PG_PUSH(pool, &record.edits, text);
         pg_find(pool, &record.findings, PG_TOKEN_MISSING, "%s", text)->detail = "near";
