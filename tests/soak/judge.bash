@@ -114,6 +114,18 @@ judge() {
     fi
 }
 
+# The cluster's files are about to be removed, and an outage seldom strikes the same way twice.
+report_faulted_pilots() {
+    local name job
+    awk '$1 ~ /^(twice|good|bad|count)$/ && $2 ~ /\./ { print $2 }' "$NOTES/findings" | sort -u |
+        head -n 5 | while read -r name; do
+        echo "==> $name <=="
+        cat "$WORK/out/$name"@*
+        job=$(gather_evidence | awk -v name="$name" '$1 ~ /^(accepted|job)$/ && $2 == name { id = $3 } END { print id }')
+        grep -E "[Jj]ob $job\b|\[$job\.|JobId=$job\b" "$CLUSTER"/log/*.log | sed 's|^[^:]*/||' | sort -t : -k 2
+    done
+}
+
 judge_all() {
     PASSED=0 FAILED=0
     weigh_evidence >"$NOTES/findings" || fault recovery "the evidence could not be read"
@@ -138,6 +150,6 @@ judge_all() {
         judge descriptors "no daemon gained a descriptor or a child, and no worker was left behind"
         judge workers "the policy's workers did not grow"
     fi
-    ((FAILED == 0)) || LOG_LINES=5 cluster_report
+    ((FAILED == 0)) || { report_faulted_pilots; LOG_LINES=5 cluster_report; }
     echo "$PASSED passed, $FAILED failed"
 }

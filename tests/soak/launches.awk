@@ -20,6 +20,7 @@ $1 == "job" { reached_node[$2]; job[$2] = $3 }
 $1 == "started" { starts[$2]++; started_on[$2] = started_on[$2] " " $3; give($2, "allowed") }
 $1 == "stepped" { stepped[$2] }
 $1 == "output" && $3 == "srun:" && /Unable to (confirm allocation|create step)/ { step_denied[$2] }
+$1 == "output" && /pilotguard: the job was ended during its checks/ { called_off[$2] }
 $1 == "output" && $3 == "pilotguard:" && $4 ~ /:$/ && $4 != "warning:" {
     reason = substr($4, 1, length($4) - 1)
     give($2, reason)
@@ -40,8 +41,9 @@ $1 == "duplicate" { duplicates[$2, $3]++; is_duplicate[$2] }
 $1 == "aborted" { aborted[$2] }
 $1 == "drained" { drains[$2]++ }
 
-# paused NAME, disk_full NAME: it had reached a node by the end of that upset.
+# paused NAME, handed_over NAME, disk_full NAME: it had reached a node by the end of that upset.
 $1 == "paused" { paused[$2] }
+$1 == "handed_over" { handed_over[$2] }
 $1 == "disk_full" { disk_full[$2] }
 
 # At a kill. before_kill NAME: sbatch had been run. unsaved NAME: the job was not in Slurm's state.
@@ -58,7 +60,8 @@ function fault(name, text) { print is_good(name) ? "good" : "bad", name, text }
 
 # So it may have had one more verdict than its output shows.
 function was_cut_short(name) {
-    return name in before_kill && job[name] in aborted && sent[job[name]] > verdicts[name] + 0
+    return name in before_kill && (job[name] in aborted || name in called_off) &&
+           sent[job[name]] > verdicts[name] + 0
 }
 
 # LaunchTimeout passed before the node could learn of a lock, or of an earlier start.
@@ -95,7 +98,8 @@ function judge_start(name,    first_node) {
     if (kind(name) == "good" && !(name in unsaved) && sent[job[name]] > sent_to[job[name], first_node])
         print "moved", name
     if (kind(name) == "good-with-step" && !(name in stepped) &&
-        !(name in before_kill && (name in step_denied || job[name] in aborted)))
+        !(name in before_kill && (name in step_denied || job[name] in aborted)) &&
+        !(name in handed_over && name in step_denied))
         fault(name, "did not run its step")
 }
 

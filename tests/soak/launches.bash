@@ -59,6 +59,7 @@ await_launches() {
 launches_have_ended() {
     local jobs job start
     resume_after_duplicates
+    cancel_forgotten_ends
     cluster_is_whole || return 0
     jobs=$(SLURM_TIME_FORMAT=%s squeue -h -o '%A %S %j' | sed -n '/\./p') || return
     while read -r job start _; do

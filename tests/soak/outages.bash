@@ -66,7 +66,7 @@ outage_fail_over() {
 }
 
 outage_fail_back() {
-    fail_back && CONTROLLER=slurmctld && wait_until policy_is_in_force
+    fail_back && CONTROLLER=slurmctld && note_launched handed_over && wait_until policy_is_in_force
 }
 
 # A kill has missed unless Slurm then sent a pilot that had started to another node.
@@ -81,4 +81,12 @@ outage_has_struck() {
 resume_after_duplicates() {
     sinfo -h -N -t drain -o '%N %E' | sed -n 's/ Duplicate jobid$//p' |
         xargs -r -I {} scontrol update NodeName={} State=RESUME
+}
+
+# A killed controller may have saved a job as running and forgotten its end, and would notice only
+# when its node next registers.
+cancel_forgotten_ends() {
+    pgrep --ns $$ --nslist net slurmstepd >/dev/null ||
+        SLURM_TIME_FORMAT=%s squeue -h -t running -o '%A %S' |
+        awk -v now="$EPOCHSECONDS" '$2 < now - 30 { print $1 }' | xargs -r scancel
 }
