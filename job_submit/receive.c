@@ -35,6 +35,14 @@ static bool was_edited_since(const void *record, const struct pg_node_report *re
            edit->text_hash != hash_of(report->comment);
 }
 
+/* libslurm sends a request again to the next controller, which may have given its id to a new job.
+ */
+static bool was_read_from_earlier_controller(const struct pg_node_report *report)
+{
+    time_t since = pg_daemon_control_since();
+    return report->comment_read_at <= since && since <= time(NULL);
+}
+
 /* Such a node has decided already, and has written its verdict into the update's comment. */
 static bool complete_from_update(struct pg_pool *pool, const struct pg_job *update,
                                  struct pg_node_report *report)
@@ -80,7 +88,8 @@ bool pg_receive_update(struct pg_pool *pool, struct pg_hook_call *call)
         return false;
     }
     struct pg_launch_heard heard = {.reply.answer = PG_ANSWER_AGAIN};
-    if (report.is_from_first_release || !was_edited_since(call->record, &report))
+    if (report.is_from_first_release ||
+        !(was_edited_since(call->record, &report) || was_read_from_earlier_controller(&report)))
         heard = hear(pool, call, &report);
     if (heard.reply.answer != PG_ANSWER_TAKEN) {
         call->result = pg_answer_code(heard.reply);

@@ -11,6 +11,7 @@ struct pg_guarded_step {
     struct pg_pool *pool;
     const struct pg_step *step;
     struct pg_shared_result *shared;
+    time_t began_at;
     struct pg_launch_client client;
     struct pg_rpc rpc;
     struct pg_outbox_client outbox;

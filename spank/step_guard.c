@@ -270,7 +270,11 @@ static pg_pairs judge(struct pg_guarded_step *guarded)
 pg_pairs pg_step_guard(struct pg_pool *pool, const struct pg_step *step,
                        struct pg_shared_result *shared, bool guess)
 {
-    struct pg_guarded_step guarded = {pool, step, shared, .rpc = pg_rpc_open(pool),
+    struct pg_guarded_step guarded = {pool,
+                                      step,
+                                      shared,
+                                      time(NULL),
+                                      .rpc = pg_rpc_open(pool),
                                       .outbox = pg_outbox_client_open(pool)};
     pg_shared_result_expect_within(shared, 2 * PG_DEFAULT_LAUNCH_TIMEOUT_MS);
     bool is_admitted = pg_step_read_admission(&guarded);

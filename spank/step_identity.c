@@ -9,7 +9,7 @@
 #include "os/random.h"
 
 #define HET_JOB_ID "SLURM_JOB_ID_HET_GROUP_"
-#define CLOCK_SKEW_S 2
+#define CLOCK_SKEW_S 1
 
 bool pg_step_load_record(struct pg_guarded_step *guarded)
 {
@@ -37,8 +37,8 @@ static void begin_report(struct pg_guarded_step *guarded, bool in_batch_job)
         .submission = pg_env_get(step->job.environment, PG_ENV_SUBMISSION),
         .array_task = step->array_task,
         .restarts = (uint32_t)pg_pairs_get_number(guarded->record, PG_JOB_RESTARTS, 0),
-        .submitted_by =
-            pg_pairs_get_number(guarded->record, PG_JOB_SUBMIT_TIME, time(NULL) + CLOCK_SKEW_S),
+        .submitted_by = pg_pairs_get_number(guarded->record, PG_JOB_SUBMIT_TIME,
+                                            guarded->began_at + CLOCK_SKEW_S),
     };
     guarded->report.message.job = pg_node_report_job_key(guarded->pool, &guarded->report);
 }

@@ -9,6 +9,8 @@
 #include "base/text.h"
 
 #define MOST_WAITS_IN_VAIN 3
+/* No wait overruns PolicyTimeout by this much unless the daemon itself was stopped. */
+#define STOPPED_MS 250
 #define LOG_PERIOD_MS (10 * PG_SECOND)
 #define NS_PER_MS 1000000
 #define ALL_BUT_CLASSIFY (((1U << PG_HOOK_COUNT) - 1) & ~(1U << PG_HOOK_CLASSIFY))
@@ -22,6 +24,7 @@ struct attempt {
     struct pg_dispatch_worker *worker;
     struct pg_policy_client_result result;
     enum pg_breaker_scope tripped; /* by this call */
+    bool was_stopped;              /* so its time is not the policy's */
     bool out_of_memory;
     bool lacks_usable_worker; /* because the installed one speaks other versions */
 };
@@ -264,12 +267,9 @@ static void handle_failure(struct pg_pool *pool, struct attempt *attempt)
         accept_with_notice(pool, answer);
 }
 
-static struct pg_policy_answer call_policy(struct pg_policy *policy, struct pg_pool *pool,
-                                           const struct pg_policy_call *call)
+static struct attempt make_attempt(struct pg_dispatch *dispatch, struct pg_pool *pool,
+                                   const struct pg_policy_call *call)
 {
-    struct pg_dispatch *dispatch = (struct pg_dispatch *)policy;
-    if (!defines(policy, call->hook))
-        return (struct pg_policy_answer){.verdict = PG_POLICY_ACCEPTS, .spent = call->spent};
     pg_deadline start = pg_clock_now_ns();
     int64_t allowed_ns = (dispatch->timeout - call->spent) * NS_PER_MS;
     struct attempt attempt = {.dispatch = dispatch,
@@ -283,12 +283,28 @@ static struct pg_policy_answer call_policy(struct pg_policy *policy, struct pg_p
     while (attempt.result.worker_was_dead && !attempt.out_of_memory);
     pthread_mutex_unlock(&dispatch->lock);
 
+    pg_millis took = (pg_clock_now_ns() - start) / NS_PER_MS;
+    attempt.was_stopped = took > dispatch->timeout + STOPPED_MS;
+    attempt.result.answer.spent = call->spent + (attempt.was_stopped ? 0 : took);
+    return attempt;
+}
+
+static struct pg_policy_answer call_policy(struct pg_policy *policy, struct pg_pool *pool,
+                                           const struct pg_policy_call *call)
+{
+    struct pg_dispatch *dispatch = (struct pg_dispatch *)policy;
+    if (!defines(policy, call->hook))
+        return (struct pg_policy_answer){.verdict = PG_POLICY_ACCEPTS, .spent = call->spent};
+    struct attempt attempt = make_attempt(dispatch, pool, call);
+    if (attempt.was_stopped && attempt.result.answer.verdict == PG_POLICY_FAILS &&
+        !attempt.out_of_memory)
+        attempt = make_attempt(dispatch, pool, call);
+
     /* As a failure of the policy, it could let through a job that the policy would have caught. */
     if (attempt.out_of_memory)
         pg_pool_run_out(pool);
     if (attempt.result.answer.verdict == PG_POLICY_FAILS)
         handle_failure(pool, &attempt);
-    attempt.result.answer.spent = call->spent + (pg_clock_now_ns() - start) / NS_PER_MS;
     return attempt.result.answer;
 }
 

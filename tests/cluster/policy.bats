@@ -333,3 +333,23 @@ unix_sockets() {
         wait_until test ! -e "/proc/$worker"
     done
 }
+
+@test "a controller that is stopped during one hook still has PolicyTimeout for the next" {
+    use_policy <<'END'
+function pilot_classify(job)
+    slurm.log_info("classifying " .. job.name)
+    local began = os.clock()
+    while os.clock() < began + 0.2 do end
+end
+function pilot_submit(job) return pilot.refuse("banned") end
+END
+    for try in 1 2 3; do
+        submit -H -J "pilot-STFC-$try" --wrap true >"$WORK/said" 2>&1 3>&- &
+        timeout 20 sh -c "until grep -q 'classifying pilot-STFC-$try' $CLUSTER/log/slurmctld.log; do :; done"
+        daemon_signal slurmctld STOP
+        sleep 1
+        daemon_signal slurmctld CONT
+        wait $! || :
+        assert_contains "$(<"$WORK/said")" banned
+    done
+}

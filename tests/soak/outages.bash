@@ -25,12 +25,9 @@ open_all_nodes() {
     wait_until scontrol update PartitionName=main State=UP Nodes=ALL
 }
 
-begin_pause() {
-    daemon_signal slurmctld STOP && UNANSWERED=$(unanswered_launches)
-}
-
 # Lasts until a launch has given up on the answer, and then for as long as the others may need.
 outage_pause() {
+    daemon_signal slurmctld STOP && UNANSWERED=$(unanswered_launches) || return
     wait_until -t $((DEFAULT_LAUNCH_TIMEOUT_S + 4)) unanswered_launches_exceed "$UNANSWERED" 2>/dev/null &&
         note struck "$ROUND" && sleep 2
     note_launched paused

@@ -53,8 +53,6 @@ launch_during_outage() {
     [[ $1 != fail_over ]] || backup_start || return
     CONTROLLER_WORKERS=$(policy_workers)
     queue_and_release ${#KINDS[@]} || return
-    # A call of the policy that a pause interrupts times out, and falls to OnPolicyError=allow.
-    [[ $1 != pause ]] || { await_first_start && begin_pause; } || return
     start_clients
     launch_wave "$LAUNCHES" &
     launches=$!

@@ -17,7 +17,9 @@
 #include "core/node_report.h"
 #include "core/tag.h"
 #include "policy/supervisor.h"
+#include "slurm/answer_code.h"
 #include "slurm/compat.h"
+#include "slurm/daemon.h"
 #include "store/config_load.h"
 #include "unit.h"
 
@@ -325,7 +327,7 @@ TEST(an_update_never_escapes_the_policy)
 }
 
 /* Each is of another job, so that the controller has not heard it before. */
-static void prepare_report(job_desc_msg_t *descriptor)
+static void add_report(job_desc_msg_t *descriptor, time_t read_at)
 {
     static uint32_t job;
     job++;
@@ -333,12 +335,17 @@ static void prepare_report(job_desc_msg_t *descriptor)
         .message = {.launch = job, .job = job, .job_id = job, .node = "c1", .asks = true},
         .user_id = USER,
         .comment = PILOT_TAG,
-        .comment_read_at = time(NULL)};
+        .comment_read_at = read_at};
     pg_tag_read(pool, PILOT_TAG ",launch=refused,reason=token-missing,node=c1", &report.tag);
     pg_find(pool, &report.findings, PG_TOKEN_MISSING, "/absent does not exist");
     pg_strings variables = pg_node_report_to_list(pool, pg_node_report_encode(pool, &report));
     PG_EACH (item, variables)
         add_variable(&descriptor->spank_job_env, &descriptor->spank_job_env_size, *item);
+}
+
+static void prepare_report(job_desc_msg_t *descriptor)
+{
+    add_report(descriptor, time(NULL));
 }
 
 static void check_report(const job_desc_msg_t *descriptor, int result)
@@ -350,6 +357,23 @@ static void check_report(const job_desc_msg_t *descriptor, int result)
 TEST(a_nodes_report_is_taken_or_can_be_sent_again)
 {
     sweep((struct request){.is_update = true, .caller = 0, prepare_report, check_report});
+}
+
+static void prepare_stale_report(job_desc_msg_t *descriptor)
+{
+    add_report(descriptor, pg_daemon_control_since());
+}
+
+static void check_asked_again(const job_desc_msg_t *descriptor, int result)
+{
+    assert_int_equal(pg_answer_of_code(result).answer, PG_ANSWER_AGAIN);
+    assert_null(descriptor->admin_comment);
+}
+
+TEST(a_report_on_a_job_that_was_read_from_an_earlier_controller_is_never_written)
+{
+    sweep(
+        (struct request){.is_update = true, .caller = 0, prepare_stale_report, check_asked_again});
 }
 
 static void ignore_log(enum pg_log_level level, const char *line)
@@ -381,4 +405,5 @@ RUN(CASE(a_pilot_is_guarded_and_edited_in_full_or_asked_to_try_again),
     CASE(an_ordinary_job_is_left_alone), CASE(the_components_after_an_accepted_leader_are_guarded),
     CASE(an_update_never_turns_requeue_on), CASE(an_update_never_escapes_the_policy),
     CASE(a_nodes_report_is_taken_or_can_be_sent_again),
+    CASE(a_report_on_a_job_that_was_read_from_an_earlier_controller_is_never_written),
     CASE(a_supervisor_that_ran_out_of_memory_loads_the_policy_in_its_next_round))
