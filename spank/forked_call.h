@@ -1,23 +1,24 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Calls of one function that may hang, made in a fork of the daemon that is killed if it is late.
- */
+/* Calls that may hang, made in a fork of the daemon that is killed if one is late. */
 #ifndef PG_SPANK_FORKED_CALL_H
 #define PG_SPANK_FORKED_CALL_H
 
 #include "os/worker.h"
 
-/* Starts with its pool and function. The fork is kept from one call to the next. */
+typedef pg_pairs pg_forked_function(struct pg_pool *pool, pg_pairs request);
+
+/* Starts with its pool. The fork is slow to make, so it is kept from one call to the next. */
 struct pg_forked_call {
     struct pg_pool *pool;
-    pg_pairs (*function)(struct pg_pool *pool, pg_pairs request);
     struct pg_worker worker;
     bool sent; /* a request is under way */
 };
 
 /* Sends the request of the next pg_forked_call, which must be the same, ahead of time. */
-void pg_forked_call_early(struct pg_forked_call *call, pg_pairs request);
-bool pg_forked_call(struct pg_forked_call *call, pg_pairs request, pg_deadline deadline,
-                    pg_pairs *reply, struct pg_error *error);
+void pg_forked_call_early(struct pg_forked_call *call, pg_forked_function *function,
+                          pg_pairs request);
+bool pg_forked_call(struct pg_forked_call *call, pg_forked_function *function, pg_pairs request,
+                    pg_deadline deadline, pg_pairs *reply, struct pg_error *error);
 void pg_forked_call_close(struct pg_forked_call *call);
 
 #endif

@@ -45,29 +45,19 @@ static pg_pairs operate(struct pg_pool *pool, pg_pairs request)
     return reply;
 }
 
-struct pg_outbox_client pg_outbox_client_open(struct pg_pool *pool)
-{
-    return (struct pg_outbox_client){.call = {.pool = pool, .function = operate}};
-}
-
-void pg_outbox_client_close(struct pg_outbox_client *outbox)
-{
-    pg_forked_call_close(&outbox->call);
-}
-
 /* Returns the operation's result, or `otherwise` if there is none. */
 static bool call(struct pg_outbox_client *outbox, enum operation operation, const char *name,
                  pg_pairs request, bool otherwise)
 {
-    struct pg_pool *pool = outbox->call.pool;
+    struct pg_pool *pool = outbox->call->pool;
     if (outbox->is_hung)
         return otherwise;
     pg_pairs reply = {0};
     struct pg_error error;
     pg_pairs_add_number(pool, &request, OPERATION, operation);
     pg_pairs_add(pool, &request, NAME, name);
-    outbox->is_hung =
-        !pg_forked_call(&outbox->call, request, pg_deadline_in(LONGEST_WAIT_MS), &reply, &error);
+    outbox->is_hung = !pg_forked_call(outbox->call, operate, request,
+                                      pg_deadline_in(LONGEST_WAIT_MS), &reply, &error);
     const char *failure = outbox->is_hung ? error.message : pg_pairs_get(reply, FAILURE);
     if (failure) /* as an error, it would go to the job's stderr too */
         pg_daemon_log(PG_LOG_INFO, pg_format(pool, "going on without %s: %s",
@@ -77,7 +67,7 @@ static bool call(struct pg_outbox_client *outbox, enum operation operation, cons
 
 bool pg_outbox_client_put(struct pg_outbox_client *outbox, const struct pg_node_report *report)
 {
-    struct pg_pool *pool = outbox->call.pool;
+    struct pg_pool *pool = outbox->call->pool;
     struct pg_node_report decided = *report;
     decided.message.asks = false;
     pg_pairs request = {0};
@@ -88,13 +78,13 @@ bool pg_outbox_client_put(struct pg_outbox_client *outbox, const struct pg_node_
 void pg_outbox_client_remove(struct pg_outbox_client *outbox,
                              const struct pg_launch_message *message)
 {
-    call(outbox, REMOVE, pg_outbox_report_name(outbox->call.pool, message), (pg_pairs){0}, false);
+    call(outbox, REMOVE, pg_outbox_report_name(outbox->call->pool, message), (pg_pairs){0}, false);
 }
 
 bool pg_outbox_client_may_hold(struct pg_outbox_client *outbox,
                                const struct pg_launch_message *message)
 {
-    return call(outbox, HAS, pg_outbox_report_name(outbox->call.pool, message), (pg_pairs){0},
+    return call(outbox, HAS, pg_outbox_report_name(outbox->call->pool, message), (pg_pairs){0},
                 true);
 }
 
@@ -102,13 +92,14 @@ void pg_outbox_client_note_start(struct pg_outbox_client *outbox,
                                  const struct pg_node_report *report, bool sync)
 {
     call(outbox, sync ? NOTE_START_AND_SYNC : NOTE_START,
-         pg_outbox_start_name(outbox->call.pool, report), (pg_pairs){0}, false);
+         pg_outbox_start_name(outbox->call->pool, report), (pg_pairs){0}, false);
 }
 
 bool pg_outbox_client_knows_start(struct pg_outbox_client *outbox,
                                   const struct pg_node_report *report)
 {
-    return call(outbox, HAS, pg_outbox_start_name(outbox->call.pool, report), (pg_pairs){0}, false);
+    return call(outbox, HAS, pg_outbox_start_name(outbox->call->pool, report), (pg_pairs){0},
+                false);
 }
 
 void pg_outbox_client_prune(struct pg_outbox_client *outbox)

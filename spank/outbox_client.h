@@ -7,12 +7,9 @@
 #include "spank/forked_call.h"
 
 struct pg_outbox_client {
-    struct pg_forked_call call;
-    bool is_hung; /* so it is not tried again */
+    struct pg_forked_call *call; /* which may serve RPCs too */
+    bool is_hung;                /* so it is not tried again */
 };
-
-struct pg_outbox_client pg_outbox_client_open(struct pg_pool *pool);
-void pg_outbox_client_close(struct pg_outbox_client *outbox);
 
 /* As in store/outbox.h. A failure is logged. */
 bool pg_outbox_client_put(struct pg_outbox_client *outbox, const struct pg_node_report *report);

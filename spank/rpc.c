@@ -38,8 +38,7 @@ static pg_pairs call_slurm(struct pg_pool *pool, pg_pairs request)
 
 struct pg_rpc pg_rpc_open(struct pg_pool *pool)
 {
-    return (struct pg_rpc){.call = {.pool = pool, .function = call_slurm},
-                           .error.message = "slurmctld was not asked"};
+    return (struct pg_rpc){.call.pool = pool, .error.message = "slurmctld was not asked"};
 }
 
 void pg_rpc_close(struct pg_rpc *rpc)
@@ -58,7 +57,7 @@ static pg_pairs request_for(const struct pg_rpc *rpc, enum request kind, uint32_
 static bool call(struct pg_rpc *rpc, pg_pairs request, pg_deadline deadline, pg_pairs *reply)
 {
     struct pg_error error;
-    const char *failure = pg_forked_call(&rpc->call, request, deadline, reply, &error)
+    const char *failure = pg_forked_call(&rpc->call, call_slurm, request, deadline, reply, &error)
                               ? pg_pairs_get(*reply, FAILURE)
                               : error.message;
     return !failure || pg_fail(rpc->call.pool, &rpc->error, "slurmctld: %s", failure);
@@ -66,7 +65,7 @@ static bool call(struct pg_rpc *rpc, pg_pairs request, pg_deadline deadline, pg_
 
 void pg_rpc_load_early(struct pg_rpc *rpc, uint32_t job_id)
 {
-    pg_forked_call_early(&rpc->call, request_for(rpc, LOAD, job_id));
+    pg_forked_call_early(&rpc->call, call_slurm, request_for(rpc, LOAD, job_id));
 }
 
 bool pg_rpc_load(struct pg_rpc *rpc, uint32_t job_id, pg_deadline deadline, pg_pairs *record)

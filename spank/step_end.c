@@ -110,7 +110,10 @@ void pg_step_end(struct pg_pool *pool, pg_pairs result, const struct pg_task_end
     struct pg_node_report report;
     if (!pg_node_report_decode(pool, pg_pairs_nested(pool, result, PG_RESULT_REPORT), &report))
         return;
-    struct ending ending = {pool, pg_outbox_client_open(pool), wait,
+    struct pg_forked_call call = {.pool = pool};
+    struct ending ending = {pool,
+                            {.call = &call},
+                            wait,
                             wait ? PG_SEND_TIMEOUT_MS
                                  : pg_pairs_get_number(result, PG_RESULT_TIMEOUT_MS, 0) / 4};
     pg_millis least = pg_pairs_get_number(result, PG_RESULT_MIN_RUN_TIME_MS, 0);
@@ -125,5 +128,5 @@ void pg_step_end(struct pg_pool *pool, pg_pairs result, const struct pg_task_end
         report_short_run(&ending, report, lasted, least);
     if (pg_random() % ENDS_PER_PRUNING == 0)
         pg_outbox_client_prune(&ending.outbox);
-    pg_outbox_client_close(&ending.outbox);
+    pg_forked_call_close(&call);
 }

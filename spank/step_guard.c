@@ -270,12 +270,8 @@ static pg_pairs judge(struct pg_guarded_step *guarded)
 pg_pairs pg_step_guard(struct pg_pool *pool, const struct pg_step *step,
                        struct pg_shared_result *shared, bool guess)
 {
-    struct pg_guarded_step guarded = {pool,
-                                      step,
-                                      shared,
-                                      time(NULL),
-                                      .rpc = pg_rpc_open(pool),
-                                      .outbox = pg_outbox_client_open(pool)};
+    struct pg_guarded_step guarded = {
+        pool, step, shared, time(NULL), .rpc = pg_rpc_open(pool), .outbox.call = &guarded.rpc.call};
     pg_shared_result_expect_within(shared, 2 * PG_DEFAULT_LAUNCH_TIMEOUT_MS);
     bool is_admitted = pg_step_read_admission(&guarded);
     if (!is_admitted && !guess)
@@ -292,7 +288,6 @@ pg_pairs pg_step_guard(struct pg_pool *pool, const struct pg_step *step,
         }
     }
     pg_launch_client_close(&guarded.client);
-    pg_outbox_client_close(&guarded.outbox);
     pg_rpc_close(&guarded.rpc);
     return result;
 }
