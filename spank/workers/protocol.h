@@ -28,9 +28,9 @@
 /* The hello. */
 #define PG_SAY_TIMEOUT "timeout"
 #define PG_SAY_NO_PILOT "no_pilot"
-#define PG_SAY_SEEMS_PILOT "seems_pilot" /* there was nothing to guess, or a profile matches */
-#define PG_SAY_MAY_NEED_STATE "may_need_state" /* and it may be one that refuses an unknown state  \
-                                                */
+/* There was nothing to guess, or a profile matches; and that may refuse an unknown state. */
+#define PG_SAY_SEEMS_PILOT "seems_pilot"
+#define PG_SAY_MAY_NEED_STATE "may_need_state"
 
 /* The launch: a job as pg_job_encode writes it, its record's end time, and these. */
 #define PG_SAY_TAG "tag"

@@ -175,7 +175,7 @@ END
     finds "error:state-unreachable warning:claim-dir-unset"
     mkdir "$CLUSTER/records"
     finds warning:claim-dir-unset
-    assert_contains "$SAID" "can both start"
+    assert_contains "$SAID" "slurmctld decides its locks"
 }
 
 @test "Arvados is asked with the credential, which is never printed" {

@@ -49,7 +49,8 @@ fixed"
 @test "a zombie is found while another node answers at its address" {
     doctor_cluster 1
     use_epilog
-    slurm_conf "NodeName=c2 NodeAddr=$CLUSTER_HOST NodeHostname=c2 Port=$(cluster_port 1) CPUs=4"
+    # Otherwise the next ping that c2 answers would bring c1 back before the test has seen it down.
+    slurm_conf ReturnToService=0 "NodeName=c2 NodeAddr=$CLUSTER_HOST NodeHostname=c2 Port=$(cluster_port 1) CPUs=4"
     cluster_start
     job=$(start_pilot c1)
     daemon_crash c1

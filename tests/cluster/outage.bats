@@ -192,7 +192,8 @@ srun_at_gate() {
         wait_until test -s "$WORK/srun.out"
         daemon_signal slurmctld CONT
         wait "$srun" || :
-        assert_matches "$(<"$WORK/srun.out")" "^pilotguard: state-unknown: c. cannot read job"
+        assert_matches "$(<"$WORK/srun.out")" "pilotguard: state-unknown: c. cannot read job"
+        assert_lacks "$(<"$WORK/srun.out")" "task ran"
     done
 }
 

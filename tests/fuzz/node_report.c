@@ -16,6 +16,16 @@ static pg_strings encode(struct pg_pool *pool, const struct pg_node_report *repo
     return pg_node_report_to_list(pool, pg_node_report_encode(pool, report));
 }
 
+/* A step leaves a comment with no tag as it is. Anything else keeps a start mark. */
+static bool writes_soundly(struct pg_pool *pool, const struct pg_node_report *report)
+{
+    struct pg_tag tag;
+    const char *comment = pg_node_report_comment(pool, report, "c1");
+    if (report->message.moment == PG_AT_STEP && !pg_tag_read(pool, report->comment, &tag))
+        return comment == report->comment;
+    return pg_tag_read(pool, comment, &tag) && pg_tag_has_start_mark(&tag);
+}
+
 static bool is_sound(struct pg_pool *pool, const struct pg_node_report *report)
 {
     struct pg_launch_record *record = pg_launch_record_create(4);
@@ -24,11 +34,9 @@ static bool is_sound(struct pg_pool *pool, const struct pg_node_report *report)
     free(record);
 
     struct pg_node_report again;
-    struct pg_tag tag;
     return !is_news_again && decode(pool, encode(pool, report), &again) &&
            pg_node_report_job_key(pool, &again) == pg_node_report_job_key(pool, report) &&
-           pg_tag_read(pool, pg_node_report_comment(pool, report, "c1"), &tag) &&
-           pg_tag_has_start_mark(&tag);
+           writes_soundly(pool, report);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
