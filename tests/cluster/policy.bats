@@ -335,21 +335,20 @@ unix_sockets() {
 }
 
 @test "a controller that is stopped during one hook still has PolicyTimeout for the next" {
+    configure PolicyTimeout=6s
     use_policy <<'END'
 function pilot_classify(job)
-    slurm.log_info("classifying " .. job.name)
     local began = os.clock()
-    while os.clock() < began + 0.2 do end
+    while os.clock() < began + 0.5 do end
 end
 function pilot_submit(job) return pilot.refuse("banned") end
 END
-    for try in 1 2 3; do
-        submit -H -J "pilot-STFC-$try" --wrap true >"$WORK/said" 2>&1 3>&- &
-        timeout 20 sh -c "until grep -q 'classifying pilot-STFC-$try' $CLUSTER/log/slurmctld.log; do :; done"
-        daemon_signal slurmctld STOP
-        sleep 1
-        daemon_signal slurmctld CONT
-        wait $! || :
-        assert_contains "$(<"$WORK/said")" banned
-    done
+    wait_until two_workers_and_no_zombie
+    pilot >"$WORK/said" 2>&1 3>&- &
+    wait_until workers --runstates R
+    daemon_signal slurmctld STOP
+    sleep 7
+    daemon_signal slurmctld CONT
+    wait $! || :
+    assert_contains "$(<"$WORK/said")" banned
 }
