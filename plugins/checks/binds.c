@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Can the job's user use each path that Bind= or --pilot-bind declares? */
 #include <errno.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/path.h"
@@ -13,7 +12,7 @@ static void check_path(struct pg_check *check, const char *path, bool writable)
     struct stat status;
     int number = pg_path_stat(check, path, &status);
     if (number == ENOENT) {
-        pg_path_report_missing(check, PG_BIND_MISSING, path);
+        pg_path_report_missing(check, PG_BIND_MISSING, path, NULL);
         return;
     }
 
@@ -25,8 +24,7 @@ static void check_path(struct pg_check *check, const char *path, bool writable)
         verb = "write";
     }
     if (number)
-        pg_find(check->pool, &check->findings, PG_BIND_UNUSABLE, "uid %u cannot %s %s on %s: %s",
-                getuid(), verb, path, check->launch->node, strerror(number));
+        pg_path_report_unusable(check, PG_BIND_UNUSABLE, verb, path, number);
 }
 
 void pg_check_binds(struct pg_check *check)

@@ -58,14 +58,13 @@ static bool image_is_readable(struct pg_check *check, const char *image)
     struct stat status;
     int number = pg_path_stat(check, image, &status);
     if (number == ENOENT) {
-        pg_path_report_missing(check, PG_IMAGE_MISSING, image);
+        pg_path_report_missing(check, PG_IMAGE_MISSING, image, NULL);
         return false;
     }
     if (number == 0 && access(image, S_ISDIR(status.st_mode) ? X_OK : R_OK) < 0)
         number = errno;
     if (number)
-        pg_find(check->pool, &check->findings, PG_IMAGE_MISSING, "uid %u cannot read %s on %s: %s",
-                getuid(), image, check->launch->node, strerror(number));
+        pg_path_report_unusable(check, PG_IMAGE_MISSING, "read", image, number);
     else if (!S_ISDIR(status.st_mode) && (!S_ISREG(status.st_mode) || status.st_size == 0))
         pg_find(check->pool, &check->findings, PG_IMAGE_MISSING, "%s on %s is %s", image,
                 check->launch->node, S_ISREG(status.st_mode) ? "empty" : "no file or folder");

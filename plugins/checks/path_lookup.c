@@ -5,16 +5,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/magic.h>
-#include <mntent.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "base/path.h"
 #include "base/text.h"
+#include "checks/file_system.h"
 #include "os/worker.h"
 
 #define SEARCH_TIME_MS PG_SECOND
@@ -41,51 +37,86 @@ static const char *deepest_folder(struct pg_pool *pool, const char *path)
     return path;
 }
 
-/* Opening a folder mounts it, which stat does not, and makes NFS revalidate its cached names. */
-static void refresh(const char *folder)
+/*
+ * Opening a folder mounts it, which stat does not, and makes NFS revalidate its cached names.
+ * Returns 0 or an errno.
+ */
+static int refresh(const char *folder)
 {
     int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (fd >= 0)
-        close(fd);
+    if (fd < 0)
+        return errno;
+    close(fd);
+    return 0;
+}
+
+/*
+ * stat still sees the folder of an automount that failed, and the cached one of a dead mount, so
+ * it is opening them that tells. Whether a folder must be readable is for the caller to say.
+ */
+static int look_up(const char *path, struct stat *status)
+{
+    int number = refresh(path);
+    if (stat(path, status) < 0)
+        return errno;
+    return S_ISDIR(status->st_mode) && number != EACCES && number != EPERM ? number : 0;
 }
 
 int pg_path_stat(struct pg_check *check, const char *path, struct stat *status)
 {
     pg_check_awaits(check, "%s", path);
-    refresh(path);
-    if (stat(path, status) == 0)
-        return 0;
-    if (errno == ENOENT)
+    int number = look_up(path, status);
+    if (number == ENOENT) {
         refresh(deepest_folder(check->pool, path));
-    if (stat(path, status) == 0)
-        return 0;
-    return errno == ENOTDIR ? ENOENT : errno;
+        number = look_up(path, status);
+    }
+    return number == ENOTDIR ? ENOENT : number;
 }
 
-static bool is_within(const char *path, const char *folder)
+static bool means_dead_mount(int number)
 {
-    const char *rest = pg_after(path, folder);
-    return rest && (!*rest || *rest == '/' || pg_equal(folder, "/"));
+    return number == ENOTCONN || number == ECONNABORTED || number == ECONNREFUSED ||
+           number == ESTALE || number == EIO || number == EHOSTDOWN || number == EHOSTUNREACH ||
+           number == ETIMEDOUT || number == ESHUTDOWN || number == ENODEV;
 }
 
-/* Of the mounts that hold the folder, the latest covers the others. */
+static void blame_automounter(struct pg_check *check, struct pg_finding *finding,
+                              const struct pg_file_system *system, int number)
+{
+    struct pg_pool *pool = check->pool;
+    const char *mount = pg_printable(pool, system->awaited_mount);
+    finding->message = pg_format(pool, "%s: the automount %s failed", finding->message, mount);
+    finding->detail = pg_format(pool, "It belongs to %s.%s", pg_file_system_text(pool, system),
+                                number == ELOOP ? " A mount namespace that is not shared, as with "
+                                                  "job_container/tmpfs, gets no new automounts."
+                                                : "");
+    finding->remedy = pg_format(
+        pool, "Check that the map has %s and that its server answers; see the automounter's log.",
+        mount);
+}
+
+void pg_path_blame_mount(struct pg_check *check, struct pg_finding *finding, const char *path,
+                         int number)
+{
+    struct pg_pool *pool = check->pool;
+    if (!means_dead_mount(number) && number != ELOOP)
+        return;
+    struct pg_file_system system = pg_file_system_of(pool, path);
+    if (system.awaited_mount) {
+        blame_automounter(check, finding, &system, number);
+    } else if (system.folder && number != ELOOP) {
+        finding->detail =
+            pg_format(pool, "The mount %s is dead or failing.", pg_file_system_text(pool, &system));
+        finding->remedy = pg_format(pool, "Repair its server or daemon, and mount %s again on %s.",
+                                    pg_printable(pool, system.folder), check->launch->node);
+    }
+}
+
 static const char *describe_mount(struct pg_pool *pool, const char *folder)
 {
-    const char *description = "";
-    char real[PATH_MAX];
-    FILE *mounts = realpath(folder, real) ? setmntent("/proc/self/mounts", "re") : NULL;
-    if (!mounts)
-        return description;
-    size_t longest = 0;
-    for (const struct mntent *mount; (mount = getmntent(mounts));) {
-        if (!is_within(real, mount->mnt_dir) || strlen(mount->mnt_dir) < longest)
-            continue;
-        longest = strlen(mount->mnt_dir);
-        description = pg_format(pool, ", on the mount %s (%s, from %s)", mount->mnt_dir,
-                                mount->mnt_type, mount->mnt_fsname);
-    }
-    endmntent(mounts);
-    return description;
+    struct pg_file_system system = pg_file_system_of(pool, folder);
+    return system.folder ? pg_concat(pool, ", on the mount ", pg_file_system_text(pool, &system))
+                         : "";
 }
 
 /* What stands in the way just below the deepest folder, if anything does. */
@@ -96,7 +127,8 @@ static const char *describe_obstacle(struct pg_pool *pool, const char *path, con
     char target[PATH_MAX];
     struct stat status;
     if (stat(path, &status) == 0)
-        return pg_format(pool, "%s is not a folder. ", path);
+        return pg_format(
+            pool, S_ISDIR(status.st_mode) ? "%s cannot be opened. " : "%s is not a folder. ", path);
     ssize_t length = readlink(path, target, sizeof target);
     if (length < 0)
         return "";
@@ -104,19 +136,10 @@ static const char *describe_obstacle(struct pg_pool *pool, const char *path, con
                      target);
 }
 
-/* Looking inside these would mount every home folder, or ask for a host named like the tail. */
-static bool is_automount(const char *path)
-{
-    struct statfs system;
-    int fd = open(path, O_PATH | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    bool automount = fstatfs(fd, &system) == 0 && system.f_type == AUTOFS_SUPER_MAGIC;
-    close(fd);
-    return automount;
-}
-
-/* The first ANCESTOR/ENTRY/TAIL that exists, or NULL. */
+/*
+ * The first ANCESTOR/ENTRY/TAIL that exists, or NULL. Looking inside automounts would mount every
+ * home folder, or ask for a host named like the tail.
+ */
 static const char *search_below(struct pg_pool *pool, const char *ancestor, const char *tail)
 {
     DIR *folder = opendir(ancestor);
@@ -130,7 +153,7 @@ static const char *search_below(struct pg_pool *pool, const char *ancestor, cons
             continue;
         const char *middle = pg_path_join(pool, ancestor, entry->d_name);
         const char *candidate = pg_path_join(pool, middle, tail);
-        if (!is_automount(middle) && access(candidate, F_OK) == 0)
+        if (!pg_file_system_is_automount(middle) && access(candidate, F_OK) == 0)
             found = candidate;
     }
     closedir(folder);
@@ -180,12 +203,19 @@ static const char *describe_search(struct pg_check *check, const char *path, con
 }
 
 struct pg_finding *pg_path_report_missing(struct pg_check *check, enum pg_reason_id reason,
-                                          const char *path)
+                                          const char *path, const char *remedy)
 {
     struct pg_pool *pool = check->pool;
     struct pg_finding *finding = pg_find(pool, &check->findings, reason, "%s does not exist on %s",
                                          path, check->launch->node);
-    if (!*path || strlen(path) >= PATH_MAX || check->findings.count > MOST_SEARCHES)
+    if (!*path || strlen(path) >= PATH_MAX)
+        return finding;
+    struct pg_file_system system = pg_file_system_of(pool, path);
+    if (system.awaited_mount)
+        blame_automounter(check, finding, &system, ENOENT);
+    else if (remedy)
+        finding->remedy = remedy;
+    if (system.awaited_mount || check->findings.count > MOST_SEARCHES)
         return finding;
 
     const char *deepest = deepest_folder(pool, path);
@@ -194,4 +224,13 @@ struct pg_finding *pg_path_report_missing(struct pg_check *check, enum pg_reason
         describe_obstacle(pool, path, deepest), deepest, describe_mount(pool, deepest));
     finding->detail = pg_printable(pool, detail);
     return finding;
+}
+
+void pg_path_report_unusable(struct pg_check *check, enum pg_reason_id reason, const char *verb,
+                             const char *path, int number)
+{
+    struct pg_finding *finding =
+        pg_find(check->pool, &check->findings, reason, "uid %u cannot %s %s on %s: %s", getuid(),
+                verb, path, check->launch->node, strerror(number));
+    pg_path_blame_mount(check, finding, path, number);
 }

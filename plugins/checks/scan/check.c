@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Compares what a scan of the job's script found with this node's files. */
 #include <errno.h>
-#include <string.h>
 
 #include "base/path.h"
 #include "base/text.h"
@@ -111,14 +110,13 @@ static void report_absence(struct judge *judge, const struct pg_script_bind *bin
     struct pg_check *check = judge->check;
     size_t first = check->findings.count;
     if (number != ENOENT)
-        pg_find(check->pool, &check->findings, PG_BIND_UNUSABLE,
-                "uid %u cannot reach %s on %s (%s)", check->launch->user.uid, bind->source,
-                check->launch->node, strerror(number));
+        pg_path_report_unusable(check, PG_BIND_UNUSABLE, "reach", bind->source, number);
     else if (is_token(check->pool, bind))
-        pg_path_report_missing(check, PG_TOKEN_MISSING, bind->source)->remedy =
-            "Write the token where the nodes look, or correct the path in the script.";
+        pg_path_report_missing(
+            check, PG_TOKEN_MISSING, bind->source,
+            "Write the token where the nodes look, or correct the path in the script.");
     else
-        pg_path_report_missing(check, PG_BIND_MISSING, bind->source);
+        pg_path_report_missing(check, PG_BIND_MISSING, bind->source, NULL);
     attribute(judge, first, bind, doubt_about(judge, bind));
 }
 

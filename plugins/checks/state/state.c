@@ -21,10 +21,13 @@ static void read_file(struct pg_check *check)
     const char *path = pg_path_resolve(check, check->launch->state_source);
     struct pg_file file;
     struct pg_error error;
-    if (pg_path_stat(check, path, &file.status) == ENOENT)
-        pg_path_report_missing(check, PG_STATE_UNKNOWN, path);
+    int number = pg_path_stat(check, path, &file.status);
+    if (number == ENOENT)
+        pg_path_report_missing(check, PG_STATE_UNKNOWN, path, NULL);
     else if (!pg_file_read(check->pool, path, MOST_BYTES, &file, &error))
-        pg_find(check->pool, &check->findings, PG_STATE_UNKNOWN, "%s", error.message);
+        pg_path_blame_mount(
+            check, pg_find(check->pool, &check->findings, PG_STATE_UNKNOWN, "%s", error.message),
+            path, number);
     else if (strlen(file.bytes) < file.length)
         pg_state_report_unknown(check, path, "holds a NUL byte");
     else

@@ -106,8 +106,8 @@ static void offer_variable(struct pg_check *check, struct pg_idtoken_choice *cho
                          &(struct pg_file){.bytes = value, .length = strlen(value)});
 }
 
-/* False if the path does not exist. */
-static bool offer_path(struct pg_check *check, struct pg_idtoken_choice *choice, const char *path)
+/* Returns 0, or the errno of looking the path up. */
+static int offer_path(struct pg_check *check, struct pg_idtoken_choice *choice, const char *path)
 {
     struct stat status;
     int number = pg_path_stat(check, path, &status);
@@ -115,7 +115,7 @@ static bool offer_path(struct pg_check *check, struct pg_idtoken_choice *choice,
         offer_folder(check, choice, path);
     else if (number != ENOENT)
         offer_file(check, choice, path);
-    return number != ENOENT;
+    return number;
 }
 
 /* A source once it has been judged. */
@@ -136,6 +136,7 @@ static struct attempt try_source(struct pg_check *check, const char *source)
                                        .end_time = launch->end_time};
     struct attempt attempt = {0};
     const char *variable = pg_after(source, "env:");
+    int number = 0;
     if (pg_jwt_appears_in(source)) {
         choice.miss_message = "a token itself stands where its path belongs; for a variable that "
                               "holds one, write env:NAME without braces";
@@ -143,10 +144,13 @@ static struct attempt try_source(struct pg_check *check, const char *source)
         offer_variable(check, &choice, variable);
     } else {
         attempt.path = pg_path_resolve(check, source);
-        attempt.absent = !offer_path(check, &choice, attempt.path);
+        number = offer_path(check, &choice, attempt.path);
+        attempt.absent = number == ENOENT;
     }
     if (!attempt.absent)
         attempt.token = pg_idtoken_verdict(&choice, &attempt.findings);
+    if (number && attempt.findings.count)
+        pg_path_blame_mount(check, attempt.findings.items, attempt.path, number);
     return attempt;
 }
 
@@ -156,12 +160,14 @@ static void report(struct pg_check *check, const struct attempt *attempt)
         PG_PUSH(check->pool, &check->findings, *finding);
     if (!attempt->absent)
         return;
-    struct pg_finding *finding = pg_path_report_missing(check, PG_TOKEN_MISSING, attempt->path);
-    if (check->launch->profile->name)
-        finding->remedy =
-            pg_format(check->pool,
+    const char *profile = check->launch->profile->name;
+    pg_path_report_missing(
+        check, PG_TOKEN_MISSING, attempt->path,
+        profile ? pg_format(
+                      check->pool,
                       "Write it where the nodes look, or add its path to Token= in profile \"%s\".",
-                      check->launch->profile->name);
+                      profile)
+                : NULL);
 }
 
 const struct pg_idtoken *pg_token_judge(struct pg_check *check, const char *source)
