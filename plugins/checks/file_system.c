@@ -36,20 +36,20 @@ static const char *opened_path(struct pg_pool *pool, const char *path)
 /* With its links resolved as far as it exists, and from there on as written. NULL if unknown. */
 static const char *physical_path(struct pg_pool *pool, const char *path)
 {
-    const char *part = path;
+    const char *start = path;
     const char *rest = "";
     for (int links = 0;;) {
-        const char *real = opened_path(pool, part);
+        const char *real = opened_path(pool, start);
         if (real)
             return *rest ? pg_path_join(pool, real, rest) : real;
-        if (pg_equal(part, "/") || pg_equal(part, "."))
+        if (pg_equal(start, "/") || pg_equal(start, "."))
             return NULL;
-        const char *target = links < MOST_LINKS ? link_target(pool, part) : NULL;
-        const char *name = pg_path_name(part);
-        part = pg_path_folder(pool, part);
+        const char *target = links < MOST_LINKS ? link_target(pool, start) : NULL;
+        const char *name = pg_path_name(start);
+        start = pg_path_folder(pool, start);
         links += target != NULL;
         if (target)
-            part = pg_path_join(pool, part, target);
+            start = pg_path_join(pool, start, target);
         else if (*name)
             rest = *rest ? pg_path_join(pool, name, rest) : name;
     }
