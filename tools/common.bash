@@ -69,6 +69,14 @@ build_and_install() {
     PATH=$PREFIX/bin:$PREFIX/libexec/pilotguard-tests:$PATH
 }
 
+# count_tap LOG...
+count_tap() {
+    awk '/^not ok [0-9]/ { failed++ }
+         /^ok [0-9]/ { if (tolower($0) ~ / # skip/) skipped++; else passed++ }
+         END { printf "%d passed, %d failed%s\n", passed, failed,
+                      skipped ? ", " skipped " skipped" : "" }' "$@"
+}
+
 # add_up LOG...: totals their last lines. A log that ends otherwise counts as one failure.
 add_up() {
     local log last passed=0 failed=0 skipped=0

@@ -13,14 +13,11 @@ release_named() {
     esac
 }
 
-# The copy keeps its own generated files, so that the next run builds only what has changed.
 test_in() {
     local root copy
     root=$(cache_folder)/roots/$1
-    copy=/src/$(checkout_id)
     copy_root "$1" "$root" &&
-        rsync -rlp --checksum --mkpath --delete-after --exclude=/.git --filter=':- .gitignore' \
-            "$TOP/" "$root$copy" &&
+        copy=$(copy_tree "$root") &&
         lend_released_archive "$root" &&
         in_root "$root" env -C "$copy" ./run test "${files[@]}"
 }

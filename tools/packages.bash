@@ -32,6 +32,13 @@ packages_of() {
     roots) echo debootstrap rsync ;;
     package) echo build-essential debhelper lintian ;;
     package-test) echo git rpm systemd ;;
+    machine) echo e2fsprogs qemu-system-x86 ;;
+    guest)
+        echo dbus initramfs-tools kmod linux-image-amd64 systemd-sysv udev \
+            autofs nfs-kernel-server nftables munge slurm-client slurmctld slurmd \
+            libcurl4t64 libjansson4 liblua5.4-0 libslurm42t64 \
+            bats hostname iproute2 jq procps strace
+        ;;
     esac
 }
 

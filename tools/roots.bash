@@ -45,3 +45,17 @@ copy_root() {
 in_root() {
     unshare --mount bash "$TOP/tools/enter-root.sh" "$(cache_folder)/apptainer" "$@"
 }
+
+# copy_tree ROOT: prints where the working tree now is in it. The copy keeps its own generated
+# files, so that the next run builds only what has changed.
+copy_tree() {
+    local copy
+    copy=/src/$(checkout_id)
+    rsync -rlp --checksum --mkpath --delete-after --exclude=/.git --filter=':- .gitignore' \
+        "$TOP/" "$1$copy" && echo "$copy"
+}
+
+# root_install ROOT PACKAGE...
+root_install() {
+    in_root "$1" bash -c "$(<"$TOP/tools/apt-install.sh")" - "${@:2}"
+}

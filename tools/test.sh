@@ -63,7 +63,7 @@ report_file() {
     fi
     {
         flock 9
-        printf '%-44s %4d s  %s\n' "$1" $((SECONDS - started)) "$(count "$log")"
+        printf '%-44s %4d s  %s\n' "$1" $((SECONDS - started)) "$(count_tap "$log")"
         if grep -aq '^not ok [0-9]' "$log"; then
             grep -av '^ok [0-9]' "$log" | sed 's/^/    /'
         fi
@@ -71,16 +71,10 @@ report_file() {
     } 9<"$LOGS"
 }
 
-count() {
-    awk '/^not ok [0-9]/ { failed++ }
-         /^ok [0-9]/ { if (tolower($0) ~ / # skip/) skipped++; else passed++ }
-         END { printf "%d passed, %d failed%s\n", passed, failed,
-                      skipped ? ", " skipped " skipped" : "" }' "$@"
-}
-
 (($#)) || set -- "$TOP"/tests/{cluster,cli,unit,fuzz}
 found=$(find_tests "$@")
 [[ $found ]] || die "there is no test in $*"
+[[ $found != *tests/machine/* ]] || die "tests/machine runs in a guest: use ./run machine"
 mapfile -t files <<<"$found"
 
 cd "$TOP"
@@ -92,10 +86,10 @@ LOGS=$(mktemp -d)
 trap 'rm -rf "$LOGS"' EXIT
 
 export LOGS FILE_TIMEOUT
-export -f run_file report_file count
+export -f run_file report_file count_tap
 printf '%s\0' "${files[@]}" | xargs -0 -n 1 -P "$JOBS" bash -c 'report_file "$@"' -
 
 echo
 failures=$(grep -ah '^not ok [0-9]' "$LOGS"/*) && echo "$failures"
-count "$LOGS"/*
+count_tap "$LOGS"/*
 [[ -z $failures ]]
