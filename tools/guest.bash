@@ -95,7 +95,7 @@ guest_boot_and_save() {
     qemu=$!
     exec {monitor}>"$1/monitor"
     until grep -qs "The guest is ready" "$1/output"; do
-        [[ -d /proc/$qemu ]] && ((SECONDS < deadline)) ||
+        [[ -d /proc/$qemu && $SECONDS -lt $deadline ]] ||
             die "the guest did not boot: $(tail -n 20 "$1/console")"
         sleep 1
     done

@@ -21,7 +21,7 @@ cluster_report() {
     timeout 20 sinfo -N -o '%N %T %E'
     timeout 20 squeue -t all -O JobID:8,Name:24,State:12,exit_code:10,admin_comment:200 |
         sed 's/ *$//' | tail -n 10
-    ps -ww -eo pid,user,stat,wchan:20,cgroup:90,args | grep '[p]ilotguard\|[s]lurmstepd'
+    ps -ww -eo pid,user,stat,wchan:20,cgroup:90,args | sed -n '/[p]ilotguard\|[s]lurmstepd/p'
     tail -v -n "${LOG_LINES:-20}" /var/log/slurm/*.log
 }
 
