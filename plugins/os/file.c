@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/path.h"
@@ -89,6 +90,31 @@ static bool others_can_write(const struct stat *status)
     return status->st_mode & S_IWOTH || (status->st_mode & S_IWGRP && status->st_gid != 0);
 }
 
+static bool is_roots_link(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 && S_ISLNK(status.st_mode) && status.st_uid == 0;
+}
+
+/*
+ * A read-only mount alone proves little, since the same folder may be writable by another path.
+ * Whoever used that path would own the links that they made there.
+ */
+bool pg_file_is_projected(struct pg_pool *pool, const char *path)
+{
+    const char *folder = pg_path_folder(pool, path);
+    struct statvfs mount;
+    return is_roots_link(path) && is_roots_link(pg_path_join(pool, folder, "..data")) &&
+           statvfs(folder, &mount) == 0 && mount.f_flag & ST_RDONLY;
+}
+
+bool pg_file_is_in_open_folder(struct pg_pool *pool, const char *path)
+{
+    struct stat folder;
+    return stat(pg_path_folder(pool, path), &folder) == 0 && folder.st_mode & S_IWOTH &&
+           !(folder.st_mode & S_ISVTX) && !pg_file_is_projected(pool, path);
+}
+
 bool pg_file_trusted(struct pg_pool *pool, const char *path, const struct stat *status, uid_t also,
                      struct pg_error *error)
 {
@@ -99,10 +125,7 @@ bool pg_file_trusted(struct pg_pool *pool, const char *path, const struct stat *
     if (others_can_write(status))
         return pg_fail(pool, error, "%s is writable by others (mode %04o)", path,
                        status->st_mode & ALLPERMS);
-
-    const char *folder = pg_path_folder(pool, path);
-    struct stat above;
-    if (stat(folder, &above) == 0 && above.st_mode & S_IWOTH && !(above.st_mode & S_ISVTX))
+    if (pg_file_is_in_open_folder(pool, path))
         return pg_fail(pool, error, "%s is in a folder that is writable by others", path);
     return true;
 }

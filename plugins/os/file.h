@@ -25,6 +25,15 @@ bool pg_file_read(struct pg_pool *pool, const char *path, size_t most_bytes, str
 bool pg_file_read_stream(struct pg_pool *pool, int fd, const char *name, size_t most_bytes,
                          struct pg_file *file, struct pg_error *error);
 
+/*
+ * Is it in a ConfigMap or a Secret of Kubernetes? Such a folder is mounted read-only, whatever its
+ * mode says, and root links each name in it through "..data".
+ */
+bool pg_file_is_projected(struct pg_pool *pool, const char *path);
+
+/* Could anyone put another file in its place? */
+bool pg_file_is_in_open_folder(struct pg_pool *pool, const char *path);
+
 /* Is it safe to obey this file? Only root, this process's user and `also` may have a say in it. */
 bool pg_file_trusted(struct pg_pool *pool, const char *path, const struct stat *status, uid_t also,
                      struct pg_error *error);

@@ -80,9 +80,7 @@ struct pg_fileset *pg_fileset_create(struct pg_pool *pool, struct pg_trust trust
 static bool take_stamp(struct pg_pool *scratch, const char *path, struct pg_file_stamp *stamp)
 {
     struct stat file;
-    struct stat folder;
-    if (stat(pg_path_folder(scratch, path), &folder) < 0)
-        return false;
+    bool is_in_open_folder = pg_file_is_in_open_folder(scratch, path);
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (fd < 0)
         return false;
@@ -95,7 +93,7 @@ static bool take_stamp(struct pg_pool *scratch, const char *path, struct pg_file
                                         .modified = file.st_mtim,
                                         .changed = file.st_ctim,
                                         .mode = file.st_mode,
-                                        .folder_mode = folder.st_mode,
+                                        .is_in_open_folder = is_in_open_folder,
                                         .owner = file.st_uid,
                                         .group = file.st_gid};
     return known;
@@ -110,7 +108,7 @@ static bool same_stamp(const struct pg_file_stamp *one, const struct pg_file_sta
 {
     return one->device == other->device && one->inode == other->inode && one->size == other->size &&
            same_time(one->modified, other->modified) && same_time(one->changed, other->changed) &&
-           one->mode == other->mode && one->folder_mode == other->folder_mode &&
+           one->mode == other->mode && one->is_in_open_folder == other->is_in_open_folder &&
            one->owner == other->owner && one->group == other->group;
 }
 

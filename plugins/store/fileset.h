@@ -17,7 +17,8 @@ struct pg_file_stamp {
     ino_t inode;
     off_t size;
     struct timespec modified, changed;
-    mode_t mode, folder_mode;
+    mode_t mode;
+    bool is_in_open_folder;
     uid_t owner;
     gid_t group;
 };
