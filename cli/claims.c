@@ -1,12 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* pilotguard claims: who has started under which lock, and pruning of the claims that are over. */
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "base/path.h"
 #include "checks/claim/claim_dir.h"
 #include "checks/claim/claim_file.h"
 #include "cli/commands.h"
+#include "cli/dead_mount.h"
 #include "cli/table.h"
 #include "slurm/client/controller.h"
 #include "slurm/client/queue.h"
@@ -159,17 +163,17 @@ static void show(struct pg_cli *cli, pg_claims claims, time_t now)
         pg_cli_print(cli, "%s", claims.count ? pg_table_text(&table) : "There are no claims.\n");
 }
 
-static void run(struct pg_cli *cli)
-{
-    pg_millis age = DEFAULT_AGE_MS;
-    const struct pg_config *config = pg_cli_config(cli);
-    if (!config || !pg_cli_duration(cli, "older-than", &age))
-        return;
-    if (!config->claim_dir) {
-        pg_cli_fail(cli, "%s sets no ClaimDir=", pg_cli_config_path(cli));
-        return;
-    }
+struct request {
+    struct pg_cli *cli;
+    const struct pg_config *config;
+    pg_millis age;
+};
 
+static int list_or_prune(void *context)
+{
+    const struct request *request = context;
+    struct pg_cli *cli = request->cli;
+    const struct pg_config *config = request->config;
     const struct pg_claim_files files = {.pool = cli->pool,
                                          .folder = config->claim_dir,
                                          .self = {.time = time(NULL)},
@@ -180,11 +184,41 @@ static void run(struct pg_cli *cli)
     if (pg_claim_dir_enter(cli->pool, config, &before, &error) &&
         pg_claim_dir_id(cli->pool, files.folder, &error) &&
         pg_claim_file_list(&files, &claims, &error) &&
-        (!pg_cli_option(cli, "prune") || prune(cli, files, age, &claims, &error)))
+        (!pg_cli_option(cli, "prune") || prune(cli, files, request->age, &claims, &error)))
         show(cli, claims, files.self.time);
     else
-        pg_cli_fail(cli, "%s", error.message);
+        pg_cli_fail(cli, "%s%s", error.message,
+                    error.number == EACCES && geteuid() == 0 && !config->claim_user
+                        ? "; if the export squashes root, set ClaimUser= to the folder's owner"
+                        : "");
     pg_claim_dir_leave(&before);
+    pg_cli_flush(cli);
+    if (ferror(stdout))
+        pg_cli_fail(cli, "cannot write the output: %s", strerror(errno));
+    return (int)cli->status;
+}
+
+static void run(struct pg_cli *cli)
+{
+    const struct pg_config *config = pg_cli_config(cli);
+    struct request request = {cli, config, DEFAULT_AGE_MS};
+    if (!config || !pg_cli_duration(cli, "older-than", &request.age))
+        return;
+    if (!config->claim_dir) {
+        pg_cli_fail(cli, "%s sets no ClaimDir=", pg_cli_config_path(cli));
+        return;
+    }
+
+    const struct pg_mount_watch watch = {pg_format(cli->pool, "ClaimDir %s", config->claim_dir),
+                                         config->claim_dir, pg_cli_timeout(config)};
+    struct pg_error error;
+    int status = pg_mount_run_watched(cli->pool, &watch, list_or_prune, &request, &error);
+    if (status < 0) {
+        pg_cli_fail(cli, "%s", error.message);
+        return;
+    }
+    cli->status = (enum pg_cli_status)status;
+    cli->json = false; /* the object has been printed */
 }
 
 const struct pg_command pg_command_claims = {

@@ -6,12 +6,15 @@
 #include <unistd.h>
 
 #include "base/path.h"
+#include "cli/dead_mount.h"
 #include "cli/table.h"
 #include "core/job.h"
 #include "slurm/client/plugstack.h"
 #include "slurm/client/slurm_conf.h"
 #include "store/config_load.h"
 #include "store/fileset.h"
+
+#define SHORTEST_WAIT_MS (2 * PG_SECOND)
 
 static const struct pg_reason command_failed = {
     .name = "command-failed", .remedy = "Correct what the message names, and run it again."};
@@ -52,8 +55,41 @@ const char *pg_cli_config_path(const struct pg_cli *cli)
     return elsewhere ? elsewhere : path;
 }
 
+pg_millis pg_cli_timeout(const struct pg_config *config)
+{
+    pg_millis timeout = config ? config->launch_timeout : PG_DEFAULT_LAUNCH_TIMEOUT_MS;
+    return timeout > SHORTEST_WAIT_MS ? timeout : SHORTEST_WAIT_MS;
+}
+
+static void read_config(struct pg_pool *pool, void *context)
+{
+    pg_strings errors = {0};
+    struct pg_fileset *sources = pg_fileset_create(pool, (struct pg_trust){.anyone = true});
+    pg_config_parse(pool, &sources->reader, pg_cli_config_path(context), &errors);
+}
+
+bool pg_cli_config_answers(struct pg_cli *cli)
+{
+    const char *named = pg_cli_option(cli, "config");
+    const struct pg_mount_watch watch = {
+        pg_format(cli->pool, "%s, or a file that it includes,", named ? named : "pilotguard.conf"),
+        .timeout = pg_cli_timeout(NULL)};
+    struct pg_error error;
+    return pg_mount_try(cli->pool, &watch, read_config, cli, &error) ||
+           pg_cli_fail(cli, "%s", error.message);
+}
+
+bool pg_cli_path_answers(struct pg_cli *cli, const struct pg_config *config, const char *path)
+{
+    const struct pg_mount_watch watch = {path, path, pg_cli_timeout(config)};
+    struct pg_error error;
+    return pg_mount_answers(cli->pool, &watch, &error) || pg_cli_fail(cli, "%s", error.message);
+}
+
 const struct pg_config *pg_cli_config(struct pg_cli *cli)
 {
+    if (!pg_cli_config_answers(cli))
+        return NULL;
     const char *path = pg_cli_config_path(cli);
     if (!pg_cli_option(cli, "config") && access(path, F_OK) < 0 && errno == ENOENT)
         return pg_config_default(cli->pool);

@@ -50,9 +50,16 @@ bool pg_cli_duration(struct pg_cli *cli, const char *name, pg_millis *duration);
 /* --config, or pilotguard.conf beside slurm.conf; if that is absent, the node plugin's config=. */
 const char *pg_cli_config_path(const struct pg_cli *cli);
 
+/* How long a mount, a server or the name service gets to answer. `config` may be NULL. */
+pg_millis pg_cli_timeout(const struct pg_config *config);
+
+/* Each is false, having said why, if using the configuration, or that path, would hang. */
+bool pg_cli_config_answers(struct pg_cli *cli);
+bool pg_cli_path_answers(struct pg_cli *cli, const struct pg_config *config, const char *path);
+
 /*
  * The configuration, with its users resolved; the defaults if no file was named and none exists.
- * NULL, having said why, if it is broken.
+ * NULL, having said why, if it is broken or its mount is dead.
  */
 const struct pg_config *pg_cli_config(struct pg_cli *cli);
 

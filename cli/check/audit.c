@@ -4,10 +4,10 @@
 #include <errno.h>
 
 #include "base/pairs_codec.h"
+#include "cli/cli.h"
 #include "core/node_report.h"
 #include "os/worker.h"
 
-#define SHORTEST_WAIT_MS (2 * PG_SECOND)
 #define GRACE_MS PG_SECOND /* lets a step that timed out by itself send its findings */
 
 enum scope {
@@ -52,16 +52,9 @@ void pg_audit_note(struct pg_audit *audit, const char *name, const char *value)
     pg_pairs_add(audit->pool, &audit->notes, name, value);
 }
 
-static pg_millis step_timeout(const struct pg_audit *audit)
-{
-    pg_millis timeout =
-        audit->config ? audit->config->launch_timeout : PG_DEFAULT_LAUNCH_TIMEOUT_MS;
-    return timeout > SHORTEST_WAIT_MS ? timeout : SHORTEST_WAIT_MS;
-}
-
 pg_deadline pg_audit_deadline(const struct pg_audit *audit)
 {
-    return pg_deadline_in(step_timeout(audit));
+    return pg_deadline_in(pg_cli_timeout(audit->config));
 }
 
 struct step_call {
@@ -118,15 +111,16 @@ bool pg_audit_in_worker(struct pg_audit *audit, const char *what, pg_audit_step 
     struct pg_worker worker = {0};
     struct pg_error error;
     pg_pairs answer;
-    bool answered = pg_worker_fork(pool, &worker, run_step, &step_call, &error) &&
-                    pg_channel_receive(pool, worker.channel, &answer,
-                                       pg_deadline_in(step_timeout(audit) + GRACE_MS), &error);
+    bool answered =
+        pg_worker_fork(pool, &worker, run_step, &step_call, &error) &&
+        pg_channel_receive(pool, worker.channel, &answer,
+                           pg_deadline_in(pg_cli_timeout(audit->config) + GRACE_MS), &error);
     pg_worker_stop(&worker);
     if (answered)
         take_answer(audit, answer);
     else if (error.number == ETIMEDOUT)
         pg_audit_find(audit, PG_FAULT_NO_ANSWER, "%s gave no answer within %s", what,
-                      pg_format_duration(pool, step_timeout(audit)));
+                      pg_format_duration(pool, pg_cli_timeout(audit->config)));
     else
         pg_audit_find(audit, PG_FAULT_NO_ANSWER, "%s could not be checked: %s", what,
                       error.message);

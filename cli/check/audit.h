@@ -17,6 +17,7 @@ enum pg_fault {
 struct pg_audit {
     struct pg_pool *pool;
     bool init;
+    bool allows_local; /* --init may mark a ClaimDir on this host's own disk */
     pg_findings findings;
     pg_pairs notes; /* for the summary, by their names in JSON */
 
@@ -27,6 +28,7 @@ struct pg_audit {
     uid_t slurm_uid;
     uint32_t release; /* of the Slurm that is installed */
     bool is_controller, is_node;
+    bool has_other_hosts; /* the cluster is more than this host */
     const char *plugstack_path;
     pg_plugstack spank_lines; /* those that name pilotguard's plugin */
     const char *node_config;  /* their config=, or NULL */
@@ -63,6 +65,7 @@ void pg_audit_host(struct pg_audit *audit);
 void pg_audit_config(struct pg_audit *audit, const char *path);
 void pg_audit_profiles(struct pg_audit *audit);
 void pg_audit_state(struct pg_audit *audit);
+void pg_audit_claim_dir(struct pg_audit *audit);
 void pg_audit_data_dir(struct pg_audit *audit);
 void pg_audit_wiring(struct pg_audit *audit);
 void pg_audit_plugins(struct pg_audit *audit);

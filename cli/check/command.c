@@ -102,7 +102,13 @@ static bool audit_config(struct pg_cli *cli, struct pg_audit *audit)
 
 static void run(struct pg_cli *cli)
 {
-    struct pg_audit audit = {.pool = cli->pool, .init = pg_cli_option(cli, "init")};
+    struct pg_audit audit = {.pool = cli->pool,
+                             .init = pg_cli_option(cli, "init"),
+                             .allows_local = pg_cli_option(cli, "local")};
+    if (audit.allows_local && !audit.init) {
+        pg_cli_fail(cli, "--local needs --init");
+        return;
+    }
     pg_audit_host(&audit);
     if (!audit_config(cli, &audit))
         return;
@@ -110,6 +116,7 @@ static void run(struct pg_cli *cli)
         pg_audit_profiles(&audit);
         pg_audit_data_dir(&audit);
         pg_audit_state(&audit);
+        pg_audit_claim_dir(&audit);
     }
     if (audit.slurm_conf_path) {
         pg_audit_wiring(&audit);
@@ -122,6 +129,7 @@ static void run(struct pg_cli *cli)
 
 static const struct pg_option options[] = {
     {"init", NULL, "First make DataDir, and make and mark ClaimDir"},
+    {"local", NULL, "Let --init mark a ClaimDir that is on this host's own disk"},
     {0},
 };
 

@@ -54,6 +54,24 @@ static bool is_controller(const struct pg_audit *audit)
     return false;
 }
 
+static bool has_other_nodes(const struct pg_audit *audit)
+{
+    static const char *const keys[] = {"nodeaddr", "nodehostname", "nodename"};
+    PG_EACH (line, audit->slurm_conf) {
+        const char *name = pg_pairs_get(*line, "nodename");
+        if (!name || strcasecmp(name, "DEFAULT") == 0)
+            continue;
+        const char *list = NULL;
+        for (size_t i = 0; !list && i < PG_COUNT(keys); i++)
+            list = pg_pairs_get(*line, keys[i]);
+        pg_strings hosts = pg_split(audit->pool, list, ',');
+        PG_EACH (host, hosts)
+            if (!is_this_host(*host) && !pg_after(*host, "127."))
+                return true;
+    }
+    return pg_slurm_conf_get(audit->slurm_conf, "maxnodecount"); /* dynamic ones may join */
+}
+
 static void look_up_user(struct pg_audit *audit, const void *name)
 {
     struct pg_user user;
@@ -127,6 +145,7 @@ void pg_audit_host(struct pg_audit *audit)
     audit->slurm_conf_path = path;
     audit->is_controller = is_controller(audit);
     audit->is_node = !audit->is_controller || pg_installed_program(audit->pool, "slurmd");
+    audit->has_other_hosts = !audit->is_controller || has_other_nodes(audit);
     pg_audit_note(audit, "slurm_conf", path);
     find_slurm_user(audit);
     find_release(audit);

@@ -1,30 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What "one start per lock" needs: each state source, its credential, and ClaimDir. */
+/* Could a launch read each state source, and is its credential safe? */
 #include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/text.h"
-#include "checks/claim/claim_dir.h"
 #include "checks/state/state.h"
 #include "cli/check/audit.h"
-
-static void inspect_claim_dir(struct pg_audit *audit, const void *subject)
-{
-    const struct pg_config *config = subject;
-    struct pg_error error;
-    if (audit->init && !pg_claim_dir_init(audit->pool, config, &error)) {
-        pg_audit_find(audit, PG_FAULT_CLAIM_DIR_UNUSABLE, "%s", error.message)->severity = PG_ERROR;
-        return;
-    }
-    const char *id = pg_claim_dir_inspect(audit->pool, config, &error);
-    if (id)
-        pg_audit_note(audit, "claim_dir_id", id);
-    else if (error.number == EACCES && geteuid() != 0)
-        pg_audit_find(audit, PG_FAULT_NOT_CHECKED, "ClaimDir was not checked: %s", error.message);
-    else
-        pg_audit_find(audit, PG_FAULT_CLAIM_DIR_UNUSABLE, "%s", error.message);
-}
+#include "os/accounts.h"
 
 static bool credential_is_usable(struct pg_audit *audit, const struct pg_profile *profile)
 {
@@ -42,30 +25,60 @@ static bool credential_is_usable(struct pg_audit *audit, const struct pg_profile
     return false;
 }
 
+struct question {
+    const struct pg_profile *profile;
+    const char *user; /* whose job would read the source; NULL for the daemon itself */
+};
+
+/* False if this process stays somebody else, whose rights prove nothing. */
+static bool become(struct pg_pool *pool, const char *name)
+{
+    struct pg_user user;
+    struct pg_error ignored;
+    /* A relative source is judged by the current folder, which may be closed to that user. */
+    return chdir("/") == 0 && pg_user_find(pool, name, &user, &ignored) &&
+           pg_user_become(pool, &user, &ignored) && geteuid() == user.uid;
+}
+
 static void probe(struct pg_audit *audit, const void *subject)
 {
-    const struct pg_profile *profile = subject;
+    const struct question *question = subject;
+    const struct pg_profile *profile = question->profile;
     struct pg_error error;
     if (profile->state == PG_STATE_ARVADOS && !credential_is_usable(audit, profile))
         return;
-    if (!pg_state_probe(audit->pool, profile, pg_audit_deadline(audit), &error))
+    bool is_user = question->user && become(audit->pool, question->user);
+    if (pg_state_probe(audit->pool, profile, pg_audit_deadline(audit), &error))
+        return;
+    if (!question->user || error.number != EACCES)
         pg_audit_find(audit, PG_FAULT_STATE_UNREACHABLE, "%s: profile \"%s\": %s", profile->place,
                       profile->name, error.message);
+    else if (is_user)
+        pg_audit_find(audit, PG_FAULT_STATE_UNREACHABLE, "%s: profile \"%s\": user %s %s",
+                      profile->place, profile->name, question->user, error.message)
+            ->remedy =
+            "The source is read as the job's user: open it to all whom MatchUser= names.";
+    else
+        pg_audit_find(audit, PG_FAULT_NOT_CHECKED, "StateSource %s was not tried as %s",
+                      profile->state_source, question->user);
 }
 
-/* Profiles often share a source, and a dead one costs a whole deadline. */
-static void probe_once(struct pg_audit *audit, const struct pg_profile *profile, pg_strings *asked)
+/* Profiles often share a source, and a dead one costs a whole deadline: a fault ends the asking. */
+static void probe_once(struct pg_audit *audit, struct question question, pg_strings *asked)
 {
+    struct pg_pool *pool = audit->pool;
+    const struct pg_profile *profile = question.profile;
     const char *token = profile->state_token_file;
     const char *authority = profile->state_ca_file;
-    const char *question =
-        pg_format(audit->pool, "%u %s %s %s", profile->state, profile->state_source,
-                  token ? token : "", authority ? authority : "");
-    if (pg_strings_have(*asked, question))
+    const char *source = pg_format(pool, "%u %s %s %s", profile->state, profile->state_source,
+                                   token ? token : "", authority ? authority : "");
+    const char *as_user = pg_format(pool, "%s %s", source, question.user ? question.user : "");
+    if (pg_strings_have(*asked, source) || pg_strings_have(*asked, as_user))
         return;
-    PG_PUSH(audit->pool, asked, question);
-    pg_audit_in_worker(audit, pg_format(audit->pool, "StateSource %s", profile->state_source),
-                       probe, profile);
+    size_t before = audit->findings.count;
+    pg_audit_in_worker(audit, pg_format(pool, "StateSource %s", profile->state_source), probe,
+                       &question);
+    PG_PUSH(pool, asked, audit->findings.count > before ? source : as_user);
 }
 
 void pg_audit_state(struct pg_audit *audit)
@@ -80,11 +93,10 @@ void pg_audit_state(struct pg_audit *audit)
                           "%s: profile \"%s\" has State= but there is no ClaimDir, so slurmctld "
                           "decides its locks, and none can be taken while that is down",
                           profile->place, profile->name);
-        probe_once(audit, profile, &asked);
-    }
-    if (config->claim_dir) {
-        pg_audit_note(audit, "claim_dir", config->claim_dir);
-        pg_audit_in_worker(audit, pg_format(audit->pool, "ClaimDir %s", config->claim_dir),
-                           inspect_claim_dir, config);
+        if (profile->state == PG_STATE_ARVADOS)
+            probe_once(audit, (struct question){profile, NULL}, &asked);
+        else
+            PG_EACH (user, profile->match_user)
+                probe_once(audit, (struct question){profile, *user}, &asked);
     }
 }

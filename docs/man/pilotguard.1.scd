@@ -44,7 +44,7 @@ Every command takes these, after its name.
 	Something was found.
 
 *2*
-	The command could not do its job.
+	The command could not do its job, or a mount that it needs gave no answer.
 
 # ENVIRONMENT
 

@@ -150,10 +150,90 @@ END
     guard_conf <<<"ClaimDir=$WORK"
     finds error:claim-dir-unusable
     assert_contains "$SAID" "lacks the mark"
-    finds error:claim-dir-unusable --init
+    finds error:claim-dir-unusable --init --local
     assert_contains "$SAID" "writable by anyone"
     guard_conf <<<"ClaimDir=$SLURM_CONF/claims"
     finds error:claim-dir-unusable --init
+}
+
+@test "--init marks no local folder in a cluster of several hosts, unless it is told to" {
+    guard_conf <<<"ClaimDir=$CLUSTER/shared/claims"
+    cp "$SLURM_CONF" "$CLUSTER/alone.conf"
+    for other in "NodeName=far[1-9]" MaxNodeCount=9 SlurmctldHost=elsewhere; do
+        cp "$CLUSTER/alone.conf" "$SLURM_CONF"
+        slurm_conf "$other"
+        finds error:claim-dir-unusable --init
+        assert_contains "$SAID" "$CLUSTER is on this host's own disk, and the cluster has other hosts"
+        [[ ! -e $CLUSTER/shared ]]
+    done
+    finds "" --init --local
+    finds "" --init
+    run -2 pilotguard check --local
+}
+
+@test "--init leaves a bare mount point alone, and marks what is mounted there" {
+    need_root
+    mkdir "$CLUSTER/shared"
+    guard_conf <<<"ClaimDir=$CLUSTER/shared/pilotguard/claims"
+    finds error:claim-dir-unusable --init
+    assert_contains "$SAID" "like a mount point that is not mounted"
+    assert_equal "$(ls -A "$CLUSTER/shared")" ""
+
+    slurm_conf "NodeName=far1"
+    # Like NFS, it is none of the kinds that check knows for local.
+    mount -t ramfs -o mode=755 share "$CLUSTER/shared"
+    finds "" --init
+    [[ -e $CLUSTER/shared/pilotguard/claims/.pilotguard-claims ]]
+}
+
+# As on an export that squashes root: it can become any user, but has no say over their files.
+squash_root() {
+    install -D /dev/stdin "$CLUSTER/bin/pilotguard" <<END
+#!/bin/sh
+exec setpriv --bounding-set -dac_override,-dac_read_search,-chown,-fowner $PREFIX/bin/pilotguard "\$@"
+END
+    PATH=$CLUSTER/bin:$PATH
+}
+
+@test "a state source is tried as each user whose jobs would read it, not as root" {
+    need_root
+    install -d -m 700 -o alice "$CLUSTER/records"
+    squash_root
+    guard_conf <<<"Profile=p MatchUser=alice State=file StateSource=$CLUSTER/records/{name}"
+    finds warning:claim-dir-unset
+    CHECK_AS=bob finds "warning:claim-dir-unset info:not-checked"
+
+    guard_conf <<<"Profile=p MatchUser=alice,bob State=file StateSource=$CLUSTER/records/{name}"
+    finds "error:state-unreachable warning:claim-dir-unset"
+    assert_contains "$SAID" "user bob cannot use $CLUSTER/records: Permission denied"
+
+    guard_conf <<<"Profile=p MatchUser=bob State=file StateSource={work_dir}/record"
+    cd "$CLUSTER/records" || return
+    finds warning:claim-dir-unset
+}
+
+@test "where root is squashed, the remedies lead to a ClaimDir that works" {
+    need_root
+    install -d -m 755 -o alice "$CLUSTER/export"
+    touch "$CLUSTER/export/other"
+    claims=$CLUSTER/export/claims
+    squash_root
+    guard_conf <<<"ClaimDir=$claims"
+    finds error:claim-dir-unusable --init
+    assert_contains "$SAID" "Set ClaimUser="
+
+    guard_conf <<<"ClaimDir=$claims ClaimUser=bob"
+    finds error:claim-dir-unusable --init
+    assert_contains "$SAID" "give it to ClaimUser=bob"
+    install -d -m 700 -o bob "$claims"
+    finds "" --init --local
+    finds ""
+
+    guard_conf <<<"ClaimDir=$claims"
+    finds error:claim-dir-unusable
+    assert_contains "$SAID" "Set ClaimUser="
+    run -2 pilotguard claims
+    assert_contains "$output" "set ClaimUser="
 }
 
 @test "a dead mount costs one deadline, and the other checks still run" {
