@@ -5,6 +5,7 @@ ACLOCAL_AMFLAGS = -I m4
 ARFLAGS = cr
 
 workerdir = $(libexecdir)/pilotguard
+default_data_dir = $(localstatedir)/lib/pilotguard
 # Automake installs a name with "exec" in it together with the programs.
 pluginexecdir = $(plugindir)
 workerexecdir = $(workerdir)
@@ -12,7 +13,7 @@ workerexecdir = $(workerdir)
 AM_CPPFLAGS = -I$(srcdir) -iquote $(srcdir)/plugins -D_GNU_SOURCE \
 	$(SLURM_CFLAGS) $(LUA_CFLAGS) $(JANSSON_CFLAGS) $(CURL_CFLAGS) $(CMOCKA_CFLAGS) \
 	-DPG_WORKER_DIR='"$(workerdir)"' -DPG_PLUGIN_DIR='"$(plugindir)"' \
-	-DPG_DATA_DIR='"$(localstatedir)/lib/pilotguard"' \
+	-DPG_DATA_DIR='"$(default_data_dir)"' \
 	-DPG_SLURM_CONF_DIR='"$(SLURM_CONF_DIR)"' -DPG_SLURM_RELEASE='"$(SLURM_RELEASE)"'
 
 WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \

@@ -29,6 +29,8 @@ systemd units for the doctor and for metrics.
 %package controller
 Summary:        pilotguard's plugin for slurmctld
 Requires:       %{name} = %{version}-%{release}
+Requires(post): coreutils sed
+Requires(post): %{name} = %{version}-%{release}
 
 %description controller
 The job_submit plugin. It does nothing until slurm.conf names it.
@@ -49,6 +51,9 @@ The SPANK plugin. It does nothing until plugstack.conf names it.
 
 %install
 %make_install unitdir=%{_unitdir}
+
+%post controller
+%{_libexecdir}/pilotguard/make-data-dir || :
 
 %files
 %license COPYING

@@ -43,6 +43,10 @@ slurm_configuration() {
         "$FRESH/lib/systemd/system/pilotguard-doctor.service"
 }
 
+@test "slurmctld can write DataDir with no further step" {
+    assert_equal "$(in_fresh stat -c %U:%a /var/lib/pilotguard)" slurm:755
+}
+
 @test "they guard a pilot, starting from the example configuration" {
     guard_a_pilot /usr
 }

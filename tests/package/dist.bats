@@ -31,4 +31,6 @@ setup_file() {
     assert_contains "$("${query[@]}" --requires rpm/RPMS/*/*guard-[0-9]*)" "slurm = $release"
     assert_contains "$("${query[@]}" -l rpm/RPMS/*/*-controller-[0-9]*)" /slurm/job_submit_pilotguard.so
     assert_contains "$("${query[@]}" -l rpm/RPMS/*/*-node-[0-9]*)" /slurm/spank_pilotguard.so
+    assert_contains "$("${query[@]}" --scripts rpm/RPMS/*/*-controller-[0-9]*)" /pilotguard/make-data-dir
+    assert_contains "$("${query[@]}" -l rpm/RPMS/*/*guard-[0-9]*)" /pilotguard/make-data-dir
 }

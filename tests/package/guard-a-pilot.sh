@@ -33,7 +33,8 @@ configure_pilotguard() {
     printf '%s\n' JobSubmitPlugins=pilotguard "$@" >>/etc/slurm/slurm.conf
     cat "$examples/plugstack.conf" >>/etc/slurm/plugstack.conf
     cp "$examples/pilotguard.conf" /etc/slurm
-    pilotguard check --init
+    # The packages have made DataDir.
+    if [[ $prefix == /usr ]]; then pilotguard check; else pilotguard check --init; fi
 }
 
 # pilot LABEL
@@ -67,4 +68,5 @@ until [[ $(pilot bad) != *mode=observe* ]]; do tick; done
 pilot bad
 JOB_USER=factory mint_token /srv/storage/slurm-pilot/STFC/idtoken
 pilot good
+until [[ $(pilotguard report) == *token-missing* ]]; do tick; done
 echo "node: $(sinfo -h -o %T)"
