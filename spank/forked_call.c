@@ -1,6 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "spank/forked_call.h"
 
+#include <unistd.h>
+
+#include "os/cgroup.h"
+
 #define FUNCTION "function" /* its address, which is the same in the fork */
 
 static void serve(struct pg_pool *pool, void *context)
@@ -8,6 +12,7 @@ static void serve(struct pg_pool *pool, void *context)
     (void)context;
     pg_pairs request;
     struct pg_error error;
+    pg_cgroups_move(pool, pg_cgroups_of_this_process(pool).outside, getpid(), &error);
     while (pg_channel_receive(pool, PG_WORKER_CHANNEL, &request, PG_NEVER, &error)) {
         intptr_t address = (intptr_t)pg_pairs_get_number(request, FUNCTION, 0);
         pg_forked_function *function = (pg_forked_function *)address; /* NOLINT(*-int-to-ptr) */

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Calls that may hang, made in a fork of the daemon that is killed if one is late. */
+/*
+ * Calls that may hang, made in a fork of the daemon that is killed if one is late. The fork leaves
+ * the job's cgroups, so that the job can end although a dead disk keeps the fork.
+ */
 #ifndef PG_SPANK_FORKED_CALL_H
 #define PG_SPANK_FORKED_CALL_H
 

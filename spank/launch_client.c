@@ -21,6 +21,7 @@ static bool begin(struct pg_launch_client *client, const struct pg_step *step, p
     pg_pairs_add_number(pool, &opening, PG_SAY_PROTOCOL, PG_LAUNCH_PROTOCOL);
     pg_pairs_add(pool, &opening, PG_SAY_CONFIG, step->config_path);
     pg_pairs_add_number(pool, &opening, PG_SAY_SLURM_USER, step->slurm_user);
+    pg_pairs_add_number(pool, &opening, PG_SAY_IS_PLACED, step->is_placed);
     return pg_worker_spawn(pool, &client->worker, PG_LAUNCH_PROGRAM, &client->error) &&
            pg_channel_send(pool, client->worker.channel, opening, client->deadline, &client->error);
 }

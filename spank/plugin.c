@@ -83,6 +83,7 @@ static void on_task_privileged(struct pg_pool *pool, void *context)
         return;
     }
     struct pg_step step = pg_step_read(pool, hook->spank, hook->arguments);
+    step.is_placed = pg_shared_result_await_placement(shared);
     pg_pairs result = pg_step_guard(pool, &step, shared, trigger == PG_TRIGGER_GUESS);
     judged = pg_shared_result_post(pool, shared, result);
     if (pg_pairs_get(result, PG_RESULT_IF_RESTARTED))
@@ -146,6 +147,14 @@ int slurm_spank_init(spank_t spank, int ac, char *argv[])
 int slurm_spank_init_post_opt(spank_t spank, int ac, char *argv[])
 {
     return call(on_options_read, spank, ac, argv);
+}
+
+int slurm_spank_task_post_fork(spank_t spank, int ac, char *argv[])
+{
+    (void)ac, (void)argv;
+    if (shared && is_first_task(spank))
+        pg_shared_result_post_placement(shared);
+    return ESPANK_SUCCESS;
 }
 
 int slurm_spank_task_init_privileged(spank_t spank, int ac, char *argv[])

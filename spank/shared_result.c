@@ -1,17 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "spank/shared_result.h"
 
+#include <errno.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <time.h>
 
 #include "base/pairs_codec.h"
 #include "core/config.h"
 
 /* After a suspension, the first task needs a moment to name a new deadline. */
 #define LAST_WAIT_MS PG_SECOND
+/* Another plugin may keep slurmstepd from our post-fork hook. */
+#define PLACEMENT_WAIT_S 10
 
 struct pg_shared_result {
+    sem_t first_task_placed;
     atomic_bool posted;
     _Atomic pg_deadline deadline; /* 0 until the first task has begun */
     struct pg_task_end task_end;
@@ -21,9 +27,28 @@ struct pg_shared_result {
 
 struct pg_shared_result *pg_shared_result_create(void)
 {
-    void *shared = mmap(NULL, sizeof(struct pg_shared_result), PROT_READ | PROT_WRITE,
-                        MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    return shared == MAP_FAILED ? NULL : shared;
+    struct pg_shared_result *shared =
+        mmap(NULL, sizeof(struct pg_shared_result), PROT_READ | PROT_WRITE,
+             MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (shared == MAP_FAILED)
+        return NULL;
+    sem_init(&shared->first_task_placed, true, 0);
+    return shared;
+}
+
+void pg_shared_result_post_placement(struct pg_shared_result *shared)
+{
+    sem_post(&shared->first_task_placed);
+}
+
+bool pg_shared_result_await_placement(struct pg_shared_result *shared)
+{
+    struct timespec end = {.tv_sec = time(NULL) + PLACEMENT_WAIT_S};
+    pg_shared_result_expect_within(shared, 2 * PLACEMENT_WAIT_S * PG_SECOND);
+    while (sem_timedwait(&shared->first_task_placed, &end) != 0)
+        if (errno != EINTR)
+            return false;
+    return true;
 }
 
 void pg_shared_result_expect_within(struct pg_shared_result *shared, pg_millis duration)

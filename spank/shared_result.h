@@ -38,6 +38,14 @@ struct pg_shared_result;
 /* Before the tasks are forked. NULL without memory. */
 struct pg_shared_result *pg_shared_result_create(void);
 
+/*
+ * slurmstepd moves each new task through a cgroup, task_special, that it tries only once to remove.
+ * A process born there would keep the job's cgroups for good, so the first task starts none until
+ * slurmstepd has posted this. False if that did not come in time.
+ */
+void pg_shared_result_post_placement(struct pg_shared_result *shared);
+bool pg_shared_result_await_placement(struct pg_shared_result *shared);
+
 /* The first task says how long the others should wait for it. */
 void pg_shared_result_expect_within(struct pg_shared_result *shared, pg_millis duration);
 

@@ -14,6 +14,7 @@ struct pg_step {
     bool is_batch;
     bool on_first_node;
     bool is_alone;           /* its job's first step, on one node */
+    bool is_placed;          /* the task is in the cgroups where it will stay */
     const char *script_path; /* of a batch step */
     const char *array_task;  /* such as "12_3", or NULL */
     const char *node;

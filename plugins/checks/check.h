@@ -44,6 +44,7 @@ struct pg_launch {
     const char *state_source, *state_key;
     pg_strings state_command; /* for State=command: the source's words, each expanded alone */
 
+    pg_strings job_cgroups; /* which the checks have left; see pg_check_enter_job */
     enum pg_queued (*job_is_queued)(struct pg_pool *pool, const struct pg_launch *launch,
                                     uint32_t job_id);
 };
@@ -67,6 +68,16 @@ struct pg_check {
  * far stand, and unless one is an error the result is check-timeout: "WHAT gave no answer".
  */
 void pg_check_awaits(struct pg_check *check, const char *what_format, ...) PG_PRINTF(2);
+
+/*
+ * Checks run outside the job's cgroups. Call this before running a program as the job's user, so
+ * that the job's limits and devices hold for it. False, with a finding, if it must not be run.
+ */
+bool pg_check_enter_job(struct pg_check *check);
+
+/* What a check says to the engine before its result. */
+#define PG_CHECK_AWAITS "awaits"
+#define PG_CHECK_ENTER_JOB "enter_job" /* answered under the same key if it failed */
 
 /* As the job's user. */
 void pg_check_token(struct pg_check *check);

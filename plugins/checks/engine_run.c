@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "base/pairs_codec.h"
+#include "os/cgroup.h"
 #include "os/worker.h"
 
 #define FACT "fact."
@@ -53,17 +54,21 @@ static void run_in_worker(struct pg_pool *pool, void *context)
     pg_channel_send(pool, PG_WORKER_CHANNEL, message, PG_NEVER, &error);
 }
 
-static bool answer_question(struct pg_pool *pool, const struct run *run, int channel,
-                            pg_pairs message)
+/* False if the message asks for nothing. */
+static bool serve_request(struct pg_pool *pool, const struct run *run,
+                          const struct pg_worker *worker, pg_pairs message)
 {
+    const struct pg_launch *launch = &run->launch;
     uint32_t job_id = (uint32_t)pg_pairs_get_number(message, IS_QUEUED, 0);
-    if (!job_id)
-        return false;
     pg_pairs answer = {0};
-    struct pg_error ignored;
-    pg_pairs_add_number(pool, &answer, IS_QUEUED,
-                        run->launch.job_is_queued(pool, &run->launch, job_id));
-    pg_channel_send(pool, channel, answer, run->launch.deadline, &ignored);
+    struct pg_error error;
+    if (job_id)
+        pg_pairs_add_number(pool, &answer, IS_QUEUED, launch->job_is_queued(pool, launch, job_id));
+    else if (!pg_pairs_get(message, PG_CHECK_ENTER_JOB))
+        return false;
+    else if (!pg_cgroups_move(pool, launch->job_cgroups, worker->pid, &error))
+        pg_pairs_add(pool, &answer, PG_CHECK_ENTER_JOB, error.message);
+    pg_channel_send(pool, worker->channel, answer, launch->deadline, &error);
     return true;
 }
 
@@ -79,10 +84,10 @@ static bool listen(struct pg_pool *pool, struct run *run, pg_pairs *last, struct
     pg_pairs message;
     bool finished = false;
     while (!finished && pg_channel_receive(pool, worker.channel, &message, end, error)) {
-        if (answer_question(pool, run, worker.channel, message))
+        if (serve_request(pool, run, &worker, message))
             continue;
         *last = message;
-        finished = !pg_pairs_get(message, "awaits");
+        finished = !pg_pairs_get(message, PG_CHECK_AWAITS);
     }
     pg_worker_kill(&worker);
     pg_worker_reap(&worker, 0); /* or init does, when this process ends in a moment */
@@ -124,7 +129,7 @@ void pg_engine_run_check(struct pg_pool *pool, const struct pg_check_row *row,
     if (finished)
         outcome->facts = pg_pairs_nested(pool, last, FACT);
     else if (!pg_findings_error(findings))
-        report_no_answer(pool, &run, pg_pairs_get(last, "awaits"), &error, &findings);
+        report_no_answer(pool, &run, pg_pairs_get(last, PG_CHECK_AWAITS), &error, &findings);
     PG_EACH (finding, findings)
         PG_PUSH(pool, &outcome->findings, *finding);
 }

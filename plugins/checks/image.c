@@ -127,6 +127,8 @@ static void check_in_image(struct pg_check *check, const char *image, const char
     PG_EACH (command, launch->commands)
         PG_PUSH(pool, &program.argv, *command);
 
+    if (!pg_check_enter_job(check))
+        return;
     pg_check_awaits(check, "%s exec %s", runtime, image);
     int status;
     struct pg_error error;

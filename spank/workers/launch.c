@@ -10,6 +10,7 @@
 #include "checks/engine_run.h"
 #include "core/profile.h"
 #include "core/verdict.h"
+#include "os/cgroup.h"
 #include "os/file.h"
 #include "os/worker.h"
 #include "policy/supervisor.h"
@@ -22,6 +23,7 @@
 
 /* A pilot does not wait on a hung DataDir: it does without the last good versions. */
 static bool data_dir_answers;
+static pg_strings job_cgroups;
 
 static void say(struct pg_pool *pool, pg_pairs message)
 {
@@ -87,6 +89,7 @@ static struct pg_launch read_launch(struct pg_pool *pool, pg_pairs request, stru
         .claim_owner = pg_pairs_get(request, PG_SAY_CLAIM_OWNER),
         .start_key = pg_pairs_get(request, PG_SAY_START_KEY),
         .tag_is_copy = pg_pairs_get_number(request, PG_SAY_TAG_IS_COPY, 0),
+        .job_cgroups = job_cgroups,
         .job_is_queued = ask_if_queued,
     };
 }
@@ -260,14 +263,31 @@ static bool say_hello(struct pg_pool *pool, const struct pg_config_file *file, p
     return !no_pilot;
 }
 
+/*
+ * Inside, the job's memory limit could kill the policy, and a check that a dead mount makes
+ * unkillable would keep the job from ending. Returns what went wrong, or NULL.
+ */
+static const char *leave_job_cgroups(struct pg_pool *pool)
+{
+    struct pg_cgroups cgroups = pg_cgroups_of_this_process(pool);
+    struct pg_error error;
+    job_cgroups = cgroups.inside;
+    return pg_cgroups_move(pool, cgroups.outside, getpid(), &error) ? NULL : error.message;
+}
+
 static void serve(struct pg_pool *pool, pg_pairs opening)
 {
+    const char *cgroup_fault =
+        pg_pairs_get_number(opening, PG_SAY_IS_PLACED, 0) ? leave_job_cgroups(pool) : NULL;
     const char *path = pg_pairs_get(opening, PG_SAY_CONFIG);
     struct pg_trust trust = {.slurm_user =
                                  (uid_t)pg_pairs_get_number(opening, PG_SAY_SLURM_USER, 0)};
     struct pg_config_file file = pg_config_file_load(pool, path ? path : "", trust);
     if (!say_hello(pool, &file, opening))
         return;
+    if (cgroup_fault)
+        log_line(PG_LOG_ERROR,
+                 pg_format(pool, "%s, so the checks count against the job", cgroup_fault));
 
     struct pg_error error;
     pg_pairs request;

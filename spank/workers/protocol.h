@@ -21,6 +21,7 @@
 #define PG_SAY_CONFIG "config"
 #define PG_SAY_SLURM_USER "slurm_user"
 #define PG_SAY_REMEMBER "remember"
+#define PG_SAY_IS_PLACED "is_placed" /* the worker was born in the task's final cgroups */
 /* With `guess` it has a job, its groups and `is_alone`, and the hello may say `no_pilot`. */
 #define PG_SAY_GUESS "guess"
 #define PG_SAY_IS_ALONE "is_alone"

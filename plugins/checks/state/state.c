@@ -74,6 +74,8 @@ static void run_command(struct pg_check *check)
                                 "was not run: it could take the record's id for an option");
         return;
     }
+    if (!pg_check_enter_job(check))
+        return;
 
     int status;
     struct pg_error error;
