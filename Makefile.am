@@ -11,7 +11,7 @@ pluginexecdir = $(plugindir)
 workerexecdir = $(workerdir)
 
 AM_CPPFLAGS = -I$(srcdir) -iquote $(srcdir)/plugins -D_GNU_SOURCE \
-	$(SLURM_CFLAGS) $(LUA_CFLAGS) $(JANSSON_CFLAGS) $(CURL_CFLAGS) $(CMOCKA_CFLAGS) \
+	$(SLURM_CFLAGS) $(LUA_CFLAGS) $(JANSSON_CFLAGS) $(CURL_CFLAGS) $(CRYPTO_CFLAGS) $(CMOCKA_CFLAGS) \
 	-DPG_WORKER_DIR='"$(workerdir)"' -DPG_PLUGIN_DIR='"$(plugindir)"' \
 	-DPG_DATA_DIR='"$(default_data_dir)"' \
 	-DPG_SLURM_CONF_DIR='"$(SLURM_CONF_DIR)"' -DPG_SLURM_RELEASE='"$(SLURM_RELEASE)"'

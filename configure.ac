@@ -30,6 +30,16 @@ AS_IF([test "$with_curl" != no],
                          [PG_WITHOUT([State=arvados], [libcurl4-openssl-dev], [libcurl-devel])])])])
 AM_CONDITIONAL([HAVE_CURL], [test "$have_curl" = yes])
 
+AC_ARG_WITH([openssl], [AS_HELP_STRING([--without-openssl], [build without Proxy=])],
+            [], [with_openssl=check])
+have_openssl=no
+AS_IF([test "$with_openssl" != no],
+      [PG_LIBRARY([CRYPTO], [libcrypto], [1.1.1], [have_openssl=yes],
+                  [AS_IF([test "$with_openssl" = yes],
+                         [PG_MISSING([OpenSSL], [libssl-dev], [openssl-devel])],
+                         [PG_WITHOUT([Proxy=], [libssl-dev], [openssl-devel])])])])
+AM_CONDITIONAL([HAVE_OPENSSL], [test "$have_openssl" = yes])
+
 PG_LIBRARY([CMOCKA], [cmocka], [1.1], [have_cmocka=yes],
            [PG_WITHOUT([the unit tests], [libcmocka-dev], [libcmocka-devel])])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])

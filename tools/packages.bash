@@ -9,7 +9,7 @@ packages_of() {
     case $1 in
     build)
         echo autoconf automake gcc libc6-dev make pkgconf scdoc \
-            libcurl4-openssl-dev libjansson-dev liblua5.4-dev libcmocka-dev
+            libcurl4-openssl-dev libjansson-dev liblua5.4-dev libssl-dev libcmocka-dev
         # A Slurm from elsewhere is used as it is: Debian's packages could displace it.
         if ! command -v slurmd >/dev/null || is_installed slurmd; then
             echo libslurm-dev slurm-client slurmctld slurmd
@@ -18,7 +18,8 @@ packages_of() {
     cluster) echo hostname iproute2 munge ;;
     test) echo bats binutils jq man-db openssl procps socat ;;
     peers)
-        echo busybox-static curl fuse3 libfuse3-dev mariadb-client-core mariadb-server-core
+        echo busybox-static curl fuse3 globus-proxy-utils libfuse3-dev mariadb-client-core \
+            mariadb-server-core
         ! is_installed slurmd || echo slurmdbd slurmrestd
         case $(debian_release) in
         bookworm) echo prometheus ;;

@@ -17,7 +17,7 @@ License:        GPL-2.0-or-later
 Source0:        %{name}-%{version}.tar.gz
 
 BuildRequires:  gcc make pkgconf-pkg-config scdoc
-BuildRequires:  jansson-devel libcurl-devel lua-devel >= 5.4 slurm-devel
+BuildRequires:  jansson-devel libcurl-devel lua-devel >= 5.4 openssl-devel slurm-devel
 Requires:       slurm = %{slurm_version}
 
 %description
@@ -46,7 +46,7 @@ The SPANK plugin. It does nothing until plugstack.conf names it.
 %setup -q
 
 %build
-%configure --with-curl --docdir=%{_docdir}/%{name}
+%configure --with-curl --with-openssl --docdir=%{_docdir}/%{name}
 %make_build
 
 %install
