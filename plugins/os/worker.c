@@ -38,6 +38,17 @@ static bool on_channel(unsigned descriptors, int fd)
     return descriptors & (1U << fd);
 }
 
+/* A script cannot open /dev/stderr if that is a socket, so what only writes gets a pipe. */
+static bool make_channel(unsigned descriptors, int ends[2])
+{
+    if (on_channel(descriptors, PG_WORKER_CHANNEL))
+        return socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0;
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return false;
+    fcntl(ends[0], F_SETFL, O_NONBLOCK);
+    return true;
+}
+
 /* `descriptors` has a bit for each standard descriptor that is to be the channel. */
 static bool spawn(struct pg_pool *pool, struct pg_worker *worker, const struct pg_program *program,
                   unsigned descriptors, short flags, struct pg_error *error)
@@ -45,7 +56,7 @@ static bool spawn(struct pg_pool *pool, struct pg_worker *worker, const struct p
     char **argv = as_vector(pool, program->argv);
     char **environment = as_vector(pool, program->environment);
     int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+    if (!make_channel(descriptors, ends))
         return pg_fail_errno(pool, error, "cannot run %s", argv[0]);
 
     posix_spawn_file_actions_t actions;
@@ -194,10 +205,10 @@ static int read_output(struct pg_worker *worker, const struct pg_program *progra
                        struct pg_text *output)
 {
     char block[4096];
-    while (output->length <= program->most_bytes) {
+    while (output->length <= program->most_bytes || program->drops_excess) {
         bool ended = pg_worker_reap(worker, 0);
-        ssize_t length = recv(worker->channel, block, sizeof block, MSG_DONTWAIT);
-        if (length > 0)
+        ssize_t length = read(worker->channel, block, sizeof block);
+        if (length > 0 && output->length <= program->most_bytes)
             pg_text_add_bytes(output, block, (size_t)length);
         else if (length == 0 || ended)
             return pg_worker_reap(worker, program->deadline) ? 0 : ETIMEDOUT;

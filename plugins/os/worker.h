@@ -58,6 +58,7 @@ struct pg_program {
     pg_strings environment;
     bool with_stderr;  /* read its stderr as well as its stdout */
     size_t most_bytes; /* more output is an error, EFBIG */
+    bool drops_excess; /* or else it is read to the end, and little of it is kept */
     pg_deadline deadline;
 };
 
