@@ -130,6 +130,10 @@ function pilot.add_token(path) end
 ---@param path string
 function pilot.add_bind(path) end
 
+---In pilot_submit: has this job's launch check that "HOST:PORT" accepts a TCP connection.
+---@param address string
+function pilot.add_address(address) end
+
 ---In pilot_launch: lets the pilot start despite a token or bind finding.
 ---@param finding Finding
 function pilot.waive(finding) end
@@ -227,6 +231,7 @@ slurm = {}
 ---@field edits table<string, any>? All of them; false unsets.
 ---@field tokens string[]?
 ---@field binds string[]?
+---@field addresses string[]?
 ---@field waived string[]?
 
 ---@class Case

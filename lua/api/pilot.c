@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "core/address.h"
 #include "lua/api/arguments.h"
 #include "lua/api/files.h"
 #include "lua/api/sandbox.h"
@@ -52,6 +53,20 @@ static int add_bind(lua_State *lua)
     return add_path(lua, "pilot.add_bind", PG_WIRE_BIND);
 }
 
+static int add_address(lua_State *lua)
+{
+    pg_lua_require_hook(lua, PG_HOOK_SUBMIT, "pilot.add_address");
+    const char *text = pg_lua_string_argument(lua, 1);
+    struct pg_address ignored;
+    struct pg_error error;
+    pg_limits_check_pool();
+    if (!pg_address_parse(&pg_lua_request.pool, text, &ignored, &error))
+        return luaL_error(lua, "pilot.add_address: %s", error.message);
+    if (!pg_lua_request_add_answer(PG_WIRE_ADDRESS, text))
+        return luaL_error(lua, "pilot.add_address takes at most %d a job", PG_POLICY_MAX_LINES);
+    return 0;
+}
+
 /* The registry's "findings" gives the index of each finding's table, or true once it is waived. */
 static int waive(lua_State *lua)
 {
@@ -79,13 +94,10 @@ static int waive(lua_State *lua)
 int pg_sandbox_open_pilot(lua_State *lua)
 {
     static const luaL_Reg functions[] = {
-        {"refuse", refuse},
-        {"add_token", add_token},
-        {"add_bind", add_bind},
-        {"waive", waive},
-        {"read", pg_files_read},
-        {"lines", pg_files_lines},
-        {0},
+        {"refuse", refuse},        {"add_token", add_token},
+        {"add_bind", add_bind},    {"add_address", add_address},
+        {"waive", waive},          {"read", pg_files_read},
+        {"lines", pg_files_lines}, {0},
     };
     luaL_newmetatable(lua, REFUSAL);
     luaL_newlib(lua, functions);

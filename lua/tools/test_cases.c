@@ -117,6 +117,7 @@ static const struct {
     {"expect.profile", add_text},
     {"expect.tokens", add_list},
     {"expect.binds", add_list},
+    {"expect.addresses", add_list},
     {"expect.waived", add_list},
     {"expect.edits", add_table},
     {"expect.edits.environment", add_table},

@@ -6,6 +6,23 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "checks/path_lookup.h"
+#include "checks/room.h"
+
+/* A device or a socket needs no room, and a file that exists needs no inode. */
+static void check_room(struct pg_check *check, const char *path, const struct stat *status)
+{
+    bool is_folder = S_ISDIR(status->st_mode);
+    struct pg_room room;
+    if ((!is_folder && !S_ISREG(status->st_mode)) ||
+        pg_room_measure(check->pool, path, status, &room) != 0 ||
+        (room.bytes.left && (room.files.left || !is_folder)))
+        return;
+    pg_find(check->pool, &check->findings, PG_BIND_UNUSABLE,
+            "uid %u cannot write %s on %s: %s is full%s", getuid(), path, check->launch->node,
+            room.bytes.left ? room.files.cause : room.bytes.cause,
+            room.bytes.left ? ", with no inodes left" : "")
+        ->remedy = "Free some room there, or raise the quota.";
+}
 
 static void check_path(struct pg_check *check, const char *path, bool writable)
 {
@@ -25,12 +42,13 @@ static void check_path(struct pg_check *check, const char *path, bool writable)
     }
     if (number)
         pg_path_report_unusable(check, PG_BIND_UNUSABLE, verb, path, number);
+    else if (writable)
+        check_room(check, path, &status);
 }
 
-void pg_check_binds(struct pg_check *check)
+void pg_check_bind(struct pg_check *check)
 {
-    PG_EACH (bind, check->launch->binds) {
-        const char *path = pg_path_resolve(check, pg_path_of_bind(check->pool, *bind));
-        check_path(check, path, pg_ends_with(*bind, ":rw"));
-    }
+    const char *bind = check->launch->binds.items[check->part];
+    const char *path = pg_path_resolve(check, pg_path_of_bind(check->pool, bind));
+    check_path(check, path, pg_ends_with(bind, ":rw"));
 }

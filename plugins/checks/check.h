@@ -39,6 +39,10 @@ struct pg_launch {
     pg_strings tokens;     /* the profile's, of which one must be usable */
     pg_strings job_tokens; /* added for this job; likewise, and apart from those */
     pg_strings binds;      /* PATH, PATH:ro or PATH:rw */
+    pg_strings spaces;     /* PATH:SIZE */
+    pg_strings mounts;
+    pg_strings addresses;           /* HOST:PORT, unless a placeholder has spoilt it */
+    PG_LIST(pg_strings) site_tests; /* each a program and its arguments */
     pg_strings commands;
     const char *image;
     const char *state_source, *state_key;
@@ -58,6 +62,7 @@ struct pg_launch {
 struct pg_check {
     struct pg_pool *pool;
     const struct pg_launch *launch;
+    size_t part;          /* which item of its list it is to check, if its row has parts */
     pg_findings findings; /* its own */
     pg_pairs facts;       /* those of earlier checks, to which it adds */
     int channel;          /* to the engine; -1 where there is none */
@@ -81,7 +86,11 @@ bool pg_check_enter_job(struct pg_check *check);
 
 /* As the job's user. */
 void pg_check_token(struct pg_check *check);
-void pg_check_binds(struct pg_check *check);
+void pg_check_bind(struct pg_check *check);
+void pg_check_space(struct pg_check *check);
+void pg_check_mount(struct pg_check *check);
+void pg_check_reach(struct pg_check *check);
+void pg_check_site_test(struct pg_check *check);
 void pg_check_script(struct pg_check *check);   /* ScanBinds and heredoc-command */
 void pg_check_commands(struct pg_check *check); /* Image and RequireCommand */
 void pg_check_state(struct pg_check *check);    /* State=file and State=command */

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "checks/engine.h"
 
+#include <string.h>
+
 #include "base/pairs_codec.h"
 #include "checks/engine_run.h"
 #include "checks/expand.h"
@@ -16,9 +18,29 @@ static bool judges_tokens(const struct pg_launch *launch)
     return has_tokens(launch) && !launch->is_admitted;
 }
 
-static bool has_binds(const struct pg_launch *launch)
+static size_t count_binds(const struct pg_launch *launch)
 {
     return launch->binds.count;
+}
+
+static size_t count_spaces(const struct pg_launch *launch)
+{
+    return launch->spaces.count;
+}
+
+static size_t count_mounts(const struct pg_launch *launch)
+{
+    return launch->mounts.count;
+}
+
+static size_t count_addresses(const struct pg_launch *launch)
+{
+    return launch->addresses.count;
+}
+
+static size_t count_site_tests(const struct pg_launch *launch)
+{
+    return launch->site_tests.count;
 }
 
 static bool has_commands(const struct pg_launch *launch)
@@ -29,6 +51,13 @@ static bool has_commands(const struct pg_launch *launch)
 static bool has_script(const struct pg_launch *launch)
 {
     return launch->job->script;
+}
+
+/* Does it matter to the script which token was chosen? */
+static bool uses_token_path(const struct pg_launch *launch)
+{
+    return launch->tokens.count + launch->job_tokens.count > 1 ||
+           (launch->job->script && strstr(launch->job->script, PG_ENV_TOKEN_PATH));
 }
 
 static bool has_own_state(const struct pg_launch *launch)
@@ -52,20 +81,26 @@ static bool has_start_claim(const struct pg_launch *launch)
            launch->profile->requeue == PG_REQUEUE_NEVER;
 }
 
-/* All of these run, so that the policy and the reader see everything that is wrong. */
+/* All of these run, side by side, so that the policy and the reader see everything that is wrong.
+ */
 static const struct pg_check_row file_checks[] = {
-    {"the token check", judges_tokens, pg_check_token, .as_user = true},
-    {"the bind check", has_binds, pg_check_binds, .as_user = true},
-    {"the command check", has_commands, pg_check_commands, .as_user = true},
-    {"the script scan", has_script, pg_check_script, .as_user = true, .is_advice = true},
+    {"the token check", pg_check_token, judges_tokens, .as_user = true},
+    {"the bind check", pg_check_bind, .parts = count_binds, .as_user = true},
+    {"the mount check", pg_check_mount, .parts = count_mounts, .as_user = true},
+    {"the space check", pg_check_space, .parts = count_spaces, .as_user = true},
+    {"the address check", pg_check_reach, .parts = count_addresses, .as_user = true},
+    {"the command check", pg_check_commands, has_commands, .as_user = true},
+    {"the site's test", pg_check_site_test, .parts = count_site_tests, .as_user = true},
+    {"the script scan", pg_check_script, has_script, .follows_first = uses_token_path,
+     .as_user = true, .is_advice = true},
 };
 
 /* Each of these runs only while nothing has refused, so that a refusal takes no claim. */
 static const struct pg_check_row state_checks[] = {
-    {"the state check", has_own_state, pg_check_state, .as_user = true},
-    {"the Arvados server", has_arvados, pg_check_arvados, .as_user = false},
-    {"the claim", has_claim, pg_check_claim, .as_user = false},
-    {"the claim of the start", has_start_claim, pg_check_start_claim, .is_advice = true},
+    {"the state check", pg_check_state, has_own_state, .as_user = true},
+    {"the Arvados server", pg_check_arvados, has_arvados, .as_user = false},
+    {"the claim", pg_check_claim, has_claim, .as_user = false},
+    {"the claim of the start", pg_check_start_claim, has_start_claim, .is_advice = true},
 };
 
 static bool is_refused(const struct pg_launch *launch, struct pg_launch_result *outcome)
@@ -90,7 +125,7 @@ static void check_start_mark(struct pg_pool *pool, const struct pg_launch *launc
 static void find_token_path(struct pg_pool *pool, struct pg_launch launch,
                             struct pg_launch_result *outcome)
 {
-    static const struct pg_check_row row = {"the token", has_tokens, pg_check_token,
+    static const struct pg_check_row row = {"the token", pg_check_token, has_tokens,
                                             .as_user = true, .is_advice = true};
     if (!has_tokens(&launch) || pg_env_get(launch.job->environment, PG_ENV_TOKEN_PATH))
         return;
@@ -98,7 +133,7 @@ static void find_token_path(struct pg_pool *pool, struct pg_launch launch,
     struct pg_launch_result found = {0};
     profile.token_min_life = 0;
     launch.profile = &profile;
-    pg_engine_run_check(pool, &row, &launch, &found);
+    pg_engine_run_checks(pool, &row, 1, &launch, &found);
     outcome->facts = found.facts;
 }
 
@@ -119,9 +154,7 @@ static void check_files(struct pg_pool *pool, struct pg_launch launch,
 {
     if (launch.state_key)
         launch.deadline = pg_deadline_in(pg_deadline_left_ms(launch.deadline) * 2 / 3);
-    for (size_t i = 0; i < PG_COUNT(file_checks); i++)
-        if (file_checks[i].applies(&launch))
-            pg_engine_run_check(pool, &file_checks[i], &launch, outcome);
+    pg_engine_run_checks(pool, file_checks, PG_COUNT(file_checks), &launch, outcome);
 }
 
 /* A step belongs to a pilot that the policy has let start, so there it can only waive. */
@@ -168,8 +201,7 @@ struct pg_launch_result pg_launch_run(struct pg_pool *pool, struct pg_launch lau
         check_files(pool, launch, &outcome);
     ask_policy(pool, &launch, tag, policy, &outcome);
     for (size_t i = 0; !is_refused(&launch, &outcome) && i < PG_COUNT(state_checks); i++)
-        if (state_checks[i].applies(&launch))
-            pg_engine_run_check(pool, &state_checks[i], &launch, &outcome);
+        pg_engine_run_checks(pool, &state_checks[i], 1, &launch, &outcome);
     if (launch.state_key && !launch.config->claim_dir)
         outcome.lock = pg_check_lock(pool, &launch, outcome.facts);
 

@@ -2,6 +2,7 @@
 #include "checks/engine_run.h"
 
 #include <errno.h>
+#include <poll.h>
 
 #include "base/pairs_codec.h"
 #include "os/cgroup.h"
@@ -15,9 +16,17 @@
 
 struct run {
     const struct pg_check_row *row;
+    size_t part;
     struct pg_launch launch;
-    pg_pairs facts;
+    pg_pairs facts; /* those known when it starts */
+
+    bool is_held; /* until the first row has ended */
+    struct pg_worker worker;
+    pg_deadline kill_at;
+    pg_pairs last_message;
+    pg_findings findings;
 };
+typedef PG_LIST(struct run) run_list;
 
 static enum pg_queued relay_if_queued(struct pg_pool *pool, const struct pg_launch *launch,
                                       uint32_t job_id)
@@ -41,7 +50,8 @@ static void run_in_worker(struct pg_pool *pool, void *context)
 {
     struct run *run = context;
     run->launch.job_is_queued = relay_if_queued;
-    struct pg_check check = {pool, &run->launch, .facts = run->facts, .channel = PG_WORKER_CHANNEL};
+    struct pg_check check = {pool, &run->launch, run->part, .facts = run->facts,
+                             .channel = PG_WORKER_CHANNEL};
     struct pg_error error;
     if (run->row->as_user && !pg_user_become(pool, &run->launch.user, &error))
         pg_find(pool, &check.findings, PG_CHECK_FAILED, "%s", error.message);
@@ -50,14 +60,17 @@ static void run_in_worker(struct pg_pool *pool, void *context)
 
     pg_pairs message = {0};
     pg_findings_encode(pool, &message, check.findings);
-    pg_pairs_nest(pool, &message, FACT, check.facts);
+    size_t known = run->facts.count;
+    if (check.facts.count > known)
+        pg_pairs_nest(pool, &message, FACT,
+                      (pg_pairs){check.facts.items + known, check.facts.count - known, 0});
     pg_channel_send(pool, PG_WORKER_CHANNEL, message, PG_NEVER, &error);
 }
 
 /* False if the message asks for nothing. */
-static bool serve_request(struct pg_pool *pool, const struct run *run,
-                          const struct pg_worker *worker, pg_pairs message)
+static bool serve_request(struct pg_pool *pool, const struct run *run, pg_pairs message)
 {
+    const struct pg_worker *worker = &run->worker;
     const struct pg_launch *launch = &run->launch;
     uint32_t job_id = (uint32_t)pg_pairs_get_number(message, IS_QUEUED, 0);
     pg_pairs answer = {0};
@@ -72,64 +85,130 @@ static bool serve_request(struct pg_pool *pool, const struct run *run,
     return true;
 }
 
-/* Leaves the last word of the check in *last, and returns true if that was its result. */
-static bool listen(struct pg_pool *pool, struct run *run, pg_pairs *last, struct pg_error *error)
-{
-    struct pg_worker worker = {0};
-    pg_millis left = pg_deadline_left_ms(run->launch.deadline);
-    if (!pg_worker_fork(pool, &worker, run_in_worker, run, error))
-        return false;
-
-    pg_deadline end = pg_deadline_in(left + GRACE_MS);
-    pg_pairs message;
-    bool finished = false;
-    while (!finished && pg_channel_receive(pool, worker.channel, &message, end, error)) {
-        if (serve_request(pool, run, &worker, message))
-            continue;
-        *last = message;
-        finished = !pg_pairs_get(message, PG_CHECK_AWAITS);
-    }
-    pg_worker_kill(&worker);
-    pg_worker_reap(&worker, 0); /* or init does, when this process ends in a moment */
-    return finished;
-}
-
-static void report_no_answer(struct pg_pool *pool, const struct run *run, const char *awaited,
-                             const struct pg_error *error, pg_findings *findings)
+static void report_no_answer(struct pg_pool *pool, struct run *run, const struct pg_error *error)
 {
     const struct pg_launch *launch = &run->launch;
+    const char *awaited = pg_pairs_get(run->last_message, PG_CHECK_AWAITS);
     struct pg_finding *finding =
         error->number == ETIMEDOUT
-            ? pg_find(pool, findings, PG_CHECK_TIMEOUT, "%s gave no answer on %s within %s",
+            ? pg_find(pool, &run->findings, PG_CHECK_TIMEOUT, "%s gave no answer on %s within %s",
                       awaited ? awaited : run->row->what, launch->node,
                       pg_format_duration(pool, launch->config->launch_timeout))
-            : pg_find(pool, findings, PG_CHECK_FAILED, "%s failed on %s: %s", run->row->what,
+            : pg_find(pool, &run->findings, PG_CHECK_FAILED, "%s failed on %s: %s", run->row->what,
                       launch->node, error->message);
     if (run->row->is_advice)
         finding->severity = PG_WARNING;
 }
 
-void pg_engine_run_check(struct pg_pool *pool, const struct pg_check_row *row,
-                         const struct pg_launch *launch, struct pg_launch_result *outcome)
+/* `error` is NULL if its last message was its result. */
+static void end(struct pg_pool *pool, struct run *run, const struct pg_error *error)
 {
-    if (pg_deadline_left_ms(launch->deadline) == 0) {
-        if (!row->is_advice)
-            pg_find(pool, &outcome->findings, PG_CHECK_TIMEOUT, "no time was left for %s on %s",
-                    row->what, launch->node);
+    pg_worker_kill(&run->worker);
+    run->findings = pg_findings_decode(pool, run->last_message);
+    if (error && !pg_findings_error(run->findings))
+        report_no_answer(pool, run, error);
+}
+
+static void start(struct pg_pool *pool, struct run *run, pg_pairs facts)
+{
+    pg_millis left = pg_deadline_left_ms(run->launch.deadline);
+    struct pg_error error;
+    run->is_held = false;
+    run->facts = facts;
+    if (left == 0) {
+        if (!run->row->is_advice)
+            pg_find(pool, &run->findings, PG_CHECK_TIMEOUT, "no time was left for %s on %s",
+                    run->row->what, run->launch.node);
         return;
     }
-    struct run run = {row, *launch, outcome->facts};
-    if (row->is_advice)
-        run.launch.deadline = pg_deadline_in(pg_deadline_left_ms(launch->deadline) / 3);
+    if (run->row->is_advice) {
+        left /= 3;
+        run->launch.deadline = pg_deadline_in(left);
+    }
+    run->kill_at = pg_deadline_in(left + GRACE_MS);
+    if (!pg_worker_fork(pool, &run->worker, run_in_worker, run, &error))
+        end(pool, run, &error);
+}
 
-    pg_pairs last = {0};
-    struct pg_error error = {0};
-    bool finished = listen(pool, &run, &last, &error);
-    pg_findings findings = pg_findings_decode(pool, last);
-    if (finished)
-        outcome->facts = pg_pairs_nested(pool, last, FACT);
-    else if (!pg_findings_error(findings))
-        report_no_answer(pool, &run, pg_pairs_get(last, PG_CHECK_AWAITS), &error, &findings);
-    PG_EACH (finding, findings)
-        PG_PUSH(pool, &outcome->findings, *finding);
+/* Takes one message of a check that has sent one, or whose time is up. */
+static void hear(struct pg_pool *pool, struct run *run, pg_pairs *facts)
+{
+    pg_pairs message;
+    struct pg_error error;
+    if (!pg_channel_receive(pool, run->worker.channel, &message, run->kill_at, &error)) {
+        end(pool, run, &error);
+        return;
+    }
+    if (serve_request(pool, run, message))
+        return;
+    run->last_message = message;
+    if (pg_pairs_get(message, PG_CHECK_AWAITS))
+        return;
+    end(pool, run, NULL);
+    pg_pairs_nest(pool, facts, "", pg_pairs_nested(pool, message, FACT));
+}
+
+/* `channels` has room for one of each run. False if none is running. */
+static bool hear_any(struct pg_pool *pool, run_list runs, struct pollfd *channels, pg_pairs *facts)
+{
+    pg_deadline soonest = PG_NEVER;
+    for (size_t i = 0; i < runs.count; i++) {
+        const struct run *run = &runs.items[i];
+        channels[i] = (struct pollfd){run->worker.running ? run->worker.channel : -1, POLLIN, 0};
+        if (run->worker.running)
+            soonest = pg_deadline_sooner(soonest, run->kill_at);
+    }
+    if (soonest == PG_NEVER)
+        return false;
+    poll(channels, runs.count, (int)pg_deadline_left_ms(soonest));
+    for (size_t i = 0; i < runs.count; i++) {
+        struct run *run = &runs.items[i];
+        if (run->worker.running && (channels[i].revents || pg_deadline_left_ms(run->kill_at) == 0))
+            hear(pool, run, facts);
+    }
+    return true;
+}
+
+static void release_held(struct pg_pool *pool, run_list runs, const struct pg_check_row *first,
+                         pg_pairs facts)
+{
+    PG_EACH (run, runs)
+        if (run->row == first && run->worker.running)
+            return;
+    PG_EACH (run, runs)
+        if (run->is_held)
+            start(pool, run, facts);
+}
+
+static run_list plan(struct pg_pool *pool, const struct pg_check_row *rows, size_t count,
+                     const struct pg_launch *launch)
+{
+    run_list runs = {0};
+    for (const struct pg_check_row *row = rows; row < rows + count; row++) {
+        size_t parts = row->parts ? row->parts(launch) : row->applies(launch);
+        for (size_t part = 0; part < parts; part++)
+            PG_PUSH(pool, &runs,
+                    (struct run){row, part, *launch,
+                                 .is_held = row->follows_first && row->follows_first(launch)});
+    }
+    return runs;
+}
+
+void pg_engine_run_checks(struct pg_pool *pool, const struct pg_check_row *rows, size_t count,
+                          const struct pg_launch *launch, struct pg_launch_result *outcome)
+{
+    run_list runs = plan(pool, rows, count, launch);
+    struct pollfd *channels = pg_alloc(pool, runs.count, sizeof *channels);
+    PG_EACH (run, runs)
+        if (!run->is_held)
+            start(pool, run, outcome->facts);
+    do
+        release_held(pool, runs, rows, outcome->facts);
+    while (hear_any(pool, runs, channels, &outcome->facts));
+
+    PG_EACH (run, runs) {
+        pg_worker_reap(&run->worker, 0); /* or init does, when this process ends in a moment */
+        PG_EACH (finding, run->findings)
+            PG_PUSH(pool, &outcome->findings, *finding);
+    }
 }

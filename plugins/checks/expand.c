@@ -112,6 +112,17 @@ static void expand_binds(struct expansion *expansion)
     expansion->launch->binds = expand_all(expansion, templates, PG_USE_PATH, PG_BIND_MISSING);
 }
 
+/* A test that lacks an argument is not run. */
+static void expand_site_tests(struct expansion *expansion)
+{
+    PG_EACH (line, expansion->launch->profile->check) {
+        pg_strings words = pg_split(expansion->pool, *line, ' ');
+        pg_strings argv = expand_all(expansion, words, PG_USE_ARGUMENT, PG_SITE_CHECK);
+        if (argv.count == words.count)
+            PG_PUSH(expansion->pool, &expansion->launch->site_tests, argv);
+    }
+}
+
 static void add_job_paths(struct expansion *expansion, pg_strings *list, pg_strings paths)
 {
     const char *folder = expansion->launch->job->work_dir;
@@ -153,6 +164,12 @@ void pg_launch_expand(struct pg_pool *pool, struct pg_launch *launch, const stru
     expand_binds(&expansion);
     add_job_paths(&expansion, &launch->job_tokens, tag->tokens);
     add_job_paths(&expansion, &launch->binds, tag->binds);
+    launch->spaces = expand_all(&expansion, profile->space, PG_USE_PATH, PG_SPACE_LOW);
+    launch->mounts = expand_all(&expansion, profile->mount, PG_USE_PATH, PG_MOUNT_MISSING);
+    launch->addresses = expand_all(&expansion, profile->reach, PG_USE_PATH, PG_UNREACHABLE);
+    PG_EACH (address, tag->addresses)
+        PG_PUSH(pool, &launch->addresses, *address);
+    expand_site_tests(&expansion);
     launch->image = expand(&expansion, profile->image, PG_USE_PATH, PG_IMAGE_MISSING);
     if (launch->image || !profile->image)
         launch->commands =

@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "core/address.h"
 #include "core/config_syntax.h"
 #include "core/glob.h"
 #include "core/template.h"
@@ -69,6 +70,34 @@ static bool accepts_bind(struct pg_pool *pool, const char *value, struct pg_erro
     return accepts_job_path(pool, value, error);
 }
 
+static bool accepts_space(struct pg_pool *pool, const char *value, struct pg_error *error)
+{
+    const char *colon = strrchr(value, ':');
+    uint64_t bytes;
+    if (!colon || !pg_parse_size(colon + 1, &bytes))
+        return pg_fail(pool, error, "\"%s\" is not PATH:SIZE, with a size such as 500M or 20G",
+                       value);
+    return accepts_job_path(pool, value, error);
+}
+
+/* One with a placeholder is judged at launch, once it has been filled in. */
+static bool accepts_address(struct pg_pool *pool, const char *value, struct pg_error *error)
+{
+    struct pg_address ignored;
+    return (strchr(value, '{') && !strstr(value, "://")) ||
+           pg_address_parse(pool, value, &ignored, error);
+}
+
+static bool accepts_program(struct pg_pool *pool, const char *value, struct pg_error *error)
+{
+    if (*value != '/')
+        return pg_fail(pool, error,
+                       "each test starts with a program's absolute path; write a comma in an "
+                       "argument as \\,");
+    return value[strcspn(value, " {")] != '{' ||
+           pg_fail(pool, error, "only a program's arguments take placeholders");
+}
+
 static bool accepts_reason(struct pg_pool *pool, const char *value, struct pg_error *error)
 {
     if (pg_reason_named(value))
@@ -113,6 +142,10 @@ const struct pg_key pg_keys[] = {
     {PROFILE("TokenMinLife", token_min_life, DURATION), .most = 3650 * PG_DAY},
     {PROFILE("TokenAccess", token_access, CHOICE), .choices = "readable,strict"},
     {PROFILE("Bind", bind, LIST), .accepts = accepts_bind, .is_template = true},
+    {PROFILE("Space", space, LIST), .accepts = accepts_space, .is_template = true},
+    {PROFILE("Mount", mount, LIST), .accepts = accepts_job_path, .is_template = true},
+    {PROFILE("Reach", reach, LIST), .accepts = accepts_address, .is_template = true},
+    {PROFILE("Check", check, LIST), .accepts = accepts_program, .is_template = true},
     {PROFILE("ScanBinds", scan_binds, CHOICE), .choices = "off,warn,enforce"},
     {PROFILE("Image", image, TEXT), .is_template = true},
     {PROFILE("RequireCommand", require_command, LIST), .is_template = true},

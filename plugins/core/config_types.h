@@ -64,7 +64,7 @@ struct pg_profile {
     pg_strings token_issuer, token_key_id;
     pg_millis token_min_life;
     enum pg_token_access token_access;
-    pg_strings bind; /* templates */
+    pg_strings bind, space, mount, reach, check; /* templates */
     enum pg_scan_binds scan_binds;
     const char *image;                   /* template */
     pg_strings require_command, set_env; /* templates */

@@ -5,6 +5,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "core/address.h"
 #include "core/profile.h"
 #include "core/size_limits.h"
 #include "core/verdict.h"
@@ -128,6 +129,7 @@ static void choose_profile(struct work *work)
             PG_PUSH(work->pool, &decision->tag.captures, *capture);
         decision->tag.tokens = pg_strings_copy(work->pool, request->tag->tokens);
         decision->tag.binds = pg_strings_copy(work->pool, request->tag->binds);
+        decision->tag.addresses = pg_strings_copy(work->pool, request->tag->addresses);
         decision->profile = pg_config_profile_or_opt_in(request->config, request->tag->profile);
         return;
     }
@@ -173,6 +175,17 @@ static bool add_job_paths(struct pg_pool *pool, struct pg_tag *tag, pg_strings t
     return true;
 }
 
+static bool add_addresses(struct pg_pool *pool, struct pg_tag *tag, pg_strings addresses,
+                          struct pg_error *error)
+{
+    struct pg_address ignored;
+    PG_EACH (address, addresses)
+        if (!pg_address_parse(pool, *address, &ignored, error))
+            return false;
+    return add_paths(pool, &tag->addresses, addresses) ||
+           pg_fail(pool, error, "a job takes up to %d addresses", PG_JOB_MAX_PATHS);
+}
+
 static pg_strings option_paths(const struct work *work, const char *option)
 {
     return pg_split(work->pool, pg_env_get(work->request->job->spank_job_env, option), ',');
@@ -213,11 +226,13 @@ static bool accept_additions(struct work *work, enum pg_hook hook,
     struct pg_job job = *work->request->job;
     struct pg_tag tag = work->decision.tag;
     if (!pg_job_edit(work->pool, &job, answer->edits, error) ||
-        !add_job_paths(work->pool, &tag, answer->tokens, answer->binds, error))
+        !add_job_paths(work->pool, &tag, answer->tokens, answer->binds, error) ||
+        !add_addresses(work->pool, &tag, answer->addresses, error))
         return false;
     bool changes_comment =
-        hook == PG_HOOK_SUBMIT && (answer->tokens.count || answer->binds.count ||
-                                   job.admin_comment != work->request->job->admin_comment);
+        hook == PG_HOOK_SUBMIT &&
+        (answer->tokens.count || answer->binds.count || answer->addresses.count ||
+         job.admin_comment != work->request->job->admin_comment);
     if (changes_comment && !pg_size_check_tag(work->pool, &tag, job.admin_comment, error))
         return false;
     work->decision.tag = tag;

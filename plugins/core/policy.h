@@ -48,6 +48,7 @@ struct pg_policy_answer {
     const char *profile;      /* chosen by PG_HOOK_CLASSIFY, or NULL */
     pg_pairs edits;           /* as for pg_job_edit */
     pg_strings tokens, binds; /* paths to check for this job */
+    pg_strings addresses;     /* likewise, as HOST:PORT */
     pg_strings notices;       /* printable lines for the submitter */
     PG_LIST(size_t) waived;   /* indexes into the call's findings */
     pg_millis spent;          /* the call's, with its own time added */

@@ -32,6 +32,8 @@ static struct measure measure_tag(const struct pg_tag *tag, const char *comment)
         measure_field(&measure, "token", *path);
     PG_EACH (path, tag->binds)
         measure_field(&measure, "bind", *path);
+    PG_EACH (address, tag->addresses)
+        measure_field(&measure, PG_TAG_ADDRESS, *address);
     return measure;
 }
 
@@ -40,6 +42,8 @@ static const char *largest_part(struct pg_pool *pool, struct measure measure, co
     const char *key = measure.largest.key;
     if (comment && strlen(comment) > measure.largest_bytes)
         return "the text beside the tag";
+    if (pg_equal(key, PG_TAG_ADDRESS))
+        return "an address";
     bool is_path = pg_equal(key, "token") || pg_equal(key, "bind");
     return pg_format(pool, is_path ? "a %s path" : "{%s}", key);
 }
@@ -76,6 +80,7 @@ static void remove_value(struct pg_tag *tag, const char *unwanted)
         tag->name = NULL;
     remove_path(&tag->tokens, unwanted);
     remove_path(&tag->binds, unwanted);
+    remove_path(&tag->addresses, unwanted);
 }
 
 void pg_size_fit_tag(struct pg_pool *pool, struct pg_tag *tag, const char *comment,

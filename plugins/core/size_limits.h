@@ -13,7 +13,7 @@
 #include "core/reason.h"
 #include "core/tag.h"
 
-/* Of the token paths that are added for one job, and likewise of its bind paths. */
+/* Of the token paths that are added for one job, and likewise of its binds and addresses. */
 #define PG_JOB_MAX_PATHS 16
 #define PG_JOB_PATH_MAX_BYTES 1024
 

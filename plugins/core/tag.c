@@ -12,8 +12,8 @@ static const char hex_digits[] = "0123456789ABCDEF";
 
 bool pg_tag_reserves(const char *field)
 {
-    static const char *const own[] = {"profile", "name",   "token", "bind",    "mode",
-                                      "launch",  "reason", "node",  "started", "warn"};
+    static const char *const own[] = {"profile", "name", "token",   "bind", "mode",        "launch",
+                                      "reason",  "node", "started", "warn", PG_TAG_ADDRESS};
     for (size_t i = 0; i < PG_COUNT(own); i++)
         if (pg_equal(own[i], field))
             return true;
@@ -96,6 +96,8 @@ static const char *format_fields(struct pg_pool *pool, const struct pg_tag *tag)
         add_field(&text, "token", *path);
     PG_EACH (path, tag->binds)
         add_field(&text, "bind", *path);
+    PG_EACH (address, tag->addresses)
+        add_field(&text, PG_TAG_ADDRESS, *address);
     add_field(&text, "mode", tag->observe ? "observe" : NULL);
     add_field(&text, "launch", launch_marks[tag->launch]);
     add_field(&text, "reason", tag->reason);
@@ -157,6 +159,7 @@ bool pg_tag_read(struct pg_pool *pool, const char *comment, struct pg_tag *tag)
         .name = pg_pairs_get(fields, "name"),
         .tokens = pg_pairs_get_all(pool, fields, "token"),
         .binds = pg_pairs_get_all(pool, fields, "bind"),
+        .addresses = pg_pairs_get_all(pool, fields, PG_TAG_ADDRESS),
         .observe = pg_equal(pg_pairs_get(fields, "mode"), "observe"),
         .reason = pg_pairs_get(fields, "reason"),
         .node = pg_pairs_get(fields, "node"),

@@ -15,6 +15,9 @@
 #define PG_ENV_ADMITTED "SLURM_PILOTGUARD_ADMITTED"
 #define PG_ENV_TOKEN_PATH "PILOTGUARD_TOKEN_PATH"
 
+/* With its hyphen, this field takes no name away from the captures. */
+#define PG_TAG_ADDRESS "reach-address"
+
 enum pg_launch_mark {
     PG_LAUNCH_NONE,
     PG_LAUNCH_STARTED,
@@ -26,6 +29,7 @@ struct pg_tag {
     pg_pairs captures;        /* and any field of a later release, which is thereby kept */
     const char *name;         /* the job's name at submit, if the profile uses {name} */
     pg_strings tokens, binds; /* added for this job, by its submitter or by the policy */
+    pg_strings addresses;     /* added by the policy */
     bool observe;             /* mode=observe */
     enum pg_launch_mark launch;
     const char *reason, *node; /* of the last launch */

@@ -153,6 +153,8 @@ static bool take_pair(struct pg_pool *pool, const struct pg_policy_call *call,
         return strlen(pair.value) < PATH_MAX && add_line(pool, &answer->tokens, pair.value);
     if (pg_equal(pair.key, PG_WIRE_BIND))
         return strlen(pair.value) < PATH_MAX && add_line(pool, &answer->binds, pair.value);
+    if (pg_equal(pair.key, PG_WIRE_ADDRESS))
+        return strlen(pair.value) < PATH_MAX && add_line(pool, &answer->addresses, pair.value);
     if (pg_equal(pair.key, PG_WIRE_WAIVE))
         return add_waiver(pool, answer, pair.value, call->findings.count);
     if (pg_equal(pair.key, PG_WIRE_PROFILE))

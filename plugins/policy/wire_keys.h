@@ -69,6 +69,7 @@
 #define PG_WIRE_NOTICE "notice"
 #define PG_WIRE_TOKEN "token"
 #define PG_WIRE_BIND "bind"
+#define PG_WIRE_ADDRESS "address"
 #define PG_WIRE_WAIVE "waive" /* an index into the findings */
 
 /* The answer to a load. */

@@ -11,7 +11,12 @@ trap cluster_stop EXIT
 build_stopwatch stopwatch_spank.c "$CLUSTER/"
 mint_token "$WORK/idtoken"
 mkdir "$WORK"/{a,b,c}
-guard_conf <<<"Profile=p MatchName=pilot Token=$WORK/idtoken TokenIssuer=pool.example.org Bind=$WORK/a,$WORK/b,$WORK/c"
+guard_conf <<END
+Profile=DEFAULT Token=$WORK/idtoken TokenIssuer=pool.example.org Bind=$WORK/a,$WORK/b,$WORK/c
+Profile=p MatchName=pilot
+Profile=needy MatchName=needy Space=$WORK:1M Mount=/proc Reach=localhost:$(cluster_port 21)
+END
+daemon_start server socat -u "TCP-LISTEN:$(cluster_port 21),bind=127.0.0.1,fork" /dev/null
 install /dev/stdin "$CLUSTER/prolog" <<END
 #!/bin/bash
 PATH=/usr/bin:/bin
@@ -84,6 +89,8 @@ guard_on
 measure "pilotguard, ordinary job" batch_jobs analysis
 guard_on
 measure "pilotguard, token and 3 binds" batch_jobs pilot
+guard_on
+measure "and Space, Mount and Reach" batch_jobs needy
 no_guard
 slurm_conf "Prolog=$CLUSTER/prolog"
 measure "Prolog, token and 3 binds" batch_jobs pilot

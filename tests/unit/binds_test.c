@@ -3,13 +3,15 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "checks/room.h"
 #include "tests/unit/fake_launch.h"
 
 static const struct trial *check_binds(const char *binds)
 {
     struct trial *trial = trial_create();
     trial->launch.binds = pg_split(pool, binds, ',');
-    pg_check_binds(&trial->check);
+    for (; trial->check.part < trial->launch.binds.count; trial->check.part++)
+        pg_check_bind(&trial->check);
     return trial;
 }
 
@@ -89,7 +91,41 @@ TEST(any_spelling_of_a_path_gets_one_printable_finding)
     }
 }
 
-RUN(CASE(files_folders_and_fifos_can_be_bound_from_the_working_folder),
+static struct pg_room room_under(struct dqblk quota)
+{
+    struct pg_room room = {.bytes = {PG_MIB, "disk"}, .files = {100, "disk"}};
+    pg_room_apply_quota(&room, &quota, "quota", NOW);
+    return room;
+}
+
+TEST(a_quota_counts_where_it_leaves_less_than_the_disk)
+{
+    assert_int_equal(room_under((struct dqblk){.dqb_curspace = 5000}).bytes.left, PG_MIB);
+    assert_string_equal(room_under((struct dqblk){.dqb_bhardlimit = 2048}).bytes.cause, "disk");
+    struct pg_room room = room_under((struct dqblk){
+        .dqb_bhardlimit = 10, .dqb_curspace = 240, .dqb_ihardlimit = 5, .dqb_curinodes = 9});
+    assert_int_equal(room.bytes.left, 10000);
+    assert_string_equal(room.bytes.cause, "quota");
+    assert_int_equal(room.files.left, 0);
+}
+
+TEST(a_soft_quota_counts_once_its_grace_is_over)
+{
+    struct dqblk quota = {.dqb_bsoftlimit = 1,
+                          .dqb_curspace = 2000,
+                          .dqb_btime = NOW + 1,
+                          .dqb_isoftlimit = 1,
+                          .dqb_curinodes = 2,
+                          .dqb_itime = NOW};
+    assert_int_equal(room_under(quota).bytes.left, PG_MIB);
+    assert_int_equal(room_under(quota).files.left, 0);
+    quota.dqb_btime = NOW;
+    assert_int_equal(room_under(quota).bytes.left, 0);
+}
+
+RUN(CASE(a_quota_counts_where_it_leaves_less_than_the_disk),
+    CASE(a_soft_quota_counts_once_its_grace_is_over),
+    CASE(files_folders_and_fifos_can_be_bound_from_the_working_folder),
     CASE(every_missing_bind_is_reported), CASE(the_deepest_folder_and_its_mount_are_named),
     CASE(the_same_tail_is_found_one_folder_deeper_under_any_ancestor),
     CASE(the_nearest_place_is_named), CASE(another_tail_or_one_two_folders_deeper_is_not_the_file),

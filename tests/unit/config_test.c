@@ -166,7 +166,36 @@ TEST(a_broken_file_still_gives_its_data_dir)
     assert_int_equal(errors.count, 1);
 }
 
-RUN(CASE(an_empty_file_gives_the_defaults), CASE(a_file_reads_the_same_however_it_was_saved),
+TEST(the_keys_of_what_a_node_must_offer_name_their_mistakes)
+{
+    static const struct pg_pair mistakes[] = {
+        {"Space=/scratch", "is not PATH:SIZE"},
+        {"Space=/scratch:lots", "is not PATH:SIZE"},
+        {"Space=scratch:1G", "must start with /"},
+        {"Mount=cvmfs", "must start with /"},
+        {"Reach=head", "an address is HOST:PORT"},
+        {"Reach=:80", "an address is HOST:PORT"},
+        {"Reach=::1:80", "[ADDRESS]:PORT for IPv6"},
+        {"Reach=head:0", "a port from 1 to 65535"},
+        {"Reach=head:65536", "a port from 1 to 65535"},
+        {"Reach=tcp://{name}:80", "not a URL"},
+        {"Reach={site}:80", "no Match key captures it"},
+        {"Check=probe", "absolute path"},
+        {"Check=\"/bin/probe --ask=a,b\"", "write a comma in an argument as \\,"},
+        {"Check=/opt/{name}/probe", "only a program's arguments"},
+    };
+    for (size_t i = 0; i < PG_COUNT(mistakes); i++)
+        assert_contains(errors_of(pg_concat(pool, "Profile=p ", mistakes[i].key)),
+                        mistakes[i].value);
+    const struct pg_config *config =
+        good_config("Profile=p Space={home}/a:b:2G Reach=[::1]:80,head-1.example.org:9618,{env:A} "
+                    "Check=\"/bin/probe --ask=a\\,b {user}\" Check=/bin/true");
+    assert_string_equal(listed(config->profiles.items[0].check),
+                        "/bin/probe --ask=a,b {user}|/bin/true");
+}
+
+RUN(CASE(the_keys_of_what_a_node_must_offer_name_their_mistakes),
+    CASE(an_empty_file_gives_the_defaults), CASE(a_file_reads_the_same_however_it_was_saved),
     CASE(quotes_and_backslashes_keep_what_would_end_a_value),
     CASE(a_profile_beats_its_preset_which_beats_the_defaults_above_it),
     CASE(the_global_mode_caps_every_profile_wherever_it_stands),

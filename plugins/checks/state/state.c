@@ -3,12 +3,12 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/path.h"
 #include "base/text.h"
 #include "checks/path_lookup.h"
+#include "checks/program.h"
 #include "checks/state/arvados.h"
 #include "checks/state/record.h"
 #include "os/file.h"
@@ -34,38 +34,16 @@ static void read_file(struct pg_check *check)
         pg_state_judge(check, pg_format(check->pool, "the record %s", path), file.bytes);
 }
 
-/* Nothing of the job's own environment, with which its owner could steer the answer. */
-static pg_strings command_environment(struct pg_pool *pool, const struct pg_launch *launch)
-{
-    const struct pg_pair variables[] = {
-        {"PATH", "/usr/local/bin:/usr/bin:/bin"},
-        {"HOME", launch->user.home},
-        {"USER", launch->user.name},
-        {"SLURM_JOB_ID", pg_format(pool, "%u", launch->job->job_id)},
-        {"PILOTGUARD_STATE_KEY", launch->state_key},
-    };
-    pg_strings environment = {0};
-    for (size_t i = 0; i < PG_COUNT(variables); i++)
-        if (variables[i].value)
-            PG_PUSH(pool, &environment,
-                    pg_format(pool, "%s=%s", variables[i].key, variables[i].value));
-    return environment;
-}
-
-static const char *describe_end(struct pg_pool *pool, int status)
-{
-    return WIFEXITED(status) ? pg_format(pool, "exited with status %d", WEXITSTATUS(status))
-                             : pg_format(pool, "was killed by signal %d", WTERMSIG(status));
-}
-
 static void run_command(struct pg_check *check)
 {
     struct pg_pool *pool = check->pool;
     const struct pg_launch *launch = check->launch;
     struct pg_program program = {.argv = pg_strings_copy(pool, launch->state_command),
-                                 .environment = command_environment(pool, launch),
+                                 .environment = pg_program_site_environment(pool, launch),
                                  .most_bytes = MOST_BYTES,
                                  .deadline = launch->deadline};
+    PG_PUSH(pool, &program.environment,
+            pg_concat(pool, "PILOTGUARD_STATE_KEY=", launch->state_key));
     if (program.argv.count == 1)
         PG_PUSH(pool, &program.argv, launch->state_key);
     const char *command = pg_format(pool, "`%s`", pg_join(pool, program.argv, " "));
@@ -86,7 +64,7 @@ static void run_command(struct pg_check *check)
                 error.number == ETIMEDOUT ? PG_CHECK_TIMEOUT : PG_STATE_UNKNOWN, "%s",
                 error.message);
     else if (status != 0)
-        pg_state_report_unknown(check, command, describe_end(pool, status));
+        pg_state_report_unknown(check, command, pg_program_describe_end(pool, status));
     else
         pg_state_judge(check, pg_format(pool, "the record from %s", command), output);
 }
