@@ -53,7 +53,8 @@ static json_t *token_json(const struct pg_cli *cli, const struct pg_idtoken *tok
     pg_strings words = pg_split(cli->pool, jwt->scope, ' ');
     PG_EACH (word, words)
         json_array_append_new(scopes, pg_cli_string(cli, *word));
-    struct pg_jwt_time left = {jwt->exp.kind, pg_idtoken_life_left(jwt, now) / PG_SECOND};
+    struct pg_jwt_time left = {.kind = jwt->exp.kind,
+                               .seconds = pg_idtoken_life_left(jwt, now) / PG_SECOND};
     return json_pack("{so sI so so so so so so so so}", "path", pg_cli_string(cli, token->file),
                      "line", (json_int_t)token->line, "subject", pg_cli_string(cli, jwt->sub),
                      "issuer", pg_cli_string(cli, jwt->iss), "key_id", pg_cli_string(cli, jwt->kid),

@@ -38,8 +38,9 @@ struct pg_launch {
 
     pg_strings tokens;     /* the profile's, of which one must be usable */
     pg_strings job_tokens; /* added for this job; likewise, and apart from those */
-    pg_strings binds;      /* PATH, PATH:ro or PATH:rw */
-    pg_strings spaces;     /* PATH:SIZE */
+    const char *bearer_token, *proxy;
+    pg_strings binds;  /* PATH, PATH:ro or PATH:rw */
+    pg_strings spaces; /* PATH:SIZE */
     pg_strings mounts;
     pg_strings addresses;           /* HOST:PORT, unless a placeholder has spoilt it */
     PG_LIST(pg_strings) site_tests; /* each a program and its arguments */
@@ -86,6 +87,8 @@ bool pg_check_enter_job(struct pg_check *check);
 
 /* As the job's user. */
 void pg_check_token(struct pg_check *check);
+void pg_check_bearer_token(struct pg_check *check);
+void pg_check_proxy(struct pg_check *check);
 void pg_check_bind(struct pg_check *check);
 void pg_check_space(struct pg_check *check);
 void pg_check_mount(struct pg_check *check);

@@ -18,6 +18,16 @@ static bool judges_tokens(const struct pg_launch *launch)
     return has_tokens(launch) && !launch->is_admitted;
 }
 
+static bool has_bearer_token(const struct pg_launch *launch)
+{
+    return launch->bearer_token;
+}
+
+static bool has_proxy(const struct pg_launch *launch)
+{
+    return launch->proxy;
+}
+
 static size_t count_binds(const struct pg_launch *launch)
 {
     return launch->binds.count;
@@ -85,6 +95,8 @@ static bool has_start_claim(const struct pg_launch *launch)
  */
 static const struct pg_check_row file_checks[] = {
     {"the token check", pg_check_token, judges_tokens, .as_user = true},
+    {"the bearer token check", pg_check_bearer_token, has_bearer_token, .as_user = true},
+    {"the proxy check", pg_check_proxy, has_proxy, .as_user = true},
     {"the bind check", pg_check_bind, .parts = count_binds, .as_user = true},
     {"the mount check", pg_check_mount, .parts = count_mounts, .as_user = true},
     {"the space check", pg_check_space, .parts = count_spaces, .as_user = true},

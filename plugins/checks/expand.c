@@ -161,6 +161,11 @@ void pg_launch_expand(struct pg_pool *pool, struct pg_launch *launch, const stru
         pool, launch, {words_of(pool, launch, tag), launch->job->environment}, &outcome->findings};
     set_variables(&expansion, &outcome->environment);
     expand_tokens(&expansion);
+    if (!launch->is_admitted) {
+        launch->bearer_token =
+            expand(&expansion, profile->bearer_token, PG_USE_PATH, PG_TOKEN_MISSING);
+        launch->proxy = expand(&expansion, profile->proxy, PG_USE_PATH, PG_PROXY_MISSING);
+    }
     expand_binds(&expansion);
     add_job_paths(&expansion, &launch->job_tokens, tag->tokens);
     add_job_paths(&expansion, &launch->binds, tag->binds);

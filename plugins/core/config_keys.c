@@ -53,13 +53,30 @@ static bool accepts_job_path(struct pg_pool *pool, const char *value, struct pg_
 
 static bool accepts_token(struct pg_pool *pool, const char *value, struct pg_error *error)
 {
-    const char *variable = pg_after(value, "env:");
+    const char *variable = pg_after(value, pg_after(value, "env:") ? "env:" : "script:");
     if (pg_after(value, "eyJ"))
         return pg_fail(pool, error, "this looks like a token itself; give the path of its file");
     if (variable && strchr(variable, '='))
-        return pg_fail(pool, error, "env: takes a variable's name alone");
+        return pg_fail(pool, error, "%.*s takes a variable's name alone", (int)(variable - value),
+                       value);
     return variable ? accepts_variable(pool, variable, error)
                     : accepts_job_path(pool, value, error);
+}
+
+static bool accepts_no_list(struct pg_pool *pool, const char *value, struct pg_error *error)
+{
+    return !(strstr(value, ",/") || strstr(value, ",{") || strstr(value, ",env:")) ||
+           pg_fail(pool, error, "it takes one place, not a list");
+}
+
+static bool accepts_one_token(struct pg_pool *pool, const char *value, struct pg_error *error)
+{
+    return accepts_no_list(pool, value, error) && accepts_token(pool, value, error);
+}
+
+static bool accepts_proxy(struct pg_pool *pool, const char *value, struct pg_error *error)
+{
+    return accepts_no_list(pool, value, error) && accepts_job_path(pool, value, error);
 }
 
 static bool accepts_bind(struct pg_pool *pool, const char *value, struct pg_error *error)
@@ -137,6 +154,8 @@ const struct pg_key pg_keys[] = {
     {PROFILE("Mode", mode, CHOICE), .choices = MODES},
     {PROFILE("Requeue", requeue, CHOICE), .choices = "never,allow"},
     {PROFILE("Token", token, LIST), .accepts = accepts_token, .is_template = true},
+    {PROFILE("BearerToken", bearer_token, TEXT), .accepts = accepts_one_token, .is_template = true},
+    {PROFILE("Proxy", proxy, TEXT), .accepts = accepts_proxy, .is_template = true},
     {PROFILE("TokenIssuer", token_issuer, LIST), .accepts = NULL},
     {PROFILE("TokenKeyId", token_key_id, LIST), .accepts = NULL},
     {PROFILE("TokenMinLife", token_min_life, DURATION), .most = 3650 * PG_DAY},

@@ -60,7 +60,8 @@ struct pg_profile {
     pg_strings match_user, match_group, match_account, match_partition;
     pg_strings match_name, match_script, match_env;
 
-    pg_strings token; /* templates */
+    pg_strings token;                 /* templates */
+    const char *bearer_token, *proxy; /* templates */
     pg_strings token_issuer, token_key_id;
     pg_millis token_min_life;
     enum pg_token_access token_access;

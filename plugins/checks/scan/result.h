@@ -38,10 +38,18 @@ struct pg_heredoc_command {
     unsigned line, opening_line;
 };
 
+/* One assignment to the variable that the caller asked about. */
+struct pg_script_value {
+    const char *value; /* may have holes; see scan/expanded.h */
+    unsigned line;
+};
+
 struct pg_scan {
     PG_LIST(struct pg_script_bind) binds;
     PG_LIST(struct pg_script_path) paths;
     PG_LIST(struct pg_heredoc_command) heredoc_commands;
+    PG_LIST(struct pg_script_value) values;
+    bool has_unread_code; /* such as `source` or `module`, which may set any variable */
 
     /* Why the rest of the script was not read, or NULL. */
     const char *stop_cause;

@@ -105,6 +105,12 @@ static void inherit_code(struct pg_shell *shell, pg_strings environment)
 
 struct pg_scan pg_scan_job(struct pg_pool *pool, const struct pg_job *job)
 {
+    return pg_scan_job_with(pool, job, (struct pg_scan_extras){0});
+}
+
+struct pg_scan pg_scan_job_with(struct pg_pool *pool, const struct pg_job *job,
+                                struct pg_scan_extras extras)
+{
     struct pg_shell *shell = PG_NEW(pool, struct pg_shell);
     shell->pool = shell->bytes.pool = pool;
 
@@ -113,8 +119,13 @@ struct pg_scan pg_scan_job(struct pg_pool *pool, const struct pg_job *job)
     inherit_code(shell, job->environment);
     pg_shell_learn_commands(shell);
     pg_scan_pyxis_job(shell, job);
-    if (read_interpreter(shell))
+    if (extras.variable)
+        shell->watched = pg_shell_symbol(shell, extras.variable, strlen(extras.variable));
+    shell->started_at = shell->now;
+    bool is_shell = read_interpreter(shell);
+    if (is_shell)
         pg_shell_read_script(shell);
+    shell->scan.has_unread_code = !is_shell || pg_shell_ran_unread_code(shell);
 
     PG_EACH (bind, shell->scan.binds)
         if (!bind->doubt && !bind->ends_job && shell->busy_at > bind->moment)

@@ -12,4 +12,11 @@
 /* Uses the job's script, which may be NULL, and its work_dir, environment and spank_job_env. */
 struct pg_scan pg_scan_job(struct pg_pool *pool, const struct pg_job *job);
 
+/* What only some checks need, and the others do not pay for. */
+struct pg_scan_extras {
+    const char *variable; /* whose values to list */
+};
+struct pg_scan pg_scan_job_with(struct pg_pool *pool, const struct pg_job *job,
+                                struct pg_scan_extras extras);
+
 #endif

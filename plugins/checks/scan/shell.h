@@ -89,12 +89,13 @@ struct pg_shell {
 
     struct pg_symbol **symbols;
     struct pg_symbol *separators, *folder, *pwd; /* IFS, PG_SHELL_FOLDER and PWD */
+    struct pg_symbol *watched;
     struct {
         pg_scan_tick opened_at, changed_at;
     } scopes[4 * PG_SHELL_DEEPEST];
     unsigned depth, function_depth;
 
-    pg_scan_tick now;
+    pg_scan_tick now, started_at;
     pg_scan_tick forgot_at, loaded_module_at, called_function_at;
     pg_scan_tick busy_at; /* when it last tested something, or may have done real work */
     struct pg_shell_doubt doubt;
@@ -158,6 +159,7 @@ void pg_shell_export(struct pg_shell *shell, struct pg_symbol *symbol, bool expo
 void pg_shell_set(struct pg_shell *shell, const char *name, const char *value);
 void pg_shell_enter(struct pg_shell *shell, const char *folder);
 void pg_shell_forget_all(struct pg_shell *shell, const char *cause);
+bool pg_shell_ran_unread_code(const struct pg_shell *shell);
 
 /* Reads what may not run, or runs in a subshell. Variables that it sets are unknown afterwards. */
 void pg_shell_open_scope(struct pg_shell *shell);

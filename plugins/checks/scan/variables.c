@@ -122,6 +122,10 @@ void pg_shell_assign(struct pg_shell *shell, struct pg_symbol *symbol, const cha
     variable->value = symbol->is_read_only || too_long ? PG_HOLE : value;
     variable->set_by_function |= shell->function_depth > 0;
     variable->depth = shell->depth;
+    if (symbol == shell->watched && value && shell->scan.values.count < PG_SCAN_MOST)
+        PG_PUSH(
+            shell->pool, &shell->scan.values,
+            (struct pg_script_value){variable->value, pg_shell_line(shell, shell->command_place)});
     variable->set_at = shell->scopes[shell->depth].changed_at = ++shell->now;
 }
 
@@ -143,6 +147,13 @@ void pg_shell_forget_all(struct pg_shell *shell, const char *cause)
         shell->function_forgets = true;
     else
         shell->forgot_at = ++shell->now;
+}
+
+/* BASH_ENV is left out: a site with modules sets it for every job, only to define `module`. */
+bool pg_shell_ran_unread_code(const struct pg_shell *shell)
+{
+    return shell->forgot_at || shell->function_forgets ||
+           shell->loaded_module_at > shell->started_at;
 }
 
 /* A level of nesting opens three scopes at most: for &&, for a pipe, and its own. */

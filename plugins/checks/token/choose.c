@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "checks/token/kind.h"
+#include "checks/token/life.h"
 
 #define SIGNATURE_LENGTH 43 /* HMAC-SHA256 in base64url */
 #define MOST_CHOSEN 64
@@ -38,6 +40,9 @@ pg_millis pg_idtoken_life_left(const struct pg_jwt *jwt, time_t at)
 static const char *flaw(struct pg_pool *pool, const struct pg_idtoken *token)
 {
     const struct pg_jwt *jwt = &token->jwt;
+    if (pg_kind_of_jwt(jwt) == PG_KIND_BEARER)
+        return pg_format(pool, "is no IDTOKEN: its alg is %s, not HS256, so it is %s", jwt->alg,
+                         pg_kind_text(PG_KIND_BEARER));
     if (!pg_equal(jwt->alg, "HS256"))
         return pg_format(pool, "is no IDTOKEN: its alg is %s, not HS256",
                          jwt->alg ? jwt->alg : "absent");
@@ -77,12 +82,18 @@ static bool fits(struct pg_idtoken_choice *choice, const struct pg_idtoken *toke
     const struct pg_profile *profile = choice->profile;
     const struct pg_jwt *jwt = &token->jwt;
     const char *where = place(choice, token);
-    if (absent_claim(jwt))
+    pg_strings issuers = pg_token_issuers(choice->pool, profile, PG_KIND_IDTOKEN);
+    bool suits_pool = !absent_claim(jwt) && accepts(issuers, jwt->iss) &&
+                      accepts(profile->token_key_id, jwt->kid);
+    if (!suits_pool && pg_kind_of_jwt(jwt) == PG_KIND_BEARER)
+        pg_idtoken_note(choice, PG_MISS_KIND, "the token on %s is %s", where,
+                        pg_kind_text(PG_KIND_BEARER));
+    else if (absent_claim(jwt))
         pg_idtoken_note(choice, PG_MISS_DAMAGE, "the token on %s has no %s", where,
                         absent_claim(jwt));
-    else if (!accepts(profile->token_issuer, jwt->iss))
+    else if (!accepts(issuers, jwt->iss))
         pg_idtoken_note(choice, PG_MISS_ISSUER, "the token on %s is from %s, not %s", where,
-                        jwt->iss, pg_join(choice->pool, profile->token_issuer, " or "));
+                        jwt->iss, pg_join(choice->pool, issuers, " or "));
     else if (!accepts(profile->token_key_id, jwt->kid))
         pg_idtoken_note(choice, PG_MISS_KEY, "the token on %s is signed with key %s, not %s", where,
                         jwt->kid, pg_join(choice->pool, profile->token_key_id, " or "));
@@ -96,8 +107,9 @@ static bool fits(struct pg_idtoken_choice *choice, const struct pg_idtoken *toke
 /* Where the profile does not say what the pool accepts, a token hides only those just like it. */
 static bool is_hidden(const struct pg_idtoken_choice *choice, const struct pg_jwt *jwt)
 {
+    size_t issuers = pg_token_issuers(choice->pool, choice->profile, PG_KIND_IDTOKEN).count;
     PG_EACH (earlier, choice->chosen)
-        if ((choice->profile->token_issuer.count || pg_equal(earlier->jwt.iss, jwt->iss)) &&
+        if ((issuers || pg_equal(earlier->jwt.iss, jwt->iss)) &&
             (choice->profile->token_key_id.count || pg_equal(earlier->jwt.kid, jwt->kid)))
             return true;
     return false;
@@ -167,6 +179,10 @@ void pg_idtoken_offer(struct pg_idtoken_choice *choice, const char *name,
     struct pg_idtoken token = {.file = name,
                                .access_fault = access_fault(choice, name, &file->status)};
     const char *rest = file->bytes;
+    if (!pg_jwt_appears_in(rest) && pg_kind_of_text(choice->pool, rest) == PG_KIND_PROXY) {
+        pg_idtoken_note(choice, PG_MISS_KIND, "%s holds %s", name, pg_kind_text(PG_KIND_PROXY));
+        return;
+    }
     const char *line = take_line(choice->pool, &rest);
     while (!choice->settled && (*line || *rest)) {
         const char *next = take_line(choice->pool, &rest);
@@ -190,11 +206,14 @@ static void report_miss(const struct pg_idtoken_choice *choice, pg_findings *fin
         [PG_MISS_ISSUER] = PG_TOKEN_ISSUER,    [PG_MISS_KEY] = PG_TOKEN_KEY,
         [PG_MISS_DAMAGE] = PG_TOKEN_MALFORMED, [PG_MISS_UNREADABLE] = PG_TOKEN_UNREADABLE,
         [PG_MISS_ACCESS] = PG_TOKEN_ACCESS,    [PG_MISS_HANG] = PG_TOKEN_MALFORMED,
+        [PG_MISS_KIND] = PG_TOKEN_MALFORMED,
     };
     struct pg_finding *finding =
         pg_find(choice->pool, findings, reasons[choice->miss], "%s", choice->miss_message);
     if (choice->miss == PG_MISS_NAME)
         finding->remedy = "Rename the file.";
+    if (choice->miss == PG_MISS_KIND)
+        finding->remedy = PG_KIND_REMEDY;
 }
 
 static struct pg_finding *report_failure(const struct pg_idtoken_choice *choice,
@@ -202,9 +221,13 @@ static struct pg_finding *report_failure(const struct pg_idtoken_choice *choice,
 {
     struct pg_pool *pool = choice->pool;
     const char *fault = flaw(pool, token);
-    if (fault)
-        return pg_find(pool, findings, PG_TOKEN_MALFORMED, "the token on %s %s",
-                       place(choice, token), fault);
+    if (fault) {
+        struct pg_finding *finding = pg_find(pool, findings, PG_TOKEN_MALFORMED,
+                                             "the token on %s %s", place(choice, token), fault);
+        if (pg_kind_of_jwt(&token->jwt) == PG_KIND_BEARER)
+            finding->remedy = PG_KIND_REMEDY;
+        return finding;
+    }
     return pg_find(pool, findings, PG_TOKEN_EXPIRED, "the token on %s expired %s ago",
                    place(choice, token),
                    pg_format_duration(pool, -pg_idtoken_life_left(&token->jwt, choice->now)));
@@ -231,19 +254,12 @@ static void report_doubt(const struct pg_idtoken_choice *choice, pg_findings *fi
 static void judge_life(const struct pg_idtoken_choice *choice, const struct pg_idtoken *token,
                        pg_findings *findings)
 {
-    struct pg_pool *pool = choice->pool;
-    pg_millis left = pg_idtoken_life_left(&token->jwt, choice->now);
-    pg_millis spare = pg_idtoken_life_left(&token->jwt, choice->end_time);
-    if (left < choice->profile->token_min_life)
-        pg_find(pool, findings, PG_TOKEN_SHORT_LIVED, "the token on %s has %s left, and needs %s",
-                place(choice, token), pg_format_duration(pool, left),
-                pg_format_duration(pool, choice->profile->token_min_life));
-    else if (choice->end_time && spare < 0)
-        pg_find(pool, findings, PG_TOKEN_SHORT_LIVED,
-                "the token on %s expires in %s, which is %s before the job's time limit",
-                place(choice, token), pg_format_duration(pool, left),
-                pg_format_duration(pool, -spare))
-            ->severity = PG_WARNING;
+    const struct pg_life life = {.what =
+                                     pg_concat(choice->pool, "the token on ", place(choice, token)),
+                                 .left = pg_idtoken_life_left(&token->jwt, choice->now),
+                                 .now = choice->now,
+                                 .end_time = choice->end_time};
+    pg_life_judge(choice->pool, choice->profile, &life, PG_TOKEN_SHORT_LIVED, findings);
 }
 
 /* Some pools reject these, and others do not. */

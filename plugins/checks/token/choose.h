@@ -26,6 +26,7 @@ enum pg_idtoken_miss {
     PG_MISS_EMPTY,
     PG_MISS_JUNK,
     PG_MISS_NAME,
+    PG_MISS_KIND,
     PG_MISS_ISSUER,
     PG_MISS_KEY,
     PG_MISS_DAMAGE,

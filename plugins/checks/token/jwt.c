@@ -48,7 +48,10 @@ static struct pg_jwt_time time_claim(const json_t *object, const char *name)
 {
     const json_t *value = json_object_get(object, name);
     if (json_is_integer(value))
-        return (struct pg_jwt_time){PG_TIME_GIVEN, json_integer_value(value)};
+        return (struct pg_jwt_time){.kind = PG_TIME_GIVEN, .seconds = json_integer_value(value)};
+    double real = json_real_value(value);
+    if (json_is_real(value) && real > -1e18 && real < 1e18)
+        return (struct pg_jwt_time){PG_TIME_NOT_INTEGER, (int64_t)real, .has_fraction = true};
     return (struct pg_jwt_time){.kind = value ? PG_TIME_NOT_INTEGER : PG_TIME_ABSENT};
 }
 
@@ -71,6 +74,7 @@ bool pg_jwt_parse(struct pg_pool *pool, const char *line, struct pg_jwt *jwt)
                                .jti = text_claim(pool, claims, "jti"),
                                .iat = time_claim(claims, "iat"),
                                .exp = time_claim(claims, "exp"),
+                               .nbf = time_claim(claims, "nbf"),
                                .signature_length = strlen(second_dot + 1)};
     json_decref(header);
     json_decref(claims);

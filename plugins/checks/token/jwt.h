@@ -14,12 +14,13 @@ struct pg_jwt_time {
         PG_TIME_NOT_INTEGER
     } kind;
     int64_t seconds;
+    bool has_fraction; /* no integer, but a number, whose whole seconds are given */
 };
 
 /* A claim that is absent, or is no string, is NULL. The signature is the secret and is not kept. */
 struct pg_jwt {
     const char *alg, *kid, *iss, *sub, *scope, *jti;
-    struct pg_jwt_time iat, exp;
+    struct pg_jwt_time iat, exp, nbf;
     size_t signature_length; /* in characters */
 };
 

@@ -10,6 +10,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "checks/path_lookup.h"
+#include "checks/token/variable.h"
 #include "core/verdict.h"
 
 #define MOST_BYTES PG_MIB /* of one file */
@@ -91,21 +92,6 @@ static void offer_folder(struct pg_check *check, struct pg_idtoken_choice *choic
         choice->miss_message = pg_format(check->pool, "%s is a folder with no file in it", path);
 }
 
-static void offer_variable(struct pg_check *check, struct pg_idtoken_choice *choice,
-                           const char *name)
-{
-    struct pg_pool *pool = check->pool;
-    char *value = pg_copy(pool, pg_env_get(check->launch->job->environment, name));
-    if (!value)
-        choice->miss_message = pg_format(pool, "%s is not set in the job's environment", name);
-    else if (*value == '/')
-        pg_idtoken_note(choice, PG_MISS_DAMAGE,
-                        "variable %s holds a path, not a token: use {env:%s} for that", name, name);
-    else
-        pg_idtoken_offer(choice, pg_format(pool, "variable %s", name),
-                         &(struct pg_file){.bytes = value, .length = strlen(value)});
-}
-
 /* Returns 0, or the errno of looking the path up. */
 static int offer_path(struct pg_check *check, struct pg_idtoken_choice *choice, const char *path)
 {
@@ -126,32 +112,77 @@ struct attempt {
     pg_findings findings;
 };
 
-static struct attempt try_source(struct pg_check *check, const char *source)
+static struct pg_idtoken_choice begin_choice(const struct pg_check *check)
 {
     const struct pg_launch *launch = check->launch;
-    struct pg_idtoken_choice choice = {.pool = check->pool,
-                                       .profile = launch->profile,
-                                       .reader = launch->user.uid,
-                                       .now = launch->now,
-                                       .end_time = launch->end_time};
+    return (struct pg_idtoken_choice){.pool = check->pool,
+                                      .profile = launch->profile,
+                                      .reader = launch->user.uid,
+                                      .now = launch->now,
+                                      .end_time = launch->end_time};
+}
+
+static struct attempt try_absence(const struct pg_check *check, const char *message)
+{
     struct attempt attempt = {0};
-    const char *variable = pg_after(source, "env:");
-    int number = 0;
-    if (pg_jwt_appears_in(source)) {
-        choice.miss_message = "a token itself stands where its path belongs; for a variable that "
-                              "holds one, write env:NAME without braces";
-    } else if (variable) {
-        offer_variable(check, &choice, variable);
-    } else {
-        attempt.path = pg_path_resolve(check, source);
-        number = offer_path(check, &choice, attempt.path);
-        attempt.absent = number == ENOENT;
+    pg_find(check->pool, &attempt.findings, PG_TOKEN_MISSING, "%s", message);
+    return attempt;
+}
+
+static struct attempt try_value(const struct pg_check *check, const char *source, const char *name,
+                                struct pg_pair value)
+{
+    struct pg_idtoken_choice choice = begin_choice(check);
+    struct attempt attempt = {0};
+    if (*value.value != '/')
+        pg_idtoken_offer(&choice, value.key,
+                         &(struct pg_file){.bytes = pg_copy(check->pool, value.value),
+                                           .length = strlen(value.value)});
+    else
+        pg_idtoken_note(
+            &choice, PG_MISS_DAMAGE, "%s holds a path, not a token: use %s for that", value.key,
+            pg_after(source, "env:") ? pg_format(check->pool, "{env:%s}", name) : "Token=PATH");
+    attempt.token = pg_idtoken_verdict(&choice, &attempt.findings);
+    return attempt;
+}
+
+/* Which of a script's values is used may depend on a branch, so one good one is enough. */
+static struct attempt try_variable(struct pg_check *check, const char *source,
+                                   const struct pg_token_variable *variable)
+{
+    struct attempt attempt = {0};
+    if (variable->absence)
+        return try_absence(check, variable->absence);
+    if (variable->doubt)
+        pg_token_variable_warn(check, variable, &attempt.findings);
+    PG_EACH (value, variable->values) {
+        attempt = try_value(check, source, variable->name, *value);
+        if (!pg_findings_error(attempt.findings))
+            break;
     }
+    return attempt;
+}
+
+static struct attempt try_path(struct pg_check *check, const char *path)
+{
+    struct pg_idtoken_choice choice = begin_choice(check);
+    int number = offer_path(check, &choice, path);
+    struct attempt attempt = {.path = path, .absent = number == ENOENT};
     if (!attempt.absent)
         attempt.token = pg_idtoken_verdict(&choice, &attempt.findings);
     if (number && attempt.findings.count)
-        pg_path_blame_mount(check, attempt.findings.items, attempt.path, number);
+        pg_path_blame_mount(check, attempt.findings.items, path, number);
     return attempt;
+}
+
+static struct attempt try_source(struct pg_check *check, const char *source)
+{
+    struct pg_token_variable variable;
+    if (pg_jwt_appears_in(source))
+        return try_absence(check, PG_TOKEN_AS_PATH);
+    if (pg_token_variable_read(check, source, &variable))
+        return try_variable(check, source, &variable);
+    return try_path(check, pg_path_resolve(check, source));
 }
 
 static void report(struct pg_check *check, const struct attempt *attempt)

@@ -1,0 +1,148 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* pilotguard-proxy: parses one X.509 proxy with OpenSSL, as the job's user. */
+#include <openssl/err.h>
+#include <openssl/pem.h>
+#include <openssl/x509v3.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "checks/token/proxy_protocol.h"
+#include "os/worker.h"
+
+#define MOST_CERTIFICATES 64
+
+/* The process ends after one answer, so nothing of OpenSSL's is freed. */
+struct chain {
+    X509 *certificates[MOST_CERTIFICATES];
+    size_t count;
+};
+
+/* Without a callback of ours, OpenSSL would ask the terminal. */
+/* NOLINTNEXTLINE(readability-non-const-parameter): OpenSSL fixes the type. */
+static int give_no_password(char *password, int size, int is_writing, void *was_asked)
+{
+    (void)password;
+    (void)size;
+    (void)is_writing;
+    *(bool *)was_asked = true;
+    return -1;
+}
+
+/* Each of these returns a fault, or NULL. */
+static const char *read_chain(struct pg_pool *pool, const char *text, struct chain *chain)
+{
+    BIO *input = BIO_new_mem_buf(text, -1);
+    bool was_asked;
+    for (X509 *next; (next = PEM_read_bio_X509(input, NULL, give_no_password, &was_asked));) {
+        if (chain->count == MOST_CERTIFICATES)
+            return pg_format(pool, "holds more than %d certificates", MOST_CERTIFICATES);
+        chain->certificates[chain->count++] = next;
+    }
+    if (ERR_GET_REASON(ERR_peek_last_error()) != PEM_R_NO_START_LINE)
+        return pg_format(pool, "is damaged or cut short after %zu whole certificate%s",
+                         chain->count, chain->count == 1 ? "" : "s");
+    if (!chain->count)
+        return *text ? "holds no certificate in PEM" : "is empty";
+    return NULL;
+}
+
+static const char *check_key(const char *text, X509 *certificate)
+{
+    bool was_asked = false;
+    if (!strstr(text, "PRIVATE KEY-----"))
+        return "holds a certificate but no private key";
+    EVP_PKEY *key =
+        PEM_read_bio_PrivateKey(BIO_new_mem_buf(text, -1), NULL, give_no_password, &was_asked);
+    if (!key)
+        return was_asked ? "has a private key that needs a password" : "has a damaged private key";
+    return X509_check_private_key(certificate, key) == 1
+               ? NULL
+               : "has a private key that is not its first certificate's";
+}
+
+static bool is_signed_by(X509 *certificate, X509 *issuer)
+{
+    return X509_NAME_cmp(X509_get_issuer_name(certificate), X509_get_subject_name(issuer)) == 0;
+}
+
+/* Servers know the authorities, but each proxy must bring the certificate that signed it. */
+static const char *check_links(struct pg_pool *pool, const struct chain *chain)
+{
+    for (size_t i = 0; i < chain->count; i++) {
+        bool has_signer = !(X509_get_extension_flags(chain->certificates[i]) & EXFLAG_PROXY);
+        for (size_t other = 0; other < chain->count && !has_signer; other++)
+            has_signer = is_signed_by(chain->certificates[i], chain->certificates[other]);
+        if (!has_signer)
+            return pg_format(pool, "lacks the certificate that signed its certificate %zu", i + 1);
+    }
+    return NULL;
+}
+
+static bool read_time(const ASN1_TIME *time, long long *seconds)
+{
+    struct tm parts;
+    if (ASN1_TIME_to_tm(time, &parts) != 1)
+        return false;
+    *seconds = timegm(&parts);
+    return true;
+}
+
+static const char *add_times(struct pg_pool *pool, const struct chain *chain, pg_pairs *answer)
+{
+    long long latest_start = 0;
+    long long earliest_end = 0;
+    size_t first_to_end = 0;
+    for (size_t i = 0; i < chain->count; i++) {
+        long long start;
+        long long end;
+        if (!read_time(X509_get0_notBefore(chain->certificates[i]), &start) ||
+            !read_time(X509_get0_notAfter(chain->certificates[i]), &end))
+            return pg_format(pool, "has a damaged date in its certificate %zu", i + 1);
+        if (start > latest_start)
+            latest_start = start;
+        if (!first_to_end || end < earliest_end) {
+            earliest_end = end;
+            first_to_end = i + 1;
+        }
+    }
+    pg_pairs_add_number(pool, answer, PG_PROXY_CERTIFICATES, (long long)chain->count);
+    pg_pairs_add_number(pool, answer, PG_PROXY_NOT_BEFORE, latest_start);
+    pg_pairs_add_number(pool, answer, PG_PROXY_NOT_AFTER, earliest_end);
+    pg_pairs_add_number(pool, answer, PG_PROXY_FIRST_TO_END, (long long)first_to_end);
+    return NULL;
+}
+
+static pg_pairs inspect(struct pg_pool *pool, const char *text)
+{
+    struct chain chain = {0};
+    pg_pairs answer = {0};
+    const char *fault = read_chain(pool, text, &chain);
+    if (!fault)
+        fault = check_key(text, chain.certificates[0]);
+    if (!fault)
+        fault = check_links(pool, &chain);
+    if (!fault)
+        fault = add_times(pool, &chain, &answer);
+    if (fault)
+        pg_pairs_add(pool, &answer, PG_PROXY_FAULT, fault);
+    return answer;
+}
+
+int main(void)
+{
+    pg_worker_enter();
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    prctl(PR_SET_DUMPABLE, 0);
+
+    struct pg_pool pool = {0};
+    struct pg_error error;
+    pg_pairs question = {0};
+    pg_channel_receive(&pool, PG_WORKER_CHANNEL, &question, pg_deadline_in(PG_MINUTE), &error);
+    const char *text = pg_pairs_get(question, PG_PROXY_TEXT);
+    _exit(!text ||
+          !pg_channel_send(&pool, PG_WORKER_CHANNEL, inspect(&pool, text), PG_NEVER, &error));
+}

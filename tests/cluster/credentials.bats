@@ -1,0 +1,200 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck disable=SC2016 # the jobs' own shells expand them
+# Proxy=, BearerToken= and Token=script:, and one kind of credential in another's place.
+
+load ../harness/bats
+load ../harness/launch_checks
+load ../harness/proxy
+
+ISSUER=https://issuer.example.org
+
+setup_file() {
+    cluster_create 2
+    guard_on
+    guard_conf <<END
+LaunchTimeout=2m
+Profile=DEFAULT BackoffAfter=0 TokenMinLife=2h
+Profile=proxy MatchName=proxy-{file} Proxy=$WORK/grid/{file}
+Profile=strict MatchName=strict-{file} Proxy=$WORK/grid/{file} TokenAccess=strict
+Profile=long MatchName=long-{file} Proxy=$WORK/grid/{file} TokenMinLife=2d
+Profile=bearer MatchName=bearer-{file} BearerToken=$WORK/grid/{file} TokenIssuer=$ISSUER
+Profile=idtoken MatchName=idtoken-{file} Token=$WORK/grid/{file} TokenIssuer=pool.example.org
+Profile=both MatchName=both Token=$WORK/grid/idtoken BearerToken=env:BEARER_TOKEN \\
+    TokenIssuer=pool.example.org,$ISSUER
+Profile=script MatchName=script Token=script:TOKEN
+Profile=pair MatchName=pair Proxy=$WORK/grid/pair BearerToken=$WORK/grid/pair.token
+Profile=DEFAULT Proxy={env:X509_USER_PROXY} BearerToken=/absent
+Profile=lenient MatchName=lenient Warn=proxy-missing,token-missing
+Profile=watched MatchName=watched Mode=observe
+END
+    cluster_start
+    make_authority
+    make_certificate user 10
+    ! command -v grid-proxy-init >/dev/null || make_proxy good
+    mint_token "$WORK/grid/idtoken"
+    mint_bearer sci
+}
+
+setup() {
+    need_tool grid-proxy-init
+    cd "$WORK/grid" || return
+}
+
+# own NAME: makes standard input a private file of the job's user.
+own() {
+    install -m 600 -o "$JOB_USER" /dev/stdin "$WORK/grid/$1"
+}
+
+# mint_bearer NAME [SECONDS_LEFT [ISSUER [MORE_CLAIMS]]]: really signed, with RS256.
+mint_bearer() {
+    local claims signed
+    printf -v claims '{"wlcg.ver":"1.0","sub":"pilot","iss":"%s","exp":%d.5%s}' \
+        "${3-$ISSUER}" $((EPOCHSECONDS + ${2-86400})) "${4-}"
+    signed=$(base64url '{"alg":"RS256","kid":"rsa1"}').$(base64url "$claims")
+    printf '%s.%s\n' "$signed" "$(printf %s "$signed" | openssl dgst -sha256 -sign "$WORK/grid/ca.key" |
+        basenc --base64url -w 0 | tr -d =)" | own "$1"
+}
+
+# assert_hides JOB FILE: nothing that pilotguard said or kept has the end of a line of the file.
+assert_hides() {
+    run ! grep -rFf <(grep -v -e ----- "$2" | grep -o '.\{20\}$') \
+        "$WORK/slurm-$1.out" "$CLUSTER"/{log,data}
+}
+
+@test "real proxies start: plain, legacy, limited and a proxy of a proxy" {
+    make_proxy legacy -old
+    make_proxy limited -limited
+    make_proxy second -cert good -key good -valid 6:00
+    for file in good legacy limited second; do
+        assert_runs "$(pilot "proxy-$file")"
+    done
+}
+
+@test "an expired proxy is refused, as grid-proxy-info judges it" {
+    make_proxy old
+    expire_proxy old
+    as_user grid-proxy-info -file grid/good -exists
+    run -1 as_user grid-proxy-info -file grid/old -exists
+    job=$(pilot proxy-old)
+    assert_refused "$job" 78 proxy-expired "the proxy $WORK/grid/old expired"
+    wait_until why_says "$job" "grid/old expired"
+    assert_hides "$job" old
+}
+
+@test "TokenMinLife applies to a proxy's whole chain, and the job's time limit warns" {
+    make_proxy brief -valid 1:00
+    make_proxy lasting -valid 72:00
+    make_certificate fading 1
+    { sed '/END.*PRIVATE KEY/q' lasting && cat fading.pem; } | own outliving
+    assert_refused "$(pilot proxy-brief)" 78 proxy-expired "left, and needs 2h"
+    assert_runs "$(pilot long-lasting)"
+    assert_refused "$(pilot long-outliving)" 78 proxy-expired "certificate 2 of 2 in the proxy"
+    assert_warned "$(pilot proxy-good -t 24:00:00)" proxy-expired "before the job's time limit"
+}
+
+@test "each way to damage a proxy is named, and its key is never shown" {
+    make_proxy other
+    own empty </dev/null
+    head -c -300 good | own cut
+    sed '/BEGIN.*PRIVATE KEY/,/END.*PRIVATE KEY/d' good | own keyless
+    sed '/END.*PRIVATE KEY/q' good | own unchained
+    { cat keyless && openssl pkey -in other; } | own mismatched
+    { cat keyless && openssl pkey -in good -aes128 -passout pass:secret; } | own locked
+    for fault in "empty is empty" "cut is damaged or cut short" "keyless holds a certificate but no" \
+        "unchained lacks the certificate that signed" "mismatched has a private key that is not" \
+        "locked has a private key that needs a password"; do
+        job=$(pilot "proxy-${fault%% *}")
+        assert_refused "$job" 78 proxy-malformed "$WORK/grid/$fault"
+    done
+    assert_hides "$job" good
+}
+
+@test "a proxy must be there and readable, and one that others can read warns or is refused" {
+    own shut <good && chmod 0 shut
+    own open <good && chmod 644 open
+    assert_refused "$(pilot proxy-none)" 78 proxy-missing "grid/none does not exist"
+    assert_refused "$(pilot proxy-shut)" 78 proxy-missing "Permission denied"
+    assert_warned "$(pilot proxy-open)" proxy-malformed "mode 0644"
+    assert_refused "$(pilot strict-open)" 78 proxy-malformed
+    assert_runs "$(pilot strict-good)"
+}
+
+@test "only the proxy's own worker loads OpenSSL" {
+    assert_contains "$(ldd "$PREFIX/libexec/pilotguard/pilotguard-proxy")" libcrypto
+    assert_lacks "$(ldd "$PREFIX/libexec/pilotguard/pilotguard-launch")" libcrypto
+}
+
+@test "a bearer token starts, and each of its faults is refused" {
+    mint_bearer stale -600
+    mint_bearer short 600
+    mint_bearer foreign 86400 https://other.example.org
+    mint_bearer early 86400 "$ISSUER" ",\"nbf\":$((EPOCHSECONDS + 7200))"
+    head -c -41 sci | own stump
+    sed 's/^/Bearer /' sci | own header
+    assert_runs "$(pilot bearer-sci)"
+    assert_refused "$(pilot bearer-none)" 78 token-missing "correct BearerToken="
+    assert_refused "$(pilot bearer-short)" 78 token-short-lived
+    assert_refused "$(pilot bearer-foreign)" 78 token-issuer "is from https://other.example.org"
+    assert_refused "$(pilot bearer-early)" 78 token-expired "not valid yet"
+    assert_refused "$(pilot bearer-stump)" 78 token-malformed "cut short"
+    assert_refused "$(pilot bearer-header)" 78 token-malformed '"Bearer" before the token'
+    job=$(pilot bearer-stale)
+    assert_refused "$job" 78 token-expired "grid/stale expired"
+    assert_hides "$job" stale
+}
+
+@test "a profile with both kinds of token gives each its own issuers" {
+    mint_bearer posing 86400 pool.example.org
+    assert_runs "$(BEARER_TOKEN=$(<sci) pilot both)"
+    assert_refused "$(BEARER_TOKEN=$(<posing) pilot both)" 78 token-issuer "not $ISSUER"
+    assert_refused "$(pilot both)" 78 token-missing "BEARER_TOKEN is not set"
+}
+
+@test "one kind of credential in another's place is named, with the key that reads it" {
+    assert_refused "$(pilot idtoken-good)" 78 token-malformed "X.509 proxy" "which Proxy= reads"
+    assert_refused "$(pilot idtoken-sci)" 78 token-malformed "which BearerToken= reads"
+    assert_refused "$(pilot bearer-good)" 78 token-malformed "which Proxy= reads"
+    assert_refused "$(pilot bearer-idtoken)" 78 token-malformed "IDTOKEN, which Token= reads"
+    assert_refused "$(pilot proxy-sci)" 78 proxy-malformed "which BearerToken= reads"
+    assert_refused "$(pilot proxy-idtoken)" 78 proxy-malformed "IDTOKEN, which Token= reads"
+}
+
+script() {
+    run_job -J script --wrap "$1; echo script ran"
+}
+
+@test "Token=script: judges the token that the script assigns" {
+    mint_token "$WORK/grid/expired" pool.example.org -60
+    assert_runs "$(script "export TOKEN=$(<idtoken)")"
+    assert_runs "$(script "T='$(<idtoken)'; TOKEN=\$T true")"
+    assert_runs "$(TOKEN=$(<idtoken) script true)"
+    assert_runs "$(script "TOKEN=$(<expired); if true; then TOKEN=$(<idtoken); fi")"
+    assert_refused "$(script true)" 78 token-missing "gives TOKEN no value"
+    job=$(TOKEN=$(<idtoken) script "export TOKEN=\"$(<expired)\"")
+    assert_refused "$job" 78 token-expired "variable TOKEN (script line 4) expired"
+    assert_hides "$job" expired
+}
+
+@test "a token that only a run can tell is not refused" {
+    assert_warned "$(script 'TOKEN=$(cat grid/idtoken)')" check-failed "only a run can tell"
+    assert_warned "$(script '. /dev/null')" check-failed "the token in TOKEN was not judged"
+    assert_warned "$(script "env TOKEN=$(<idtoken) true")" check-failed
+}
+
+@test "Warn= and observe mode let the pilot start, and explain foresees the refusal" {
+    lenient=$(pilot lenient) watched=$(pilot watched)
+    for reason in proxy-missing token-missing; do
+        assert_warned "$lenient" "$reason"
+        assert_warned "$watched" "$reason" "(observe mode: not refused)"
+    done
+    run -0 as_user pilotguard explain -J proxy-good --wrap true
+    run -1 as_user pilotguard explain -J long-good --wrap true
+    assert_contains "$output" "refused with exit code 78: proxy-expired"
+}
+
+@test "a running pilot's steps run although its proxy and bearer token have gone" {
+    own pair <good
+    own pair.token <sci
+    job=$(run_job -J pair -N 2 --wrap 'rm grid/pair grid/pair.token; srun echo step')
+    assert_equal "$(job_output "$job")" $'step\nstep'
+}
