@@ -15,8 +15,7 @@ AS_IF([test -z "$PKG_CONFIG"], [PG_MISSING([pkg-config], [pkgconf], [pkgconf-pkg
 
 PG_SLURM
 
-PG_LIBRARY([LUA], [lua5.4 lua-5.4 lua54 lua], [5.4], [],
-           [PG_MISSING([Lua 5.4], [liblua5.4-dev], [lua-devel])])
+PG_LUA
 PG_LIBRARY([JANSSON], [jansson], [2.11], [],
            [PG_MISSING([jansson], [libjansson-dev], [jansson-devel])])
 

@@ -7,7 +7,7 @@ maintainer="${DEBFULLNAME:-slurm-pilotguard} <${DEBEMAIL:-packages@slurm-pilotgu
 
 # setting NAME: as configure found it.
 setting() {
-    sed -n "s/^$1 = //p" "$BUILD/Makefile"
+    sed -n "s/^$1 = //p" "$scratch/Makefile"
 }
 
 fill_in() {
@@ -19,13 +19,34 @@ fill_in() {
     echo "${text//@DATE@/"$(date -R -d "@${SOURCE_DATE_EPOCH:-$EPOCHSECONDS}")"}" >"$1"
 }
 
-need_packages build package
-locate_build
-configure_in "$BUILD" --enable-werror
+# Prints the packages that hold Slurm's headers and plugins. No daemon is needed.
+slurm_packages() {
+    local program
+    if is_installed slurm-smd; then
+        is_installed slurm-smd-dev ||
+            die "this is SchedMD's Slurm: install slurm-smd-dev, from the same build as slurm-smd"
+        return
+    fi
+    program=$(command -v sinfo slurmctld slurmd | head -n 1) || :
+    [[ ! $program ]] || is_installed slurm-wlm-basic-plugins ||
+        die "$program is from no package that ours could depend on; install pilotguard from source"
+    echo libslurm-dev slurm-wlm-basic-plugins
+}
+
+# The usual groups would bring Debian's Slurm daemons, beside or instead of the machine's own.
+slurm=$(slurm_packages)
+needed="$({ packages_of build && packages_of package; } | xargs -n 1 | grep -v 'slurm\|lintian') $slurm"
+(
+    # shellcheck disable=SC2317 # need_packages calls it
+    packages_of() { echo "$needed"; }
+    need_packages all
+)
+
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-
-make_in "$BUILD" distdir distdir="$scratch/source"
+[[ -x $TOP/configure ]] || quietly "$scratch/autoreconf.log" autoreconf -fi "$TOP"
+quietly "$scratch/configure.log" env -C "$scratch" "$TOP/configure"
+make_in "$scratch" distdir distdir="$scratch/source"
 cd "$scratch/source"
 cp -r packaging/debian .
 fill_in debian/changelog

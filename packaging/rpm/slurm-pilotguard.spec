@@ -1,8 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # rpmbuild -tb slurm-pilotguard-VERSION.tar.gz
+#   --with openhpc               for OpenHPC's Slurm
+#   --define 'lua_prefix PATH'   for a Lua 5.4 that is no package, as on RHEL 8
+
+# OpenHPC's packages have this suffix, and do not provide the usual names.
+%bcond_with openhpc
+%global slurm_package slurm%{?with_openhpc:-ohpc}
+%global slurm_devel slurm-devel%{?with_openhpc:-ohpc}
 
 # slurmctld will not start with a plugin of any other release, down to the last number.
-%{!?slurm_version: %global slurm_version %(rpm -q --qf '%%{VERSION}' slurm-devel | grep '^[0-9]' || echo 0)}
+%{!?slurm_version: %global slurm_version %(rpm -q --qf '%%{VERSION}' %{slurm_devel} | grep '^[0-9]' || echo 0)}
 %{!?_unitdir: %global _unitdir %{_prefix}/lib/systemd/system}
 
 # The plugins name symbols that only some of Slurm's programs have, so they must bind lazily.
@@ -17,8 +24,11 @@ License:        GPL-2.0-or-later
 Source0:        %{name}-%{version}.tar.gz
 
 BuildRequires:  gcc make pkgconf-pkg-config scdoc
-BuildRequires:  jansson-devel libcurl-devel lua-devel >= 5.4 openssl-devel slurm-devel
-Requires:       slurm = %{slurm_version}
+BuildRequires:  jansson-devel libcurl-devel openssl-devel %{slurm_devel}
+%if %{undefined lua_prefix}
+BuildRequires:  lua-devel >= 5.4
+%endif
+Requires:       %{slurm_package} = %{slurm_version}
 
 %description
 pilotguard sees to it that a pilot job starts at most once, and only if its
@@ -46,7 +56,7 @@ The SPANK plugin. It does nothing until plugstack.conf names it.
 %setup -q
 
 %build
-%configure --with-curl --with-openssl --docdir=%{_docdir}/%{name}
+%configure --with-curl --with-openssl --docdir=%{_docdir}/%{name} %{?lua_prefix:--with-lua=%{lua_prefix}}
 %make_build
 
 %install

@@ -61,3 +61,33 @@ slurm_prefix() {
     run -1 configure --with-slurm="$(slurm_prefix 0x150808)"
     assert_contains "$output" "Slurm 22.05 or later"
 }
+
+# lua_prefix a|so [VERSION_NUM]: this machine's Lua, laid out as its own "make install" does.
+lua_prefix() {
+    local lua=$BATS_TEST_TMPDIR/lua-$1${2-} headers
+    headers=$(pkg-config --cflags-only-I lua5.4 | grep -o '/\S*lua5.4')
+    install -D -m 644 -t "$lua/include" "$headers"/*.h
+    install -D "$(gcc -print-file-name="liblua5.4.$1")" "$lua/lib/liblua.$1"
+    sed -i "s/^#define LUA_VERSION_NUM\s.*/#define LUA_VERSION_NUM ${2-504}/" "$lua/include/lua.h"
+    echo "$lua"
+}
+
+@test "configure takes a Lua from a prefix that pkg-config does not know, an archive first" {
+    lua=$(lua_prefix so)
+    run -0 configure --with-lua="$lua"
+    grep -qx "LUA_CFLAGS = -isystem $lua/include" "$BATS_TEST_TMPDIR/Makefile"
+    grep -q "^LUA_LIBS = -Wl,-rpath,$lua/lib $lua/lib/liblua.so " "$BATS_TEST_TMPDIR/Makefile"
+    cp "$(lua_prefix a)/lib/liblua.a" "$lua/lib"
+    run -0 configure --with-lua="$lua"
+    grep -q "^LUA_LIBS = $lua/lib/liblua.a " "$BATS_TEST_TMPDIR/Makefile"
+}
+
+@test "configure refuses any Lua but 5.4, and tells RHEL 8 what to do" {
+    for lua in "$(lua_prefix a 503)" "$(lua_prefix a 505)" /nonexistent; do
+        run -1 configure --with-lua="$lua"
+        assert_contains "$output" "Lua 5.4 under $lua: "
+        assert_contains "$output" "RHEL 8's lua-devel is 5.3"
+    done
+    run -1 configure --without-lua
+    assert_contains "$output" "--with-lua takes the absolute path"
+}

@@ -34,3 +34,22 @@ setup_file() {
     assert_contains "$("${query[@]}" --scripts rpm/RPMS/*/*-controller-[0-9]*)" /pilotguard/make-data-dir
     assert_contains "$("${query[@]}" -l rpm/RPMS/*/*guard-[0-9]*)" /pilotguard/make-data-dir
 }
+
+@test "with openhpc the spec takes the release from OpenHPC's package, and requires its names" {
+    need_tool rpmbuild
+    export HOME=$BATS_TEST_TMPDIR
+    echo "%_dbpath $HOME/db" >"$HOME/.rpmmacros"
+    printf '%s\n' "Name: slurm-devel-ohpc" "Version: 23.11.10" "Release: 320.ohpc.1.1" \
+        "Summary: stand-in" "License: none" "BuildArch: noarch" %description %files >"$HOME/slurm.spec"
+    rpmbuild -bb "$HOME/slurm.spec"
+    rpm -i --justdb "$HOME"/rpmbuild/RPMS/noarch/*.rpm
+    spec=$TOP/packaging/rpm/slurm-pilotguard.spec
+    assert_equal "$(rpmspec --with openhpc -q --requires "$spec" | grep '^slurm' | grep -v pilotguard)" \
+        "slurm-ohpc = 23.11.10"
+    assert_equal "$(rpmspec --with openhpc -q --buildrequires "$spec" | grep 'slurm\|lua' | xargs)" \
+        "lua-devel >= 5.4 slurm-devel-ohpc"
+
+    run -0 rpmspec --define 'lua_prefix /opt/lua' --parse "$spec"
+    assert_contains "$output" --with-lua=/opt/lua
+    assert_lacks "$output" lua-devel
+}

@@ -9,6 +9,10 @@ setup_file() {
     fresh_install sudo
     in_fresh useradd -m newcomer
     echo 'newcomer ALL=(ALL) NOPASSWD: ALL' >"$FRESH/etc/sudoers.d/newcomer"
+    clone
+}
+
+clone() {
     git clone -q --no-hardlinks "$TOP" "$FRESH/home/newcomer/clone"
     in_fresh chown -R newcomer: /home/newcomer
 }
@@ -31,4 +35,25 @@ as_newcomer() {
     rm -r "$FRESH/home/newcomer/clone"
     assert_equal "$(find "$FRESH"/{etc,usr,var/lib} -name '*pilotguard*')" ""
     guard_a_pilot /opt/guard "PluginDir=$(slurm_plugin_folder):/opt/guard/lib/slurm"
+}
+
+@test "beside SchedMD's packages, with no slurmd, ./run package builds packages that fit them" {
+    release=$(slurmd -V | cut -d ' ' -f 2)
+    clone
+    cp "$TOP/tests/package/become-schedmd.sh" "$FRESH/root"
+    in_fresh bash /root/become-schedmd.sh "$release"
+    run -2 as_newcomer './run package'
+    assert_contains "$output" "install slurm-smd-dev"
+
+    in_fresh dpkg -i /root/slurm-smd-dev.deb
+    as_newcomer 'DEB_BUILD_OPTIONS="nocheck noopt" ./run package'
+    debs=("$FRESH"/home/newcomer/clone/build/packages/*.deb)
+    fresh_install "${debs[@]#"$FRESH"}"
+    # shellcheck disable=SC2016 # dpkg-query expands it
+    assert_contains "$(in_fresh dpkg-query -W -f '${Depends}' slurm-pilotguard-controller)" \
+        "slurm-smd (>= $release), slurm-smd (<< $release.0)"
+    assert_equal "$(cd "$FRESH"/usr/lib/*/slurm && echo *)" \
+        "auth_munge.so job_submit_pilotguard.so spank_pilotguard.so"
+    assert_contains "$(in_fresh /usr/bin/pilotguard --version)" "built for Slurm $release"
+    assert_equal "$(find "$FRESH/usr" -name slurmd -o -name slurm-wlm)" ""
 }
