@@ -46,6 +46,7 @@ struct pg_launch {
     PG_LIST(pg_strings) site_tests; /* each a program and its arguments */
     pg_strings commands;
     const char *image;
+    bool tries_image;
     const char *state_source, *state_key;
     pg_strings state_command; /* for State=command: the source's words, each expanded alone */
 
@@ -55,8 +56,9 @@ struct pg_launch {
 };
 
 /* Facts that checks hand on. */
-#define PG_FACT_TOKEN "token." /* + path, sub, iss, kid, scope, jti, iat or exp */
-#define PG_FACT_STATE "state"  /* the record's state */
+#define PG_FACT_TOKEN "token."      /* + path, sub, iss, kid, scope, jti, iat or exp */
+#define PG_FACT_STATE "state"       /* the record's state */
+#define PG_FACT_OWN_PATH "own_path" /* the script may set its own PATH */
 #define PG_FACT_LOCK_COUNT "lock_count"
 #define PG_FACT_BIND "bind." /* + source, destination, line and status, in that order, per bind */
 
@@ -94,9 +96,10 @@ void pg_check_space(struct pg_check *check);
 void pg_check_mount(struct pg_check *check);
 void pg_check_reach(struct pg_check *check);
 void pg_check_site_test(struct pg_check *check);
-void pg_check_script(struct pg_check *check);   /* ScanBinds and heredoc-command */
-void pg_check_commands(struct pg_check *check); /* Image and RequireCommand */
-void pg_check_state(struct pg_check *check);    /* State=file and State=command */
+void pg_check_script(struct pg_check *check);        /* ScanBinds and heredoc-command */
+void pg_check_node_commands(struct pg_check *check); /* RequireCommand without Image */
+void pg_check_image(struct pg_check *check); /* Image, TryImage, and RequireCommand inside it */
+void pg_check_state(struct pg_check *check); /* State=file and State=command */
 
 /* As the daemon's user. */
 void pg_check_arvados(struct pg_check *check);

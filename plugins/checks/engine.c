@@ -53,9 +53,14 @@ static size_t count_site_tests(const struct pg_launch *launch)
     return launch->site_tests.count;
 }
 
-static bool has_commands(const struct pg_launch *launch)
+static bool has_node_commands(const struct pg_launch *launch)
 {
-    return launch->image || launch->commands.count;
+    return !launch->image && launch->commands.count;
+}
+
+static bool has_image(const struct pg_launch *launch)
+{
+    return launch->image || launch->tries_image;
 }
 
 static bool has_script(const struct pg_launch *launch)
@@ -68,6 +73,11 @@ static bool uses_token_path(const struct pg_launch *launch)
 {
     return launch->tokens.count + launch->job_tokens.count > 1 ||
            (launch->job->script && strstr(launch->job->script, PG_ENV_TOKEN_PATH));
+}
+
+static bool tries_with_token_path(const struct pg_launch *launch)
+{
+    return launch->tries_image && uses_token_path(launch);
 }
 
 static bool has_own_state(const struct pg_launch *launch)
@@ -101,7 +111,9 @@ static const struct pg_check_row file_checks[] = {
     {"the mount check", pg_check_mount, .parts = count_mounts, .as_user = true},
     {"the space check", pg_check_space, .parts = count_spaces, .as_user = true},
     {"the address check", pg_check_reach, .parts = count_addresses, .as_user = true},
-    {"the command check", pg_check_commands, has_commands, .as_user = true},
+    {"the command check", pg_check_node_commands, has_node_commands, .as_user = true},
+    {"the image check", pg_check_image, has_image, .follows_first = tries_with_token_path,
+     .as_user = true},
     {"the site's test", pg_check_site_test, .parts = count_site_tests, .as_user = true},
     {"the script scan", pg_check_script, has_script, .follows_first = uses_token_path,
      .as_user = true, .is_advice = true},
@@ -220,5 +232,7 @@ struct pg_launch_result pg_launch_run(struct pg_pool *pool, struct pg_launch lau
     const char *token_path = pg_pairs_get(outcome.facts, PG_FACT_TOKEN "path");
     if (token_path)
         pg_pairs_add(pool, &outcome.environment, PG_ENV_TOKEN_PATH, token_path);
+    if (pg_pairs_get(outcome.facts, PG_FACT_OWN_PATH))
+        pg_pairs_add(pool, &outcome.environment, PG_ENV_OWN_PATH, "1");
     return outcome;
 }

@@ -176,9 +176,12 @@ void pg_launch_expand(struct pg_pool *pool, struct pg_launch *launch, const stru
         PG_PUSH(pool, &launch->addresses, *address);
     expand_site_tests(&expansion);
     launch->image = expand(&expansion, profile->image, PG_USE_PATH, PG_IMAGE_MISSING);
-    if (launch->image || !profile->image)
+    if (launch->image || !profile->image) {
         launch->commands =
             expand_all(&expansion, profile->require_command, PG_USE_PATH, PG_COMMAND_MISSING);
+        launch->tries_image =
+            profile->try_image == PG_TRY_IMAGE_YES && (launch->image || !launch->is_step);
+    }
     if (!launch->is_step)
         expand_state(&expansion);
 }

@@ -167,6 +167,7 @@ const struct pg_key pg_keys[] = {
     {PROFILE("Check", check, LIST), .accepts = accepts_program, .is_template = true},
     {PROFILE("ScanBinds", scan_binds, CHOICE), .choices = "off,warn,enforce"},
     {PROFILE("Image", image, TEXT), .is_template = true},
+    {PROFILE("TryImage", try_image, CHOICE), .choices = "no,yes"},
     {PROFILE("RequireCommand", require_command, LIST), .is_template = true},
     {PROFILE("SetEnv", set_env, LIST), .accepts = accepts_assignment, .is_template = true},
     {PROFILE("State", state, CHOICE), .choices = "none,arvados,file,command"},

@@ -42,6 +42,11 @@ enum pg_scan_binds {
     PG_SCAN_ENFORCE,
 };
 
+enum pg_try_image {
+    PG_TRY_IMAGE_NO,
+    PG_TRY_IMAGE_YES,
+};
+
 enum pg_state_kind {
     PG_STATE_NONE,
     PG_STATE_ARVADOS,
@@ -67,7 +72,8 @@ struct pg_profile {
     enum pg_token_access token_access;
     pg_strings bind, space, mount, reach, check; /* templates */
     enum pg_scan_binds scan_binds;
-    const char *image;                   /* template */
+    const char *image; /* template */
+    enum pg_try_image try_image;
     pg_strings require_command, set_env; /* templates */
 
     enum pg_state_kind state;

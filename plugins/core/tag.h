@@ -13,6 +13,8 @@
 #define PG_ENV_SUBMISSION "SLURM_PILOTGUARD_SUBMISSION"
 /* "JOB_ID:KEY", set when a batch pilot starts, so that its steps need ask nobody. */
 #define PG_ENV_ADMITTED "SLURM_PILOTGUARD_ADMITTED"
+/* Tells a pilot's steps, which see no script, that its script may set its own PATH. */
+#define PG_ENV_OWN_PATH "SLURM_PILOTGUARD_OWN_PATH"
 #define PG_ENV_TOKEN_PATH "PILOTGUARD_TOKEN_PATH"
 
 /* With its hyphen, this field takes no name away from the captures. */

@@ -12,11 +12,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                          .work_dir = "/work",
                          .environment =
                              pg_split(&pool, "HOME=/home/u;E=;S=a b;APPTAINER_BINDPATH=/e", ';')};
-    struct pg_scan scan = pg_scan_job(&pool, &job);
+    struct pg_scan scan = pg_scan_job_with(
+        &pool, &job, (struct pg_scan_extras){.variable = "PATH", .containers = true});
     if (scan.binds.count > PG_SCAN_MOST || scan.paths.count > PG_SCAN_MOST)
         abort();
     PG_EACH (bind, scan.binds)
         if ((bind->known && *bind->source != '/') || bind->line > size + 1)
+            abort();
+    PG_EACH (call, scan.containers)
+        if (call->first_bind > call->end_bind || call->end_bind > scan.binds.count)
             abort();
     PG_EACH (path, scan.paths)
         if (*path->path != '/')

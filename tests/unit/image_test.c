@@ -16,7 +16,7 @@ static struct trial *prepare(const char *image, const char *commands)
 static const struct trial *check(const char *image, const char *commands)
 {
     struct trial *trial = prepare(image, commands);
-    pg_check_commands(&trial->check);
+    (image ? pg_check_image : pg_check_node_commands)(&trial->check);
     return trial;
 }
 
@@ -67,7 +67,7 @@ TEST(a_runtime_that_hangs_is_a_timeout)
     program("bin/apptainer", "#!/bin/sh\nexec /bin/sleep 60\n");
     struct trial *trial = prepare("full.sif", "sh");
     trial->launch.deadline = pg_deadline_in(100);
-    pg_check_commands(&trial->check);
+    pg_check_image(&trial->check);
     assert_found(trial, "check-timeout", "gave no answer");
 }
 

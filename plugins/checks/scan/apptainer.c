@@ -30,6 +30,8 @@ struct invocation {
     size_t clear_binds; /* how many came before a word that may hide more */
     bool has_own_dev;
     const char *doubt;
+    const char *image;
+    struct pg_container_notes notes;
 };
 
 static const char *take(struct invocation *run)
@@ -41,6 +43,8 @@ static void parse(struct invocation *run, pg_mounts_parser *parser, const char *
                   const char *place, pg_mounts *mounts)
 {
     size_t first = mounts->count;
+    if (strstr(text, "image-src") || strstr(text, "id="))
+        run->notes.container.binds_are_plain = false;
     if (pg_shell_spend(run->shell, 64 * strlen(text)))
         parser(run->shell->pool, text, mounts);
     for (size_t i = first; i < mounts->count; i++)
@@ -51,9 +55,12 @@ static void apply_setting(struct invocation *run, const char *name, size_t lengt
                           const char *value)
 {
     const char *place = run->shell->words[run->next - 1].place;
-    if (!value || pg_is_one_of(name, length, "fusemount"))
+    if (!value || pg_is_one_of(name, length, "fusemount")) {
         run->doubt = UNREAD_OPTION;
-    else if (pg_is_one_of(name, length, "B bind"))
+        return;
+    }
+    pg_container_note_option(run->shell, &run->notes, name, length, value);
+    if (pg_is_one_of(name, length, "B bind"))
         parse(run, pg_parse_bind_option, value, place, &run->binds);
     else if (pg_is_one_of(name, length, "mount"))
         parse(run, pg_parse_mount_option, value, place, &run->mounts);
@@ -64,18 +71,23 @@ static void apply_setting(struct invocation *run, const char *name, size_t lengt
 static void read_long_option(struct invocation *run, const char *name)
 {
     size_t length = strcspn(name, "=");
-    if (pg_is_one_of(name, length, long_settings))
-        apply_setting(run, name, length, name[length] ? name + length + 1 : take(run));
-    else if (pg_is_one_of(name, length, long_switches))
+    const char *value = name[length] ? name + length + 1 : NULL;
+    if (pg_is_one_of(name, length, long_settings)) {
+        apply_setting(run, name, length, value ? value : take(run));
+    } else if (pg_is_one_of(name, length, long_switches)) {
         run->has_own_dev |= pg_is_one_of(name, length, "contain containall compat");
-    else
+        pg_container_note_option(run->shell, &run->notes, name, length, value);
+    } else {
         run->doubt = UNREAD_OPTION;
+    }
 }
 
 static void read_short_options(struct invocation *run, const char *letters)
 {
-    for (; *letters && strchr(short_switches, *letters); letters++)
+    for (; *letters && strchr(short_switches, *letters); letters++) {
         run->has_own_dev |= *letters == 'c' || *letters == 'C';
+        pg_container_note_option(run->shell, &run->notes, letters, 1, NULL);
+    }
     if (*letters && strchr(short_settings, *letters))
         apply_setting(run, letters, 1,
                       letters[1] ? letters + 1 + (letters[1] == '=' && letters[2]) : take(run));
@@ -102,8 +114,10 @@ static void read_options(struct invocation *run)
         if (!hidden)
             run->clear_binds = run->binds.count;
     }
-    if (!hidden)
+    if (!hidden) {
         run->clear_binds = SIZE_MAX;
+        run->image = pg_equal(word, "--") ? take(run) : word;
+    }
 }
 
 /* False unless the call starts a container. */
@@ -121,29 +135,14 @@ static bool read_verb(struct invocation *run)
     return word && pg_is_one_of(word, strlen(word), "exec run shell test");
 }
 
-/* As the runtime sees it: NULL if it is not in the environment, a hole if that is not known. */
-static const char *variable(struct invocation *run, const char *name)
-{
-    struct pg_shell *shell = run->shell;
-    const char *value = pg_call_assignment(shell, run->call, name);
-    if (value)
-        return value;
-    const struct pg_symbol *symbol = pg_shell_find(shell, name, strlen(name));
-    enum pg_knowledge knowledge = pg_shell_knows(shell, symbol);
-    if (knowledge == PG_VALUE_ABSENT || knowledge == PG_VALUE_UNSET)
-        return NULL;
-    if (knowledge == PG_VALUE_UNKNOWN || !pg_shell_knows_export(shell, symbol))
-        return pg_format(shell->pool, PG_HOLE "$%s", name);
-    return symbol->variable.exported ? symbol->variable.value : NULL;
-}
-
 /* Its APPTAINER_ variable masks its SINGULARITY_ one, even when empty. */
 static const char *setting(struct invocation *run, const char *key)
 {
     struct pg_pool *pool = run->shell->pool;
-    const char *value = variable(run, pg_format(pool, "APPTAINER_%s", key));
+    const char *value =
+        pg_call_environment(run->shell, run->call, pg_format(pool, "APPTAINER_%s", key));
     if (!value)
-        value = variable(run, pg_format(pool, "SINGULARITY_%s", key));
+        value = pg_call_environment(run->shell, run->call, pg_format(pool, "SINGULARITY_%s", key));
     return value;
 }
 
@@ -212,7 +211,12 @@ static void add_binds(struct invocation *run)
 
 void pg_scan_apptainer(struct pg_shell *shell, const struct pg_call *call)
 {
-    struct invocation run = {.shell = shell, .call = call, .next = call->name + 1};
+    struct invocation run = {.shell = shell,
+                             .call = call,
+                             .next = call->name + 1,
+                             .notes.container = {.first_bind = shell->scan.binds.count,
+                                                 .is_exact = true,
+                                                 .binds_are_plain = true}};
     if (!read_verb(&run))
         return;
     if (++shell->calls > PG_SCAN_MOST) {
@@ -229,4 +233,6 @@ void pg_scan_apptainer(struct pg_shell *shell, const struct pg_call *call)
     PG_EACH (mount, run.mounts)
         PG_PUSH(shell->pool, &run.binds, *mount);
     add_binds(&run);
+    run.notes.container.is_exact &= !run.doubt;
+    pg_container_list(shell, call, &run.notes, run.image);
 }

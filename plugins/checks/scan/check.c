@@ -5,11 +5,10 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "checks/path_lookup.h"
+#include "checks/scan/launch_scan.h"
 #include "checks/scan/mounts.h"
-#include "checks/scan/scan.h"
 #include "checks/scan/written_paths.h"
 #include "checks/token/token.h"
-#include "core/tag.h"
 
 /* Of each kind, so that a generated script cannot flood the job's output. */
 #define MOST_WARNINGS 10
@@ -206,16 +205,9 @@ static void report_scan(const struct judge *judge)
 void pg_check_script(struct pg_check *check)
 {
     const struct pg_launch *launch = check->launch;
-    struct pg_job job = *launch->job;
-    const char *token = pg_pairs_get(check->facts, PG_FACT_TOKEN "path");
-    if (token) {
-        job.environment = pg_strings_copy(check->pool, job.environment);
-        PG_PUSH(check->pool, &job.environment,
-                pg_format(check->pool, PG_ENV_TOKEN_PATH "=%s", token));
-    }
     struct judge judge = {
         .check = check,
-        .scan = pg_scan_job(check->pool, &job),
+        .scan = pg_scan_launch(check, (struct pg_scan_extras){0}),
         .name = pg_printable(check->pool, launch->script_path ? launch->script_path : "script"),
     };
     /* `explain` lists the binds of any script. */

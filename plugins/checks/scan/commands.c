@@ -35,6 +35,21 @@ const char *pg_call_variable(const struct pg_shell *shell, const struct pg_call 
     return value ? value : pg_shell_get(shell, name);
 }
 
+const char *pg_call_environment(const struct pg_shell *shell, const struct pg_call *call,
+                                const char *name)
+{
+    const char *value = pg_call_assignment(shell, call, name);
+    if (value)
+        return value;
+    const struct pg_symbol *symbol = pg_shell_find(shell, name, strlen(name));
+    enum pg_knowledge knowledge = pg_shell_knows(shell, symbol);
+    if (knowledge == PG_VALUE_ABSENT || knowledge == PG_VALUE_UNSET)
+        return NULL;
+    if (knowledge == PG_VALUE_UNKNOWN || !pg_shell_knows_export(shell, symbol))
+        return pg_format(shell->pool, PG_HOLE "$%s", name);
+    return symbol->variable.exported ? symbol->variable.value : NULL;
+}
+
 static const char *word_at(const struct pg_shell *shell, const struct pg_call *call, size_t index)
 {
     return index < call->whole.end ? pg_shell_word(shell, index) : NULL;

@@ -201,3 +201,10 @@ void pg_parse_pyxis_option(struct pg_pool *pool, const char *text, pg_mounts *mo
                                       .destination = parts.items[parts.count > 1]});
     }
 }
+
+bool pg_runtime_variable_is_bind(const char *variable)
+{
+    const char *key =
+        pg_after(variable, pg_after(variable, "APPTAINER_") ? "APPTAINER_" : "SINGULARITY_");
+    return key && pg_is_one_of(key, strcspn(key, "="), "BIND BINDPATH MOUNT");
+}

@@ -19,6 +19,9 @@ pg_mounts_parser pg_parse_bind_option;  /* Apptainer's --bind */
 pg_mounts_parser pg_parse_mount_option; /* Apptainer's --mount */
 pg_mounts_parser pg_parse_pyxis_option; /* pyxis's --container-mounts */
 
+/* Is this NAME, or NAME=value, one of the variables from which Apptainer takes binds? */
+bool pg_runtime_variable_is_bind(const char *variable);
+
 /* An absolute path without ".", ".." and spare slashes, removed as text. */
 const char *pg_clean_path(struct pg_pool *pool, const char *path);
 

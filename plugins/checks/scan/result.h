@@ -8,6 +8,8 @@
 /* The most binds, container calls, written paths and here-document comments that a scan keeps. */
 #define PG_SCAN_MOST 1000
 
+#define PG_SCAN_MOST_CONTAINERS 16
+
 struct pg_script_bind {
     /* Absolute if `known`. A part that only a run can tell is spelt $NAME or $(...). */
     const char *source, *destination;
@@ -44,11 +46,28 @@ struct pg_script_value {
     unsigned line;
 };
 
+/* One call of apptainer or singularity, so far as it can be repeated with `exec`. */
+struct pg_script_container {
+    const char *runtime; /* as written; NULL if it is not known, like the next two */
+    const char *image;   /* absolute, or a URL */
+    const char *folder;
+    pg_strings options; /* each one word; none is a bind */
+    pg_pairs variables; /* those that the runtime heeds, where the script has changed them */
+    size_t first_bind, end_bind; /* among the scan's */
+    unsigned line;
+
+    bool is_exact;         /* all that decides how it starts is known, but perhaps for its binds */
+    bool binds_are_plain;  /* none is of a part of an image */
+    bool runtime_is_known; /* the script neither chooses nor installs another */
+    bool follows_writes;   /* the script may have made or changed any file by then */
+};
+
 struct pg_scan {
     PG_LIST(struct pg_script_bind) binds;
     PG_LIST(struct pg_script_path) paths;
     PG_LIST(struct pg_heredoc_command) heredoc_commands;
     PG_LIST(struct pg_script_value) values;
+    PG_LIST(struct pg_script_container) containers;
     bool has_unread_code; /* such as `source` or `module`, which may set any variable */
 
     /* Why the rest of the script was not read, or NULL. */

@@ -121,6 +121,8 @@ struct pg_scan pg_scan_job_with(struct pg_pool *pool, const struct pg_job *job,
     pg_scan_pyxis_job(shell, job);
     if (extras.variable)
         shell->watched = pg_shell_symbol(shell, extras.variable, strlen(extras.variable));
+    shell->lists_containers = extras.containers;
+    shell->job_environment = job->environment;
     shell->started_at = shell->now;
     bool is_shell = read_interpreter(shell);
     if (is_shell)

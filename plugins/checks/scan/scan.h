@@ -15,6 +15,7 @@ struct pg_scan pg_scan_job(struct pg_pool *pool, const struct pg_job *job);
 /* What only some checks need, and the others do not pay for. */
 struct pg_scan_extras {
     const char *variable; /* whose values to list */
+    bool containers;
 };
 struct pg_scan pg_scan_job_with(struct pg_pool *pool, const struct pg_job *job,
                                 struct pg_scan_extras extras);

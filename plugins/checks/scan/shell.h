@@ -102,6 +102,8 @@ struct pg_shell {
     bool exited, traps_exit, exports_all;
     bool function_forgets; /* some function does what pg_shell_forget_all stands for */
     bool has_pyxis_image;
+    bool lists_containers;
+    pg_strings job_environment;
 };
 
 /* shell.c */
@@ -140,6 +142,7 @@ void pg_shell_inherit(struct pg_shell *shell, const struct pg_job *job);
 size_t pg_shell_name_length(const char *text);
 /* NULL if there is none. */
 struct pg_symbol *pg_shell_find(const struct pg_shell *shell, const char *name, size_t length);
+pg_strings pg_shell_names(const struct pg_shell *shell);
 /* Never NULL: with no room left, the scan stops. */
 struct pg_symbol *pg_shell_symbol(struct pg_shell *shell, const char *name, size_t length);
 
@@ -257,6 +260,24 @@ const char *pg_call_assignment(const struct pg_shell *shell, const struct pg_cal
 /* That, or else the shell's variable. */
 const char *pg_call_variable(const struct pg_shell *shell, const struct pg_call *call,
                              const char *name);
+
+/* As its program sees it: NULL if it is not in the environment, a hole if that is not known. */
+const char *pg_call_environment(const struct pg_shell *shell, const struct pg_call *call,
+                                const char *name);
+
+/* containers.c */
+
+/* Starts as {.is_exact = true, .binds_are_plain = true}, and takes the options as they are read. */
+struct pg_container_notes {
+    struct pg_script_container container;
+    bool names_paths;
+};
+/* `name` has no dashes, and `value` is NULL for a switch. */
+void pg_container_note_option(struct pg_shell *shell, struct pg_container_notes *notes,
+                              const char *name, size_t length, const char *value);
+/* Lists the call, whose binds are the latest. `image` is its word, or NULL. */
+void pg_container_list(struct pg_shell *shell, const struct pg_call *call,
+                       struct pg_container_notes *notes, const char *image);
 
 /* scan.c, apptainer.c and pyxis.c */
 

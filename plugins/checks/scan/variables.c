@@ -65,6 +65,15 @@ struct pg_symbol *pg_shell_symbol(struct pg_shell *shell, const char *name, size
     return symbol;
 }
 
+pg_strings pg_shell_names(const struct pg_shell *shell)
+{
+    pg_strings names = {0};
+    for (size_t i = 0; i < SLOTS; i++)
+        if (shell->symbols[i])
+            PG_PUSH(shell->pool, &names, shell->symbols[i]->name);
+    return names;
+}
+
 /* Does what was done then, at that depth, surely still hold? */
 static bool lasts(const struct pg_shell *shell, pg_scan_tick moment, unsigned depth)
 {

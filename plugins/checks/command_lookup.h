@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Finding a program on the node, as the job's shell would. */
+#ifndef PG_CHECKS_COMMAND_LOOKUP_H
+#define PG_CHECKS_COMMAND_LOOKUP_H
+
+#include "checks/check.h"
+
+/* What a shell searches when a job has no PATH. */
+#define PG_DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
+
+/* `folders` is a value of PATH, or NULL. Returns the program's path, or NULL. */
+const char *pg_command_find(struct pg_check *check, const char *folders, const char *name);
+
+/* What the job's script does to its PATH. */
+struct pg_script_search {
+    pg_strings paths; /* each value that it gives PATH, less the folders that only a run can tell */
+    bool may_differ;  /* from the job's */
+};
+struct pg_script_search pg_command_script_search(struct pg_check *check);
+
+#endif

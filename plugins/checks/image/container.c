@@ -1,0 +1,140 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "checks/image/container.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "checks/command_lookup.h"
+#include "checks/program.h"
+#include "checks/scan/mounts.h"
+#include "os/worker.h"
+
+#define MOST_OUTPUT (64 * 1024)
+
+/* Prints the number of each argument that is no command. They never become shell text. */
+static const char probe[] =
+    "n=0; for name do command -v -- \"$name\" >/dev/null || echo \"pilotguard lacks $n.\"; "
+    "n=$((n + 1)); done; echo 'pilotguard done.'";
+
+/* What Apptainer and Singularity print for the failures that no option mends. */
+static const struct {
+    const char *words;
+    unsigned outcome;
+} causes[] = {
+    {"stat /bin/sh: no such file", PG_CONTAINER_NO_SHELL},
+    {"could not open image", PG_CONTAINER_BAD_IMAGE},
+    {"File system corruption detected", PG_CONTAINER_BAD_IMAGE},
+    {"went wrong trying to read the squashfs image", PG_CONTAINER_BAD_IMAGE},
+    {"Failed to create user namespace", PG_CONTAINER_NO_NAMESPACE},
+    {"Could not write info to setgroups", PG_CONTAINER_NO_NAMESPACE},
+};
+
+static bool is_changed(const struct pg_container *container, const char *entry)
+{
+    PG_EACH (variable, container->variables)
+        if (pg_after(pg_after(entry, variable->key), "="))
+            return true;
+    return false;
+}
+
+static pg_strings environment_for(struct pg_check *check, const struct pg_container *container)
+{
+    pg_strings environment = {0};
+    PG_EACH (entry, check->launch->job->environment)
+        if (!pg_runtime_variable_is_bind(*entry) && !is_changed(container, *entry))
+            PG_PUSH(check->pool, &environment, *entry);
+    PG_EACH (variable, container->variables)
+        if (variable->value)
+            PG_PUSH(check->pool, &environment,
+                    pg_format(check->pool, "%s=%s", variable->key, variable->value));
+    if (!pg_env_get(environment, "PATH"))
+        PG_PUSH(check->pool, &environment, "PATH=" PG_DEFAULT_PATH);
+    return environment;
+}
+
+static const char *find_runtime(struct pg_check *check, const char *name, const char *folders)
+{
+    const char *runtime = pg_command_find(check, folders, name ? name : "apptainer");
+    return runtime || name ? runtime : pg_command_find(check, folders, "singularity");
+}
+
+static pg_strings command_line(struct pg_pool *pool, const char *runtime,
+                               const struct pg_container *container)
+{
+    pg_strings argv = {0};
+    PG_PUSH(pool, &argv, runtime);
+    PG_PUSH(pool, &argv, "exec");
+    PG_EACH (option, container->options)
+        PG_PUSH(pool, &argv, *option);
+    const char *words[] = {container->image, "/bin/sh", "-c", probe, "sh"};
+    for (size_t i = 0; i < PG_COUNT(words); i++)
+        PG_PUSH(pool, &argv, words[i]);
+    PG_EACH (command, container->commands)
+        PG_PUSH(pool, &argv, *command);
+    return argv;
+}
+
+/* Only the runtime's own error is quoted: the image's start-up may print anything. */
+static struct pg_container_result describe_failure(struct pg_pool *pool, const char *output)
+{
+    const char *line = strstr(output, "FATAL:");
+    if (!line)
+        line = strstr(output, "ERROR  :");
+    struct pg_container_result result = {PG_CONTAINER_OTHER_FAULT,
+                                         line ? pg_program_first_lines(pool, line).items[0] : NULL};
+    for (size_t i = 0; line && i < PG_COUNT(causes) && result.outcome == PG_CONTAINER_OTHER_FAULT;
+         i++)
+        if (strstr(line, causes[i].words))
+            result.outcome = causes[i].outcome;
+    return result;
+}
+
+static void report_no_output(struct pg_check *check, const char *what, const struct pg_error *error)
+{
+    if (error->number == ETIMEDOUT)
+        pg_find(check->pool, &check->findings, PG_CHECK_TIMEOUT, "%s gave no answer on %s", what,
+                check->launch->node);
+    else
+        pg_find(check->pool, &check->findings, PG_CHECK_FAILED, "%s failed on %s: %s", what,
+                check->launch->node, error->message)
+            ->remedy = "Make `apptainer exec IMAGE /bin/sh` work for the job's user.";
+}
+
+struct pg_container_result pg_container_start(struct pg_check *check,
+                                              const struct pg_container *container)
+{
+    struct pg_pool *pool = check->pool;
+    struct pg_program program = {.environment = environment_for(check, container),
+                                 .with_stderr = true,
+                                 .most_bytes = MOST_OUTPUT,
+                                 .deadline = check->launch->deadline};
+    const char *runtime =
+        find_runtime(check, container->runtime, pg_env_get(program.environment, "PATH"));
+    if (!runtime)
+        return (struct pg_container_result){
+            PG_CONTAINER_NO_RUNTIME,
+            container->runtime ? pg_format(pool, "the job has no program %s",
+                                           pg_printable(pool, container->runtime))
+                               : "neither apptainer nor singularity is in the job's PATH"};
+    if (!pg_check_enter_job(check))
+        return (struct pg_container_result){.outcome = PG_CONTAINER_UNKNOWN};
+
+    const char *what = pg_format(pool, "%s exec %s", runtime, container->image);
+    program.argv = command_line(pool, runtime, container);
+    pg_check_awaits(check, "%s", what);
+    int status;
+    struct pg_error error;
+    const char *output = pg_worker_run_program(pool, &program, &status, &error);
+    if (!output) {
+        report_no_output(check, what, &error);
+        return (struct pg_container_result){.outcome = PG_CONTAINER_UNKNOWN};
+    }
+    if (!strstr(output, "pilotguard done."))
+        return describe_failure(pool, output);
+    for (size_t i = 0; i < container->commands.count; i++)
+        if (strstr(output, pg_format(pool, "pilotguard lacks %zu.", i)))
+            pg_find(pool, &check->findings, PG_COMMAND_MISSING, "%s is not in the image %s on %s",
+                    container->commands.items[i], container->image, check->launch->node);
+    return (struct pg_container_result){.outcome = PG_CONTAINER_RAN};
+}

@@ -1,0 +1,150 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck disable=SC2016 # the jobs' own shells expand them
+# TryImage= on real Apptainer, and RequireCommand= with a script that goes its own way.
+
+load ../harness/bats
+load ../harness/apptainer
+load ../harness/launch_checks
+
+setup_file() {
+    cluster_create 2
+    export IMAGE=$WORK/image
+    ! command -v busybox >/dev/null || make_image "$IMAGE"
+    guard_on
+    guard_conf <<END
+LaunchTimeout=5m
+Profile=DEFAULT BackoffAfter=0 ScanBinds=off
+Profile=try MatchName=try TryImage=yes Image={env:IMAGE}
+Profile=own MatchName=own TryImage=yes
+Profile=token MatchName=token TryImage=yes Token=$WORK/idtoken
+Profile=tools MatchName=tools-{tool} TryImage=yes Image={env:IMAGE} RequireCommand={tool}
+Profile=inside MatchName=inside Image={env:IMAGE} RequireCommand=cat
+Profile=lenient MatchName=lenient TryImage=yes Warn=container-failed
+Profile=watched MatchName=watched TryImage=yes Mode=observe
+Profile=needs MatchName=needs RequireCommand=pool_worker
+END
+    cluster_start
+    install -D /dev/stdin "$WORK/venv/pool_worker" <<<$'#!/bin/sh\necho script ran'
+}
+
+# job NAME SCRIPT [SBATCH_OPTION...]
+job() {
+    run_job -J "$1" "${@:3}" --wrap "$2"
+}
+
+# contained NAME OPTIONS [EARLIER_COMMANDS]: a script that says it ran only from inside IMAGE.
+contained() {
+    job "$1" "${3-true}; exec apptainer -s exec $2 \$IMAGE sh -c 'echo script ran'"
+}
+
+# assert_doomed OPTIONS PART_OF_THE_MESSAGE...: it fails unguarded, and is refused with or without Image=.
+assert_doomed() {
+    local name
+    job_is "$(contained unguarded "$1")" FAILED || fail "it starts with $1" || return
+    for name in try own; do
+        assert_refused "$(contained "$name" "$1")" 78 container-failed "${@:2}" || return
+    done
+}
+
+@test "a container that works starts, and its commands are looked for in the same start" {
+    need_apptainer
+    assert_runs "$(contained try "-c -B $WORK:/data")"
+    assert_runs "$(contained own "")"
+    assert_runs "$(contained tools-cat "")"
+    assert_refused "$(contained tools-kubectl "")" 78 command-missing
+}
+
+@test "a node that forbids user namespaces refuses the pilot, wherever the call is" {
+    need_apptainer
+    # The limit is that of a namespace of the wrapper's own.
+    install -D /dev/stdin "$WORK/forbidden/apptainer" <<END
+#!/bin/sh
+exec unshare -U -c --keep-caps sh -c 'echo 0 >/proc/sys/user/max_user_namespaces
+    exec setpriv --inh-caps=-all --ambient-caps=-all "\$@"' - $(command -v apptainer) "\$@"
+END
+    PATH=$WORK/forbidden:$PATH
+    assert_doomed "" "Failed to create user namespace" "Allow user namespaces"
+    assert_refused "$(job try ./start-pilot)" 78 container-failed "Failed to create user namespace"
+    assert_runs "$(contained try "" "PATH=${PATH#*:}")"
+}
+
+@test "an image that is cut short is refused, and the whole one starts" {
+    need_apptainer
+    as_user apptainer -s build whole.sif "$IMAGE"
+    head -c 300000 "$WORK/whole.sif" | put_file "$WORK/cut.sif"
+    head -c 5000 "$WORK/whole.sif" | put_file "$WORK/stump.sif"
+    assert_runs "$(IMAGE=$WORK/whole.sif contained try --unsquash)"
+    IMAGE=$WORK/cut.sif assert_doomed --unsquash "cut.sif does not start on c" "it is cut short or damaged"
+    IMAGE=$WORK/stump.sif assert_doomed "" "could not open image"
+    assert_warned "$(IMAGE=$WORK/cut.sif contained own --unsquash "cp whole.sif again.sif; IMAGE=again.sif")" check-failed
+}
+
+@test "a bind whose destination cannot be made is refused, with the runtime's words" {
+    need_apptainer
+    assert_doomed "-B $WORK:/bin/busybox" "as the job script:4 starts it: FATAL:" "not a directory"
+    assert_doomed "--writable -B $WORK:/nowhere" "destination /nowhere doesn't exist"
+    assert_doomed "-B $WORK/absent:/data" "$WORK/absent"
+    job=$(contained own "" "export APPTAINER_BIND=$WORK:/bin/busybox")
+    assert_refused "$job" 78 container-failed
+    wait_until why_says "$job" "not a directory"
+
+    mint_token "$WORK/idtoken"
+    assert_runs "$(contained token '-B $PILOTGUARD_TOKEN_PATH:/idtoken')"
+    assert_refused "$(contained token '-B $PILOTGUARD_TOKEN_PATH:/etc')" 78 container-failed
+}
+
+@test "a pilot that works only with --no-home is not refused" {
+    need_apptainer
+    export IMAGE=$WORK/homeless
+    make_image "$IMAGE"
+    install -D -m 644 /dev/null "$IMAGE$(as_user printenv HOME)"
+    assert_doomed ""
+    assert_runs "$(contained try --no-home)"
+    assert_runs "$(contained try "" "export APPTAINER_NO_HOME=1")"
+    assert_runs "$(contained inside --no-home)"
+    assert_warned "$(contained try '$(echo --no-home)')" container-failed "only a run can tell"
+    assert_runs "$(job try 'apptainer -s exec $IMAGE true 2>/dev/null ||
+        apptainer -s exec --no-home $IMAGE sh -c "echo script ran"')"
+}
+
+@test "what the script makes before its call is not held against it" {
+    need_apptainer
+    assert_runs "$(contained try "-B made:/data" "mkdir made")"
+    assert_warned "$(contained try "--env-file later.env" "echo A=1 >later.env")" container-failed
+}
+
+@test "a runtime that is absent refuses, unless the script may load one" {
+    need_apptainer
+    runtime=$(command -v apptainer)
+    echo "PATH=${runtime%/*}:$PATH" | put_file "$WORK/runtime.env"
+    call='apptainer -s exec $IMAGE sh -c "echo script ran"'
+    assert_refused "$(job try "$call" --export=IMAGE,PATH=/nowhere)" 78 container-failed "no program apptainer"
+    assert_warned "$(job try ". ./runtime.env; $call" --export=IMAGE,PATH=/nowhere)" container-failed
+    assert_warned "$(job inside ". ./runtime.env; $call" --export=IMAGE,PATH=/nowhere)" check-failed
+}
+
+@test "Warn= and observe mode let the pilot start, and explain foresees the refusal" {
+    need_apptainer
+    call="apptainer -s exec -B $WORK:/bin/busybox $IMAGE true; echo script ran"
+    assert_warned "$(job lenient "$call")" container-failed
+    assert_warned "$(job watched "$call")" container-failed "(observe mode: not refused)"
+    run -1 as_user pilotguard explain -J own --wrap "$call"
+    assert_contains "$output" "refused with exit code 78: container-failed"
+    need_root
+    run -0 pilotguard explain -J own --wrap "$call"
+    assert_contains "$output" "not repeated as root"
+}
+
+@test "RequireCommand= looks where the script's own PATH leads" {
+    assert_refused "$(job needs pool_worker)" 78 command-missing "not in the job's PATH"
+    assert_runs "$(job needs "PATH=$WORK/venv:\$PATH; pool_worker")"
+    assert_runs "$(job needs 'export PATH="$PWD/venv:$(echo /bin)"; pool_worker')"
+}
+
+@test "RequireCommand= only warns where a run alone can tell the PATH, also in the pilot's steps" {
+    echo "PATH=$WORK/venv:\$PATH" | put_file "$WORK/activate"
+    assert_warned "$(job needs '. ./activate; pool_worker')" command-missing "a PATH of its own"
+    assert_warned "$(job needs 'PATH=$(echo venv); pool_worker')" command-missing
+    job=$(job needs 'srun sh -c ". ./activate; pool_worker"; . ./activate' -N 2)
+    assert_equal "$(job_output "$job" | grep -c '^script ran$')" 2
+}
