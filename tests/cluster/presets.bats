@@ -11,7 +11,7 @@ setup_file() {
     {
         echo "Profile=arvados Preset=arvados MatchUser=$JOB_USER StateSource=https://localhost:$(
             cluster_port 21) StateTokenFile=$CLUSTER/etc/arvados.token"
-        for preset in gateway glideinwms htcondor-ce osg dirac parsl dask hyperqueue; do
+        for preset in gateway glideinwms htcondor-ce arc-ce osg dirac parsl dask hyperqueue; do
             echo "Profile=$preset Preset=$preset"
         done
     } | guard_conf
@@ -51,6 +51,11 @@ blahp_script() {
     assert_equal "$output" "pilotguard:profile=glideinwms Requeue=0"
 }
 
+@test "arc-ce matches the script that A-REX builds" {
+    run -0 tag_of -J gridjob <<<$'#!/bin/bash -l\n# SLURM batch job script built by arex\numask 077'
+    assert_equal "$output" "pilotguard:profile=arc-ce Requeue=0"
+}
+
 @test "osg matches a script that starts the pilot container" {
     run -0 tag_of <<'END'
 #!/bin/bash
@@ -65,6 +70,28 @@ END
         put_file "$WORK/DIRAC_x7k2_pilotwrapper.py"
     run -0 tag_of --export=PATH DIRAC_x7k2_pilotwrapper.py
     assert_equal "$output" "pilotguard:profile=dirac Requeue=0"
+}
+
+@test "dirac matches a local computing element's wrapper, which has a capital W" {
+    run -0 tag_of -J DIRAC_x7k2_pilotWrapper.py <<<$'#!/bin/bash\ntrue'
+    assert_equal "$output" "pilotguard:profile=dirac Requeue=0"
+}
+
+# manual_explains PAGE SBATCH_ARGUMENT...: prints the tag that a job gets under that page's policy.
+manual_explains() {
+    sed -n '/^```lua/,/^```$/{/^```/!p}' "$TOP/docs/$1" >"$BATS_TEST_TMPDIR/page.lua"
+    printf '%s\n' "Policy=$BATS_TEST_TMPDIR/page.lua PolicyTimeout=10s" "Profile=parsl Preset=parsl" \
+        "Profile=dask Preset=dask" >"$BATS_TEST_TMPDIR/page.conf"
+    pilotguard explain --json --config "$BATS_TEST_TMPDIR/page.conf" "${@:2}" | jq -r .tag
+}
+
+@test "the manual's policies find Parsl's certificates and Dask's scheduler" {
+    block=(presets.md -J parsl.htex.block-0.1 --wrap)
+    assert_contains "$(manual_explains "${block[@]}" 'pool.py --cert_dir /run/000/c --poll 9')" bind=/run/000/c
+    assert_equal "$(manual_explains "${block[@]}" 'pool.py --cert_dir None')" pilotguard:profile=parsl,label=htex
+    assert_contains "$(manual_explains launch-checks.md --wrap \
+        "python -m distributed.cli.dask_worker tcp://127.0.0.1:$(cluster_port 22) --name w")" \
+        "reach-address=127.0.0.1%3A$(cluster_port 22)"
 }
 
 @test "parsl captures the executor's label" {
