@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck disable=SC2016 # the jobs' own shells expand them
+# shellcheck disable=SC2030,SC2031 # a test changes PATH or IMAGE for itself alone
 # TryImage= on real Apptainer, and RequireCommand= with a script that goes its own way.
 
 load ../harness/bats

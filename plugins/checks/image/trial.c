@@ -67,7 +67,7 @@ static pg_strings options_with_binds(struct trial *trial, struct pg_script_conta
 {
     struct pg_pool *pool = trial->check->pool;
     pg_strings options = pg_strings_copy(pool, call->options);
-    for (size_t i = call->first_bind; i < call->end_bind; i++) {
+    for (size_t i = call->first_bind; i < call->end_bind && trial->scan.binds.items; i++) {
         const struct pg_script_bind *bind = &trial->scan.binds.items[i];
         if (call->binds_are_plain && can_repeat(trial, bind))
             PG_PUSH(pool, &options,
