@@ -28,6 +28,7 @@ struct pg_audit {
     uid_t slurm_uid;
     uint32_t release; /* of the Slurm that is installed */
     bool is_controller, is_node;
+    bool is_cached;       /* slurm.conf came from a configless controller */
     bool has_other_hosts; /* the cluster is more than this host */
     const char *plugstack_path;
     pg_plugstack spank_lines; /* those that name pilotguard's plugin */
@@ -68,6 +69,7 @@ void pg_audit_state(struct pg_audit *audit);
 void pg_audit_claim_dir(struct pg_audit *audit);
 void pg_audit_data_dir(struct pg_audit *audit);
 void pg_audit_wiring(struct pg_audit *audit);
+void pg_audit_delivery(struct pg_audit *audit);
 void pg_audit_plugins(struct pg_audit *audit);
 void pg_audit_requeue(struct pg_audit *audit);
 void pg_audit_access(struct pg_audit *audit);

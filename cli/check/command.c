@@ -120,6 +120,7 @@ static void run(struct pg_cli *cli)
     }
     if (audit.slurm_conf_path) {
         pg_audit_wiring(&audit);
+        pg_audit_delivery(&audit);
         pg_audit_plugins(&audit);
         pg_audit_requeue(&audit);
         pg_audit_access(&audit);

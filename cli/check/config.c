@@ -96,6 +96,18 @@ bool pg_audit_config_answers(struct pg_audit *audit, const char *path)
                               read_everything, path);
 }
 
+static void report_missing(struct pg_audit *audit, const char *path)
+{
+    struct pg_finding *finding =
+        pg_audit_find(audit, PG_FAULT_CONFIG_MISSING, "%s does not exist", path);
+    if (!audit->slurm_conf_path || audit->is_controller)
+        return;
+    /* Whoever wrote config= meant the node to have the file. */
+    finding->severity = audit->node_config ? PG_WARNING : PG_INFO;
+    finding->remedy = "This host checks pilots from what they carry. It needs the file only for "
+                      "State=, ClaimDir= and pilot_launch.";
+}
+
 void pg_audit_config(struct pg_audit *audit, const char *path)
 {
     struct pg_fileset *sources;
@@ -105,7 +117,7 @@ void pg_audit_config(struct pg_audit *audit, const char *path)
     audit->is_live = is_live(audit);
     pg_audit_note(audit, "config", path);
     if (sources->files.items[0].error.number == ENOENT) {
-        pg_audit_find(audit, PG_FAULT_CONFIG_MISSING, "%s does not exist", path);
+        report_missing(audit, path);
         return;
     }
     if (pg_equal(sources->files.items[0].text, ""))

@@ -143,7 +143,8 @@ void pg_audit_host(struct pg_audit *audit)
         return;
     }
     audit->slurm_conf_path = path;
-    audit->is_controller = is_controller(audit);
+    audit->is_cached = pg_slurm_conf_is_cached(audit->pool, path);
+    audit->is_controller = !audit->is_cached && is_controller(audit);
     audit->is_node = !audit->is_controller || pg_installed_program(audit->pool, "slurmd");
     audit->has_other_hosts = !audit->is_controller || has_other_nodes(audit);
     pg_audit_note(audit, "slurm_conf", path);

@@ -94,10 +94,4 @@ void pg_audit_wiring(struct pg_audit *audit)
         pg_audit_find(audit, PG_FAULT_SPANK_UNLISTED,
                       "%s does not name spank_pilotguard.so, so no launch is checked",
                       audit->plugstack_path);
-    else if (!audit->node_config &&
-             pg_audit_lists(audit, "slurmctldparameters", "enable_configless"))
-        pg_audit_find(audit, PG_FAULT_CONFIGLESS,
-                      "%s has no config=, and configless Slurm does not send pilotguard.conf to "
-                      "the nodes",
-                      audit->spank_lines.items[0].place);
 }

@@ -5,6 +5,7 @@
 load ../harness/bats
 load ../harness/arvados
 load ../harness/check
+load ../harness/delivery
 
 setup() {
     need_tool jq
@@ -321,15 +322,96 @@ END
     finds "error:slurm-conf-invalid error:spank-unlisted"
 }
 
-@test "configless nodes need config=, and the same file as the controller" {
+@test "the file that config= names must be the same as the controller's" {
     slurm_conf SlurmctldParameters=enable_configless
-    finds warning:configless
     echo "required spank_pilotguard.so config=$CLUSTER/node.conf" >"$PLUGSTACK"
     finds warning:config-differs
     cp "$GUARD_CONF" "$CLUSTER/node.conf"
     finds ""
     echo Mode=off >>"$CLUSTER/node.conf"
     finds warning:config-differs
+}
+
+# configless RELEASE
+configless() {
+    pretend_slurm "$1"
+    slurm_conf SlurmctldParameters=enable_configless
+    mkdir -p "$CLUSTER/records"
+    STATE="Profile=p MatchUser=$(id -un) State=file StateSource=$CLUSTER/records/{name}"
+}
+
+@test "configless nodes lack nothing, but for State=, ClaimDir and pilot_launch" {
+    configless 23.11.0
+    guard_policy <<<'function pilot_submit(job) job.comment = "seen" end'
+    finds "$STALE"
+    guard_policy <<<'function pilot_launch() end'
+    finds "$STALE warning:configless"
+    assert_contains "$SAID" "pilot_launch needs"
+    assert_contains "$SAID" "include pilotguard.conf"
+    guard_conf <<<"$STATE"
+    finds "$STALE warning:claim-dir-unset warning:configless"
+    assert_contains "$SAID" 'State= in profile "p" needs'
+    guard_conf <<<"ClaimDir=$CLUSTER/claims"
+    finds "$STALE warning:configless" --init
+    cp "$GUARD_CONF" "$CLUSTER/node.conf"
+    echo "required spank_pilotguard.so config=$CLUSTER/node.conf" >"$PLUGSTACK"
+    finds "$STALE"
+}
+
+@test "Slurm's delivery is recognised from 23.11 on, with the files that pilotguard.conf includes" {
+    configless 23.11.0
+    guard_conf <<<$'Policy=site.lua\nInclude more.conf'
+    echo 'Profile=p MatchName=p' >"$CLUSTER/etc/more.conf"
+    echo 'function pilot_launch() require("rules") end' >"$CLUSTER/etc/site.lua"
+    echo 'return {}' >"$CLUSTER/etc/rules.lua"
+    deliver pilotguard.conf site.lua rules.lua
+    finds "$STALE"
+    pretend_slurm 23.02.7
+    finds "$STALE warning:configless"
+    assert_contains "$SAID" config=PATH
+}
+
+@test "a file that Slurm would not deliver, or that nodes would look for elsewhere, is named" {
+    configless 23.11.0
+    mkdir "$CLUSTER/etc/lib"
+    echo 'return {}' | tee "$CLUSTER"/etc/{rules,lib/deep}.lua "$CLUSTER/far.lua"
+    echo 'function pilot_launch() require("rules") require("lib.deep") end' >"$CLUSTER/etc/site.lua"
+    guard_conf <<<Policy=site.lua
+    deliver pilotguard.conf site.lua lib/deep.lua
+    echo ' include rules.lua' >>"$CLUSTER/etc/scrun.lua"
+    finds "$STALE warning:delivery-incomplete warning:delivery-incomplete"
+    assert_contains "$SAID" "include rules.lua"
+    assert_contains "$SAID" "lib/deep.lua is in a subfolder"
+
+    echo 'function pilot_launch() end' | tee "$CLUSTER"/{etc/site,far}.lua
+    guard_conf <<<"Policy=$CLUSTER/etc/site.lua"
+    finds "$STALE warning:delivery-incomplete"
+    assert_contains "$SAID" "by its absolute path"
+    guard_conf <<<"Policy=$CLUSTER/far.lua"
+    finds "$STALE info:delivery-incomplete"
+}
+
+@test "a listed file that is absent, and a listed credential, are errors" {
+    configless 23.11.0
+    deliver pilotguard.conf gone.lua pilotguard.conf
+    finds "error:delivery-missing $STALE"
+    assert_contains "$SAID" "scrun.lua includes gone.lua"
+
+    install -m 600 /dev/stdin "$CLUSTER/etc/arvados.token" <<<secret
+    guard_conf <<END
+Profile=p MatchUser=root Mode=off State=arvados StateSource=https://localhost:1 \\
+    StateTokenFile=$CLUSTER/etc/arvados.token
+END
+    deliver pilotguard.conf arvados.token
+    finds "error:credential-exposed $STALE"
+}
+
+@test "a node without pilotguard.conf is at no fault, unless config= promises one" {
+    rm "$GUARD_CONF"
+    slurm_conf SlurmctldHost=elsewhere
+    finds info:config-missing
+    echo "required spank_pilotguard.so config=$CLUSTER/node.conf" >"$PLUGSTACK"
+    finds warning:config-missing
 }
 
 @test "a node follows config=, and needs no controller plugin" {

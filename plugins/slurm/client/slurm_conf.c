@@ -15,6 +15,7 @@
 
 #define MOST_BYTES (64 * PG_MIB) /* of all the files together */
 #define MOST_DEPTH 16
+#define CACHE_LINK "/run/slurm/conf" /* where configless slurmd and sackd have their copy */
 #define BLANKS " \t\r"
 
 struct reading {
@@ -75,6 +76,14 @@ static pg_pairs split_words(struct pg_pool *pool, const char *at)
     return words;
 }
 
+/* What follows the word Include; NULL for any other line. */
+static const char *after_include(struct pg_pool *pool, const char *line)
+{
+    size_t first = strcspn(line, BLANKS);
+    bool is_include = first == strlen("include") && strncasecmp(line, "include", first) == 0;
+    return is_include ? pg_trim(pool, line + first) : NULL;
+}
+
 /* In an Include, %c is the cluster's name, and a pattern stands for the files that match it. */
 static pg_strings included_paths(const struct reading *reading, const char *from, const char *name)
 {
@@ -106,9 +115,9 @@ static bool read_file(struct reading *reading, const char *path)
 
     for (const char *rest = pg_skip_bom(file.bytes); *rest;) {
         const char *line = take_line(pool, &rest);
-        size_t first = strcspn(line, BLANKS);
-        if (first == strlen("include") && strncasecmp(line, "include", first) == 0) {
-            pg_strings paths = included_paths(reading, path, pg_trim(pool, line + first));
+        const char *name = after_include(pool, line);
+        if (name) {
+            pg_strings paths = included_paths(reading, path, name);
             PG_EACH (included, paths)
                 if (!read_file(reading, *included))
                     return false;
@@ -158,11 +167,48 @@ pg_pairs pg_slurm_conf_partitions(struct pg_pool *pool, pg_slurm_conf conf)
     return partitions;
 }
 
+static void add_includes(struct pg_pool *pool, const char *path, pg_includes *includes)
+{
+    struct pg_file file;
+    if (!pg_file_read(pool, path, MOST_BYTES, &file, &(struct pg_error){0}))
+        return;
+    for (const char *rest = file.bytes; *rest;) {
+        bool is_indented = strchr(BLANKS, *rest); /* Slurm passes over such a line */
+        const char *words = after_include(pool, take_line(pool, &rest));
+        if (!is_indented && !pg_empty(words))
+            PG_PUSH(pool, includes,
+                    (struct pg_include){pg_copy_bytes(pool, words, strcspn(words, BLANKS)), path});
+    }
+}
+
+pg_includes pg_slurm_conf_lua_includes(struct pg_pool *pool, const char *folder)
+{
+    pg_includes includes = {0};
+    pg_strings read = {0};
+    add_includes(pool, pg_path_join(pool, folder, "scrun.lua"), &includes);
+    add_includes(pool, pg_path_join(pool, folder, "cli_filter.lua"), &includes);
+    for (size_t i = 0; i < includes.count; i++) {
+        const char *name = includes.items[i].name;
+        if (!pg_strings_have(read, name)) {
+            PG_PUSH(pool, &read, name);
+            add_includes(pool, pg_path_join(pool, folder, name), &includes);
+        }
+    }
+    return includes;
+}
+
+bool pg_slurm_conf_is_cached(struct pg_pool *pool, const char *path)
+{
+    const char *folder = pg_path_folder(pool, path);
+    return pg_equal(folder, CACHE_LINK) || pg_equal(pg_path_name(folder), "conf-cache");
+}
+
 const char *pg_slurm_conf_path(void)
 {
     static const char *const usual[] = {
-        PG_SLURM_CONF_DIR "/slurm.conf", "/etc/slurm/slurm.conf",
-        "/run/slurm/conf/slurm.conf", /* where configless slurmd and sackd keep their copy */
+        PG_SLURM_CONF_DIR "/slurm.conf",
+        "/etc/slurm/slurm.conf",
+        CACHE_LINK "/slurm.conf",
     };
     const char *chosen = getenv("SLURM_CONF");
     if (!pg_empty(chosen))

@@ -19,6 +19,21 @@ const char *pg_slurm_conf_get(pg_slurm_conf conf, const char *key);
 /* Each partition's name, with the State that the file gives it. */
 pg_pairs pg_slurm_conf_partitions(struct pg_pool *pool, pg_slurm_conf conf);
 
+struct pg_include {
+    const char *name; /* as it is written */
+    const char *from; /* the path of the file that has the line */
+};
+typedef PG_LIST(struct pg_include) pg_includes;
+
+/*
+ * What configless slurmctld, from 23.11 on, takes for an include in the Lua files of this folder,
+ * and in those that they include. It sends each whose name has no slash to the nodes, unparsed.
+ */
+pg_includes pg_slurm_conf_lua_includes(struct pg_pool *pool, const char *folder);
+
+/* Is it the copy that a configless slurmd or sackd keeps? */
+bool pg_slurm_conf_is_cached(struct pg_pool *pool, const char *path);
+
 /*
  * $SLURM_CONF, else the first of Slurm's usual places that exists, else the first of them. It does
  * not ask libslurm, which would wait a minute for a missing file.
