@@ -5,18 +5,38 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "checks/state/arvados.h"
 #include "checks/state/state.h"
 #include "cli/check/audit.h"
 #include "os/accounts.h"
+#include "os/file.h"
+
+/* The first of the profile's users who could read the credential; or NULL. */
+static const char *reader_among_users(struct pg_pool *pool, const struct pg_profile *profile)
+{
+    struct pg_user user;
+    PG_EACH (name, profile->match_user)
+        if (pg_user_find(pool, *name, &user, &(struct pg_error){0}) &&
+            pg_arvados_credential_is_open_to(profile, &user))
+            return *name;
+    return NULL;
+}
 
 static bool credential_is_usable(struct pg_audit *audit, const struct pg_profile *profile)
 {
     const char *path = profile->state_token_file;
     struct stat status;
-    if (stat(path, &status) == 0 && status.st_mode & (S_IRWXG | S_IRWXO))
+    const char *reader = reader_among_users(audit->pool, profile);
+    if (stat(path, &status) == 0 && !pg_file_is_private(audit->pool, path, &status))
         pg_audit_find(audit, PG_FAULT_CREDENTIAL_EXPOSED,
                       "%s: StateTokenFile %s has mode %04o, so a job could read it", profile->place,
                       path, status.st_mode & ALLPERMS);
+    else if (reader)
+        pg_audit_find(audit, PG_FAULT_CREDENTIAL_EXPOSED,
+                      "%s: StateTokenFile %s is open to a group of the user %s", profile->place,
+                      path, reader)
+            ->remedy =
+            "Give the pod an fsGroup that no user of the cluster has, and replace the token.";
     else if (access(path, R_OK) < 0 && errno == EACCES && geteuid() != 0)
         pg_audit_find(audit, PG_FAULT_NOT_CHECKED, "%s was not asked, since only root can read %s",
                       profile->state_source, path);

@@ -130,6 +130,12 @@ bool pg_file_trusted(struct pg_pool *pool, const char *path, const struct stat *
     return true;
 }
 
+bool pg_file_is_private(struct pg_pool *pool, const char *path, const struct stat *status)
+{
+    mode_t shared = status->st_mode & (S_IRWXG | S_IRWXO);
+    return !shared || (shared == S_IRGRP && pg_file_is_projected(pool, path));
+}
+
 bool pg_file_write_all(int fd, const char *bytes, size_t length)
 {
     for (size_t done = 0; done < length;) {

@@ -38,6 +38,12 @@ bool pg_file_is_in_open_folder(struct pg_pool *pool, const char *path);
 bool pg_file_trusted(struct pg_pool *pool, const char *path, const struct stat *status, uid_t also,
                      struct pg_error *error);
 
+/*
+ * Is it closed to all but its owner? In a Secret its group may read it too: the kubelet insists on
+ * that where the pod has an fsGroup.
+ */
+bool pg_file_is_private(struct pg_pool *pool, const char *path, const struct stat *status);
+
 /* Writes all the bytes, or fails with errno. */
 bool pg_file_write_all(int fd, const char *bytes, size_t length);
 

@@ -54,7 +54,7 @@ static const char *read_credential(struct pg_pool *pool, pg_pairs question, stru
         return NULL;
 
     const char *credential = pg_trim(pool, pg_skip_bom(file.bytes));
-    if (file.status.st_mode & (S_IRWXG | S_IRWXO))
+    if (!pg_file_is_private(pool, path, &file.status))
         pg_fail(pool, error, "%s has mode %04o, so a job could read it: make it 0600", path,
                 file.status.st_mode & ALLPERMS);
     else if (!*credential || !is_one_word(credential) || strlen(file.bytes) < file.length)

@@ -3,6 +3,7 @@
 # The configuration, the policy and the credential in volumes as the kubelet lays them out.
 
 load ../harness/bats
+load ../harness/arvados
 load ../harness/check
 
 # project VOLUME FILE_MODE NAME=TEXT...: a new version in a folder of its own, then ..data swapped.
@@ -130,4 +131,44 @@ assert_refused_for_its_folder() {
 
     cp --remove-destination "$KUBELET/config/..data/pilotguard.conf" "$KUBELET/config"
     assert_refused_for_its_folder
+}
+
+# container_meets VOLUME: all that a Locked container's pilot prints, with the credential there.
+container_meets() {
+    guard_conf <<END
+LaunchTimeout=50s
+Profile=p MatchUser=alice State=arvados StateSource=$ARVADOS_URL StateCaFile=$ARVADOS/ca.pem \\
+    StateTokenFile=$CLUSTER/$1/token BackoffAfter=0
+END
+    job_output "$(run_job -J "$(arvados_container)" --wrap 'echo started')"
+}
+
+@test "a Secret holds the credential, with or without an fsGroup, unless a job could read it" {
+    need_tool socat openssl
+    [[ -e $PREFIX/libexec/pilotguard/pilotguard-arvados ]] || lacking "a build with libcurl"
+    arvados_start
+    token=token=$(<"$ARVADOS/reader.token")
+    mount_volume plain 1777
+    project plain 400 "$token"
+    mount_volume grouped 3777 bob
+    project grouped 440 "$token"
+    mount_volume shared 3777 pilots
+    project shared 440 "$token"
+    guard_conf <<<"Profile=p MatchUser=alice"
+    cluster_start
+
+    for volume in plain grouped; do
+        assert_equal "$(container_meets "$volume")" started
+        finds warning:claim-dir-unset
+    done
+    project grouped 440 "token=$(<"$ARVADOS/revoked.token")"
+    assert_contains "$(container_meets grouped)" "does not accept the credential"
+
+    assert_contains "$(container_meets shared)" "is open to a group of the job's user"
+    finds "error:credential-exposed warning:claim-dir-unset"
+    project plain 644 "$token"
+    assert_contains "$(container_meets plain)" "has mode 0644"
+    finds "error:credential-exposed warning:claim-dir-unset"
+    mount -o remount,bind,rw "$CLUSTER/grouped"
+    assert_contains "$(container_meets grouped)" "has mode 0440"
 }

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <jansson.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/text.h"
 #include "checks/state/arvados_protocol.h"
@@ -114,6 +115,18 @@ static bool is_record_of(const char *body, const char *uuid)
     return same;
 }
 
+bool pg_arvados_credential_is_open_to(const struct pg_profile *profile, const struct pg_user *user)
+{
+    struct stat status;
+    if (!profile->state_token_file || stat(profile->state_token_file, &status) < 0 ||
+        !(status.st_mode & S_IRGRP) || user->uid == 0 || user->uid == status.st_uid)
+        return false;
+    PG_EACH (group, user->groups)
+        if (*group == status.st_gid)
+            return true;
+    return user->gid == status.st_gid;
+}
+
 void pg_check_arvados(struct pg_check *check)
 {
     struct pg_pool *pool = check->pool;
@@ -130,6 +143,13 @@ void pg_check_arvados(struct pg_check *check)
     const char *body = NULL;
     struct pg_error error;
     pg_check_awaits(check, "%s", query.source);
+    if (pg_arvados_credential_is_open_to(launch->profile, &launch->user)) {
+        pg_find(pool, &check->findings, PG_STATE_UNKNOWN,
+                "%s is open to a group of the job's user, so a job could read it",
+                launch->profile->state_token_file)
+            ->remedy = "Give it mode 0600, or the pod an fsGroup that no user of the cluster has.";
+        return;
+    }
     long long status = fetch(pool, &query, &body, &error);
     if (status != 200) {
         struct pg_finding *finding =

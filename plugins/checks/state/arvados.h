@@ -12,4 +12,7 @@
 bool pg_arvados_probe(struct pg_pool *pool, const struct pg_profile *profile, pg_deadline deadline,
                       struct pg_error *error);
 
+/* Could this user read StateTokenFile through its group, as a Secret's fsGroup allows? */
+bool pg_arvados_credential_is_open_to(const struct pg_profile *profile, const struct pg_user *user);
+
 #endif
