@@ -79,9 +79,9 @@ bool pg_cli_config_answers(struct pg_cli *cli)
            pg_cli_fail(cli, "%s", error.message);
 }
 
-bool pg_cli_path_answers(struct pg_cli *cli, const struct pg_config *config, const char *path)
+bool pg_cli_path_answers(struct pg_cli *cli, const char *path)
 {
-    const struct pg_mount_watch watch = {path, path, pg_cli_timeout(config)};
+    const struct pg_mount_watch watch = {path, path, pg_cli_timeout(NULL)};
     struct pg_error error;
     return pg_mount_answers(cli->pool, &watch, &error) || pg_cli_fail(cli, "%s", error.message);
 }

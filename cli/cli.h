@@ -55,7 +55,7 @@ pg_millis pg_cli_timeout(const struct pg_config *config);
 
 /* Each is false, having said why, if using the configuration, or that path, would hang. */
 bool pg_cli_config_answers(struct pg_cli *cli);
-bool pg_cli_path_answers(struct pg_cli *cli, const struct pg_config *config, const char *path);
+bool pg_cli_path_answers(struct pg_cli *cli, const char *path);
 
 /*
  * The configuration, with its users resolved; the defaults if no file was named and none exists.

@@ -77,7 +77,8 @@ static void run(struct pg_cli *cli)
                                  .token_key_id = list_option(cli, "key-id"),
                                  .token_access = pg_cli_option(cli, "strict") ? PG_ACCESS_STRICT
                                                                               : PG_ACCESS_READABLE};
-    if (!pg_cli_duration(cli, "min-life", &profile.token_min_life))
+    if (!pg_cli_duration(cli, "min-life", &profile.token_min_life) ||
+        !pg_cli_path_answers(cli, cli->arguments.items[0]))
         return;
     const struct pg_job job = this_job(cli->pool);
     const struct pg_launch launch = {.profile = &profile,

@@ -88,7 +88,7 @@ static bool read_request(struct pg_cli *cli, struct pg_doctor_request *request)
         return false;
     const struct pg_config *config = pg_cli_config(cli);
     request->data_dir = config ? config->data_dir : NULL;
-    return config != NULL;
+    return config && pg_cli_path_answers(cli, config->data_dir);
 }
 
 static void examine_file(struct pg_cli *cli, const char *path)

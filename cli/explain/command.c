@@ -254,7 +254,8 @@ static void explain(struct pg_cli *cli)
 {
     struct explanation explanation = {cli, .config = pg_cli_config(cli)};
     struct pg_error error;
-    if (!explanation.config)
+    if (!explanation.config ||
+        (explanation.config->policy && !pg_cli_path_answers(cli, explanation.config->policy)))
         return;
     if (!pg_sbatch_read(cli->pool, cli->arguments, &explanation.job, &explanation.script_path,
                         &error)) {

@@ -10,6 +10,8 @@
 
 const char *pg_history_folder(struct pg_cli *cli)
 {
+    if (!pg_cli_config_answers(cli))
+        return NULL;
     const char *path = pg_cli_config_path(cli);
     if (pg_cli_option(cli, "config") && access(path, R_OK) < 0) {
         pg_cli_fail(cli, "cannot read %s: %s", path, strerror(errno));
@@ -17,7 +19,8 @@ const char *pg_history_folder(struct pg_cli *cli)
     }
     pg_strings errors = {0};
     struct pg_fileset *sources = pg_fileset_create(cli->pool, (struct pg_trust){.anyone = true});
-    return pg_config_parse(cli->pool, &sources->reader, path, &errors)->data_dir;
+    const struct pg_config *config = pg_config_parse(cli->pool, &sources->reader, path, &errors);
+    return pg_cli_path_answers(cli, config->data_dir) ? config->data_dir : NULL;
 }
 
 const char *pg_history_advice(struct pg_pool *pool, const struct pg_error *error)

@@ -27,7 +27,7 @@ const char *pg_policy_configured(struct pg_cli *cli, const struct pg_config *con
 {
     if (!config->policy)
         pg_cli_fail(cli, "%s has no Policy=; name the policy's file", pg_cli_config_path(cli));
-    return config->policy;
+    return config->policy && pg_cli_path_answers(cli, config->policy) ? config->policy : NULL;
 }
 
 static int compare(const void *one, const void *other)

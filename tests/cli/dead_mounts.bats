@@ -59,16 +59,29 @@ start_long_listing() {
     assert_equal "$(<"$CLUSTER/status")" 0
 }
 
-@test "the commands give up on a configuration that includes a dead file" {
-    mount_dead "$DEAD"
-    guard_conf <<<"Include $DEAD/more.conf"
-    waiting=()
-    for command in claims doctor "policy lint" "explain --wrap=true"; do
+# all_give_up WHAT COMMAND...: side by side, since each waits out its deadline.
+all_give_up() {
+    local command pid waiting=()
+    for command in "${@:2}"; do
         # shellcheck disable=SC2086 # its words
-        gives_up "pilotguard.conf, or a file that it includes," $command &
+        gives_up "$1" $command &
         waiting+=($!)
     done
     for pid in "${waiting[@]}"; do
-        wait "$pid"
+        wait "$pid" || return
     done
+}
+
+@test "the commands give up on a configuration that includes a dead file" {
+    mount_dead "$DEAD"
+    guard_conf <<<"Include $DEAD/more.conf"
+    all_give_up "pilotguard.conf, or a file that it includes," claims doctor "policy lint" \
+        "explain --wrap=true" report
+}
+
+@test "the commands give up on a dead DataDir, policy or token" {
+    mount_dead "$DEAD"
+    put_file "$GUARD_CONF" <<<"DataDir=$DEAD/file Policy=$DEAD/file"
+    all_give_up "$DEAD/file" report metrics backoff "why 1" doctor "policy lint" "policy test" \
+        "explain --wrap=true" "token $DEAD/file"
 }
