@@ -94,3 +94,18 @@ has_restarted_twice() {
 is_held() {
     job_is "$1" PENDING && [[ $(job_field "$1" Priority) == 0 ]]
 }
+
+@test "a ClaimDir that is flagged as closed to ClaimUser refuses a launch, and both name that key" {
+    need_root
+    echo Locked >"$WORK/record"
+    guard_conf <<END
+ClaimDir=$CLUSTER/claims LaunchTimeout=50s
+Profile=p MatchUser=$JOB_USER State=file StateSource=$WORK/record
+END
+    finds "" --init
+    sed -i "1s/\$/ ClaimUser=$OTHER_USER/" "$GUARD_CONF"
+    finds error:claim-dir-unusable
+    assert_contains "$SAID" "ClaimUser=$OTHER_USER"
+    cluster_start
+    assert_contains "$(job_output "$(run_job --wrap true)")" "Set ClaimUser="
+}

@@ -4,6 +4,7 @@
  * batch job's start is claimed in the same way, which holds even if the controller has lost all
  * trace of it.
  */
+#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -62,8 +63,11 @@ static void find_failure(struct pg_check *check, enum pg_reason_id reason,
 {
     pg_find(check->pool, &check->findings, reason, "no claim can be taken on %s: %s",
             check->launch->node, taking->error.message)
-        ->remedy = "Mount the shared ClaimDir on that node, or prepare it once with `pilotguard "
-                   "check --init`.";
+        ->remedy =
+        taking->error.number == EACCES
+            ? "Set ClaimUser= to the folder's owner: an export that squashes root needs one."
+            : "Mount the shared ClaimDir on that node, or prepare it once with `pilotguard "
+              "check --init`.";
 }
 
 /* Two profiles that spell one server's URL differently must still meet in one claim. */
