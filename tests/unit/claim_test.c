@@ -2,6 +2,8 @@
 /* Claims under races, crashes and lost replies, which this file's link and unlink bring about. */
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include "base/path.h"
@@ -12,14 +14,19 @@
 
 #define FIRST_LIVE_JOB 100 /* those below it have left the queue */
 #define NONE PG_NO_LOCK_COUNT
+/* Placing a file takes these steps: fsync, link, unlink and, if it won, fsync. */
+#define STEP_AFTER_LINK 3
+#define STEP_OF_UNLINK (3 + 4 + 1) /* after a lost claim and a won gate */
 
 static bool replies_get_lost, controller_is_silent;
 static int steps_left; /* until the interruption; 0 for none */
 static void (*interruption)(void);
+static pid_t own_group;
 
 static void step(void)
 {
-    if (steps_left && --steps_left == 0)
+    /* A watcher inherits the count, but leads a process group of its own. */
+    if (getpgrp() == own_group && steps_left && --steps_left == 0)
         interruption();
 }
 
@@ -59,6 +66,8 @@ static const char *folder;
 static void fresh_folder(void)
 {
     struct pg_error error;
+    own_group = getpgrp();
+    assert_int_equal(prctl(PR_SET_CHILD_SUBREAPER, 1), 0);
     folder = scratch_path(pg_claim_file_nonce(pool));
     assert_true(pg_claim_dir_init(pool, &(struct pg_config){.claim_dir = folder}, &error));
 }
@@ -348,15 +357,131 @@ static bool has_started(pid_t pid)
     return status == 0;
 }
 
-TEST(a_crash_at_any_step_never_yields_two_starts)
+static void await_watchers(void)
+{
+    while (wait(NULL) > 0)
+        continue;
+}
+
+TEST(a_crash_at_any_step_yields_exactly_one_start)
 {
     bool survived = false;
     for (int steps = 1; !survived; steps++) {
         fresh_folder();
         survived = has_started(launch_apart(launch_of(1, 1), steps));
-        assert_true(survived + starts(launch_of(2, 1)) + starts(launch_of(3, 1)) <= 1);
+        await_watchers();
+        assert_int_equal(survived + starts(launch_of(2, 1)) + starts(launch_of(3, 1)), 1);
         assert_true(starts(launch_of(4, 2)));
     }
+}
+
+TEST(a_launch_that_may_start_without_its_claim_never_revokes_it)
+{
+    static const char *const warned[] = {NULL, "check-timeout", "check-failed", "state-unknown"};
+    for (size_t i = 0; i < PG_COUNT(warned); i++) {
+        fresh_folder();
+        struct trial *trial = launch_of(1, 1);
+        if (warned[i])
+            PG_PUSH(pool, &trial->profile.warn, warned[i]);
+        else
+            trial->profile.on_unknown = PG_DOUBT_ALLOW;
+        assert_false(has_started(launch_apart(trial, STEP_AFTER_LINK)));
+        await_watchers();
+        assert_false(starts(launch_of(2, 1)));
+    }
+}
+
+static struct pg_claim to_revoke;
+static enum pg_claim_file_result revocation;
+
+static void revoke_claim(void)
+{
+    struct pg_error error;
+    revocation = pg_claim_file_revoke(
+        &(struct pg_claim_files){.pool = pool, .folder = folder, .self = to_revoke}, &error);
+}
+
+/* In a fresh folder, a claim of the owner "mine", which revoke_claim will revoke. */
+static void take_claim_to_revoke(long long lock_count)
+{
+    fresh_folder();
+    assert_true(starts(owned_launch_of(FIRST_LIVE_JOB, lock_count, "mine")));
+    to_revoke = list_claims().items[0];
+}
+
+TEST(a_link_that_lands_after_its_revocation_holds_nothing)
+{
+    for (long long lock_count = NONE; lock_count <= 1; lock_count++) {
+        take_claim_to_revoke(lock_count);
+        const char *in_flight = scratch_path("in-flight");
+        assert_int_equal(rename(to_revoke.path, in_flight), 0);
+        revoke_claim();
+        assert_int_equal(rename(in_flight, to_revoke.path), 0);
+        assert_true(starts(launch_of(101, lock_count)));
+        assert_false(starts(launch_of(102, lock_count)));
+        assert_false(starts(owned_launch_of(FIRST_LIVE_JOB, lock_count, "mine")));
+    }
+}
+
+TEST(an_owner_keeps_its_claim_or_loses_it_to_a_revocation_at_any_step_but_never_both)
+{
+    interruption = revoke_claim;
+    for (int steps = 1; steps_left == 0; steps++) {
+        take_claim_to_revoke(1);
+        steps_left = steps;
+        assert_true(starts(owned_launch_of(FIRST_LIVE_JOB, 1, "mine")));
+        int left = steps_left;
+        steps_left = 0;
+        revoke_claim();
+        assert_int_equal(revocation == PG_CLAIM_LOST,
+                         pg_equal(list_claims().items[0].nonce, to_revoke.nonce));
+        assert_false(starts(launch_of(101, 1)));
+        steps_left = left;
+    }
+    steps_left = 0;
+}
+
+static void counted_rival_launches(void)
+{
+    rival_started = starts(launch_of(102, 1));
+}
+
+TEST(a_rival_at_any_step_of_replacing_a_revoked_claim_leaves_exactly_one_start)
+{
+    interruption = counted_rival_launches;
+    for (int steps = 1; steps_left == 0; steps++) {
+        take_claim_to_revoke(1);
+        revoke_claim();
+        rival_started = 0;
+        steps_left = steps;
+        int started = starts(launch_of(101, 1));
+        assert_int_equal(started + rival_started, 1);
+    }
+    steps_left = 0;
+}
+
+/* Job 2 dies as it removes the claim, and leaves the queue. NFS may yet deliver its unlink. */
+TEST(a_late_unlink_of_a_revoked_claim_removes_no_later_one)
+{
+    take_claim_to_revoke(1);
+    revoke_claim();
+    assert_false(has_started(launch_apart(launch_of(2, 1), STEP_OF_UNLINK)));
+    await_watchers();
+    int started = starts(launch_of(101, 1));
+    assert_int_equal(unlink(to_revoke.path), 0);
+    assert_int_equal(started + starts(launch_of(102, 1)), 1);
+}
+
+TEST(a_job_that_has_started_before_leaves_a_new_lock_free)
+{
+    fresh_folder();
+    assert_string_equal(trial_reasons(claim_start("job-a", "first", "c9")), "");
+    struct trial *again = owned_launch_of(1, 2, "second");
+    again->launch.start_key = "job-a";
+    pg_check_claim(&again->check);
+    assert_found(again, "already-started", "started once, on c9");
+    await_watchers();
+    assert_true(starts(launch_of(2, 2)));
 }
 
 TEST(a_crash_at_any_step_of_a_takeover_blocks_nobody)
@@ -414,6 +539,12 @@ RUN(CASE(a_lock_starts_once_and_a_new_lock_starts_again),
     CASE(a_lost_reply_changes_no_outcome),
     CASE(a_rival_at_any_step_of_a_takeover_leaves_exactly_one_start),
     CASE(a_launch_at_any_step_of_pruning_keeps_its_claim), CASE(a_stale_view_releases_nothing),
-    CASE(a_crash_at_any_step_never_yields_two_starts),
+    CASE(a_crash_at_any_step_yields_exactly_one_start),
+    CASE(a_launch_that_may_start_without_its_claim_never_revokes_it),
+    CASE(a_link_that_lands_after_its_revocation_holds_nothing),
+    CASE(an_owner_keeps_its_claim_or_loses_it_to_a_revocation_at_any_step_but_never_both),
+    CASE(a_rival_at_any_step_of_replacing_a_revoked_claim_leaves_exactly_one_start),
+    CASE(a_late_unlink_of_a_revoked_claim_removes_no_later_one),
+    CASE(a_job_that_has_started_before_leaves_a_new_lock_free),
     CASE(a_crash_at_any_step_of_a_takeover_blocks_nobody),
     CASE(of_many_processes_exactly_one_starts), CASE(a_sweep_takes_only_old_working_files))

@@ -13,6 +13,7 @@
 #include "checks/check.h"
 #include "checks/claim/claim_dir.h"
 #include "checks/claim/claim_file.h"
+#include "checks/claim/claim_watcher.h"
 #include "core/verdict.h"
 #include "os/file.h"
 
@@ -31,12 +32,11 @@ static bool job_has_left(const struct pg_claim_files *files, uint32_t job_id)
     return queued == PG_QUEUED_NO;
 }
 
-/* Takes a claim in a folder of ClaimDir, or with NULL in ClaimDir itself. */
-static enum pg_claim_file_result take(struct pg_check *check, const char *part,
-                                      struct pg_claim claim, struct taking *taking)
+/* For a claim in a folder of ClaimDir, or with NULL in ClaimDir itself. */
+static struct pg_claim_files files_for(struct pg_pool *pool, const char *part,
+                                       struct pg_claim claim, struct taking *taking)
 {
-    struct pg_pool *pool = check->pool;
-    const struct pg_launch *launch = taking->launch = check->launch;
+    const struct pg_launch *launch = taking->launch;
     const char *claim_dir = launch->config->claim_dir;
     claim.cluster = launch->cluster;
     claim.node = launch->node;
@@ -44,17 +44,68 @@ static enum pg_claim_file_result take(struct pg_check *check, const char *part,
     claim.restart_count = launch->restart_count;
     claim.time = launch->now;
     claim.owner = launch->claim_owner;
-    const struct pg_claim_files files = {
-        pool, part ? pg_path_join(pool, claim_dir, part) : claim_dir, claim, job_has_left, taking};
+    claim.nonce = pg_claim_file_nonce(pool);
+    return (struct pg_claim_files){pool, part ? pg_path_join(pool, claim_dir, part) : claim_dir,
+                                   claim, job_has_left, taking};
+}
 
-    pg_check_awaits(check, "ClaimDir %s", claim_dir);
-    struct pg_user before;
-    enum pg_claim_file_result result = PG_CLAIM_FAILED;
-    if (pg_claim_dir_enter(pool, launch->config, &before, &taking->error) &&
-        pg_claim_dir_id(pool, claim_dir, &taking->error) &&
-        (!part || pg_file_make_folder(pool, files.folder, 0755, &taking->error)))
-        result = pg_claim_file_take(&files, &taking->holder, &taking->error);
-    pg_claim_dir_leave(&before);
+static struct pg_claim_files files_for_start(struct pg_pool *pool, struct taking *taking)
+{
+    const struct pg_launch *launch = taking->launch;
+    return files_for(pool, PG_CLAIM_STARTS,
+                     (struct pg_claim){.source = launch->cluster, .key = launch->start_key},
+                     taking);
+}
+
+/* Call pg_claim_dir_leave afterwards, whatever this returns. */
+static bool enter(struct pg_check *check, struct pg_user *before, struct pg_error *error)
+{
+    const struct pg_config *config = check->launch->config;
+    pg_check_awaits(check, "ClaimDir %s", config->claim_dir);
+    return pg_claim_dir_enter(check->pool, config, before, error) &&
+           pg_claim_dir_id(check->pool, config->claim_dir, error);
+}
+
+static bool refuses(const struct pg_launch *launch, enum pg_reason_id reason)
+{
+    return !pg_verdict_only_warns(launch->config, launch->profile, &pg_reasons[reason]);
+}
+
+/* Only then does a claim that the check never reported stand for a launch that never started. */
+static bool refuses_without_claim(const struct pg_launch *launch)
+{
+    return refuses(launch, PG_CHECK_TIMEOUT) && refuses(launch, PG_CHECK_FAILED) &&
+           refuses(launch, PG_STATE_UNKNOWN);
+}
+
+/* The claim of the start would refuse such a launch next, when it is too late to revoke. */
+static bool find_earlier_start(struct pg_check *check, struct taking *taking)
+{
+    const struct pg_launch *launch = check->launch;
+    if (!launch->start_key || launch->profile->requeue != PG_REQUEUE_NEVER ||
+        !refuses(launch, PG_ALREADY_STARTED))
+        return false;
+    const struct pg_claim_files files = files_for_start(check->pool, taking);
+    struct pg_claim start;
+    if (!pg_claim_file_is_anothers(&files, &start))
+        return false;
+    pg_verdict_find_started(check->pool, &check->findings, launch->job->job_id, start.node,
+                            launch->node);
+    return true;
+}
+
+static enum pg_claim_file_result take_lock(struct pg_check *check, struct pg_claim claim,
+                                           struct taking *taking)
+{
+    const struct pg_claim_files files = files_for(check->pool, NULL, claim, taking);
+    struct pg_worker watcher = {0};
+    if (refuses_without_claim(check->launch))
+        watcher = pg_claim_watcher_start(&files, check->launch->deadline);
+    enum pg_claim_file_result result = pg_claim_file_take(&files, &taking->holder, &taking->error);
+    if (result == PG_CLAIM_FAILED || (result == PG_CLAIM_WON && find_earlier_start(check, taking)))
+        pg_claim_watcher_revoke(&watcher);
+    else
+        pg_claim_watcher_dismiss(&watcher);
     return result;
 }
 
@@ -110,10 +161,13 @@ void pg_check_claim(struct pg_check *check)
     struct pg_lock lock = pg_check_lock(pool, check->launch, check->facts);
     if (!lock.name)
         return;
-    struct taking taking = {0};
+    struct taking taking = {.launch = check->launch};
     const struct pg_claim *holder = &taking.holder;
-    enum pg_claim_file_result result =
-        take(check, NULL, claim_on_lock(pool, check->launch, check->facts), &taking);
+    struct pg_user before;
+    enum pg_claim_file_result result = PG_CLAIM_FAILED;
+    if (enter(check, &before, &taking.error))
+        result = take_lock(check, claim_on_lock(pool, check->launch, check->facts), &taking);
+    pg_claim_dir_leave(&before);
     if (result == PG_CLAIM_WON)
         return;
     if (result == PG_CLAIM_FAILED)
@@ -132,13 +186,18 @@ void pg_check_claim(struct pg_check *check)
                                           holder->node, holder->cluster));
 }
 
+/* This one needs no watcher: a launch that hears nothing of it starts, so a late one is true. */
 void pg_check_start_claim(struct pg_check *check)
 {
     const struct pg_launch *launch = check->launch;
-    struct taking taking = {0};
-    enum pg_claim_file_result result =
-        take(check, PG_CLAIM_STARTS,
-             (struct pg_claim){.source = launch->cluster, .key = launch->start_key}, &taking);
+    struct taking taking = {.launch = launch};
+    const struct pg_claim_files files = files_for_start(check->pool, &taking);
+    struct pg_user before;
+    enum pg_claim_file_result result = PG_CLAIM_FAILED;
+    if (enter(check, &before, &taking.error) &&
+        pg_file_make_folder(check->pool, files.folder, 0755, &taking.error))
+        result = pg_claim_file_take(&files, &taking.holder, &taking.error);
+    pg_claim_dir_leave(&before);
     if (result == PG_CLAIM_FAILED)
         find_failure(check, PG_RECORD_LOST, &taking);
     else if (result == PG_CLAIM_LOST)

@@ -2,6 +2,7 @@
 /*
  *   KEY.HASH.LOCK_COUNT.claim    a claim; "none" stands for no lock_count
  *   .NAME~NONCE~N.gate           the sole right to remove the claim of that name and nonce
+ *   .NAME~NONCE~fate.gate        "revoked" or "kept", whichever was said first of that claim
  *   .NONCE.draft                 a file on its way to one of those names
  *
  * These names are a stored format: nodes of two releases must compete for the same file.
@@ -29,6 +30,8 @@
 #define MOST_BYTES (PG_MIB / 8)
 #define MOST_ROUNDS 100
 #define ROUND_PAUSE_MS 10
+#define REVOKED "revoked\n"
+#define KEPT "kept\n"
 #define ABANDONED_AFTER_S (PG_HOUR / PG_SECOND)
 
 const char *pg_claim_file_nonce(struct pg_pool *pool)
@@ -111,13 +114,14 @@ static enum pg_claim_file_result place_self(const struct pg_claim_files *files, 
 {
     struct pg_pool *pool = files->pool;
     const struct pg_claim *self = &files->self;
+    const char *nonce = self->nonce ? self->nonce : pg_claim_file_nonce(pool);
     json_t *object =
         json_pack("{si ss ss sI ss ss sI sI sI ss ss}", "version", FORMAT, "source",
                   storable(pool, self->source), "key", storable(pool, self->key), "lock_count",
                   (json_int_t)self->lock_count, "cluster", storable(pool, self->cluster), "node",
                   storable(pool, self->node), "job_id", (json_int_t)self->job_id, "restart_count",
-                  (json_int_t)self->restart_count, "time", (json_int_t)self->time, "nonce",
-                  pg_claim_file_nonce(pool), "owner", storable(pool, self->owner));
+                  (json_int_t)self->restart_count, "time", (json_int_t)self->time, "nonce", nonce,
+                  "owner", storable(pool, self->owner));
     size_t length = json_dumpb(object, NULL, 0, 0);
     char *text = pg_alloc(pool, length + 2, 1);
     json_dumpb(object, text, length, 0);
@@ -188,14 +192,48 @@ static bool is_in_place(struct pg_pool *pool, const char *path, const char *nonc
     return read_claim(pool, path, &now) && pg_equal(now.nonce, nonce);
 }
 
+static const char *gate_path(const struct pg_claim_files *files, const struct pg_claim *claim,
+                             const char *which)
+{
+    return pg_format(files->pool, "%s/.%s~%s~%s.gate", files->folder, pg_path_name(claim->path),
+                     claim->nonce, which);
+}
+
+static bool has_fate(const struct pg_claim_files *files, const struct pg_claim *claim,
+                     const char *fate)
+{
+    struct pg_file file;
+    struct pg_error undecided;
+    return claim->nonce &&
+           pg_file_read(files->pool, gate_path(files, claim, "fate"), MOST_BYTES, &file,
+                        &undecided) &&
+           pg_equal(file.bytes, fate);
+}
+
+/* LOST if it has the other fate already. */
+static enum pg_claim_file_result decide_fate(const struct pg_claim_files *files,
+                                             const struct pg_claim *claim, const char *fate,
+                                             struct pg_error *error)
+{
+    enum pg_claim_file_result result =
+        pg_claim_file_place(files->pool, gate_path(files, claim, "fate"), fate, error);
+    return result == PG_CLAIM_LOST && has_fate(files, claim, fate) ? PG_CLAIM_WON : result;
+}
+
+enum pg_claim_file_result pg_claim_file_revoke(const struct pg_claim_files *files,
+                                               struct pg_error *error)
+{
+    const struct pg_claim claim = {.path = claim_path(files), .nonce = files->self.nonce};
+    return decide_fate(files, &claim, REVOKED, error);
+}
+
 /* A gate whose holder died is not taken from it, which would be a race again, but passed. */
 static enum pg_claim_file_result take_gate(const struct pg_claim_files *files,
                                            const struct pg_claim *claim, const char **gate,
                                            struct pg_error *error)
 {
     for (unsigned number = 0;; number++) {
-        *gate = pg_format(files->pool, "%s/.%s~%s~%u.gate", files->folder,
-                          pg_path_name(claim->path), claim->nonce, number);
+        *gate = gate_path(files, claim, pg_format(files->pool, "%u", number));
         struct pg_claim holder;
         enum pg_claim_file_result result = place_self(files, *gate, error);
         if (result != PG_CLAIM_LOST || !read_claim(files->pool, *gate, &holder) ||
@@ -222,6 +260,45 @@ enum pg_claim_file_result pg_claim_file_release(const struct pg_claim_files *fil
     return result;
 }
 
+static bool is_own(const struct pg_claim_files *files, const struct pg_claim *claim)
+{
+    return !pg_empty(claim->owner) && pg_equal(claim->owner, files->self.owner);
+}
+
+bool pg_claim_file_is_anothers(const struct pg_claim_files *files, struct pg_claim *holder)
+{
+    return read_claim(files->pool, claim_path(files), holder) && holder->nonce &&
+           !is_own(files, holder);
+}
+
+/* Its first taker may have been killed, and its watcher be about to revoke it. */
+static enum pg_claim_file_result take_again(const struct pg_claim_files *files,
+                                            const struct pg_claim *claim, struct pg_error *error)
+{
+    enum pg_claim_file_result result = decide_fate(files, claim, KEPT, error);
+    if (result == PG_CLAIM_WON && !is_in_place(files->pool, claim->path, claim->nonce))
+        return PG_CLAIM_LOST;
+    return result;
+}
+
+static bool job_stays(const struct pg_claim_files *files, uint32_t job_id)
+{
+    (void)files, (void)job_id;
+    return false;
+}
+
+/*
+ * The gate of a job that has left is not passed here: its unlink may still be on its way to the
+ * server, and would remove the next claim on a lock that must never be free again.
+ */
+static enum pg_claim_file_result
+release_revoked(struct pg_claim_files files, const struct pg_claim *claim, struct pg_error *error)
+{
+    if (files.self.lock_count != PG_NO_LOCK_COUNT)
+        files.job_has_left = job_stays;
+    return pg_claim_file_release(&files, claim, error);
+}
+
 enum pg_claim_file_result pg_claim_file_take(const struct pg_claim_files *files,
                                              struct pg_claim *holder, struct pg_error *error)
 {
@@ -230,12 +307,19 @@ enum pg_claim_file_result pg_claim_file_take(const struct pg_claim_files *files,
         enum pg_claim_file_result result = place_self(files, path, error);
         if (result != PG_CLAIM_LOST)
             return result;
-        if (read_claim(files->pool, path, holder)) {
-            if (!pg_empty(holder->owner) && pg_equal(holder->owner, files->self.owner))
-                return PG_CLAIM_WON;
-            if (files->self.lock_count != PG_NO_LOCK_COUNT || !pg_claim_file_is_over(files, holder))
-                return PG_CLAIM_LOST;
+        if (!read_claim(files->pool, path, holder)) {
+            result = PG_CLAIM_LOST;
+        } else if (has_fate(files, holder, REVOKED)) {
+            result = release_revoked(*files, holder, error);
+        } else if (is_own(files, holder)) {
+            result = take_again(files, holder, error);
+            if (result == PG_CLAIM_WON)
+                return result;
+        } else if (files->self.lock_count == PG_NO_LOCK_COUNT &&
+                   pg_claim_file_is_over(files, holder)) {
             result = pg_claim_file_release(files, holder, error);
+        } else {
+            return PG_CLAIM_LOST;
         }
         if (result == PG_CLAIM_FAILED)
             return result;

@@ -47,9 +47,22 @@ enum pg_claim_file_result {
     PG_CLAIM_FAILED,
 };
 
-/* Takes the claim `self`, or sets `holder` to the one in its way. Only FAILED sets the error. */
+/*
+ * Takes the claim `self`, with its nonce if it has one, or sets `holder` to the one in its way.
+ * Only FAILED sets the error.
+ */
 enum pg_claim_file_result pg_claim_file_take(const struct pg_claim_files *files,
                                              struct pg_claim *holder, struct pg_error *error);
+
+/* False if nobody has the claim `self`, or if it is its owner's own. */
+bool pg_claim_file_is_anothers(const struct pg_claim_files *files, struct pg_claim *holder);
+
+/*
+ * Lets the next taker replace the claim with `self`'s nonce, whether that is in place yet or not.
+ * Only for one that has started nothing. LOST if its owner has taken it again, and so keeps it.
+ */
+enum pg_claim_file_result pg_claim_file_revoke(const struct pg_claim_files *files,
+                                               struct pg_error *error);
 
 /* What tells one claim from another, but for its lock_count. */
 uint64_t pg_claim_hash(struct pg_pool *pool, const struct pg_claim *claim);
