@@ -3,6 +3,9 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <time.h>
+
+#include "core/carried_profile.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct pg_live_config *in_force;
@@ -54,6 +57,8 @@ static void parse(struct pg_pool *pool, void *context)
         parsing->files ? pg_config_parse(pool, &parsing->files->reader, parsing->path, &errors)
                        : pg_config_default(pool);
     parsing->live->unknown_accounts = pg_account_lookup_apply(pool, parsing->accounts, config);
+    pg_carried_profile_prepare(pool, config);
+    config->loaded_at = time(NULL);
     parsing->live->config = config;
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "core/config_digest.h"
 #include "os/random.h"
 #include "slurm/answer_code.h"
 #include "slurm/daemon.h"
@@ -70,11 +71,31 @@ static bool read_report(struct pg_pool *pool, const struct pg_hook_call *call,
            (!report->is_from_first_release || complete_from_update(pool, &job, report));
 }
 
+static void compare_config(struct pg_pool *pool, const struct pg_hook_call *call,
+                           struct pg_node_report *report)
+{
+    struct pg_policy *policy = call->services.policy;
+    struct pg_health health = pg_recorder_health(call->services.recorder);
+    time_t settled_by = report->config_read_at - PG_CONFIG_SETTLING_S;
+    if (report->message.moment != PG_AT_LAUNCH || !report->config_digest ||
+        call->config->loaded_at > settled_by || health.policy_loaded_at > settled_by)
+        return;
+    struct pg_launch_settings own = {
+        call->config, pg_config_profile(call->config, report->tag.profile),
+        .policy_hash = policy && policy->defines(policy, PG_HOOK_LAUNCH) ? health.policy_hash : 0};
+    size_t count = report->findings.count;
+    pg_config_digest_compare(pool, &own, report->message.node, report->config_digest,
+                             &report->findings);
+    if (report->findings.count > count)
+        PG_PUSH(pool, &report->tag.warnings, pg_reasons[PG_CONFIG_DIFFERS].name);
+}
+
 static struct pg_launch_heard hear(struct pg_pool *pool, const struct pg_hook_call *call,
-                                   const struct pg_node_report *report)
+                                   struct pg_node_report *report)
 {
     if (!call->services.recorder)
         return (struct pg_launch_heard){.reply.answer = PG_ANSWER_TAKEN};
+    compare_config(pool, call, report);
     return pg_recorder_report(call->services.recorder, pool, call->config, report, time(NULL));
 }
 

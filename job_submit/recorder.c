@@ -113,6 +113,14 @@ void pg_recorder_configure(struct pg_recorder *recorder, const struct pg_config 
     pg_pool_clear(&scratch);
 }
 
+struct pg_health pg_recorder_health(struct pg_recorder *recorder)
+{
+    pthread_mutex_lock(&recorder->shared.lock);
+    struct pg_health health = recorder->shared.settings.health;
+    pthread_mutex_unlock(&recorder->shared.lock);
+    return health;
+}
+
 struct posting {
     struct pg_backlog *backlog;
     const struct pg_record *record;

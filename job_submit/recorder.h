@@ -12,6 +12,7 @@
 #include "core/decide.h"
 #include "core/node_report.h"
 #include "os/log.h"
+#include "store/status.h"
 
 struct pg_recorder;
 struct pg_policy_status;
@@ -56,5 +57,8 @@ struct pg_launch_heard pg_recorder_report(struct pg_recorder *recorder, struct p
 
 /* Counts one call of the submit hook. */
 void pg_recorder_latency(struct pg_recorder *recorder, bool pilot, int64_t nanoseconds);
+
+/* As of the last pg_recorder_configure. */
+struct pg_health pg_recorder_health(struct pg_recorder *recorder);
 
 #endif

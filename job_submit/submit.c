@@ -115,6 +115,8 @@ static void guard(struct pg_pool *pool, struct pg_hook_call *call, const struct 
     pg_descriptor_add_variable(descriptor, copy);
     pg_descriptor_add_variable(descriptor,
                                pg_concat(pool, PG_ENV_PROFILE "=", decision->tag.profile));
+    if (decision->profile->carried_variable)
+        pg_descriptor_add_variable(descriptor, decision->profile->carried_variable);
     if (submission)
         pg_descriptor_add_variable(descriptor, pg_concat(pool, PG_ENV_SUBMISSION "=", submission));
     pg_descriptor_edit(pool, descriptor, decision->edits);

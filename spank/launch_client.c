@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "core/launch_protocol.h"
+#include "core/tag.h"
 #include "os/random.h"
 #include "slurm/daemon.h"
 #include "spank/workers/protocol.h"
@@ -45,6 +46,7 @@ static bool receive_hello(struct pg_launch_client *client)
                       pg_worker_path(client->pool, PG_LAUNCH_PROGRAM), protocol,
                       PG_LAUNCH_PROTOCOL));
     client->has_hello = true;
+    client->file_is_absent = pg_pairs_get_number(hello, PG_SAY_FILE_IS_ABSENT, 0);
     client->seems_pilot = pg_pairs_get_number(hello, PG_SAY_SEEMS_PILOT, 0);
     client->may_need_state = pg_pairs_get_number(hello, PG_SAY_MAY_NEED_STATE, 0);
     client->timeout = pg_pairs_get_number(hello, PG_SAY_TIMEOUT, client->timeout);
@@ -58,7 +60,10 @@ static pg_pairs describe_for_guess(struct pg_pool *pool, const struct pg_step *s
     as_submitted.environment = (pg_strings){0};
     pg_pairs opening = {0};
     pg_pairs_add(pool, &opening, PG_SAY_GUESS, "");
-    pg_pairs_add_number(pool, &opening, PG_SAY_IS_ALONE, step->is_alone);
+    pg_pairs_add_number(pool, &opening, PG_SAY_IS_ALONE, step->is_first && step->node_count == 1);
+    /* One request for a step, or one for each node of a job, is no more than Slurm's own. */
+    pg_pairs_add_number(pool, &opening, PG_SAY_MAY_READ_JOB,
+                        step->is_first || step->node_count == 1);
     pg_job_encode(pool, &opening, &as_submitted);
     PG_EACH (group, step->groups)
         pg_pairs_add_number(pool, &opening, PG_SAY_GROUP, *group);
@@ -85,6 +90,17 @@ void pg_launch_client_await_config(struct pg_launch_client *client, const struct
         pg_launch_client_close(client);
         pg_launch_client_open(client->pool, client, step, false);
     }
+}
+
+void pg_launch_client_use_carried_timeout(struct pg_launch_client *client, pg_pairs carried)
+{
+    const char *text = pg_pairs_get(carried, PG_CARRIED_TIMEOUT);
+    pg_millis timeout;
+    if (!client->file_is_absent || !text || !pg_parse_duration(text, &timeout) ||
+        timeout > PG_LONGEST_LAUNCH_TIMEOUT_MS)
+        return;
+    client->timeout = timeout;
+    client->deadline = pg_deadline_in(timeout);
 }
 
 pg_deadline pg_launch_client_rpc_deadline(const struct pg_launch_client *client)

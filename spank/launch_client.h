@@ -10,10 +10,10 @@ struct pg_launch_client {
     struct pg_pool *pool;
     struct pg_worker worker;
     bool has_hello;
-    bool seems_pilot, may_need_state; /* as the hello says */
-    pg_millis timeout;                /* LaunchTimeout */
-    pg_deadline deadline;             /* of all the checks */
-    pg_pairs terms;                   /* empty until the worker has named them */
+    bool file_is_absent, seems_pilot, may_need_state; /* as the hello says */
+    pg_millis timeout;                                /* LaunchTimeout */
+    pg_deadline deadline;                             /* of all the checks */
+    pg_pairs terms;                                   /* empty until the worker has named them */
     bool controller_silent; /* the worker asked about another job, and slurmctld did not say */
     struct pg_error error;  /* why the worker is gone, if it is */
 };
@@ -26,8 +26,10 @@ bool pg_launch_client_open(struct pg_pool *pool, struct pg_launch_client *client
                            const struct pg_step *step, bool guess);
 /* When a single RPC that starts now must be over: after a quarter of LaunchTimeout. */
 pg_deadline pg_launch_client_rpc_deadline(const struct pg_launch_client *client);
-/* Waits for the rest of the configuration's time, after which `timeout` is final. */
+/* Waits for the rest of the configuration's time. */
 void pg_launch_client_await_config(struct pg_launch_client *client, const struct pg_step *step);
+/* On a node with no file, starts the deadline anew from the LaunchTimeout that the job carries. */
+void pg_launch_client_use_carried_timeout(struct pg_launch_client *client, pg_pairs carried);
 /* Sends the launch, and serves the worker until it gives its verdict. False if it gives none. */
 bool pg_launch_client_consult(struct pg_launch_client *client, struct pg_rpc *rpc, pg_pairs launch,
                               pg_pairs *verdict);

@@ -78,7 +78,8 @@ struct pg_step pg_step_read(struct pg_pool *pool, spank_t spank, pg_strings argu
     step.job = read_job(pool, spank);
     step.is_batch = pg_step_is_batch(spank);
     step.on_first_node = step.is_batch || number_item(spank, S_JOB_NODEID) == 0;
-    step.is_alone = number_item(spank, S_JOB_STEPID) == 0 && number_item(spank, S_JOB_NNODES) == 1;
+    step.is_first = number_item(spank, S_JOB_STEPID) == 0;
+    step.node_count = number_item(spank, S_JOB_NNODES);
     if (step.is_batch)
         read_batch(pool, spank, &step);
 

@@ -13,7 +13,8 @@ struct pg_step {
     pg_ids groups;
     bool is_batch;
     bool on_first_node;
-    bool is_alone;           /* its job's first step, on one node */
+    bool is_first; /* of its job's steps */
+    uint32_t node_count;
     bool is_placed;          /* the task is in the cgroups where it will stay */
     const char *script_path; /* of a batch step */
     const char *array_task;  /* such as "12_3", or NULL */

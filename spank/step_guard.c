@@ -79,6 +79,9 @@ static void expect_judgement(const struct pg_guarded_step *guarded)
 static void run_checks(struct pg_guarded_step *guarded)
 {
     pg_launch_client_await_config(&guarded->client, guarded->step);
+    pg_launch_client_use_carried_timeout(
+        &guarded->client,
+        pg_tag_carried(guarded->pool, &guarded->tag, guarded->step->job.environment));
     expect_judgement(guarded);
     bool judged = pg_launch_client_consult(&guarded->client, &guarded->rpc,
                                            describe_launch(guarded), &guarded->verdict);
@@ -87,6 +90,8 @@ static void run_checks(struct pg_guarded_step *guarded)
         guarded->verdict = (pg_pairs){0};
     guarded->tag.observe |= term(guarded, PG_SAY_MODE) == PG_MODE_OBSERVE;
     guarded->report.findings = pg_findings_decode(guarded->pool, guarded->verdict);
+    guarded->report.config_digest = pg_pairs_get(guarded->verdict, PG_SAY_CONFIG_DIGEST);
+    guarded->report.config_read_at = guarded->began_at;
     guarded->report.controller_silent = guarded->client.controller_silent;
     if (!judged)
         find_worker_lost(guarded);
@@ -127,7 +132,10 @@ static bool must_check_again(struct pg_guarded_step *guarded)
            pg_findings_error(guarded->report.findings) && pg_step_load_record(guarded);
 }
 
-/* The state and the claim are the first node's to check, and its refusal must stop this one too. */
+/*
+ * The state and the claim are the first node's to check, and its refusal must stop this one too.
+ * Only that node hears if the controller has been told to observe, or is off.
+ */
 static void follow_leader(struct pg_guarded_step *guarded)
 {
     pg_deadline deadline =
@@ -142,12 +150,25 @@ static void follow_leader(struct pg_guarded_step *guarded)
     }
     const struct pg_reason *reason = pg_reason_named(seen.reason);
     pg_findings *findings = &guarded->report.findings;
+    guarded->tag.observe = seen.observe;
+    if (seen.observe || pg_findings_error(*findings))
+        return;
     if (seen.launch == PG_LAUNCH_NONE && !term(guarded, PG_SAY_DOUBT_ALLOWS))
         pg_find(guarded->pool, findings, PG_CHECK_TIMEOUT,
                 "the verdict of the pilot's first node did not reach %s", guarded->step->node);
     else if (!pg_tag_has_start_mark(&seen) && reason)
         pg_find(guarded->pool, findings, (enum pg_reason_id)(reason - pg_reasons),
                 "the pilot was refused on its first node, %s", seen.node ? seen.node : "unknown");
+}
+
+/* A controller that is off writes no tag, but the step's other nodes wait for one. */
+static void release_followers(struct pg_guarded_step *guarded)
+{
+    struct pg_tag tag = guarded->tag;
+    pg_verdict_mark(guarded->pool, &tag, (pg_findings){0}, guarded->step->node);
+    pg_rpc_update(&guarded->rpc, guarded->step->job.job_id,
+                  pg_tag_write(guarded->pool, pg_pairs_get(guarded->record, "admin_comment"), &tag),
+                  (pg_strings){0}, pg_launch_client_rpc_deadline(&guarded->client));
 }
 
 static const char *text_if_restarted(const struct pg_guarded_step *guarded)
@@ -174,6 +195,14 @@ static void add_for_step_end(const struct pg_guarded_step *guarded, pg_pairs *re
                         report->message.starts ? term(guarded, PG_SAY_MIN_RUN_TIME) : 0);
 }
 
+static pg_pairs result_of(struct pg_pool *pool, const char *text, unsigned exit_code)
+{
+    pg_pairs result = {0};
+    pg_pairs_add(pool, &result, PG_RESULT_TEXT, text);
+    pg_pairs_add_number(pool, &result, PG_RESULT_EXIT_CODE, exit_code);
+    return result;
+}
+
 static pg_pairs conclude(const struct pg_guarded_step *guarded)
 {
     struct pg_pool *pool = guarded->pool;
@@ -186,10 +215,8 @@ static pg_pairs conclude(const struct pg_guarded_step *guarded)
         pg_daemon_log_text(pool, PG_LOG_INFO, text);
     }
 
-    pg_pairs result = {0};
-    pg_pairs_add(pool, &result, PG_RESULT_TEXT, pg_join(pool, lines, "\n"));
-    pg_pairs_add_number(pool, &result, PG_RESULT_EXIT_CODE,
-                        refusal ? refusal->reason->exit_code : 0);
+    pg_pairs result =
+        result_of(pool, pg_join(pool, lines, "\n"), refusal ? refusal->reason->exit_code : 0);
     pg_pairs_add(pool, &result, PG_RESULT_SET PG_ENV_PROFILE, guarded->tag.profile);
     pg_pairs_nest(pool, &result, PG_RESULT_SET, pg_step_admission_variables(guarded));
     if (!guarded->tag.observe)
@@ -197,16 +224,6 @@ static pg_pairs conclude(const struct pg_guarded_step *guarded)
                       pg_pairs_nested(pool, guarded->verdict, PG_SAY_SET));
     if (guarded->role == PG_ROLE_LAUNCH)
         add_for_step_end(guarded, &result);
-    return result;
-}
-
-/* The signal of a cancel does not reach a task that has yet to start, so it would run on. */
-static pg_pairs stop_cancelled(const struct pg_guarded_step *guarded)
-{
-    pg_pairs result = {0};
-    pg_pairs_add(guarded->pool, &result, PG_RESULT_TEXT,
-                 "pilotguard: the job was ended during its checks");
-    pg_pairs_add_number(guarded->pool, &result, PG_RESULT_EXIT_CODE, PG_EXIT_FORBIDDEN);
     return result;
 }
 
@@ -220,10 +237,7 @@ static pg_pairs refuse_unread(const struct pg_guarded_step *guarded)
         ->remedy = "Run it again when slurmctld answers.";
     const char *text = pg_verdict_text(pool, &guarded->tag, findings);
     pg_daemon_log_text(pool, PG_LOG_INFO, text);
-    pg_pairs result = {0};
-    pg_pairs_add(pool, &result, PG_RESULT_TEXT, text);
-    pg_pairs_add_number(pool, &result, PG_RESULT_EXIT_CODE, pg_reasons[PG_STATE_UNKNOWN].exit_code);
-    return result;
+    return result_of(pool, text, pg_reasons[PG_STATE_UNKNOWN].exit_code);
 }
 
 /* False if the step must be checked again. */
@@ -240,8 +254,7 @@ static bool decide(struct pg_guarded_step *guarded)
         guarded->report.message.launch = pg_random();
         return false;
     }
-    if (guarded->role == PG_ROLE_FOLLOWER && !guarded->tag.observe &&
-        !pg_findings_error(guarded->report.findings))
+    if (guarded->role == PG_ROLE_FOLLOWER && !guarded->tag.observe)
         follow_leader(guarded);
     pg_admit_step(guarded);
     return true;
@@ -259,10 +272,14 @@ static pg_pairs judge(struct pg_guarded_step *guarded)
         pg_launch_client_close(&guarded->client);
         pg_launch_client_open(guarded->pool, &guarded->client, guarded->step, false);
     }
+    /* The signal of a cancel does not reach a task that has yet to start, so it would run on. */
     if (guarded->job_has_ended)
-        return stop_cancelled(guarded);
+        return result_of(guarded->pool, "pilotguard: the job was ended during its checks",
+                         PG_EXIT_FORBIDDEN);
     if (!guarded->is_off)
         return conclude(guarded);
+    if (!guarded->step->is_batch && guarded->step->node_count > 1)
+        release_followers(guarded);
     pg_pairs_nest(guarded->pool, &result, PG_RESULT_SET, pg_step_admission_variables(guarded));
     return result;
 }

@@ -1,8 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Turns a page of the manual into scdoc text, so that its man page is no second copy.
-# It knows headings, paragraphs, fenced examples and tables of two columns.
+# It knows headings, paragraphs, links, fenced examples and tables of two columns.
 
-function inline(text) {
+function inline(text,    label) {
+    while (match(text, /\[[^][]*\]\([^)]*\)/)) {
+        label = substr(text, RSTART + 1, index(substr(text, RSTART), "]") - 2)
+        text = substr(text, 1, RSTART - 1) label substr(text, RSTART + RLENGTH)
+    }
     gsub(/[\\*_]/, "\\\\&", text)
     gsub(/`/, "*", text)
     return text

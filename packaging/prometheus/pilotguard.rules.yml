@@ -44,6 +44,19 @@ groups:
           summary: The controller cannot use pilotguard.conf as it stands
           description: Run `pilotguard check`.
 
+      # The counter first appears with a value above zero, which increase() does not see.
+      - alert: PilotguardConfigDiffers
+        expr: >
+          increase(pilotguard_warnings_total{reason="config-differs"}[30m]) > 0
+          or (pilotguard_warnings_total{reason="config-differs"}
+              unless pilotguard_warnings_total{reason="config-differs"} offset 30m)
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: A node judges pilots of profile {{ $labels.profile }} by other settings than the controller
+          description: Run `pilotguard report --since 1h`, then `pilotguard why` on the job that it names.
+
       - alert: PilotguardPolicyBroken
         expr: pilotguard_policy_broken == 1
         for: 5m

@@ -16,7 +16,7 @@
 #define DEEPEST_INCLUDE 16
 #define LONGEST_PROFILE_NAME 64
 
-static const struct pg_profile built_in = {
+const struct pg_profile pg_built_in_profile = {
     .name = PG_OPT_IN_PROFILE,
     .place = "built in",
     .scan_binds = PG_SCAN_WARN,
@@ -258,7 +258,7 @@ static struct pg_config *finish(struct pg_pool *pool, struct pg_config *config, 
     if (!config->data_dir)
         config->data_dir = PG_DATA_DIR;
     if (!pg_config_profile(config, PG_OPT_IN_PROFILE)) {
-        PG_PUSH(pool, &config->profiles, built_in);
+        PG_PUSH(pool, &config->profiles, pg_built_in_profile);
         config->profiles.items[config->profiles.count - 1].mode = opt_in;
     }
     PG_EACH (profile, config->profiles) {
@@ -278,7 +278,7 @@ struct pg_config *pg_config_default(struct pg_pool *pool)
 struct pg_config *pg_config_parse(struct pg_pool *pool, struct pg_reader *reader, const char *path,
                                   pg_strings *errors)
 {
-    struct parser parser = {pool, reader, create(pool), built_in, .errors = errors};
+    struct parser parser = {pool, reader, create(pool), pg_built_in_profile, .errors = errors};
     pg_settings settings = {0};
     open_file(&parser, path, 0);
     while (parser.stack.count) {

@@ -11,6 +11,9 @@ struct pg_reader {
                         struct pg_error *error);
 };
 
+/* A profile that sets no key. */
+extern const struct pg_profile pg_built_in_profile;
+
 /* What is in force with no usable file. */
 struct pg_config *pg_config_default(struct pg_pool *pool);
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "core/config_keys.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <strings.h>
 
@@ -137,10 +138,11 @@ const struct pg_key pg_keys[] = {
     {GLOBAL("PolicyTimeout", policy_timeout, DURATION), .least = 1, .most = 10 * PG_SECOND},
     {GLOBAL("PolicyMemory", policy_memory, SIZE), .least = PG_MIB, .most = 4096 * PG_MIB},
     {GLOBAL("OnPolicyError", on_policy_error, CHOICE), .choices = DOUBTS},
-    {GLOBAL("LaunchTimeout", launch_timeout, DURATION), .least = 100, .most = 10 * PG_MINUTE},
+    {GLOBAL("LaunchTimeout", launch_timeout, DURATION), .least = 100,
+     .most = PG_LONGEST_LAUNCH_TIMEOUT_MS},
     {GLOBAL("DataDir", data_dir, TEXT), .accepts = accepts_absolute},
     {GLOBAL("JournalSize", journal_size, SIZE), .least = PG_MIB, .most = PG_MIB * PG_MIB},
-    {GLOBAL("ClaimDir", claim_dir, TEXT), .accepts = accepts_absolute},
+    {GLOBAL("ClaimDir", claim_dir, TEXT), .accepts = accepts_absolute, .needs_node_file = true},
     {GLOBAL("ClaimUser", claim_user, TEXT), .accepts = accepts_account},
 
     {PROFILE("MatchUser", match_user, LIST), .accepts = accepts_account},
@@ -152,32 +154,43 @@ const struct pg_key pg_keys[] = {
     {PROFILE("MatchEnv", match_env, LIST), .accepts = accepts_env_match},
     {PROFILE("Preset", preset, TEXT), .accepts = NULL},
     {PROFILE("Mode", mode, CHOICE), .choices = MODES},
-    {PROFILE("Requeue", requeue, CHOICE), .choices = "never,allow"},
-    {PROFILE("Token", token, LIST), .accepts = accepts_token, .is_template = true},
-    {PROFILE("BearerToken", bearer_token, TEXT), .accepts = accepts_one_token, .is_template = true},
-    {PROFILE("Proxy", proxy, TEXT), .accepts = accepts_proxy, .is_template = true},
-    {PROFILE("TokenIssuer", token_issuer, LIST), .accepts = NULL},
-    {PROFILE("TokenKeyId", token_key_id, LIST), .accepts = NULL},
-    {PROFILE("TokenMinLife", token_min_life, DURATION), .most = 3650 * PG_DAY},
-    {PROFILE("TokenAccess", token_access, CHOICE), .choices = "readable,strict"},
-    {PROFILE("Bind", bind, LIST), .accepts = accepts_bind, .is_template = true},
-    {PROFILE("Space", space, LIST), .accepts = accepts_space, .is_template = true},
-    {PROFILE("Mount", mount, LIST), .accepts = accepts_job_path, .is_template = true},
-    {PROFILE("Reach", reach, LIST), .accepts = accepts_address, .is_template = true},
-    {PROFILE("Check", check, LIST), .accepts = accepts_program, .is_template = true},
-    {PROFILE("ScanBinds", scan_binds, CHOICE), .choices = "off,warn,enforce"},
-    {PROFILE("Image", image, TEXT), .is_template = true},
-    {PROFILE("TryImage", try_image, CHOICE), .choices = "no,yes"},
-    {PROFILE("RequireCommand", require_command, LIST), .is_template = true},
-    {PROFILE("SetEnv", set_env, LIST), .accepts = accepts_assignment, .is_template = true},
-    {PROFILE("State", state, CHOICE), .choices = "none,arvados,file,command"},
-    {PROFILE("StateSource", state_source, TEXT), .is_template = true},
-    {PROFILE("StateKey", state_key, TEXT), .is_template = true},
-    {PROFILE("StateTokenFile", state_token_file, TEXT), .accepts = accepts_absolute},
-    {PROFILE("StateCaFile", state_ca_file, TEXT), .accepts = accepts_absolute},
-    {PROFILE("OnUnknown", on_unknown, CHOICE), .choices = DOUBTS},
-    {PROFILE("Warn", warn, LIST), .accepts = accepts_reason},
-    {PROFILE("MinRunTime", min_run_time, DURATION), .most = 365 * PG_DAY},
+    {PROFILE("Requeue", requeue, CHOICE), .choices = "never,allow", .is_carried = true},
+    {PROFILE("Token", token, LIST), .accepts = accepts_token, .is_template = true,
+     .is_carried = true},
+    {PROFILE("BearerToken", bearer_token, TEXT), .accepts = accepts_one_token, .is_template = true,
+     .is_carried = true},
+    {PROFILE("Proxy", proxy, TEXT), .accepts = accepts_proxy, .is_template = true,
+     .is_carried = true},
+    {PROFILE("TokenIssuer", token_issuer, LIST), .is_carried = true},
+    {PROFILE("TokenKeyId", token_key_id, LIST), .is_carried = true},
+    {PROFILE("TokenMinLife", token_min_life, DURATION), .most = 3650 * PG_DAY, .is_carried = true},
+    {PROFILE("TokenAccess", token_access, CHOICE), .choices = "readable,strict",
+     .is_carried = true},
+    {PROFILE("Bind", bind, LIST), .accepts = accepts_bind, .is_template = true, .is_carried = true},
+    {PROFILE("Space", space, LIST), .accepts = accepts_space, .is_template = true,
+     .is_carried = true},
+    {PROFILE("Mount", mount, LIST), .accepts = accepts_job_path, .is_template = true,
+     .is_carried = true},
+    {PROFILE("Reach", reach, LIST), .accepts = accepts_address, .is_template = true,
+     .is_carried = true},
+    {PROFILE("Check", check, LIST), .accepts = accepts_program, .is_template = true,
+     .is_carried = true},
+    {PROFILE("ScanBinds", scan_binds, CHOICE), .choices = "off,warn,enforce", .is_carried = true},
+    {PROFILE("Image", image, TEXT), .is_template = true, .is_carried = true},
+    {PROFILE("TryImage", try_image, CHOICE), .choices = "no,yes", .is_carried = true},
+    {PROFILE("RequireCommand", require_command, LIST), .is_template = true, .is_carried = true},
+    {PROFILE("SetEnv", set_env, LIST), .accepts = accepts_assignment, .is_template = true,
+     .is_carried = true},
+    {PROFILE("State", state, CHOICE), .choices = "none,arvados,file,command", .is_carried = true},
+    {PROFILE("StateSource", state_source, TEXT), .is_template = true, .needs_node_file = true},
+    {PROFILE("StateKey", state_key, TEXT), .is_template = true, .needs_node_file = true},
+    {PROFILE("StateTokenFile", state_token_file, TEXT), .accepts = accepts_absolute,
+     .needs_node_file = true},
+    {PROFILE("StateCaFile", state_ca_file, TEXT), .accepts = accepts_absolute,
+     .needs_node_file = true},
+    {PROFILE("OnUnknown", on_unknown, CHOICE), .choices = DOUBTS, .is_carried = true},
+    {PROFILE("Warn", warn, LIST), .accepts = accepts_reason, .is_carried = true},
+    {PROFILE("MinRunTime", min_run_time, DURATION), .most = 365 * PG_DAY, .is_carried = true},
     {PROFILE("BackoffAfter", backoff_after, COUNT), .most = 1000000},
     {PROFILE("BackoffMax", backoff_max, DURATION), .least = PG_SECOND, .most = 7 * PG_DAY},
 };
@@ -201,19 +214,26 @@ static bool set_text(struct pg_pool *pool, const struct pg_key *key, const char 
     return true;
 }
 
+static bool add_item(struct pg_pool *pool, const struct pg_key *key, pg_strings *list,
+                     const char *item, struct pg_error *error)
+{
+    if (key->is_template && list->count == MOST_TEMPLATES)
+        return pg_fail(pool, error, "the list has more than %d items", MOST_TEMPLATES);
+    if (key->accepts && !key->accepts(pool, item, error))
+        return false;
+    PG_PUSH(pool, list, item);
+    return true;
+}
+
 static bool add_items(struct pg_pool *pool, const struct pg_key *key, pg_strings *list,
                       const char *value, struct pg_error *error)
 {
     pg_strings items = pg_settings_items(pool, value);
     if (*value && !items.count)
         return pg_fail(pool, error, "the list has no items; to clear it, write \"\"");
-    if (key->is_template && list->count + items.count > MOST_TEMPLATES)
-        return pg_fail(pool, error, "the list has more than %d items", MOST_TEMPLATES);
-    PG_EACH (item, items) {
-        if (key->accepts && !key->accepts(pool, *item, error))
+    PG_EACH (item, items)
+        if (!add_item(pool, key, list, *item, error))
             return false;
-        PG_PUSH(pool, list, *item);
-    }
     return true;
 }
 
@@ -274,14 +294,53 @@ bool pg_key_set(struct pg_pool *pool, const struct pg_key *key, void *owner, con
            pg_fail(pool, error, "\"%s\" is not a whole number from 0 to %d", value, (int)key->most);
 }
 
+bool pg_key_add_value(struct pg_pool *pool, const struct pg_key *key, void *owner,
+                      const char *value, struct pg_error *error)
+{
+    void *member = (char *)owner + key->offset;
+    return key->type == PG_KEY_LIST ? add_item(pool, key, member, value, error)
+                                    : pg_key_set(pool, key, owner, value, false, error);
+}
+
+static const char *single_value(struct pg_pool *pool, const struct pg_key *key, const void *member)
+{
+    if (key->type == PG_KEY_TEXT)
+        return *(const char *const *)member;
+    if (key->type == PG_KEY_CHOICE)
+        return pg_split(pool, key->choices, ',').items[*(const unsigned *)member];
+    uint64_t number = *(const uint64_t *)member;
+    if (key->type == PG_KEY_DURATION)
+        return number % PG_SECOND ? pg_format(pool, "%" PRIu64 "ms", number)
+                                  : pg_format(pool, "%" PRIu64 "s", number / PG_SECOND);
+    return key->type == PG_KEY_SIZE ? pg_format(pool, "%" PRIu64 "K", number >> 10)
+                                    : pg_format(pool, "%" PRIu64, number);
+}
+
 pg_strings pg_key_values(struct pg_pool *pool, const struct pg_key *key, const void *owner)
 {
     const void *member = (const char *)owner + key->offset;
     if (key->type == PG_KEY_LIST)
         return *(const pg_strings *)member;
     pg_strings values = {0};
-    const char *text = *(const char *const *)member;
-    if (text)
-        PG_PUSH(pool, &values, text);
+    const char *value = single_value(pool, key, member);
+    if (value)
+        PG_PUSH(pool, &values, value);
     return values;
+}
+
+bool pg_key_is_same(const struct pg_key *key, const void *one, const void *other)
+{
+    const void *left = (const char *)one + key->offset;
+    const void *right = (const char *)other + key->offset;
+    if (key->type == PG_KEY_TEXT)
+        return pg_equal(*(const char *const *)left, *(const char *const *)right);
+    if (key->type != PG_KEY_LIST)
+        return !memcmp(left, right,
+                       key->type == PG_KEY_CHOICE ? sizeof(unsigned) : sizeof(int64_t));
+    const pg_strings *left_list = left;
+    const pg_strings *right_list = right;
+    bool same = left_list->count == right_list->count;
+    for (size_t i = 0; same && i < left_list->count; i++)
+        same = pg_equal(left_list->items[i], right_list->items[i]);
+    return same;
 }

@@ -22,6 +22,9 @@ struct pg_key {
     const char *choices; /* in the order of their enum, with commas between */
     int64_t least, most; /* of a number */
     bool is_template;
+    /* Jobs carry it to nodes that have no file. So root must never act on its value. */
+    bool is_carried;
+    bool needs_node_file; /* nodes use it, but only from their own file */
 };
 
 extern const struct pg_key pg_keys[];
@@ -34,7 +37,14 @@ const struct pg_key *pg_key_named(const char *name, bool global);
 bool pg_key_set(struct pg_pool *pool, const struct pg_key *key, void *owner, const char *value,
                 bool add, struct pg_error *error);
 
-/* The value of a text or list key, as a list. */
+/* Adds one item to a list, commas and all, or sets a key of another type. */
+bool pg_key_add_value(struct pg_pool *pool, const struct pg_key *key, void *owner,
+                      const char *value, struct pg_error *error);
+
+/* A list's items, or the one value of another key as it could be written; none if it is unset. */
 pg_strings pg_key_values(struct pg_pool *pool, const struct pg_key *key, const void *owner);
+
+/* Does it have the same value in two of its owners? */
+bool pg_key_is_same(const struct pg_key *key, const void *one, const void *other);
 
 #endif

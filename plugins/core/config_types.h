@@ -10,6 +10,7 @@
 #define PG_CONFIG_MAX_BYTES PG_MIB /* of all its files together */
 #define PG_CONFIG_MAX_PROFILES 1000
 #define PG_DEFAULT_LAUNCH_TIMEOUT_MS (10 * PG_SECOND)
+#define PG_LONGEST_LAUNCH_TIMEOUT_MS (10 * PG_MINUTE)
 
 /* The profile of a job that says --pilot and matches none. A site may define it. */
 #define PG_OPT_IN_PROFILE "opt-in"
@@ -90,6 +91,9 @@ struct pg_profile {
 
     /* What MatchUser and MatchGroup stand for; empty until pg_accounts_resolve fills them. */
     pg_ids user_ids, group_ids, group_member_ids;
+    /* What its jobs carry, and that as NAME=value; empty until pg_carried_profile_prepare. */
+    pg_pairs carried;
+    const char *carried_variable;
 };
 
 /* How the name of every job that a profile matches must start; perhaps "". */
@@ -99,7 +103,8 @@ struct pg_name_prefix {
 };
 
 struct pg_config {
-    bool is_default; /* there was no usable file */
+    bool is_default;        /* there was no usable file */
+    pg_unix_time loaded_at; /* on the controller */
     enum pg_mode mode;
     const char *policy;
     pg_millis policy_timeout;

@@ -269,6 +269,18 @@ static void refuse_reruns(struct work *work)
                 (unsigned)job->het_job_offset, decision->profile->name);
 }
 
+/* srun and salloc do not send their environment, so the tag is all that their job carries. */
+static void carry_in_tag(struct work *work, const char *comment)
+{
+    if (work->request->job->script || work->request->tag)
+        return;
+    struct pg_tag tag = work->decision.tag;
+    struct pg_error too_large;
+    tag.carried = work->decision.profile->carried;
+    if (pg_size_check_tag(work->pool, &tag, comment, &too_large))
+        work->decision.tag = tag;
+}
+
 static void write_guard(struct work *work)
 {
     struct pg_decision *decision = &work->decision;
@@ -278,6 +290,7 @@ static void write_guard(struct work *work)
             comment = edit->value;
     if (decision->profile->requeue == PG_REQUEUE_NEVER)
         pg_pairs_add(work->pool, edit_list(decision), "requeue", "0");
+    carry_in_tag(work, comment);
     decision->tag_text = pg_tag_format(work->pool, &decision->tag);
     pg_pairs_add(work->pool, &decision->edits, "admin_comment",
                  comment ? pg_tag_write(work->pool, comment, &decision->tag) : decision->tag_text);

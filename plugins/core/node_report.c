@@ -26,6 +26,8 @@ static const char *const moments[] = {"launch", "step", "end"};
     TEXT("submission", submission);                                                                \
     TEXT("array_task", array_task);                                                                \
     NUMBER("controller_silent", controller_silent);                                                \
+    TEXT("config_digest", config_digest);                                                          \
+    NUMBER("config_read_at", config_read_at);                                                      \
     NUMBER("restarts", restarts);                                                                  \
     NUMBER("submitted_by", submitted_by);                                                          \
     TEXT("comment", comment);                                                                      \

@@ -20,9 +20,11 @@ struct pg_node_report {
     uint32_t user_id;
     struct pg_tag tag; /* with the verdict in it */
     pg_findings findings;
-    const char *submission; /* PG_ENV_SUBMISSION, or NULL */
-    const char *array_task; /* such as "12_3", or NULL */
-    bool controller_silent; /* that caused the refusal, so it is no failure of the source */
+    const char *submission;    /* PG_ENV_SUBMISSION, or NULL */
+    const char *array_task;    /* such as "12_3", or NULL */
+    bool controller_silent;    /* that caused the refusal, so it is no failure of the source */
+    const char *config_digest; /* NULL while an edit of the node's files is fresh */
+    time_t config_read_at;
 
     /* Slurm reuses ids. These tell the job from a later one, when the report is sent. */
     uint32_t restarts;

@@ -34,6 +34,9 @@ static struct measure measure_tag(const struct pg_tag *tag, const char *comment)
         measure_field(&measure, "bind", *path);
     PG_EACH (address, tag->addresses)
         measure_field(&measure, PG_TAG_ADDRESS, *address);
+    PG_EACH (setting, tag->carried)
+        measure.total_bytes +=
+            pg_tag_field_size(setting->key, setting->value) + strlen(PG_TAG_CARRIED);
     return measure;
 }
 

@@ -20,6 +20,8 @@
 /* The tag's captures, name and paths as encoded, with the rest of AdminComment. The 4 KiB that
  * remain are for the profile and the verdicts. */
 #define PG_TAG_MAX_BYTES ((size_t)60 << 10)
+/* What a job carries of its profile, as encoded. */
+#define PG_CARRIED_MAX_BYTES ((size_t)16 << 10)
 /* One edit or variable, with its name; and what one template gives. */
 #define PG_EDIT_MAX_BYTES ((size_t)120 << 10)
 /* All the edits of one call of the policy, or all the variables of SetEnv. */

@@ -4,8 +4,10 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/pairs_codec.h"
 #include "base/text.h"
 #include "core/admin_comment.h"
+#include "core/job.h"
 
 static const char *const launch_marks[] = {NULL, "started", "refused"};
 static const char hex_digits[] = "0123456789ABCDEF";
@@ -17,7 +19,7 @@ bool pg_tag_reserves(const char *field)
     for (size_t i = 0; i < PG_COUNT(own); i++)
         if (pg_equal(own[i], field))
             return true;
-    return false;
+    return pg_after(field, PG_TAG_CARRIED);
 }
 
 bool pg_tag_is_marker(const char *variable)
@@ -105,6 +107,8 @@ static const char *format_fields(struct pg_pool *pool, const struct pg_tag *tag)
     add_field(&text, "started", tag->started);
     PG_EACH (reason, tag->warnings)
         add_field(&text, "warn", *reason);
+    PG_EACH (setting, tag->carried)
+        add_field(&text, pg_concat(pool, PG_TAG_CARRIED, setting->key), setting->value);
     return pg_text_string(&text);
 }
 
@@ -138,7 +142,7 @@ static const char *decode(struct pg_pool *pool, const char *at, const char *end)
     return decoded;
 }
 
-static pg_pairs read_fields(struct pg_pool *pool, const char *text)
+pg_pairs pg_tag_read_fields(struct pg_pool *pool, const char *text)
 {
     pg_pairs fields = {0};
     pg_strings items = pg_split(pool, text, ',');
@@ -153,7 +157,7 @@ static pg_pairs read_fields(struct pg_pool *pool, const char *text)
 
 bool pg_tag_read(struct pg_pool *pool, const char *comment, struct pg_tag *tag)
 {
-    pg_pairs fields = read_fields(pool, pg_admin_comment_get(pool, comment));
+    pg_pairs fields = pg_tag_read_fields(pool, pg_admin_comment_get(pool, comment));
     *tag = (struct pg_tag){
         .profile = pg_pairs_get(fields, "profile"),
         .name = pg_pairs_get(fields, "name"),
@@ -165,6 +169,7 @@ bool pg_tag_read(struct pg_pool *pool, const char *comment, struct pg_tag *tag)
         .node = pg_pairs_get(fields, "node"),
         .started = pg_pairs_get(fields, "started"),
         .warnings = pg_pairs_get_all(pool, fields, "warn"),
+        .carried = pg_pairs_nested(pool, fields, PG_TAG_CARRIED),
     };
     for (enum pg_launch_mark mark = PG_LAUNCH_STARTED; mark <= PG_LAUNCH_REFUSED; mark++)
         if (pg_equal(pg_pairs_get(fields, "launch"), launch_marks[mark]))
@@ -173,4 +178,18 @@ bool pg_tag_read(struct pg_pool *pool, const char *comment, struct pg_tag *tag)
         if (!pg_tag_reserves(field->key))
             PG_PUSH(pool, &tag->captures, *field);
     return !pg_empty(tag->profile);
+}
+
+const char *pg_tag_format_fields(struct pg_pool *pool, pg_pairs fields)
+{
+    struct pg_text text = {.pool = pool};
+    PG_EACH (field, fields)
+        add_field(&text, field->key, field->value);
+    return pg_text_string(&text);
+}
+
+pg_pairs pg_tag_carried(struct pg_pool *pool, const struct pg_tag *tag, pg_strings environment)
+{
+    return tag->carried.count ? tag->carried
+                              : pg_tag_read_fields(pool, pg_env_get(environment, PG_ENV_CARRIED));
 }

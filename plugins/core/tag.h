@@ -15,6 +15,11 @@
 #define PG_ENV_ADMITTED "SLURM_PILOTGUARD_ADMITTED"
 /* Tells a pilot's steps, which see no script, that its script may set its own PATH. */
 #define PG_ENV_OWN_PATH "SLURM_PILOTGUARD_OWN_PATH"
+/* What the profile asks of the job's user, for a node that has no file: see carried_profile.h. */
+#define PG_ENV_CARRIED "SLURM_PILOTGUARD_CHECKS"
+#define PG_CARRIED_TIMEOUT "LaunchTimeout" /* always among them */
+/* Before each of them in the tag, where no capture has a dot in its name. */
+#define PG_TAG_CARRIED "check."
 #define PG_ENV_TOKEN_PATH "PILOTGUARD_TOKEN_PATH"
 
 /* With its hyphen, this field takes no name away from the captures. */
@@ -37,6 +42,7 @@ struct pg_tag {
     const char *reason, *node; /* of the last launch */
     const char *started;       /* the node of an earlier start, once there was a later launch */
     pg_strings warnings;       /* warn=, once for each reason */
+    pg_pairs carried; /* for a job whose environment slurmctld never has: PG_ENV_CARRIED's keys */
 };
 
 /* True for a word that the tag uses itself, and that a capture therefore cannot have. */
@@ -61,5 +67,12 @@ bool pg_tag_read(struct pg_pool *pool, const char *comment, struct pg_tag *tag);
 
 /* The comment with `tag` in place of any that it held, or with none if `tag` is NULL. */
 const char *pg_tag_write(struct pg_pool *pool, const char *comment, const struct pg_tag *tag);
+
+/* Pairs in the tag's encoding, as in PG_ENV_CARRIED. Reading takes NULL. */
+const char *pg_tag_format_fields(struct pg_pool *pool, pg_pairs fields);
+pg_pairs pg_tag_read_fields(struct pg_pool *pool, const char *text);
+
+/* The keys that a job carries, in its tag or else in its environment. */
+pg_pairs pg_tag_carried(struct pg_pool *pool, const struct pg_tag *tag, pg_strings environment);
 
 #endif

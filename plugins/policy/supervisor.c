@@ -330,3 +330,8 @@ struct pg_policy_status pg_supervisor_status(struct pg_supervisor *supervisor, s
 {
     return pg_dispatch_status(&supervisor->dispatch, pool);
 }
+
+const struct pg_fileset *pg_supervisor_files(const struct pg_supervisor *supervisor)
+{
+    return supervisor->in_force ? supervisor->in_force->load.fileset : NULL;
+}

@@ -44,4 +44,7 @@ struct pg_policy *pg_supervisor_policy(struct pg_supervisor *supervisor);
 struct pg_policy_status pg_supervisor_status(struct pg_supervisor *supervisor,
                                              struct pg_pool *pool);
 
+/* The files in force, or NULL. Only for the thread that loads, until it loads again. */
+const struct pg_fileset *pg_supervisor_files(const struct pg_supervisor *supervisor);
+
 #endif

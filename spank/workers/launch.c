@@ -16,6 +16,7 @@
 #include "policy/supervisor.h"
 #include "slurm/node_rpc.h"
 #include "spank/workers/guess.h"
+#include "spank/workers/node_settings.h"
 #include "spank/workers/protocol.h"
 #include "store/config_load.h"
 
@@ -132,17 +133,17 @@ static struct pg_supervisor *start_policy(const struct pg_config *config, struct
     return supervisor;
 }
 
-static void find_config_faults(struct pg_pool *pool, const struct pg_config_file *file,
-                               const struct pg_launch *launch, const struct pg_tag *tag,
-                               pg_findings *findings)
+/* It must come before the checks, since a launch that will be refused may take no claim. */
+static pg_findings find_state_lacking(struct pg_pool *pool, const struct pg_config_file *file,
+                                      const struct pg_launch *launch)
 {
-    if (file->errors.count && (file->in_force || !file->absent))
-        pg_find(pool, findings, PG_CONFIG_INVALID, "%s; %s uses %s", file->errors.items[0],
-                launch->node, file->in_force ? "the last good version" : "no configuration");
-    if (!pg_config_profile(file->config, tag->profile))
-        pg_find(pool, findings, PG_PROFILE_UNKNOWN,
-                "%s on %s has no profile \"%s\", so its checks did not run", file->path,
-                launch->node, tag->profile);
+    pg_findings findings = {0};
+    pg_find(pool, &findings, PG_STATE_UNKNOWN,
+            "%s needs profile \"%s\" in its own %s to check State=, which a job cannot carry",
+            launch->node, launch->profile->name, file->path)
+        ->remedy = "Give every node the controller's pilotguard.conf, or set OnUnknown=allow.";
+    pg_verdict_soften(launch->config, launch->profile, &findings);
+    return findings;
 }
 
 static void judge(struct pg_pool *pool, const struct pg_config_file *file, pg_pairs request)
@@ -152,20 +153,29 @@ static void judge(struct pg_pool *pool, const struct pg_config_file *file, pg_pa
     struct pg_launch launch = read_launch(pool, request, &job);
     if (!pg_tag_read(pool, pg_pairs_get(request, PG_SAY_TAG), &tag))
         return;
-    launch.config = file->config;
-    launch.profile = pg_config_profile_or_opt_in(file->config, tag.profile);
+    struct pg_node_settings settings = pg_node_settings_choose(pool, file, &tag, &job, launch.node);
+    launch.config = settings.config;
+    launch.profile = settings.profile;
     enum pg_mode mode = mode_of(pool, &launch, &tag);
     say_terms(pool, &launch, mode);
     if (mode == PG_MODE_OFF)
         return;
 
-    launch.dry_run = mode == PG_MODE_OBSERVE;
+    pg_findings of_state = {0};
+    if (settings.lacks_state && !launch.is_step)
+        of_state = find_state_lacking(pool, file, &launch);
+    launch.dry_run = mode == PG_MODE_OBSERVE || pg_findings_error(of_state);
     pg_user_look_up(pool, &launch.user);
     struct pg_supervisor *supervisor =
-        launch.node_is_checked ? NULL : start_policy(file->config, file->on_disk->trust);
+        launch.node_is_checked ? NULL : start_policy(launch.config, file->on_disk->trust);
+    const char *digest =
+        launch.is_step ? NULL : pg_node_settings_digest(pool, &settings, file, supervisor);
     struct pg_launch_result outcome =
         pg_launch_run(pool, launch, &tag, supervisor ? pg_supervisor_policy(supervisor) : NULL);
-    find_config_faults(pool, file, &launch, &tag, &outcome.findings);
+    PG_EACH (finding, of_state)
+        PG_PUSH(pool, &outcome.findings, *finding);
+    PG_EACH (finding, settings.findings)
+        PG_PUSH(pool, &outcome.findings, *finding);
 
     pg_pairs verdict = {0};
     pg_pairs_add(pool, &verdict, PG_SAY_VERDICT, "");
@@ -176,12 +186,18 @@ static void judge(struct pg_pool *pool, const struct pg_config_file *file, pg_pa
     pg_pairs_add_number(pool, &verdict, PG_SAY_LOCK, (long long)outcome.lock.key);
     pg_pairs_add(pool, &verdict, PG_SAY_LOCK_NAME, outcome.lock.name);
     pg_pairs_add_number(pool, &verdict, PG_SAY_LOCK_IS_COUNTED, outcome.lock.is_counted);
+    pg_pairs_add(pool, &verdict, PG_SAY_CONFIG_DIGEST, digest);
     say(pool, verdict);
     pg_supervisor_destroy(supervisor);
 }
 
 static void remember(const struct pg_config_file *file)
 {
+    if (file->absent && !file->in_force) {
+        log_line(PG_LOG_INFO,
+                 "there is no pilotguard.conf, so pilots are checked by what they carry");
+        return;
+    }
     PG_EACH (error, file->errors)
         log_line(PG_LOG_ERROR, *error);
     pg_supervisor_destroy(start_policy(file->config, file->on_disk->trust));
@@ -218,8 +234,11 @@ static struct pg_guess guess_pilot(struct pg_pool *pool, const struct pg_config_
 {
     struct pg_job job = pg_job_unset();
     pg_job_decode(pool, opening, &job);
-    return pg_guess_pilot(pool, file, &job, read_groups(pool, opening),
-                          pg_pairs_get_number(opening, PG_SAY_IS_ALONE, 0));
+    struct pg_guess guess = pg_guess_pilot(pool, file, &job, read_groups(pool, opening),
+                                           pg_pairs_get_number(opening, PG_SAY_IS_ALONE, 0));
+    /* With no file, only the job's tag can tell. */
+    guess.may_be_pilot |= file->absent && pg_pairs_get_number(opening, PG_SAY_MAY_READ_JOB, 0);
+    return guess;
 }
 
 static bool needs_state(const struct pg_profile *profile)
@@ -246,6 +265,7 @@ static bool say_hello(struct pg_pool *pool, const struct pg_config_file *file, p
     pg_pairs hello = {0};
     pg_pairs_add_number(pool, &hello, PG_SAY_PROTOCOL, PG_LAUNCH_PROTOCOL);
     pg_pairs_add_number(pool, &hello, PG_SAY_TIMEOUT, file->config->launch_timeout);
+    pg_pairs_add_number(pool, &hello, PG_SAY_FILE_IS_ABSENT, file->absent);
     pg_pairs_add(pool, &hello, PG_SAY_NO_PILOT, no_pilot ? "" : NULL);
     pg_pairs_add_number(pool, &hello, PG_SAY_SEEMS_PILOT, !guesses || guess.profile);
     pg_pairs_add_number(pool, &hello, PG_SAY_MAY_NEED_STATE,

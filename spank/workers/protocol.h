@@ -25,9 +25,12 @@
 /* With `guess` it has a job, its groups and `is_alone`, and the hello may say `no_pilot`. */
 #define PG_SAY_GUESS "guess"
 #define PG_SAY_IS_ALONE "is_alone"
+/* Reading the job would cost slurmctld little: see describe_for_guess. */
+#define PG_SAY_MAY_READ_JOB "may_read_job"
 
 /* The hello. */
 #define PG_SAY_TIMEOUT "timeout"
+#define PG_SAY_FILE_IS_ABSENT "file_is_absent" /* so the job's own LaunchTimeout counts */
 #define PG_SAY_NO_PILOT "no_pilot"
 /* There was nothing to guess, or a profile matches; and that may refuse an unknown state. */
 #define PG_SAY_SEEMS_PILOT "seems_pilot"
@@ -62,9 +65,10 @@
 /* The verdict: findings, and these. */
 #define PG_SAY_VERDICT "verdict"
 #define PG_SAY_NOTICE "notice"
+#define PG_SAY_CONFIG_DIGEST "config_digest"
 #define PG_SAY_SET "set." /* + a variable's name */
-#define PG_SAY_LOCK                                                                                \
-    "lock" /* for the controller to decide, with its name and whether it is counted */
+/* For the controller to decide, with its name and whether it is counted. */
+#define PG_SAY_LOCK "lock"
 #define PG_SAY_LOCK_NAME "lock_name"
 #define PG_SAY_LOCK_IS_COUNTED "lock_is_counted"
 

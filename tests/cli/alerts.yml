@@ -14,6 +14,8 @@ tests:
       - {series: 'pilotguard_backoff_sources{mode="observe"}', values: 1x40}
       - {series: 'pilotguard_backoff_sources{mode="enforce"}', values: 0x40}
       - {series: pilotguard_config_broken, values: 0x40}
+      - {series: 'pilotguard_warnings_total{reason="config-differs"}', values: 7x40}
+      - {series: 'pilotguard_warnings_total{reason="token-scope"}', values: 0+1x40}
       - {series: pilotguard_policy_broken, values: 0x40}
       - {series: pilotguard_policy_failures_total, values: 7x40}
       - {series: 'pilotguard_submit_hook_seconds_bucket{le="0.001"}', values: 0+9x40}
@@ -30,6 +32,7 @@ tests:
       - {series: 'pilotguard_decisions_total{profile="p",event="launch",outcome="refused",reason="token-missing"}', values: 0+1x40}
       - {series: 'pilotguard_backoff_sources{mode="enforce"}', values: 1x40}
       - {series: pilotguard_config_broken, values: 1x40}
+      - {series: 'pilotguard_warnings_total{reason="config-differs"}', values: _x20 1x20}
       - {series: pilotguard_policy_broken, values: 1x40}
       - {series: pilotguard_policy_failures_total, values: 0+1x40}
       - {series: 'pilotguard_submit_hook_seconds_bucket{le="0.01"}', values: 0x40}
@@ -45,6 +48,7 @@ tests:
           - {labels: '{alertname="PilotguardRefusesMostPilots"}', value: 1}
           - {labels: '{alertname="PilotguardBackoff"}', value: 1}
           - {labels: '{alertname="PilotguardConfigBroken"}', value: 1}
+          - {labels: '{alertname="PilotguardConfigDiffers"}', value: 1}
           - {labels: '{alertname="PilotguardPolicyBroken"}', value: 1}
           - {labels: '{alertname="PilotguardPolicyFailing"}', value: 1}
           - {labels: '{alertname="PilotguardSlowHook"}', value: 1}

@@ -8,7 +8,7 @@ load ../harness/runaways
 setup_file() {
     cluster_create 1
     guard_on
-    configure
+    guard_conf < <(configuration)
     cluster_start
 }
 
@@ -20,7 +20,11 @@ teardown() {
 
 # configure [SETTING...]
 configure() {
-    guard_conf <<END
+    guard_conf_in_force < <(configuration "$@")
+}
+
+configuration() {
+    cat <<END
 Policy=$CLUSTER/etc/pilotguard.lua PolicyTimeout=400ms
 $*
 Profile=gateway MatchName=pilot-{site}-*
@@ -64,6 +68,10 @@ workers() {
 
 two_workers_and_no_zombie() {
     [[ $(workers | wc -l) == 2 && $(workers --runstates R,S | wc -l) == 2 ]]
+}
+
+workers_are_idle() {
+    ! workers --runstates R
 }
 
 sets_minutes() {
@@ -339,11 +347,12 @@ unix_sockets() {
     use_policy <<'END'
 function pilot_classify(job)
     local began = os.clock()
-    while os.clock() < began + 0.5 do end
+    while os.clock() < began + 1 do end
 end
 function pilot_submit(job) return pilot.refuse("banned") end
 END
     wait_until two_workers_and_no_zombie
+    wait_until workers_are_idle
     pilot >"$WORK/said" 2>&1 3>&- &
     wait_until workers --runstates R
     daemon_signal slurmctld STOP

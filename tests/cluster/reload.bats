@@ -106,15 +106,6 @@ assert_first_is_in_force() {
     wait_until job_is "$job" COMPLETED
 }
 
-@test "a node that lacks the pilot's profile says so, and config= names its file" {
-    echo "DataDir=$CLUSTER/data" | put_file "$CLUSTER/etc/node.conf"
-    sed -i "s|\$| config=$CLUSTER/etc/node.conf|" "$CLUSTER/etc/plugstack.conf"
-    cluster_start
-    job=$(run_job -J pilot-1 --wrap true)
-    assert_contains "$(job_comment "$job")" launch=started,node=c1,warn=profile-unknown
-    assert_contains "$(job_output "$job")" "node.conf on c1 has no profile \"first\""
-}
-
 @test "a job's SLURM_CONF does not choose the node's configuration" {
     cluster_start
     as_user sh -c "mkdir own && echo Mode=off >own/pilotguard.conf && cp $SLURM_CONF own"

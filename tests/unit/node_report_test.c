@@ -28,6 +28,8 @@ TEST(every_member_travels_under_its_lasting_name)
         .submission = "abc",
         .array_task = "12_3",
         .controller_silent = true,
+        .config_digest = "Profile=absent",
+        .config_read_at = 10,
         .restarts = 7,
         .submitted_by = 8,
         .comment = "a=b c",
@@ -38,7 +40,9 @@ TEST(every_member_travels_under_its_lasting_name)
         "pilotguard.job_id=4294967295|pilotguard.node=c1|pilotguard.starts=1|pilotguard.asks=1|"
         "pilotguard.may_repeat=1|pilotguard.is_shared=1|pilotguard.replaces=4|"
         "pilotguard.answer_by=5|pilotguard.user_id=6|pilotguard.submission=abc|"
-        "pilotguard.array_task=12_3|pilotguard.controller_silent=1|pilotguard.restarts=7|"
+        "pilotguard.array_task=12_3|pilotguard.controller_silent=1|"
+        "pilotguard.config_digest=Profile=absent|pilotguard.config_read_at=10|pilotguard.restarts="
+        "7|"
         "pilotguard.submitted_by=8|pilotguard.comment=a=b c|pilotguard.comment_read_at=9|"
         "pilotguard.tag=" TAG "|pilotguard.finding=bind-missing|pilotguard.finding.severity=error|"
         "pilotguard.finding.message=no /data|pilotguard.finding.remedy=Mount it.";
