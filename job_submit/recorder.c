@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "core/delay.h"
 #include "job_submit/recorder_thread.h"
 #include "os/clock.h"
 #include "os/random.h"
@@ -25,9 +26,6 @@ struct pg_recorder {
     uint64_t dropped_logged;
     pg_deadline log_drops_at;
 };
-
-/* Its address tells our own edit from one that the policy made. */
-static const char begin_time_key[] = "begin_time";
 
 struct pg_recorder *pg_recorder_create(const struct pg_recorder_setup *setup)
 {
@@ -168,25 +166,6 @@ static struct pg_record describe(enum pg_event event, const struct pg_request *r
     return record;
 }
 
-/* The last edit of the begin time, or NULL. */
-static const struct pg_pair *begin_edit(pg_pairs edits)
-{
-    const struct pg_pair *last = NULL;
-    PG_EACH (edit, edits)
-        if (pg_equal(edit->key, begin_time_key))
-            last = edit;
-    return last;
-}
-
-static time_t begin_time(const struct pg_job *job, pg_pairs edits)
-{
-    const struct pg_pair *edit = begin_edit(edits);
-    uint64_t time = edit ? 0 : job->begin_time;
-    if (edit)
-        pg_parse_number(edit->value, INT64_MAX, &time);
-    return (time_t)time;
-}
-
 void pg_recorder_delay(struct pg_recorder *recorder, struct pg_pool *pool,
                        const struct pg_request *request, struct pg_decision *decision)
 {
@@ -196,18 +175,7 @@ void pg_recorder_delay(struct pg_recorder *recorder, struct pg_pool *pool,
     pthread_mutex_lock(&recorder->shared.lock);
     struct pg_wait wait = pg_backoff_wait(&recorder->shared.backoff, decision->profile, &record);
     pthread_mutex_unlock(&recorder->shared.lock);
-
-    pg_pairs *edits = record.observe ? &decision->withheld : &decision->edits;
-    time_t begin = request->now + wait.seconds;
-    if (!wait.seconds || begin_time(request->job, *edits) >= begin)
-        return;
-    pg_pairs_add_number(pool, edits, begin_time_key, begin);
-    if (!record.observe)
-        PG_PUSH(pool, &decision->notices,
-                pg_format(pool,
-                          "pilotguard: back-off: this pilot waits %s, because the last %" PRIu32
-                          " from its source failed; run `pilotguard why JOBID` on one of those",
-                          pg_format_duration(pool, wait.seconds * PG_SECOND), wait.failures));
+    pg_delay_for_backoff(pool, request, &wait, decision);
 }
 
 /* By hand, since printf would be a good part of the hook's time. */
@@ -237,11 +205,8 @@ const char *pg_recorder_submission(struct pg_recorder *recorder, struct pg_pool 
                                    const struct pg_decision *decision)
 {
     struct pg_record record = describe(PG_EVENT_SUBMIT, request, decision);
-    pg_pairs edits = record.observe ? decision->withheld : decision->edits;
-    const struct pg_pair *begin = begin_edit(edits);
-    if (begin && begin->key == begin_time_key)
-        record.delay_s = (uint32_t)(begin_time(request->job, edits) - request->now);
-    record.edits = edited_keys(pool, edits);
+    record.delay_s = decision->backoff_s;
+    record.edits = edited_keys(pool, record.observe ? decision->withheld : decision->edits);
     record.submission = new_submission_id(recorder, pool);
     post(&recorder->shared, &record, request->job);
     return record.submission;
@@ -254,7 +219,8 @@ void pg_recorder_update(struct pg_recorder *recorder, const struct pg_request *r
     post(&recorder->shared, &record, NULL);
 }
 
-static struct pg_record describe_report(const struct pg_node_report *report, time_t now)
+static struct pg_record describe_report(const struct pg_node_report *report,
+                                        const struct pg_profile *profile, time_t now)
 {
     struct pg_record record = {
         .time = now,
@@ -279,10 +245,15 @@ static struct pg_record describe_report(const struct pg_node_report *report, tim
     }
     if (refused || record.reason)
         record.outcome = refused ? PG_OUTCOME_REFUSED : PG_OUTCOME_WOULD_REFUSE;
-    if (report->message.moment == PG_AT_END) {
+    if (pg_node_report_end_reason(report)) {
         record.event = PG_EVENT_END;
-        record.outcome = PG_OUTCOME_ENDED_EARLY;
-        record.reason = pg_reasons[PG_SHORT_RUN].name;
+        record.outcome =
+            report->message.moment == PG_AT_END ? PG_OUTCOME_ENDED_EARLY : PG_OUTCOME_FAILED;
+        record.reason = pg_node_report_end_reason(report);
+        record.exit_code = report->exit_code;
+        record.run_time_s = report->run_time_s;
+        record.exit_counts =
+            report->exit_code && profile && profile->failed_exit == PG_FAILED_EXIT_BACKOFF;
     }
     return record;
 }
@@ -308,9 +279,13 @@ struct pg_launch_heard pg_recorder_report(struct pg_recorder *recorder, struct p
     if (!report->is_from_first_release && is_loading(recorder))
         return (struct pg_launch_heard){.reply.answer = PG_ANSWER_AGAIN};
     /* All that can run out of memory comes first: once heard, a report is never news again. */
-    struct pg_record record = describe_report(report, now);
-    const char *captures = pg_record_captures(pool, &record);
-    const struct pg_profile *profile = pg_config_profile(config, record.profile);
+    const struct pg_profile *profile = pg_config_profile(config, report->tag.profile);
+    struct pg_record record = describe_report(report, profile, now);
+    struct pg_backoff_pilot pilot = {
+        .captures = pg_record_captures(pool, &record),
+        .submitted_at = report->submitted_by ? report->submitted_by : now,
+        .submission = report->submission ? strtoull(report->submission, NULL, 16) : 0,
+        .next_submission = recorder->next_submission};
 
     struct pg_launch_heard heard = pg_launch_log_hear(recorder->shared.launches, &report->message,
                                                       profile ? profile->mode : config->mode, now);
@@ -318,7 +293,7 @@ struct pg_launch_heard pg_recorder_report(struct pg_recorder *recorder, struct p
         return heard;
     pthread_mutex_lock(&recorder->shared.lock);
     if (!report->controller_silent || report->message.starts)
-        record.failures = pg_backoff_learn(&recorder->shared.backoff, profile, &record, captures);
+        record.failures = pg_backoff_learn(&recorder->shared.backoff, profile, &record, &pilot);
     pthread_mutex_unlock(&recorder->shared.lock);
     post(&recorder->shared, &record, NULL);
     return heard;

@@ -79,13 +79,16 @@ static struct pg_launch_reply send_trial(struct pg_rpc *rpc, const struct pg_nod
     return reply;
 }
 
-/* Only the record shows if a step is a pilot's, and if a pilot that ended early was told to. */
+/* Only the record shows if a step is a pilot's, and if a pilot that ended badly was told to. */
 static bool is_mistaken(struct pg_pool *pool, const struct pg_node_report *report, pg_pairs record)
 {
     struct pg_tag tag;
     if (report->message.moment == PG_AT_STEP)
         return !pg_tag_read(pool, pg_pairs_get(record, "admin_comment"), &tag);
-    return report->message.moment == PG_AT_END && pg_pairs_get_number(record, PG_JOB_WAS_KILLED, 0);
+    return pg_node_report_end_reason(report) &&
+           (pg_pairs_get_number(record, PG_JOB_WAS_KILLED, 0) ||
+            (report->exit_code &&
+             pg_pairs_get_number(record, PG_JOB_RESTARTS, 0) > report->restarts));
 }
 
 struct pg_sent pg_report_send(struct pg_rpc *rpc, struct pg_node_report *report,

@@ -15,6 +15,7 @@
 #define LONGEST_WAIT_FOR_TAG_MS (2 * PG_MINUTE)
 /* slurmd prunes the outbox too, but only once it has been restarted with the plugin. */
 #define ENDS_PER_PRUNING 256
+#define SIGNALLED 128 /* + the signal, in a shell's exit code */
 
 struct ending {
     struct pg_pool *pool;
@@ -88,21 +89,46 @@ static void report_refusal(struct ending *ending, struct pg_node_report report)
     store_and_deliver(ending, &report);
 }
 
-static void report_short_run(struct ending *ending, struct pg_node_report report, pg_millis lasted,
-                             pg_millis least)
-{
-    struct pg_pool *pool = ending->pool;
-    report.message.moment = PG_AT_END;
-    report.findings = (pg_findings){0};
-    pg_find(pool, &report.findings, PG_SHORT_RUN,
-            "the pilot ended on %s after %s; MinRunTime is %s", report.message.node,
-            pg_format_duration(pool, lasted), pg_format_duration(pool, least));
-    store_and_deliver(ending, &report);
-}
-
 static bool was_cancelled(int status)
 {
     return WIFSIGNALED(status) && (WTERMSIG(status) == SIGTERM || WTERMSIG(status) == SIGKILL);
+}
+
+/* As a shell gives it. 0 also for a signal that somebody sent, even if a shell passed that on. */
+static uint32_t code_of_own_failure(int status)
+{
+    static const int faults[] = {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS};
+    if (WIFEXITED(status))
+        return WEXITSTATUS(status) == SIGNALLED + SIGTERM ? 0 : (uint32_t)WEXITSTATUS(status);
+    for (size_t i = 0; i < PG_COUNT(faults); i++)
+        if (WTERMSIG(status) == faults[i])
+            return (uint32_t)(SIGNALLED + faults[i]);
+    return 0;
+}
+
+/* A healthy pilot's end costs no request. */
+static void report_bad_end(struct ending *ending, struct pg_node_report report, pg_pairs result,
+                           const struct pg_task_end *end)
+{
+    struct pg_pool *pool = ending->pool;
+    pg_millis least = pg_pairs_get_number(result, PG_RESULT_MIN_RUN_TIME_MS, 0);
+    pg_millis lasted =
+        (end->at - pg_pairs_get_number(result, PG_RESULT_STARTED_AT_NS, 0)) / 1000000;
+    bool is_short = lasted < least && !was_cancelled(end->wait_status);
+    report.exit_code = report.message.is_shared ? 0 : code_of_own_failure(end->wait_status);
+    if (!is_short && !report.exit_code)
+        return;
+
+    const char *how =
+        report.exit_code ? pg_format(pool, " with exit code %u", report.exit_code) : "";
+    report.run_time_s = report.exit_code ? (uint32_t)(lasted / PG_SECOND) : 0;
+    report.message.moment = is_short ? PG_AT_END : PG_AT_FAILURE;
+    report.findings = (pg_findings){0};
+    pg_find(pool, &report.findings, is_short ? PG_SHORT_RUN : PG_SCRIPT_FAILED,
+            "the pilot ended on %s after %s%s%s", report.message.node,
+            pg_format_duration(pool, lasted), how,
+            is_short ? pg_concat(pool, "; MinRunTime is ", pg_format_duration(pool, least)) : "");
+    store_and_deliver(ending, &report);
 }
 
 void pg_step_end(struct pg_pool *pool, pg_pairs result, const struct pg_task_end *end, bool wait)
@@ -116,16 +142,12 @@ void pg_step_end(struct pg_pool *pool, pg_pairs result, const struct pg_task_end
                             wait,
                             wait ? PG_SEND_TIMEOUT_MS
                                  : pg_pairs_get_number(result, PG_RESULT_TIMEOUT_MS, 0) / 4};
-    pg_millis least = pg_pairs_get_number(result, PG_RESULT_MIN_RUN_TIME_MS, 0);
-    pg_millis lasted =
-        (end->at - pg_pairs_get_number(result, PG_RESULT_STARTED_AT_NS, 0)) / 1000000;
-
     if (end->refused_as_restarted)
         report_refusal(&ending, report);
     else if (pg_pairs_get_number(result, PG_RESULT_REPORT_IS_OWED, 0))
         deliver(&ending, &report, pg_pairs_get_number(result, PG_RESULT_REPORT_IS_STORED, 0));
-    if (end->at && lasted < least && !end->refused_as_restarted && !was_cancelled(end->wait_status))
-        report_short_run(&ending, report, lasted, least);
+    if (end->at && report.message.starts && !end->refused_as_restarted)
+        report_bad_end(&ending, report, result, end);
     if (pg_random() % ENDS_PER_PRUNING == 0)
         pg_outbox_client_prune(&ending.outbox);
     pg_forked_call_close(&call);

@@ -192,7 +192,7 @@ static void add_for_step_end(const struct pg_guarded_step *guarded, pg_pairs *re
     pg_pairs_add_number(pool, result, PG_RESULT_TIMEOUT_MS, guarded->client.timeout);
     pg_pairs_add_number(pool, result, PG_RESULT_STARTED_AT_NS, pg_clock_now_ns());
     pg_pairs_add_number(pool, result, PG_RESULT_MIN_RUN_TIME_MS,
-                        report->message.starts ? term(guarded, PG_SAY_MIN_RUN_TIME) : 0);
+                        term(guarded, PG_SAY_MIN_RUN_TIME));
 }
 
 static pg_pairs result_of(struct pg_pool *pool, const char *text, unsigned exit_code)

@@ -7,7 +7,10 @@
 #include "cli/commands.h"
 #include "cli/history/history.h"
 #include "cli/table.h"
+#include "core/tag.h"
 #include "os/clock.h"
+#include "slurm/client/controller.h"
+#include "slurm/client/pending_job.h"
 #include "store/status.h"
 
 #define LONGEST_WAIT_MS (10 * PG_SECOND)
@@ -32,15 +35,15 @@ static bool load(struct pg_cli *cli, const char *data_dir, struct pg_status *sta
     return loaded || pg_cli_fail(cli, "%s", pg_history_advice(cli->pool, &error));
 }
 
-static const char *short_id(struct pg_pool *pool, const struct pg_backoff_source *source)
+static const char *short_id(struct pg_pool *pool, uint64_t id)
 {
-    return pg_format(pool, "%08" PRIx32, (uint32_t)source->id);
+    return pg_format(pool, "%08" PRIx32, (uint32_t)id);
 }
 
 static json_t *source_json(const struct pg_cli *cli, const struct pg_backoff_source *source)
 {
     return json_pack(
-        "{ss so so so ss sI sI so so sI sI}", "id", short_id(cli->pool, source), "profile",
+        "{ss so so so ss sI sI so so sI sI}", "id", short_id(cli->pool, source->id), "profile",
         pg_cli_string(cli, source->profile), "user",
         pg_cli_string(cli, pg_history_user(cli->pool, source->user_id)), "captures",
         pg_cli_string(cli, source->captures), "mode", source->observe ? "observe" : "enforce",
@@ -52,7 +55,7 @@ static json_t *source_json(const struct pg_cli *cli, const struct pg_backoff_sou
 static void add_row(struct pg_table *table, const struct pg_backoff_source *source)
 {
     struct pg_pool *pool = table->pool;
-    pg_table_add(table, PG_PLAIN, "%s", short_id(pool, source));
+    pg_table_add(table, PG_PLAIN, "%s", short_id(pool, source->id));
     pg_table_add(table, PG_PLAIN, "%s %s%s%s", source->profile,
                  pg_history_user(pool, source->user_id), *source->captures ? " " : "",
                  source->captures);
@@ -81,11 +84,10 @@ static void list(struct pg_cli *cli, const struct pg_status *status)
                  status->sources.count ? pg_table_text(&table) : "No source is failing.\n");
 }
 
-static bool is_meant(struct pg_pool *pool, const struct pg_backoff_source *source,
-                     const char *which)
+static bool is_meant(struct pg_pool *pool, const char *which, const char *profile, uint64_t id)
 {
-    return pg_equal(which, "all") || strcasecmp(which, source->profile) == 0 ||
-           strcasecmp(which, short_id(pool, source)) == 0;
+    return pg_equal(which, "all") || strcasecmp(which, profile) == 0 ||
+           strcasecmp(which, short_id(pool, id)) == 0;
 }
 
 static bool await_controller(struct pg_cli *cli, const char *data_dir)
@@ -97,6 +99,39 @@ static bool await_controller(struct pg_cli *cli, const char *data_dir)
     return true;
 }
 
+/* A begin time that somebody has changed since is no longer ours. */
+static bool waits_for_backoff(const struct pg_queued_job *job, const struct pg_tag *tag)
+{
+    return job->pending && job->eligible > time(NULL) &&
+           (uint64_t)job->eligible == tag->wait.backoff_until;
+}
+
+/* Returns how many pilots it released. */
+static size_t release(struct pg_cli *cli, const char *which)
+{
+    struct pg_pool *pool = cli->pool;
+    struct pg_error error;
+    pg_queue queue = {0};
+    json_t *released = json_array();
+    json_object_set_new(cli->result, "released", released);
+    if (!pg_controller_connect(pool, &error) || !pg_queue_load(pool, &queue, &error))
+        pg_cli_fail(cli, "no waiting pilot was released: %s", error.message);
+    PG_EACH (job, queue) {
+        struct pg_tag tag;
+        if (!pg_tag_read(pool, job->admin_comment, &tag) || !waits_for_backoff(job, &tag))
+            continue;
+        struct pg_record source = {
+            .profile = tag.profile, .user_id = job->user_id, .captures = tag.captures};
+        if (!is_meant(pool, which, tag.profile, pg_backoff_id(&source)))
+            continue;
+        if (pg_pending_job_set_begin(pool, job, (pg_unix_time)tag.wait.own_begin, &error))
+            json_array_append_new(released, pg_cli_string(cli, job->label));
+        else
+            pg_cli_fail(cli, "%s", error.message);
+    }
+    return json_array_size(released);
+}
+
 static void clear(struct pg_cli *cli, const char *data_dir, const struct pg_status *status,
                   const char *which)
 {
@@ -104,7 +139,7 @@ static void clear(struct pg_cli *cli, const char *data_dir, const struct pg_stat
     json_object_set_new(cli->result, "cleared", cleared);
     PG_EACH (source, status->sources) {
         struct pg_error error;
-        if (!is_meant(cli->pool, source, which))
+        if (!is_meant(cli->pool, which, source->profile, source->id))
             continue;
         if (!pg_status_ask_to_clear(cli->pool, data_dir, source->id, &error)) {
             pg_cli_fail(cli, "%s", pg_history_advice(cli->pool, &error));
@@ -113,15 +148,16 @@ static void clear(struct pg_cli *cli, const char *data_dir, const struct pg_stat
         json_array_append_new(cleared, source_json(cli, source));
     }
 
-    size_t count = json_array_size(cleared);
-    if (!count && !pg_equal(which, "all"))
+    if (!await_controller(cli, data_dir))
+        return;
+    size_t sources = json_array_size(cleared);
+    size_t pilots = release(cli, which);
+    if (!sources && !pilots && !pg_equal(which, "all"))
         pg_cli_fail(cli, "no failing source has the id or profile \"%s\"; see `pilotguard backoff`",
                     which);
-    else if (await_controller(cli, data_dir))
-        pg_cli_print(cli,
-                     "Cleared %zu source%s. A pilot that already waits keeps its begin time:\n"
-                     "`scontrol update JobId=JOBID StartTime=now` lets it go.\n",
-                     count, count == 1 ? "" : "s");
+    else
+        pg_cli_print(cli, "Cleared %zu source%s, and released %zu waiting pilot%s.\n", sources,
+                     sources == 1 ? "" : "s", pilots, pilots == 1 ? "" : "s");
 }
 
 static void run(struct pg_cli *cli)
@@ -142,7 +178,7 @@ const struct pg_command pg_command_backoff = {
     .summary = "List the sources whose pilots keep failing, or clear one",
     .options =
         (const struct pg_option[]){
-            {"clear", "ID|PROFILE|all", "Forget their failures, so that new pilots start at once"},
+            {"clear", "ID|PROFILE|all", "Forget their failures, and release their waiting pilots"},
             {0},
         },
     .run = run,

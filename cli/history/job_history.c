@@ -4,11 +4,11 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "cli/history/history.h"
 #include "cli/history/journal_read.h"
-#include "core/tag.h"
 #include "slurm/client/accounting.h"
 #include "slurm/client/controller.h"
 #include "store/user_journal.h"
@@ -95,12 +95,15 @@ static void visit_job(const struct pg_record *record, void *context)
 }
 
 /* Only a launch's record links a job id to its submission. Until then, match by their fields. */
-static bool resembles(const struct pg_record *record, const struct pg_queued_job *job)
+static bool resembles(const struct pg_record *record, const struct pg_job_history *history)
 {
+    const struct pg_queued_job *job = history->job;
     bool delayed = record->delay_s && !record->observe;
+    time_t until =
+        history->wait.backoff_until ? (time_t)history->wait.backoff_until : job->eligible;
     return record->user_id == job->user_id && record->outcome != PG_OUTCOME_REFUSED &&
            record->time <= job->submitted &&
-           (!delayed || record->time + record->delay_s == job->eligible) &&
+           (!delayed || record->time + record->delay_s == until) &&
            pg_equal(pg_pairs_get(record->job, "name"), job->name);
 }
 
@@ -109,7 +112,7 @@ static void visit_submission(const struct pg_record *record, void *context)
     struct search *search = context;
     if (record->event == PG_EVENT_SUBMIT &&
         (search->submission ? pg_equal(record->submission, search->submission)
-                            : resembles(record, search->history->job)))
+                            : resembles(record, search->history)))
         search->submitted = pg_record_copy(search->pool, record);
 }
 
@@ -158,7 +161,9 @@ static struct pg_record from_tag(const struct pg_queued_job *job, const struct p
                               .profile = tag->profile,
                               .user_id = job->user_id,
                               .captures = tag->captures,
-                              .observe = tag->observe};
+                              .observe = tag->observe,
+                              .delay_s =
+                                  event == PG_EVENT_SUBMIT ? (uint32_t)tag->wait.backoff_s : 0};
 }
 
 static void add_finding(struct pg_pool *pool, struct pg_record *record, const char *name,
@@ -170,12 +175,31 @@ static void add_finding(struct pg_pool *pool, struct pg_record *record, const ch
                 (struct pg_finding){reason, severity, reason->meaning, NULL, reason->remedy});
 }
 
+static struct pg_record end_from_tag(struct pg_pool *pool, const struct pg_queued_job *job,
+                                     const struct pg_tag *tag, enum pg_outcome outcome)
+{
+    struct pg_record end = from_tag(job, tag, PG_EVENT_END, job->ended);
+    end.outcome = outcome;
+    end.reason = tag->reason;
+    add_finding(pool, &end, tag->reason, PG_WARNING);
+    if (WIFEXITED(job->wait_status) && WEXITSTATUS(job->wait_status) &&
+        job->ended >= job->started) {
+        end.exit_code = (uint32_t)WEXITSTATUS(job->wait_status);
+        end.run_time_s = (uint32_t)(job->ended - job->started);
+        end.findings.items[0].message =
+            pg_format(pool, "the pilot ended after %s with exit code %u",
+                      pg_format_duration(pool, end.run_time_s * PG_SECOND), end.exit_code);
+    }
+    return end;
+}
+
 static void add_launch_from_tag(struct pg_pool *pool, struct pg_job_history *history,
                                 const struct pg_tag *tag)
 {
     bool ended_early = pg_equal(tag->reason, pg_reasons[PG_SHORT_RUN].name);
+    bool failed = pg_equal(tag->reason, pg_reasons[PG_SCRIPT_FAILED].name);
     struct pg_record launch = from_tag(history->job, tag, PG_EVENT_LAUNCH, history->job->started);
-    if (tag->reason && !ended_early) {
+    if (tag->reason && !ended_early && !failed) {
         launch.reason = tag->reason;
         launch.outcome =
             tag->launch == PG_LAUNCH_REFUSED ? PG_OUTCOME_REFUSED : PG_OUTCOME_WOULD_REFUSE;
@@ -185,13 +209,10 @@ static void add_launch_from_tag(struct pg_pool *pool, struct pg_job_history *his
         add_finding(pool, &launch, *warning, PG_WARNING);
     PG_PUSH(pool, &history->records, launch);
 
-    if (ended_early) {
-        struct pg_record end = from_tag(history->job, tag, PG_EVENT_END, history->job->ended);
-        end.outcome = PG_OUTCOME_ENDED_EARLY;
-        end.reason = tag->reason;
-        add_finding(pool, &end, tag->reason, PG_WARNING);
-        PG_PUSH(pool, &history->records, end);
-    }
+    if (ended_early || failed)
+        PG_PUSH(pool, &history->records,
+                end_from_tag(pool, history->job, tag,
+                             failed ? PG_OUTCOME_FAILED : PG_OUTCOME_ENDED_EARLY));
     history->from_tag = true;
 }
 
@@ -218,6 +239,8 @@ void pg_job_history_gather(struct pg_pool *pool, const char *data_dir,
     ask_slurm(pool, history);
     struct pg_tag tag;
     bool tagged = history->job && pg_tag_read(pool, history->job->admin_comment, &tag);
+    if (tagged)
+        history->wait = tag.wait;
     struct search search = {.pool = pool, .history = history};
     read_journal(&search, data_dir, tagged);
 

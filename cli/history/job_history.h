@@ -4,6 +4,7 @@
 #define PG_CLI_HISTORY_JOB_HISTORY_H
 
 #include "core/journal_record.h"
+#include "core/tag.h"
 #include "slurm/client/queue.h"
 
 struct pg_job_history {
@@ -13,6 +14,7 @@ struct pg_job_history {
 
     const struct pg_queued_job *job;   /* NULL if Slurm does not know it */
     PG_LIST(struct pg_record) records; /* oldest first; none if it is no pilot */
+    struct pg_tag_wait wait;           /* as its tag has it */
     bool from_tag;       /* the journal lacks its launch, so that was read from the tag */
     pg_strings sources;  /* of "queue", "accounting" and "journal" */
     pg_strings troubles; /* why some of those could not be asked */

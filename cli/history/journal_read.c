@@ -106,6 +106,12 @@ static void take_member(struct pg_pool *pool, struct pg_json *json, const char *
         take_findings(pool, json, &record->findings);
     else if (is(key, "failures"))
         record->failures = take_id(json);
+    else if (is(key, "exit_code"))
+        record->exit_code = take_id(json);
+    else if (is(key, "run_time"))
+        record->run_time_s = take_id(json);
+    else if (is(key, "failed_exit"))
+        record->exit_counts = is(pg_json_take_text(json), "backoff");
     else if (is(key, "delay"))
         record->delay_s = take_id(json);
     else if (is(key, "edits"))

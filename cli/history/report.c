@@ -24,6 +24,7 @@ static const struct column {
     [PG_TOTAL_WOULD_REFUSE] = {"WOULD-REFUSE", "would_refuse", PG_YELLOW},
     [PG_TOTAL_WARNED] = {"WARNED", "warned", PG_PLAIN},
     [PG_TOTAL_SHORT_RUN] = {"SHORT-RUN", "short_run", PG_YELLOW},
+    [PG_TOTAL_FAILED] = {"FAILED", "failed", PG_YELLOW},
     [PG_TOTAL_DELAYED] = {"DELAYED", "delayed", PG_YELLOW},
     [PG_TOTAL_WOULD_DELAY] = {"WOULD-DELAY", "would_delay", PG_PLAIN},
 };
@@ -33,7 +34,7 @@ static const struct section {
 } sections[PG_GROUPINGS] = {
     [PG_BY_PROFILE] = {"PROFILE", "profiles"},    [PG_BY_SOURCE] = {"SOURCE", "sources"},
     [PG_BY_REASON] = {"REASON", "reasons"},       [PG_BY_NODE] = {"NODE", "nodes"},
-    [PG_BY_OBSERVATION] = {NULL, "would_refuse"},
+    [PG_BY_OBSERVATION] = {NULL, "would_refuse"}, [PG_BY_EXIT_CODE] = {NULL, "script_failures"},
 };
 
 static const struct pg_reason journal_damaged = {
@@ -99,7 +100,7 @@ static void print_group(const struct report *report, enum pg_grouping grouping)
     PG_EACH (total, used)
         pg_table_add(&table, PG_BOLD, "%s", columns[*total].title);
     pg_table_add(&table, PG_BOLD, "LAST-TROUBLE");
-    table.alignment = pg_format(pool, "<%.*s>", (int)used.count, ">>>>>>>>");
+    table.alignment = pg_format(pool, "<%.*s>", (int)used.count, ">>>>>>>>>");
 
     for (size_t i = 0; i < rows_shown(report, group); i++) {
         const struct pg_row *row = group->rows.items[i];
@@ -134,6 +135,26 @@ static void print_observations(const struct report *report)
     print_omitted(report, group);
 }
 
+static void print_script_failures(const struct report *report)
+{
+    struct pg_pool *pool = report->cli->pool;
+    const struct pg_group *group = &report->totals.groups[PG_BY_EXIT_CODE];
+    struct pg_table table = {.pool = pool, .alignment = "<>>>>"};
+    pg_table_titles(&table, "FAILED-SCRIPTS,EXIT-CODE,COUNT,MEAN-RUN-TIME,LAST");
+    for (size_t i = 0; i < rows_shown(report, group); i++) {
+        const struct pg_row *row = group->rows.items[i];
+        uint64_t count = row->totals[PG_TOTAL_FAILED];
+        pg_table_add(&table, PG_PLAIN, "%s", row_name(pool, row));
+        pg_table_add(&table, PG_PLAIN, "%" PRIu32, row->exit_code);
+        pg_table_add(&table, PG_YELLOW, "%" PRIu64, count);
+        pg_table_add(&table, PG_PLAIN, "%s",
+                     pg_format_duration(pool, (pg_millis)(row->run_time_s / count) * PG_SECOND));
+        pg_table_add(&table, PG_PLAIN, "job %" PRIu32, row->last_job);
+    }
+    pg_cli_print(report->cli, "\n%s", pg_table_text(&table));
+    print_omitted(report, group);
+}
+
 static const struct stripe {
     char mark;
     enum pg_colour colour;
@@ -143,7 +164,8 @@ static const struct stripe {
 static uint64_t measure(const struct pg_period *period, uint64_t *counts)
 {
     const uint64_t *totals = period->totals;
-    counts[1] = totals[PG_TOTAL_WOULD_REFUSE] + totals[PG_TOTAL_SHORT_RUN];
+    counts[1] =
+        totals[PG_TOTAL_WOULD_REFUSE] + totals[PG_TOTAL_SHORT_RUN] + totals[PG_TOTAL_FAILED];
     counts[0] = totals[PG_TOTAL_STARTED] > counts[1] ? totals[PG_TOTAL_STARTED] - counts[1] : 0;
     counts[2] = totals[PG_TOTAL_REFUSED];
     return counts[0] + counts[1] + counts[2];
@@ -174,7 +196,7 @@ static void print_timeline(const struct report *report)
             most = measure(&totals->periods[i], counts);
 
     pg_cli_print(
-        cli, "\n%s (# started, ? would refuse or short run, x refused)\n",
+        cli, "\n%s (# started, ? would refuse, short run or failed, x refused)\n",
         pg_paint(cli->pool, PG_BOLD,
                  pg_format(cli->pool, "Every %s",
                            pg_format_duration(cli->pool, totals->period_length * PG_SECOND))));
@@ -201,6 +223,8 @@ static void print_report(const struct report *report)
     for (enum pg_grouping grouping = 0; grouping < PG_BY_OBSERVATION; grouping++)
         if (totals->groups[grouping].rows.count)
             print_group(report, grouping);
+    if (totals->groups[PG_BY_EXIT_CODE].rows.count)
+        print_script_failures(report);
     if (totals->groups[PG_BY_OBSERVATION].rows.count)
         print_observations(report);
     print_timeline(report);
@@ -228,6 +252,10 @@ static json_t *row_json(const struct pg_cli *cli, const struct pg_row *row)
     for (size_t i = 0; i < PG_COUNT(names); i++)
         if (names[i].value)
             json_object_set_new(object, names[i].key, pg_cli_string(cli, names[i].value));
+    if (row->exit_code) {
+        json_object_set_new(object, "exit_code", json_integer(row->exit_code));
+        json_object_set_new(object, "run_time", json_integer((json_int_t)row->run_time_s));
+    }
     json_object_set_new(object, "last_job",
                         row->last_job ? json_integer(row->last_job) : json_null());
     return object;

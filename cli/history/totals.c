@@ -14,12 +14,13 @@ typedef unsigned marks;
 #define MARK(total) (1U << (total))
 #define TROUBLE                                                                                    \
     (MARK(PG_TOTAL_REFUSED) | MARK(PG_TOTAL_WOULD_REFUSE) | MARK(PG_TOTAL_SHORT_RUN) |             \
-     MARK(PG_TOTAL_WARNED))
+     MARK(PG_TOTAL_FAILED) | MARK(PG_TOTAL_WARNED))
 
 static const marks outcome_marks[PG_OUTCOME_COUNT] = {
     [PG_OUTCOME_REFUSED] = MARK(PG_TOTAL_REFUSED),
     [PG_OUTCOME_WOULD_REFUSE] = MARK(PG_TOTAL_WOULD_REFUSE),
     [PG_OUTCOME_ENDED_EARLY] = MARK(PG_TOTAL_SHORT_RUN),
+    [PG_OUTCOME_FAILED] = MARK(PG_TOTAL_FAILED),
 };
 
 static bool is_warning(const struct pg_record *record, const struct pg_finding *finding)
@@ -64,6 +65,8 @@ static uint64_t key_of(enum pg_grouping grouping, const struct pg_record *record
         return hash(record->reason);
     case PG_BY_NODE:
         return hash(record->node);
+    case PG_BY_EXIT_CODE:
+        return hash(record->profile) * 31 + record->exit_code;
     default:
         return hash(record->profile) * 31 + hash(record->reason);
     }
@@ -76,6 +79,8 @@ static void name_row(struct pg_pool *pool, struct pg_row *row, enum pg_grouping 
         row->node = pg_copy(pool, record->node);
     else if (grouping != PG_BY_REASON)
         row->profile = pg_copy(pool, record->profile);
+    if (grouping == PG_BY_EXIT_CODE)
+        row->exit_code = record->exit_code;
     if (grouping == PG_BY_SOURCE) {
         row->user_id = record->user_id;
         row->captures = pg_record_captures(pool, record);
@@ -114,6 +119,7 @@ static void add_to(struct pg_totals *totals, enum pg_grouping grouping,
 {
     struct pg_row *row = row_for(totals, grouping, record);
     add_marks(row->totals, all);
+    row->run_time_s += record->run_time_s;
     if (all & TROUBLE && record->job_id)
         row->last_job = record->job_id;
 }
@@ -196,6 +202,8 @@ void pg_totals_add(const struct pg_record *record, void *context)
     add_to(totals, PG_BY_SOURCE, record, all);
     if (record->node)
         add_to(totals, PG_BY_NODE, record, all);
+    if (record->exit_code)
+        add_to(totals, PG_BY_EXIT_CODE, record, MARK(PG_TOTAL_FAILED));
     add_reasons(totals, record);
     add_to_timeline(totals, record->time, all);
 }

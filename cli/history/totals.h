@@ -12,6 +12,7 @@ enum pg_total {
     PG_TOTAL_WOULD_REFUSE,
     PG_TOTAL_WARNED,
     PG_TOTAL_SHORT_RUN,
+    PG_TOTAL_FAILED,
     PG_TOTAL_DELAYED,
     PG_TOTAL_WOULD_DELAY,
     PG_TOTAL_COUNT
@@ -23,6 +24,7 @@ enum pg_grouping {
     PG_BY_REASON,
     PG_BY_NODE,
     PG_BY_OBSERVATION, /* what observe mode would have refused: by profile and reason */
+    PG_BY_EXIT_CODE,   /* scripts that failed, early or not: by profile and exit code */
     PG_GROUPINGS
 };
 
@@ -35,8 +37,9 @@ struct pg_row {
     uint64_t totals[PG_TOTAL_COUNT];
     const char *profile, *captures, *reason, *node;
     const char *example; /* the message of the first finding with its reason, or NULL */
-    uint32_t user_id;
-    uint32_t last_job; /* the last one with any trouble, or 0 */
+    uint32_t user_id, exit_code;
+    uint64_t run_time_s; /* of all its scripts that failed */
+    uint32_t last_job;   /* the last one with any trouble, or 0 */
 };
 
 struct pg_group {

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* pilotguard why: one job's history, in plain words. */
 
+#include <inttypes.h>
 #include <string.h>
 #include <sys/wait.h>
 
@@ -19,10 +20,12 @@ static const char *const sentences[PG_EVENT_COUNT][PG_OUTCOME_COUNT] = {
                          "Started, though enforce mode would have refused it"},
     [PG_EVENT_STEP] = {"A step started", "A step was refused",
                        "A step started, though enforce mode would have refused it"},
-    [PG_EVENT_END] = {[PG_OUTCOME_ENDED_EARLY] = "Ended early"},
+    [PG_EVENT_END] =
+        {[PG_OUTCOME_ENDED_EARLY] = "Ended early", [PG_OUTCOME_FAILED] = "Its script failed"},
 };
 
-static const enum pg_colour colours[PG_OUTCOME_COUNT] = {PG_GREEN, PG_RED, PG_YELLOW, PG_YELLOW};
+static const enum pg_colour colours[PG_OUTCOME_COUNT] = {PG_GREEN, PG_RED, PG_YELLOW, PG_YELLOW,
+                                                         PG_YELLOW};
 
 /* 12, 12_3 for a task of an array, or 12+1 for a component, whose own id is the sum. */
 static bool parse_job_id(struct pg_pool *pool, const char *word, struct pg_job_history *history)
@@ -86,7 +89,8 @@ static void show_heading(struct pg_cli *cli, const char *id, const struct pg_job
     json_object_set_new(cli->result, "mode", json_string(first->observe ? "observe" : "enforce"));
 }
 
-static const char *details_of(struct pg_pool *pool, const struct pg_record *record)
+static const char *details_of(struct pg_pool *pool, const struct pg_record *record,
+                              const struct pg_tag_wait *wait)
 {
     struct pg_text text = {.pool = pool};
     if (record->reason && !record->findings.count)
@@ -99,6 +103,9 @@ static const char *details_of(struct pg_pool *pool, const struct pg_record *reco
         pg_text_format(&text, " Back-off %s it by %s, since its source kept failing.",
                        record->observe ? "would have delayed" : "delayed",
                        pg_format_duration(pool, record->delay_s * PG_SECOND));
+    if (record->delay_s && wait->failed_job)
+        pg_text_format(&text, " The last failure was job %" PRIu64 ", with %s.", wait->failed_job,
+                       wait->failed_reason ? wait->failed_reason : "an unknown reason");
     if (record->failures > 1)
         pg_text_format(&text, " That made %u failures in a row from its source.", record->failures);
     return pg_printable(pool, pg_text_string(&text));
@@ -120,7 +127,8 @@ static void report_findings(struct pg_cli *cli, const struct pg_record *record)
         cli->status = PG_CLI_FOUND;
 }
 
-static json_t *show_record(struct pg_cli *cli, const struct pg_record *record)
+static json_t *show_record(struct pg_cli *cli, const struct pg_record *record,
+                           const struct pg_tag_wait *wait)
 {
     struct pg_pool *pool = cli->pool;
     const char *sentence = sentences[record->event][record->outcome];
@@ -128,12 +136,18 @@ static json_t *show_record(struct pg_cli *cli, const struct pg_record *record)
                  record->node ? pg_printable(pool, pg_format(pool, "%s: ", record->node)) : "",
                  pg_paint(pool, colours[record->outcome],
                           sentence ? sentence : pg_outcome_names[record->outcome]),
-                 details_of(pool, record));
+                 details_of(pool, record, wait));
     report_findings(cli, record);
-    return json_pack("{sI ss ss so so sI}", "time", (json_int_t)record->time, "event",
-                     pg_event_names[record->event], "outcome", pg_outcome_names[record->outcome],
-                     "reason", pg_cli_string(cli, record->reason), "node",
-                     pg_cli_string(cli, record->node), "delay", (json_int_t)record->delay_s);
+    json_t *event =
+        json_pack("{sI ss ss so so sI}", "time", (json_int_t)record->time, "event",
+                  pg_event_names[record->event], "outcome", pg_outcome_names[record->outcome],
+                  "reason", pg_cli_string(cli, record->reason), "node",
+                  pg_cli_string(cli, record->node), "delay", (json_int_t)record->delay_s);
+    if (record->exit_code) {
+        json_object_set_new(event, "exit_code", json_integer(record->exit_code));
+        json_object_set_new(event, "run_time", json_integer(record->run_time_s));
+    }
+    return event;
 }
 
 static void show_conclusion(struct pg_cli *cli, const struct pg_job_history *history)
@@ -172,7 +186,7 @@ static void show_history(struct pg_cli *cli, const char *id, const struct pg_job
     }
     show_heading(cli, id, history);
     PG_EACH (record, history->records)
-        json_array_append_new(events, show_record(cli, record));
+        json_array_append_new(events, show_record(cli, record, &history->wait));
     show_conclusion(cli, history);
 }
 

@@ -7,9 +7,14 @@
 
 #define FIRST_DELAY_S 30
 #define RETENTION_S 3600 /* how long a quiet source is remembered, beyond its delay */
-#define NODE_SUSPECT_PERIOD_S                                                                      \
-    600                   /* after a success elsewhere, a suspect node's failures do not count */
+/* For so long after a success elsewhere, a suspect node's failures do not count. */
+#define NODE_SUSPECT_PERIOD_S 600
 #define VERDICT_SLACK_S 2 /* for a short-run's verdict to arrive */
+/* After a script's failure, a start must outlast it by a quarter and this much, within a bound. */
+#define PROVING_MARGIN_S 10
+#define LONGEST_PROVING_S 1800
+/* More than one controller ever numbers, and so few that two controllers' numbers do not meet. */
+#define MOST_SUBMISSIONS ((uint64_t)1 << 40)
 
 #define SET_TEXT(member, text) set_text(member, sizeof(member), text)
 
@@ -151,7 +156,9 @@ struct pg_wait pg_backoff_wait(struct pg_backoff *table, const struct pg_profile
     if (!source)
         return (struct pg_wait){0};
     source->delay_s = delay_s_after(profile, source->failures);
-    return (struct pg_wait){source->delay_s, source->failures};
+    struct pg_wait wait = {source->delay_s, source->failures, .failed_job = source->failed_job};
+    memcpy(wait.reason, source->reason, sizeof wait.reason);
+    return wait;
 }
 
 /* A job id of 0 finds a free one. */
@@ -169,13 +176,24 @@ static void start(struct pg_backoff_source *source, const struct pg_profile *pro
 {
     struct pg_pending_start *pending = pending_start_of(source, 0);
     uint64_t node = mix(0, record->node);
-    if (!profile->min_run_time) {
+    if (!profile->min_run_time && !source->proving_s) {
         succeed(source, node, record->time);
     } else if (pending) {
-        time_t due = record->time + profile->min_run_time / PG_SECOND + VERDICT_SLACK_S;
+        pg_seconds least = profile->min_run_time / PG_SECOND + VERDICT_SLACK_S;
+        time_t due = record->time + (least > source->proving_s ? least : source->proving_s);
         *pending = (struct pg_pending_start){record->job_id, node, due};
         remember_until(source, due + 1);
     }
+}
+
+/* Its dispatcher could not have known of the last failure, so it is no retry. */
+static bool was_submitted_before_failure(const struct pg_backoff_source *source,
+                                         const struct pg_backoff_pilot *pilot)
+{
+    return source->failures &&
+           (pilot->submitted_at < source->failed_at ||
+            (pilot->submission &&
+             source->submissions_before - 1 - pilot->submission < MOST_SUBMISSIONS));
 }
 
 static bool counts_against(const struct pg_backoff_source *source, const struct pg_record *record)
@@ -189,19 +207,31 @@ static bool counts_against(const struct pg_backoff_source *source, const struct 
     return !counted && !is_nodes_fault;
 }
 
+static uint32_t proving_s_after(const struct pg_record *record)
+{
+    uint64_t seconds = (uint64_t)record->run_time_s * 5 / 4 + PROVING_MARGIN_S;
+    if (!record->exit_counts)
+        return 0;
+    return seconds < LONGEST_PROVING_S ? (uint32_t)seconds : LONGEST_PROVING_S;
+}
+
 static uint32_t fail(struct pg_backoff_source *source, const struct pg_profile *profile,
-                     const struct pg_record *record)
+                     const struct pg_record *record, const struct pg_backoff_pilot *pilot)
 {
     struct pg_pending_start *pending = pending_start_of(source, record->job_id);
     if (pending)
         pending->job_id = 0;
+    source->proving_s = proving_s_after(record);
     if (!counts_against(source, record))
+        return 0;
+    note_failed_node(source, (struct pg_failed_node){mix(0, record->node), false});
+    if (was_submitted_before_failure(source, pilot))
         return 0;
 
     source->failures += source->failures < UINT32_MAX;
     source->failed_at = record->time;
     source->failed_job = record->job_id;
-    note_failed_node(source, (struct pg_failed_node){mix(0, record->node), false});
+    source->submissions_before = pilot->next_submission;
     SET_TEXT(source->reason, record->reason);
     SET_TEXT(source->node, record->node);
     source->delay_s = delay_s_after(profile, source->failures);
@@ -210,7 +240,7 @@ static uint32_t fail(struct pg_backoff_source *source, const struct pg_profile *
 }
 
 uint32_t pg_backoff_learn(struct pg_backoff *table, const struct pg_profile *profile,
-                          const struct pg_record *record, const char *captures)
+                          const struct pg_record *record, const struct pg_backoff_pilot *pilot)
 {
     bool failed = pg_record_is_failure(record);
     bool started = record->event == PG_EVENT_LAUNCH && record->outcome == PG_OUTCOME_ALLOWED;
@@ -219,10 +249,10 @@ uint32_t pg_backoff_learn(struct pg_backoff *table, const struct pg_profile *pro
 
     struct pg_backoff_source *source = look_up(table, record);
     if (!source && (failed || profile->min_run_time))
-        source = add_source(table, record, captures);
+        source = add_source(table, record, pilot->captures);
     if (source && started)
         start(source, profile, record);
-    return source && failed ? fail(source, profile, record) : 0;
+    return source && failed ? fail(source, profile, record, pilot) : 0;
 }
 
 void pg_backoff_restore(struct pg_backoff *table, const struct pg_backoff_source *source)
@@ -239,6 +269,7 @@ void pg_backoff_clear(struct pg_backoff *table, uint64_t id)
 }
 
 #define DELAY_KEY "delay"
+#define PROVING_KEY "proving"
 #define PENDING_START_KEY "trial"
 
 /* These members' names are their stored keys, so none may be renamed. */
@@ -263,6 +294,8 @@ pg_pairs pg_backoff_encode(struct pg_pool *pool, const struct pg_backoff_source 
 #define PUT_TEXT(member) pg_pairs_add(pool, &message, #member, source->member)
     SAVED_MEMBERS(PUT_NUMBER, PUT_TEXT);
     pg_pairs_add_number(pool, &message, DELAY_KEY, source->delay_s);
+    if (source->proving_s)
+        pg_pairs_add_number(pool, &message, PROVING_KEY, source->proving_s);
     for (size_t i = 0; i < PG_COUNT(source->pending_starts); i++) {
         const struct pg_pending_start *pending = &source->pending_starts[i];
         if (pending->job_id)
@@ -300,6 +333,7 @@ struct pg_backoff_source pg_backoff_decode(struct pg_pool *pool, pg_pairs messag
 #define GET_TEXT(member) SET_TEXT(source.member, pg_pairs_get(message, #member))
     SAVED_MEMBERS(GET_NUMBER, GET_TEXT);
     source.delay_s = (uint32_t)pg_pairs_get_number(message, DELAY_KEY, 0);
+    source.proving_s = (uint32_t)pg_pairs_get_number(message, PROVING_KEY, 0);
     pg_strings pending_starts = pg_pairs_get_all(pool, message, PENDING_START_KEY);
     for (size_t i = 0; i < pending_starts.count && i < PG_COUNT(source.pending_starts); i++)
         source.pending_starts[i] = decode_pending_start(pool, pending_starts.items[i]);

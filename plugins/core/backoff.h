@@ -10,8 +10,9 @@
 #define PG_BACKOFF_SOURCES 1024
 #define PG_BACKOFF_WAYS 8
 #define PG_BACKOFF_NODES 32
+#define PG_BACKOFF_REASON_BYTES 32
 
-/* Under MinRunTime, a start that counts as a success once `due` passes without a short-run. */
+/* A start that counts as a success once `due` passes without a bad end. */
 struct pg_pending_start {
     uint32_t job_id; /* 0 for none */
     uint64_t node;   /* a hash of its name */
@@ -35,11 +36,13 @@ struct pg_backoff_source {
 
     time_t failed_at;
     uint32_t failed_job;
+    uint64_t submissions_before; /* the next submission's number, at that failure; not saved */
+    uint32_t proving_s; /* how long a start must last, since the last failure was a script's */
     time_t succeeded_at;
     struct pg_failed_node failed_nodes[PG_BACKOFF_NODES]; /* the latest first */
 
     struct pg_pending_start pending_starts[8];
-    char profile[72], captures[128], reason[32], node[72];
+    char profile[72], captures[128], reason[PG_BACKOFF_REASON_BYTES], node[72];
 };
 
 /* Starts as {0}. Nothing here allocates but for scratch, so its size is its bound. */
@@ -52,22 +55,30 @@ uint64_t pg_backoff_id(const struct pg_record *record);
 
 struct pg_wait {
     uint32_t seconds;
-    uint32_t failures; /* in a row */
+    uint32_t failures;   /* in a row */
+    uint32_t failed_job; /* the last of them */
+    char reason[PG_BACKOFF_REASON_BYTES];
 };
 
 /* How long the pilot of this submission waits, or would wait if it were not observed. */
 struct pg_wait pg_backoff_wait(struct pg_backoff *table, const struct pg_profile *profile,
                                const struct pg_record *record);
 
-/*
- * Learns from a node's verdict, given with its pg_record_captures. Returns the source's failures
- * in a row if this was one more, else 0.
- */
-uint32_t pg_backoff_learn(struct pg_backoff *table, const struct pg_profile *profile,
-                          const struct pg_record *record, const char *captures);
+/* What the record of a verdict does not say of its pilot. */
+struct pg_backoff_pilot {
+    const char *captures; /* its pg_record_captures */
+    time_t submitted_at;
+    /* A controller numbers submissions in order, from a random start. This settles a second's tie.
+     */
+    uint64_t submission, next_submission;
+};
 
-/* Lets time pass for one source: pending starts that are due succeed, and old failures are
- * forgotten. */
+/* Learns from a node's verdict. Returns the source's failures in a row if this was one more, else
+ * 0. */
+uint32_t pg_backoff_learn(struct pg_backoff *table, const struct pg_profile *profile,
+                          const struct pg_record *record, const struct pg_backoff_pilot *pilot);
+
+/* Lets time pass for one source: starts that are due succeed, and old failures are forgotten. */
 void pg_backoff_settle(struct pg_backoff_source *source, time_t now);
 
 /* Puts back a saved source, unless the table knows it already. */

@@ -22,6 +22,11 @@ enum pg_mode {
     PG_MODE_OFF,
 };
 
+enum pg_failed_exit {
+    PG_FAILED_EXIT_RECORD,
+    PG_FAILED_EXIT_BACKOFF,
+};
+
 enum pg_on_doubt {
     PG_DOUBT_REFUSE,
     PG_DOUBT_ALLOW,
@@ -84,6 +89,7 @@ struct pg_profile {
 
     pg_strings warn;
     pg_millis min_run_time;
+    enum pg_failed_exit failed_exit;
     uint64_t backoff_after;
     pg_millis backoff_max;
 

@@ -37,6 +37,7 @@ struct pg_decision {
     int slurm_error;    /* the code that the policy chose for its refusal, or 0 */
     pg_pairs edits;     /* valid, in order, with no-requeue and the tag last */
     pg_pairs withheld;  /* the edits that observe mode leaves out */
+    uint32_t backoff_s; /* the delay among either */
     pg_strings notices; /* lines for the submitter */
 };
 

@@ -6,7 +6,8 @@
 #define MOST_FINDINGS 16
 
 const char *const pg_event_names[] = {"submit", "update", "launch", "step", "end"};
-const char *const pg_outcome_names[] = {"allowed", "refused", "would-refuse", "ended-early"};
+const char *const pg_outcome_names[] = {"allowed", "refused", "would-refuse", "ended-early",
+                                        "failed"};
 
 static const char *keep(struct pg_pool *pool, const char *text)
 {
@@ -75,7 +76,7 @@ struct pg_job pg_record_job(struct pg_pool *pool, const struct pg_record *record
 bool pg_record_is_failure(const struct pg_record *record)
 {
     if (record->event != PG_EVENT_LAUNCH || record->outcome == PG_OUTCOME_ALLOWED)
-        return record->outcome == PG_OUTCOME_ENDED_EARLY;
+        return record->outcome == PG_OUTCOME_ENDED_EARLY || record->exit_counts;
     const struct pg_reason *reason = pg_reason_named(record->reason);
     return reason && (reason->exit_code == PG_EXIT_NEEDED || reason->exit_code == PG_EXIT_UNKNOWN);
 }

@@ -28,6 +28,7 @@ enum pg_outcome {
     PG_OUTCOME_REFUSED,
     PG_OUTCOME_WOULD_REFUSE, /* and observe mode let it pass */
     PG_OUTCOME_ENDED_EARLY,
+    PG_OUTCOME_FAILED, /* its script did, and not early */
     PG_OUTCOME_COUNT
 };
 
@@ -53,6 +54,10 @@ struct pg_record {
     pg_findings findings;
     uint32_t failures; /* of the source, in a row, if this one counted towards back-off */
 
+    /* Of a script that failed; else 0. */
+    uint32_t exit_code, run_time_s;
+    bool exit_counts; /* FailedExit=backoff */
+
     /* A submission's alone. In observe mode, `delay` and `edits` are what was withheld. */
     uint32_t delay_s; /* of back-off */
     pg_strings edits; /* their keys: a value may be a secret */
@@ -68,7 +73,7 @@ struct pg_job *pg_record_copy_job(struct pg_pool *pool, const struct pg_job *job
 /* The job as it was submitted, less what is never recorded. */
 struct pg_job pg_record_job(struct pg_pool *pool, const struct pg_record *record);
 
-/* Did the pilot lack something, go unchecked or end early? Work that must not run is no failure. */
+/* Did the pilot lack something, go unchecked or end badly? Work that must not run is no failure. */
 bool pg_record_is_failure(const struct pg_record *record);
 
 /* "site=STFC,queue=long" */

@@ -89,7 +89,7 @@ struct pg_launch_heard pg_launch_hear(struct pg_launch_record *record,
         hear_launch(record, message, known, &heard);
     else
         heard.is_news = note(record, message, known,
-                             message->moment == PG_AT_END ? PG_HEARD_ENDED : PG_HEARD_REFUSED);
+                             message->moment == PG_AT_STEP ? PG_HEARD_REFUSED : PG_HEARD_ENDED);
     return heard;
 }
 

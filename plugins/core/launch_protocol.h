@@ -19,8 +19,9 @@
 
 enum pg_moment {
     PG_AT_LAUNCH,
-    PG_AT_STEP, /* a step of a started pilot was refused */
-    PG_AT_END,  /* a started pilot ended before MinRunTime */
+    PG_AT_STEP,    /* a step of a started pilot was refused */
+    PG_AT_END,     /* a started pilot ended before MinRunTime */
+    PG_AT_FAILURE, /* its script failed, after MinRunTime or with none */
 };
 
 struct pg_launch_message {

@@ -7,7 +7,8 @@
 
 #define PREFIX "pilotguard."
 
-static const char *const moments[] = {"launch", "step", "end"};
+/* A controller ignores a report whose moment came with a later release. */
+static const char *const moments[] = {"launch", "step", "end", "failure"};
 
 /* These keys are stored and travel between releases. */
 #define MEMBERS(NUMBER, TEXT)                                                                      \
@@ -28,6 +29,8 @@ static const char *const moments[] = {"launch", "step", "end"};
     NUMBER("controller_silent", controller_silent);                                                \
     TEXT("config_digest", config_digest);                                                          \
     NUMBER("config_read_at", config_read_at);                                                      \
+    NUMBER("exit_code", exit_code);                                                                \
+    NUMBER("run_time", run_time_s);                                                                \
     NUMBER("restarts", restarts);                                                                  \
     NUMBER("submitted_by", submitted_by);                                                          \
     TEXT("comment", comment);                                                                      \
@@ -97,6 +100,13 @@ uint64_t pg_node_report_job_key(struct pg_pool *pool, const struct pg_node_repor
     return pg_hash(text, strlen(text));
 }
 
+const char *pg_node_report_end_reason(const struct pg_node_report *report)
+{
+    if (report->message.moment == PG_AT_END)
+        return pg_reasons[PG_SHORT_RUN].name;
+    return report->message.moment == PG_AT_FAILURE ? pg_reasons[PG_SCRIPT_FAILED].name : NULL;
+}
+
 static void keep_start_mark(struct pg_tag *tag, const char *node)
 {
     if (!node || pg_tag_has_start_mark(tag))
@@ -114,8 +124,8 @@ static struct pg_tag add_to(struct pg_pool *pool, const struct pg_node_report *r
                             struct pg_tag tag)
 {
     const struct pg_finding *error = pg_findings_error(report->findings);
-    if (report->message.moment == PG_AT_END && !tag.reason)
-        tag.reason = pg_reasons[PG_SHORT_RUN].name;
+    if (!tag.reason)
+        tag.reason = pg_node_report_end_reason(report);
     if (error && !pg_strings_have(tag.warnings, error->reason->name)) {
         tag.warnings = pg_strings_copy(pool, tag.warnings);
         PG_PUSH(pool, &tag.warnings, error->reason->name);
@@ -135,7 +145,7 @@ const char *pg_node_report_comment(struct pg_pool *pool, const struct pg_node_re
         return report->comment;
     if (report->message.moment == PG_AT_STEP)
         tag = add_to(pool, report, present);
-    if (report->message.moment == PG_AT_END)
+    if (pg_node_report_end_reason(report))
         tag = add_to(pool, report, has_tag && present.launch == PG_LAUNCH_STARTED ? present : tag);
     keep_start_mark(&tag, pg_tag_start_node(&present));
     keep_start_mark(&tag, started_on);

@@ -25,6 +25,7 @@ struct pg_node_report {
     bool controller_silent;    /* that caused the refusal, so it is no failure of the source */
     const char *config_digest; /* NULL while an edit of the node's files is fresh */
     time_t config_read_at;
+    uint32_t exit_code, run_time_s; /* of a script that failed; else 0 */
 
     /* Slurm reuses ids. These tell the job from a later one, when the report is sent. */
     uint32_t restarts;
@@ -48,6 +49,9 @@ pg_pairs pg_node_report_from_list(struct pg_pool *pool, pg_strings list);
  * never requeued, so its id and its submit time will do.
  */
 uint64_t pg_node_report_job_key(struct pg_pool *pool, const struct pg_node_report *report);
+
+/* The reason of a report about a started pilot's end; NULL for any other report. */
+const char *pg_node_report_end_reason(const struct pg_node_report *report);
 
 /*
  * The report's comment with its verdict in the tag. That keeps any start mark that the comment had,

@@ -2,6 +2,7 @@
 #include "core/tag.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/pairs_codec.h"
@@ -12,10 +13,20 @@
 static const char *const launch_marks[] = {NULL, "started", "refused"};
 static const char hex_digits[] = "0123456789ABCDEF";
 
+/* With their hyphens, these fields take no name away from the captures. */
+#define WAIT_FIELDS(NUMBER, TEXT)                                                                  \
+    NUMBER("own-begin", own_begin)                                                                 \
+    NUMBER("backoff-delay", backoff_s)                                                             \
+    NUMBER("backoff-until", backoff_until)                                                         \
+    NUMBER("backoff-job", failed_job)                                                              \
+    TEXT("backoff-reason", failed_reason)
+
 bool pg_tag_reserves(const char *field)
 {
-    static const char *const own[] = {"profile", "name", "token",   "bind", "mode",        "launch",
-                                      "reason",  "node", "started", "warn", PG_TAG_ADDRESS};
+#define NAME(key, member) key,
+    static const char *const own[] = {"profile", "name",   "token",        "bind",
+                                      "mode",    "launch", "reason",       "node",
+                                      "started", "warn",   PG_TAG_ADDRESS, WAIT_FIELDS(NAME, NAME)};
     for (size_t i = 0; i < PG_COUNT(own); i++)
         if (pg_equal(own[i], field))
             return true;
@@ -74,6 +85,14 @@ static void add_field(struct pg_text *text, const char *key, const char *value)
     add_encoded(text, value);
 }
 
+static void add_wait(struct pg_text *text, const struct pg_tag_wait *wait)
+{
+#define PUT_NUMBER(key, member)                                                                    \
+    add_field(text, key, wait->member ? pg_format(text->pool, "%" PRIu64, wait->member) : NULL);
+#define PUT_TEXT(key, member) add_field(text, key, wait->member);
+    WAIT_FIELDS(PUT_NUMBER, PUT_TEXT)
+}
+
 static size_t encoded_length(const char *string)
 {
     size_t length = 0;
@@ -101,6 +120,7 @@ static const char *format_fields(struct pg_pool *pool, const struct pg_tag *tag)
     PG_EACH (address, tag->addresses)
         add_field(&text, PG_TAG_ADDRESS, *address);
     add_field(&text, "mode", tag->observe ? "observe" : NULL);
+    add_wait(&text, &tag->wait);
     add_field(&text, "launch", launch_marks[tag->launch]);
     add_field(&text, "reason", tag->reason);
     add_field(&text, "node", tag->node);
@@ -155,6 +175,19 @@ pg_pairs pg_tag_read_fields(struct pg_pool *pool, const char *text)
     return fields;
 }
 
+static uint64_t read_number(pg_pairs fields, const char *key)
+{
+    long long number = pg_pairs_get_number(fields, key, 0);
+    return number > 0 ? (uint64_t)number : 0;
+}
+
+static struct pg_tag_wait read_wait(pg_pairs fields)
+{
+#define GET_NUMBER(key, member) .member = read_number(fields, key),
+#define GET_TEXT(key, member) .member = pg_pairs_get(fields, key),
+    return (struct pg_tag_wait){WAIT_FIELDS(GET_NUMBER, GET_TEXT)};
+}
+
 bool pg_tag_read(struct pg_pool *pool, const char *comment, struct pg_tag *tag)
 {
     pg_pairs fields = pg_tag_read_fields(pool, pg_admin_comment_get(pool, comment));
@@ -165,6 +198,7 @@ bool pg_tag_read(struct pg_pool *pool, const char *comment, struct pg_tag *tag)
         .binds = pg_pairs_get_all(pool, fields, "bind"),
         .addresses = pg_pairs_get_all(pool, fields, PG_TAG_ADDRESS),
         .observe = pg_equal(pg_pairs_get(fields, "mode"), "observe"),
+        .wait = read_wait(fields),
         .reason = pg_pairs_get(fields, "reason"),
         .node = pg_pairs_get(fields, "node"),
         .started = pg_pairs_get(fields, "started"),

@@ -3,6 +3,8 @@
 #ifndef PG_CORE_TAG_H
 #define PG_CORE_TAG_H
 
+#include <stdint.h>
+
 #include "base/list.h"
 
 /* The profile's name in a pilot's environment: the trigger that spares other jobs an RPC. */
@@ -31,6 +33,14 @@ enum pg_launch_mark {
     PG_LAUNCH_REFUSED,
 };
 
+/* Why pilotguard moved a job's begin time. Times are seconds since the epoch, and 0 for none. */
+struct pg_tag_wait {
+    uint64_t own_begin; /* the one that it had, if that lay ahead */
+    uint64_t backoff_s, backoff_until;
+    uint64_t failed_job; /* the last of its source that failed */
+    const char *failed_reason;
+};
+
 struct pg_tag {
     const char *profile;
     pg_pairs captures;        /* and any field of a later release, which is thereby kept */
@@ -38,6 +48,7 @@ struct pg_tag {
     pg_strings tokens, binds; /* added for this job, by its submitter or by the policy */
     pg_strings addresses;     /* added by the policy */
     bool observe;             /* mode=observe */
+    struct pg_tag_wait wait;
     enum pg_launch_mark launch;
     const char *reason, *node; /* of the last launch */
     const char *started;       /* the node of an earlier start, once there was a later launch */

@@ -35,7 +35,7 @@ static void describe(struct pg_pool *pool, const slurm_job_info_t *info, pg_pair
     pg_pairs_add_number(pool, record, PG_JOB_HAS_ENDED, state > JOB_SUSPENDED);
     pg_pairs_add_number(pool, record, PG_JOB_WAS_KILLED,
                         state == JOB_CANCELLED || state == JOB_PREEMPTED || state == JOB_TIMEOUT ||
-                            state == JOB_DEADLINE);
+                            state == JOB_DEADLINE || state == JOB_NODE_FAIL || info->preempt_time);
     if (info->array_job_id)
         pg_pairs_add(pool, record, PG_JOB_ARRAY_TASK,
                      pg_format(pool, "%u_%u", info->array_job_id, info->array_task_id));

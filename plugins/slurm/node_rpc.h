@@ -13,7 +13,7 @@
 #define PG_JOB_IS_BATCH "is_batch"
 #define PG_JOB_RESTARTS "restarts"
 #define PG_JOB_HAS_ENDED "has_ended"
-#define PG_JOB_WAS_KILLED "was_killed" /* cancelled, preempted, or out of time */
+#define PG_JOB_WAS_KILLED "was_killed" /* cancelled, preempted, out of time, or its node failed */
 #define PG_JOB_ARRAY_TASK "array_task"
 #define PG_JOB_IS_QUEUED "is_queued" /* 1 unless it has ended, and its processes with it */
 #define PG_JOB_IS_SUSPENDED "is_suspended"

@@ -44,13 +44,13 @@ uint64_t pg_counters_get(const struct pg_counters *counters, const char *key)
 
 /* Profile names are the only label values that a site chooses, so only they are unbounded. */
 static void count(struct pg_pool *scratch, struct pg_counters *counters, const char *family,
-                  const char *profile, const char *labels)
+                  const char *profile, const char *labels, uint64_t amount)
 {
     const char *key =
         pg_format(scratch, "%s\t%s\t%s", family, pg_printable(scratch, profile), labels);
     if (counters->list.count >= PG_COUNTERS_MAX && !find(counters, key))
         key = pg_format(scratch, "%s\t%s\t%s", family, PG_COUNTERS_OTHER, labels);
-    pg_counters_add(counters, key, 1);
+    pg_counters_add(counters, key, amount);
 }
 
 static const char *reason_label(const struct pg_record *record)
@@ -66,12 +66,18 @@ void pg_counters_count(struct pg_pool *scratch, struct pg_counters *counters,
     const char *mode = record->observe ? "observe" : "enforce";
     count(scratch, counters, "decisions", record->profile,
           pg_format(scratch, "%s\t%s\t%s\t%s", mode, pg_event_names[record->event],
-                    pg_outcome_names[record->outcome], reason_label(record)));
+                    pg_outcome_names[record->outcome], reason_label(record)),
+          1);
     PG_EACH (finding, record->findings)
         if (finding->severity == PG_WARNING && !pg_equal(finding->reason->name, record->reason))
-            count(scratch, counters, "warnings", record->profile, finding->reason->name);
+            count(scratch, counters, "warnings", record->profile, finding->reason->name, 1);
     if (record->delay_s)
-        count(scratch, counters, "delays", record->profile, mode);
+        count(scratch, counters, "delays", record->profile, mode, 1);
+    if (!record->exit_code)
+        return;
+    const char *code = pg_format(scratch, "%" PRIu32, record->exit_code);
+    count(scratch, counters, "script_failures", record->profile, code, 1);
+    count(scratch, counters, "script_failure_seconds", record->profile, code, record->run_time_s);
 }
 
 const char *pg_counters_latency_key(struct pg_pool *pool, bool pilot, size_t bucket)

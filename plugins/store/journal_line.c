@@ -65,6 +65,10 @@ void pg_record_format(struct pg_text *line, const struct pg_record *record)
     pg_json_put_text(line, "mode", record->observe ? "observe" : "enforce");
     put_findings(line, record->findings);
     put_unless_zero(line, "failures", record->failures);
+    put_unless_zero(line, "exit_code", record->exit_code);
+    if (record->exit_code)
+        pg_json_put_number(line, "run_time", record->run_time_s);
+    pg_json_put_text(line, "failed_exit", record->exit_counts ? "backoff" : NULL);
     put_unless_zero(line, "delay", record->delay_s);
     put_strings(line, "edits", record->edits);
     put_pairs(line, "job", record->job);

@@ -3,12 +3,15 @@
 # Back-off, against a dispatcher that resubmits whenever its pilot is gone.
 
 load ../harness/bats
+load ../harness/backoff
+load ../harness/outage
 
 setup_file() {
     cluster_create 2
     guard_on
     guard_conf <<END
 Profile=gateway MatchName=pilot-{site}-* Token=$WORK/{site}/idtoken
+Profile=slow MatchName=slow-{site}-* Token=$WORK/none
 Profile=brief MatchName=brief-* Token=$WORK/brief/idtoken BackoffMax=3s
 Profile=lasting MatchName=lasting-* MinRunTime=3s BackoffAfter=2
 Profile=watched MatchName=watched-* Token=$WORK/none Mode=observe
@@ -16,34 +19,6 @@ Profile=local MatchName=local-* MinRunTime=3s
 END
     mint_token "$WORK/good/idtoken"
     cluster_start
-}
-
-# The seconds by which a job was put off, to the nearest ten: Slurm stamps it a little later.
-delay_of() {
-    local submitted eligible
-    submitted=$(SLURM_TIME_FORMAT=%s job_field "$1" SubmitTime)
-    eligible=$(SLURM_TIME_FORMAT=%s job_field "$1" EligibleTime)
-    echo $(((eligible - submitted + 5) / 10 * 10))
-}
-
-# Skips the wait, which is how these tests let time pass.
-let_go() {
-    job_has_ended "$1" || scontrol update "JobId=$1" StartTime=now || true
-    wait_until job_has_ended "$1"
-}
-
-# fail_pilots COUNT SBATCH_ARGUMENT...
-fail_pilots() {
-    local n
-    for ((n = 0; n < $1; n++)); do
-        job_is "$(run_job "${@:2}" --wrap true)" FAILED
-    done
-}
-
-# source_is PROFILE CAPTURES CONDITION: a condition on what `pilotguard backoff` has of it.
-source_is() {
-    pilotguard backoff --json |
-        jq -e "first(.sources[] | select(.profile == \"$1\" and .captures == \"$2\")) // null | $3"
 }
 
 @test "the token-path loop makes a tenth of its attempts in an hour, and ends with the token" {
@@ -94,6 +69,62 @@ source_is() {
     run -0 pilotguard backoff --clear "$id"
     source_is gateway site=CERN '. == null'
     assert_equal "$(delay_of "$(submit -J pilot-CERN-1 --wrap true)")" 0
+}
+
+@test "pilots that were all submitted before one of them failed count once" {
+    jobs=()
+    for _ in 1 2 3 4 5 6; do
+        jobs+=("$(submit --hold -J pilot-BLOCKS-1 --wrap true)")
+    done
+    scontrol release "${jobs[@]}"
+    wait_until journal_has 6 '.event == "launch" and .captures.site == "BLOCKS"'
+    wait_until source_is gateway site=BLOCKS '.failures == 1'
+    job_is "$(run_job -J pilot-BLOCKS-1 --array=1-6 --wrap true)" FAILED
+    wait_until journal_has 12 '.event == "launch" and .captures.site == "BLOCKS"'
+    wait_until source_is gateway site=BLOCKS '.failures == 2'
+    assert_equal "$(journalled '.failures and .captures.site == "BLOCKS"')" 2
+}
+
+@test "an owner with no journal sees the delay and its cause" {
+    fail_pilots 2 -J pilot-OWNER-1
+    failed=$(run_job -J pilot-OWNER-1 --wrap true)
+    job=$(submit -J pilot-OWNER-1 --wrap true)
+    assert_matches "$(job_comment "$job")" \
+        "site=OWNER,backoff-delay=30,backoff-until=[0-9]+,backoff-job=$failed,backoff-reason=token-missing$"
+    echo "DataDir=$WORK/elsewhere" | put_file "$WORK/login.conf"
+    run -0 as_user pilotguard why "$job" --config "$WORK/login.conf"
+    assert_contains "$output" "with site=OWNER."
+    assert_contains "$output" "Back-off delayed it by 30s"
+    assert_contains "$output" "The last failure was job $failed, with token-missing."
+    scancel "$job"
+}
+
+@test "--clear releases the pilots that wait for its delay, and no others" {
+    fail_pilots 3 -J slow-ONE-1
+    fail_pilots 3 -J slow-TWO-1
+    for _ in 1 2 3 4; do
+        let_go "$(submit -J slow-ONE-1 --wrap true)"
+        let_go "$(submit -J slow-TWO-1 --wrap true)"
+    done
+    waits=$(submit -J slow-ONE-1 --wrap true)
+    own=$(($(date +%s) + 400))
+    has_own=$(submit -J slow-ONE-1 --begin="$(date -d @$own +%FT%T)" --wrap true)
+    later=$(submit -J slow-ONE-1 --begin=now+3600 --wrap true)
+    moved=$(submit -J slow-ONE-1 --wrap true)
+    scontrol update "JobId=$moved" StartTime=now+7200
+    other=$(submit -J slow-TWO-1 --wrap true)
+    ordinary=$(submit --begin=now+480 --wrap true)
+    assert_equal "$(delay_of "$has_own")" 480
+
+    wait_until source_is slow site=ONE '.delay == 480'
+    id=$(pilotguard backoff --json | jq -r '.sources[] | select(.captures == "site=ONE").id')
+    run -0 pilotguard backoff --clear "$id" --json
+    assert_equal "$(jq -c '.released | map(tonumber) | sort' <<<"$output")" "[$waits,$has_own]"
+    wait_until job_has_ended "$waits"
+    assert_equal "$(SLURM_TIME_FORMAT=%s job_field "$has_own" EligibleTime)" "$own"
+    assert_equal "$(delay_of "$later") $(delay_of "$other") $(delay_of "$ordinary")" "3600 480 480"
+    (($(delay_of "$moved") >= 7200))
+    scancel "$has_own" "$later" "$moved" "$other" "$ordinary"
 }
 
 @test "a pilot with a deadline is not delayed past it" {

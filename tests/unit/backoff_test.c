@@ -7,6 +7,9 @@
 static struct pg_backoff table;
 static struct pg_profile profile;
 static struct pg_record pilot; /* its source, and the time */
+/* Unless these are set, a pilot is submitted just before its verdict. */
+static time_t submitted_at;
+static uint64_t submission, next_submission;
 
 static void from_site(const char *site)
 {
@@ -19,6 +22,9 @@ static void begin(void)
     table = (struct pg_backoff){0};
     profile = (struct pg_profile){.backoff_after = 3, .backoff_max = 10 * PG_MINUTE};
     pilot = (struct pg_record){.time = 1700000000, .profile = "gateway", .user_id = 1000};
+    submitted_at = 0;
+    submission = 0;
+    next_submission = UINT64_MAX - 100;
     from_site("STFC");
 }
 
@@ -30,7 +36,10 @@ static void verdict(enum pg_event event, enum pg_outcome outcome, const char *re
     record.outcome = outcome;
     record.reason = reason;
     record.node = node;
-    pg_backoff_learn(&table, &profile, &record, pg_record_captures(pool, &record));
+    struct pg_backoff_pilot about = {pg_record_captures(pool, &record),
+                                     submitted_at ? submitted_at : record.time,
+                                     submission ? submission : next_submission++, next_submission};
+    pg_backoff_learn(&table, &profile, &record, &about);
 }
 
 static void refuse(int times, const char *reason, const char *node)
@@ -261,7 +270,73 @@ TEST(stored_keys_are_those_of_version_1)
         assert_string_equal(pg_pairs_get(written, stored[i].key), stored[i].value);
 }
 
-RUN(CASE(stored_keys_are_those_of_version_1), CASE(the_delay_doubles_from_30_seconds_to_the_most),
+TEST(pilots_that_were_submitted_before_a_failure_count_once)
+{
+    begin();
+    submitted_at = pilot.time++;
+    refuse(6, "token-missing", "c1");
+    assert_int_equal(waiting().failures, 1);
+    submitted_at = pilot.time++;
+    refuse(6, "token-missing", "c1");
+    assert_int_equal(waiting().failures, 2);
+}
+
+TEST(within_one_second_the_order_of_submission_decides)
+{
+    begin();
+    next_submission = 3; /* so that the numbers of the first six wrap round */
+    for (submission = UINT64_MAX - 2; submission != 3;
+         submission += submission == UINT64_MAX ? 2U : 1U)
+        refuse(1, "token-missing", "c1");
+    assert_int_equal(waiting().failures, 1);
+    refuse(1, "token-missing", "c1");
+    assert_int_equal(waiting().failures, 2);
+    submission = (uint64_t)1 << 62; /* another controller's */
+    refuse(1, "token-missing", "c1");
+    assert_int_equal(waiting().failures, 3);
+}
+
+static void run_and_fail(uint32_t seconds, bool counts)
+{
+    start("c1");
+    pilot.time += seconds;
+    pilot.exit_code = 127, pilot.run_time_s = seconds, pilot.exit_counts = counts;
+    verdict(PG_EVENT_END, PG_OUTCOME_FAILED, "script-failed", "c1");
+    pilot.exit_code = pilot.run_time_s = 0, pilot.exit_counts = false;
+}
+
+TEST(a_script_that_keeps_failing_is_not_cleared_by_its_starts)
+{
+    begin();
+    run_and_fail(100, false);
+    assert_int_equal(waiting().failures, 0);
+    for (int i = 0; i < 3; i++)
+        run_and_fail(100, true);
+    assert_int_equal(waiting().seconds, 30);
+    assert_string_equal(waiting().reason, "script-failed");
+
+    start("c1");
+    pilot.time += 134;
+    assert_int_equal(waiting().failures, 3);
+    pilot.time++;
+    assert_int_equal(waiting().failures, 0);
+}
+
+TEST(after_a_refusal_a_start_is_a_success_again)
+{
+    begin();
+    run_and_fail(1000, true);
+    refuse(2, "token-missing", "c1");
+    assert_int_equal(waiting().failures, 3);
+    start("c1");
+    assert_int_equal(waiting().failures, 0);
+}
+
+RUN(CASE(pilots_that_were_submitted_before_a_failure_count_once),
+    CASE(within_one_second_the_order_of_submission_decides),
+    CASE(a_script_that_keeps_failing_is_not_cleared_by_its_starts),
+    CASE(after_a_refusal_a_start_is_a_success_again), CASE(stored_keys_are_those_of_version_1),
+    CASE(the_delay_doubles_from_30_seconds_to_the_most),
     CASE(one_success_or_an_administrator_clears_a_source),
     CASE(work_that_must_not_run_and_refused_steps_neither_count_nor_clear),
     CASE(another_user_site_or_profile_is_unaffected),

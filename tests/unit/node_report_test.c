@@ -30,6 +30,8 @@ TEST(every_member_travels_under_its_lasting_name)
         .controller_silent = true,
         .config_digest = "Profile=absent",
         .config_read_at = 10,
+        .exit_code = 127,
+        .run_time_s = 11,
         .restarts = 7,
         .submitted_by = 8,
         .comment = "a=b c",
@@ -41,8 +43,8 @@ TEST(every_member_travels_under_its_lasting_name)
         "pilotguard.may_repeat=1|pilotguard.is_shared=1|pilotguard.replaces=4|"
         "pilotguard.answer_by=5|pilotguard.user_id=6|pilotguard.submission=abc|"
         "pilotguard.array_task=12_3|pilotguard.controller_silent=1|"
-        "pilotguard.config_digest=Profile=absent|pilotguard.config_read_at=10|pilotguard.restarts="
-        "7|"
+        "pilotguard.config_digest=Profile=absent|pilotguard.config_read_at=10|"
+        "pilotguard.exit_code=127|pilotguard.run_time=11|pilotguard.restarts=7|"
         "pilotguard.submitted_by=8|pilotguard.comment=a=b c|pilotguard.comment_read_at=9|"
         "pilotguard.tag=" TAG "|pilotguard.finding=bind-missing|pilotguard.finding.severity=error|"
         "pilotguard.finding.message=no /data|pilotguard.finding.remedy=Mount it.";

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Changes to a job that waits. Call pg_controller_connect first. */
+#ifndef PG_SLURM_CLIENT_PENDING_JOB_H
+#define PG_SLURM_CLIENT_PENDING_JOB_H
+
+#include "slurm/client/queue.h"
+
+/* A time that has passed, such as 0, means now. */
+bool pg_pending_job_set_begin(struct pg_pool *pool, const struct pg_queued_job *job,
+                              pg_unix_time begin, struct pg_error *error);
+
+#endif
