@@ -18,13 +18,14 @@
 #include "spank/outbox_thread.h"
 #include "spank/step_end.h"
 #include "spank/step_guard.h"
+#include "spank/unforked.h"
 
 SPANK_PLUGIN(pilotguard, 1)
 
 #define RESTART_COUNT "SLURM_RESTART_COUNT"
 
 static enum pg_trigger trigger;
-static bool is_batch;
+static bool is_batch, has_forked;
 static struct pg_shared_result *shared; /* NULL for a step that is no pilot's */
 static bool judged;                     /* in a task: the result has been posted */
 
@@ -135,8 +136,13 @@ static void on_task_exit(struct pg_pool *pool, void *context)
 /* By now the job's processes are gone, and UnkillableStepTimeout no longer runs. */
 static void on_batch_exit(struct pg_pool *pool, void *context)
 {
-    (void)context;
-    pg_step_end(pool, pg_shared_result_read(pool, shared), pg_shared_result_task_end(shared), true);
+    const struct hook *hook = context;
+    pg_pairs result = pg_shared_result_read(pool, shared);
+    if (!has_forked) {
+        struct pg_step step = pg_step_read(pool, hook->spank, hook->arguments);
+        result = pg_unforked_explain(pool, &step);
+    }
+    pg_step_end(pool, result, pg_shared_result_task_end(shared), true);
 }
 
 int slurm_spank_init(spank_t spank, int ac, char *argv[])
@@ -152,6 +158,7 @@ int slurm_spank_init_post_opt(spank_t spank, int ac, char *argv[])
 int slurm_spank_task_post_fork(spank_t spank, int ac, char *argv[])
 {
     (void)ac, (void)argv;
+    has_forked = true;
     if (shared && is_first_task(spank))
         pg_shared_result_post_placement(shared);
     return ESPANK_SUCCESS;

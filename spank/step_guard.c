@@ -2,13 +2,13 @@
 #include "spank/step_guard.h"
 
 #include <errno.h>
-#include <inttypes.h>
 
 #include "base/pairs_codec.h"
 #include "core/verdict.h"
 #include "os/random.h"
 #include "slurm/daemon.h"
 #include "spank/admit.h"
+#include "spank/launch_request.h"
 #include "spank/step_identity.h"
 #include "spank/workers/protocol.h"
 
@@ -18,43 +18,6 @@
 static long long term(const struct pg_guarded_step *guarded, const char *key)
 {
     return pg_launch_client_term(&guarded->client, key);
-}
-
-/* Its claims are its own to take again: a batch job's for one launch, another's for all its steps.
- */
-static const char *claim_owner(const struct pg_guarded_step *guarded)
-{
-    const struct pg_launch_message *message = &guarded->report.message;
-    return pg_format(guarded->pool, "%016" PRIx64,
-                     message->is_shared ? message->job : message->launch);
-}
-
-static pg_pairs describe_launch(const struct pg_guarded_step *guarded)
-{
-    struct pg_pool *pool = guarded->pool;
-    const struct pg_step *step = guarded->step;
-    struct pg_job job = step->job;
-    pg_job_decode(pool, guarded->record, &job);
-
-    pg_pairs launch = {0};
-    pg_job_encode(pool, &launch, &job);
-    pg_pairs_add(pool, &launch, PG_JOB_END_TIME, pg_pairs_get(guarded->record, PG_JOB_END_TIME));
-    pg_pairs_add(pool, &launch, PG_SAY_TAG, pg_tag_format(pool, &guarded->tag));
-    pg_pairs_add(pool, &launch, PG_SAY_SCRIPT_PATH, step->script_path);
-    pg_pairs_add(pool, &launch, PG_SAY_CLUSTER, pg_daemon_cluster());
-    pg_pairs_add(pool, &launch, PG_SAY_NODE, step->node);
-    pg_pairs_add(pool, &launch, PG_SAY_CLAIM_OWNER, claim_owner(guarded));
-    if (step->is_batch)
-        pg_pairs_add(pool, &launch, PG_SAY_START_KEY,
-                     pg_format(pool, "%016" PRIx64, guarded->report.message.job));
-    pg_pairs_add_number(pool, &launch, PG_SAY_TAG_IS_COPY, guarded->tag_is_copy);
-    pg_pairs_add_number(pool, &launch, PG_SAY_IS_STEP, guarded->role != PG_ROLE_LAUNCH);
-    pg_pairs_add_number(pool, &launch, PG_SAY_IS_ADMITTED, guarded->role == PG_ROLE_STEP);
-    pg_pairs_add_number(pool, &launch, PG_SAY_NODE_IS_CHECKED, guarded->node_is_checked);
-    pg_pairs_add_number(pool, &launch, PG_SAY_RESTART_COUNT, guarded->report.restarts);
-    PG_EACH (group, step->groups)
-        pg_pairs_add_number(pool, &launch, PG_SAY_GROUP, *group);
-    return launch;
 }
 
 static void find_worker_lost(struct pg_guarded_step *guarded)
@@ -84,7 +47,7 @@ static void run_checks(struct pg_guarded_step *guarded)
         pg_tag_carried(guarded->pool, &guarded->tag, guarded->step->job.environment));
     expect_judgement(guarded);
     bool judged = pg_launch_client_consult(&guarded->client, &guarded->rpc,
-                                           describe_launch(guarded), &guarded->verdict);
+                                           pg_launch_request(guarded), &guarded->verdict);
     expect_judgement(guarded);
     if (!judged)
         guarded->verdict = (pg_pairs){0};

@@ -14,6 +14,7 @@
 #include "core/verdict.h"
 #include "policy/supervisor.h"
 #include "slurm/client/slurm_conf.h"
+#include "slurm/compat.h"
 
 struct explanation {
     struct pg_cli *cli;
@@ -22,6 +23,7 @@ struct explanation {
     struct pg_job job;
     const char *script_path;
     struct pg_decision decision;
+    pg_findings of_output;
     struct pg_launch_result outcome;
 };
 
@@ -43,6 +45,7 @@ static struct pg_launch launch_here(const struct explanation *explanation,
         .now = time(NULL),
         .deadline = pg_deadline_in(explanation->config->launch_timeout),
         .dry_run = true,
+        .slurm_release = PG_SLURM_YYMM,
     };
     struct pg_error ignored;
     pg_user_find(pool, pg_format(pool, "%u", launch.user.uid), &launch.user, &ignored);
@@ -82,8 +85,13 @@ static void run_engines(struct explanation *explanation)
         launches ? decision->profile
                  : pg_config_profile(pg_config_default(pool), PG_OPT_IN_PROFILE);
     struct pg_tag none = {0};
+    struct pg_launch launch = launch_here(explanation, profile);
+    if (launches)
+        explanation->of_output = pg_launch_check_output(pool, &launch);
+    launch.checks_work_dir = launches && !explanation->of_output.count;
+    launch.deadline = pg_deadline_in(explanation->config->launch_timeout);
     explanation->outcome =
-        pg_launch_run(pool, launch_here(explanation, profile), launches ? &decision->tag : &none,
+        pg_launch_run(pool, launch, launches ? &decision->tag : &none,
                       launches ? explanation->policy : NULL);
 }
 
@@ -217,10 +225,15 @@ static void show_verdict(const struct explanation *explanation)
     const struct pg_finding *at_submit = pg_findings_error(decision->findings);
     const struct pg_finding *error =
         at_submit ? at_submit : pg_findings_error(explanation->outcome.findings);
+    const struct pg_finding *of_output = pg_findings_error(explanation->of_output);
     const char *verdict = "start";
     if (!decision->profile) {
         verdict = "untouched";
         pg_cli_print(cli, "\nIt would be left alone.\n");
+    } else if (of_output) {
+        verdict = "refused";
+        pg_cli_print(cli, "\nOn this host, now, Slurm would fail it before its script: %s.\n",
+                     of_output->reason->name);
     } else if (!error) {
         pg_cli_print(cli, "\nOn this host, now, it would start.\n");
     } else if (decision->tag.observe) {
@@ -246,6 +259,7 @@ static void show(const struct explanation *explanation)
                "Edits that observe mode leaves out:", all_edits(explanation, true));
     show_binds(explanation);
     show_findings(explanation, explanation->decision.notices, explanation->decision.findings);
+    show_findings(explanation, (pg_strings){0}, explanation->of_output);
     show_findings(explanation, explanation->outcome.notices, explanation->outcome.findings);
     show_verdict(explanation);
 }

@@ -150,6 +150,14 @@ static json_t *show_record(struct pg_cli *cli, const struct pg_record *record,
     return event;
 }
 
+static bool has_output(const struct pg_job_history *history)
+{
+    PG_EACH (record, history->records)
+        if (pg_equal(record->reason, pg_reasons[PG_OUTPUT_UNWRITABLE].name))
+            return false;
+    return true;
+}
+
 static void show_conclusion(struct pg_cli *cli, const struct pg_job_history *history)
 {
     const struct pg_queued_job *job = history->job;
@@ -164,7 +172,8 @@ static void show_conclusion(struct pg_cli *cli, const struct pg_job_history *his
         pg_cli_print(cli, ", not to begin before %s", pg_history_time(cli->pool, job->eligible));
     pg_cli_print(cli, ".\n");
     if (history->from_tag && json_array_size(json_object_get(cli->result, "findings")))
-        pg_cli_print(cli, "This is what its tag says; the job's own output has the details.\n");
+        pg_cli_print(cli, "This is what its tag says; %s has the details.\n",
+                     has_output(history) ? "the job's own output" : "`pilotguard why` on the controller");
 }
 
 static void show_history(struct pg_cli *cli, const char *id, const struct pg_job_history *history)

@@ -33,6 +33,10 @@ struct pg_launch {
     bool node_is_checked; /* and which has passed on this node before: no check at all */
     bool tag_is_copy;     /* from the job's environment, so it cannot show the start mark */
 
+    bool checks_work_dir; /* the task is not known to be in it */
+    unsigned slurm_release; /* such as 2205 */
+    const char *array_task; /* such as "12_3", or NULL */
+
     const char *claim_owner; /* a claim that bears this is its own already; or NULL */
     const char *start_key;   /* names a batch job, whose one start is claimed too; or NULL */
 
@@ -95,6 +99,8 @@ void pg_check_bind(struct pg_check *check);
 void pg_check_space(struct pg_check *check);
 void pg_check_mount(struct pg_check *check);
 void pg_check_reach(struct pg_check *check);
+void pg_check_output(struct pg_check *check);
+void pg_check_work_dir(struct pg_check *check);
 void pg_check_site_test(struct pg_check *check);
 void pg_check_script(struct pg_check *check);        /* ScanBinds and heredoc-command */
 void pg_check_node_commands(struct pg_check *check); /* RequireCommand without Image */

@@ -53,6 +53,17 @@ static size_t count_site_tests(const struct pg_launch *launch)
     return launch->site_tests.count;
 }
 
+static bool always(const struct pg_launch *launch)
+{
+    (void)launch;
+    return true;
+}
+
+static bool checks_work_dir(const struct pg_launch *launch)
+{
+    return launch->checks_work_dir && !pg_empty(launch->job->work_dir);
+}
+
 static bool has_node_commands(const struct pg_launch *launch)
 {
     return !launch->image && launch->commands.count;
@@ -101,8 +112,7 @@ static bool has_start_claim(const struct pg_launch *launch)
            launch->profile->requeue == PG_REQUEUE_NEVER;
 }
 
-/* All of these run, side by side, so that the policy and the reader see everything that is wrong.
- */
+/* All of these run, side by side, so that the policy and the reader see all that is wrong. */
 static const struct pg_check_row file_checks[] = {
     {"the token check", pg_check_token, judges_tokens, .as_user = true},
     {"the bearer token check", pg_check_bearer_token, has_bearer_token, .as_user = true},
@@ -115,6 +125,7 @@ static const struct pg_check_row file_checks[] = {
     {"the image check", pg_check_image, has_image, .follows_first = tries_with_token_path,
      .as_user = true},
     {"the site's test", pg_check_site_test, .parts = count_site_tests, .as_user = true},
+    {"the working folder", pg_check_work_dir, checks_work_dir, .as_user = true, .is_advice = true},
     {"the script scan", pg_check_script, has_script, .follows_first = uses_token_path,
      .as_user = true, .is_advice = true},
 };
@@ -205,6 +216,15 @@ static void ask_policy(struct pg_pool *pool, const struct pg_launch *launch,
     else if (!launch->is_step)
         pg_verdict_hear_policy(pool, &answer, &outcome->findings);
     outcome->notices = answer.notices;
+}
+
+pg_findings pg_launch_check_output(struct pg_pool *pool, const struct pg_launch *launch)
+{
+    static const struct pg_check_row row = {"the job's output", pg_check_output, always,
+                                            .as_user = true};
+    struct pg_launch_result outcome = {0};
+    pg_engine_run_checks(pool, &row, 1, launch, &outcome);
+    return outcome.findings;
 }
 
 struct pg_launch_result pg_launch_run(struct pg_pool *pool, struct pg_launch launch,

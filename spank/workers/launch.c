@@ -14,6 +14,7 @@
 #include "os/file.h"
 #include "os/worker.h"
 #include "policy/supervisor.h"
+#include "slurm/compat.h"
 #include "slurm/node_rpc.h"
 #include "spank/workers/guess.h"
 #include "spank/workers/node_settings.h"
@@ -87,6 +88,9 @@ static struct pg_launch read_launch(struct pg_pool *pool, pg_pairs request, stru
         .is_step = pg_pairs_get_number(request, PG_SAY_IS_STEP, 0),
         .is_admitted = pg_pairs_get_number(request, PG_SAY_IS_ADMITTED, 0),
         .node_is_checked = pg_pairs_get_number(request, PG_SAY_NODE_IS_CHECKED, 0),
+        .checks_work_dir = pg_pairs_get_number(request, PG_SAY_MAY_LACK_WORK_DIR, 0),
+        .slurm_release = PG_SLURM_YYMM,
+        .array_task = pg_pairs_get(request, PG_SAY_ARRAY_TASK),
         .claim_owner = pg_pairs_get(request, PG_SAY_CLAIM_OWNER),
         .start_key = pg_pairs_get(request, PG_SAY_START_KEY),
         .tag_is_copy = pg_pairs_get_number(request, PG_SAY_TAG_IS_COPY, 0),
@@ -146,6 +150,14 @@ static pg_findings find_state_lacking(struct pg_pool *pool, const struct pg_conf
     return findings;
 }
 
+static pg_pairs verdict_with(struct pg_pool *pool, pg_findings findings)
+{
+    pg_pairs verdict = {0};
+    pg_pairs_add(pool, &verdict, PG_SAY_VERDICT, "");
+    pg_findings_encode(pool, &verdict, findings);
+    return verdict;
+}
+
 static void judge(struct pg_pool *pool, const struct pg_config_file *file, pg_pairs request)
 {
     struct pg_job job;
@@ -160,12 +172,16 @@ static void judge(struct pg_pool *pool, const struct pg_config_file *file, pg_pa
     say_terms(pool, &launch, mode);
     if (mode == PG_MODE_OFF)
         return;
+    pg_user_look_up(pool, &launch.user);
+    if (pg_pairs_get(request, PG_SAY_ONLY_OUTPUT)) {
+        say(pool, verdict_with(pool, pg_launch_check_output(pool, &launch)));
+        return;
+    }
 
     pg_findings of_state = {0};
     if (settings.lacks_state && !launch.is_step)
         of_state = find_state_lacking(pool, file, &launch);
     launch.dry_run = mode == PG_MODE_OBSERVE || pg_findings_error(of_state);
-    pg_user_look_up(pool, &launch.user);
     struct pg_supervisor *supervisor =
         launch.node_is_checked ? NULL : start_policy(launch.config, file->on_disk->trust);
     const char *digest =
@@ -177,9 +193,7 @@ static void judge(struct pg_pool *pool, const struct pg_config_file *file, pg_pa
     PG_EACH (finding, settings.findings)
         PG_PUSH(pool, &outcome.findings, *finding);
 
-    pg_pairs verdict = {0};
-    pg_pairs_add(pool, &verdict, PG_SAY_VERDICT, "");
-    pg_findings_encode(pool, &verdict, outcome.findings);
+    pg_pairs verdict = verdict_with(pool, outcome.findings);
     pg_pairs_add_all(pool, &verdict, PG_SAY_NOTICE, outcome.notices);
     if (mode == PG_MODE_ENFORCE)
         pg_pairs_nest(pool, &verdict, PG_SAY_SET, outcome.environment);

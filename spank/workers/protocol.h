@@ -49,6 +49,9 @@
 #define PG_SAY_CLUSTER "cluster"
 #define PG_SAY_NODE "node"
 #define PG_SAY_RESTART_COUNT "restart_count"
+#define PG_SAY_ARRAY_TASK "array_task"
+#define PG_SAY_MAY_LACK_WORK_DIR "may_lack_work_dir"
+#define PG_SAY_ONLY_OUTPUT "only_output" /* Slurm started no task, and the output may be why */
 #define PG_SAY_TIME_LEFT "time_left"
 
 #define PG_SAY_LOG "log"
