@@ -95,7 +95,7 @@ static void create_services(struct pg_pool *pool, void *context)
                                                            .keep_last_good = true,
                                                            .is_standby = pg_daemon_is_standby});
     background->recorder = pg_recorder_create(&(struct pg_recorder_setup){
-        pg_daemon_log, pg_daemon_state_dir(pool), pg_daemon_control_since});
+        pg_daemon_log, pg_daemon_state_dir(pool), pg_daemon_control_since, pg_daemon_slurm_conf()});
 }
 
 static bool start_threads(struct background *background)

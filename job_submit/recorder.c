@@ -36,6 +36,7 @@ struct pg_recorder *pg_recorder_create(const struct pg_recorder_setup *setup)
     recorder->shared.control_since = setup->control_since;
     snprintf(recorder->shared.state_dir, sizeof recorder->shared.state_dir, "%s", setup->state_dir);
     recorder->shared.backlog.pool.limit = BACKLOG_BYTES;
+    pg_avoid_client_init(&recorder->shared.avoid, setup->log, setup->slurm_conf);
     recorder->next_submission = pg_random();
     pthread_mutex_init(&recorder->shared.lock, NULL);
     recorder->shared.launches =
@@ -172,10 +173,13 @@ void pg_recorder_delay(struct pg_recorder *recorder, struct pg_pool *pool,
     if (!decision->profile || decision->rejected)
         return;
     struct pg_record record = describe(PG_EVENT_SUBMIT, request, decision);
+    struct pg_wait wait;
     pthread_mutex_lock(&recorder->shared.lock);
-    struct pg_wait wait = pg_backoff_wait(&recorder->shared.backoff, decision->profile, &record);
+    pg_backoff_wait(&recorder->shared.backoff, decision->profile, &record, &wait);
     pthread_mutex_unlock(&recorder->shared.lock);
     pg_delay_for_backoff(pool, request, &wait, decision);
+    if (pg_delay_for_avoidance(pool, request, &wait, decision))
+        pg_avoid_client_ask(&recorder->shared.avoid, record.user_id);
 }
 
 /* By hand, since printf would be a good part of the hook's time. */
@@ -281,6 +285,7 @@ struct pg_launch_heard pg_recorder_report(struct pg_recorder *recorder, struct p
     /* All that can run out of memory comes first: once heard, a report is never news again. */
     const struct pg_profile *profile = pg_config_profile(config, report->tag.profile);
     struct pg_record record = describe_report(report, profile, now);
+    record.is_avoided = profile && profile->avoid_nodes && !record.observe && pg_record_is_failure(&record);
     struct pg_backoff_pilot pilot = {
         .captures = pg_record_captures(pool, &record),
         .submitted_at = report->submitted_by ? report->submitted_by : now,

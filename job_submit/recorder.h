@@ -21,9 +21,10 @@ struct pg_recorder_setup {
     pg_log_fn *log;
     const char *state_dir;         /* the folder that all controllers share */
     time_t (*control_since)(void); /* pg_daemon_control_since, or a test's */
+    const char *slurm_conf;        /* its path */
 };
 
-/* Starts the threads that write. Keeps no pointer to the folder's name. NULL on failure. */
+/* Starts the threads that write. Keeps no pointer to the paths. NULL on failure. */
 struct pg_recorder *pg_recorder_create(const struct pg_recorder_setup *setup);
 
 /* Writes what is queued. If the disk hangs, it leaves the thread behind and returns. */
@@ -37,7 +38,7 @@ void pg_recorder_destroy(struct pg_recorder *recorder);
 void pg_recorder_configure(struct pg_recorder *recorder, const struct pg_config *config,
                            bool config_broken, const struct pg_policy_status *policy);
 
-/* Adds a later begin time and a notice to a pilot's decision, if its source keeps failing. */
+/* Applies back-off and AvoidNodes to a pilot's decision, if its source has been failing. */
 void pg_recorder_delay(struct pg_recorder *recorder, struct pg_pool *pool,
                        const struct pg_request *request, struct pg_decision *decision);
 

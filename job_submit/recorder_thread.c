@@ -167,6 +167,13 @@ static void take_requests(struct pg_pool *pool, void *context)
         pg_status_remove_request(pool, writer->settings.data_dir, *id);
 }
 
+static void serve_avoidance(struct pg_pool *pool, void *context)
+{
+    struct writer *writer = context;
+    pg_avoid_client_tick(pool, &writer->shared->avoid, writer->shared->state_dir,
+                         writer->control_since);
+}
+
 static void make_folder(struct pg_pool *pool, void *context)
 {
     struct writer *writer = context;
@@ -242,6 +249,7 @@ static void tick(struct writer *writer, bool last)
 
     adopt(writer, &settings);
     follow_control(writer);
+    attempt(writer, serve_avoidance);
     /* A standby has a backlog only if it gave up control during the last tick. */
     if (!writer->control_since && !backlog.first)
         return;
@@ -263,6 +271,7 @@ void *pg_recorder_thread_run(void *shared)
         if (writer.shared->configured)
             tick(&writer, last);
     }
+    pg_avoid_client_stop(&writer.shared->avoid);
     pg_pool_clear(&writer.counters.pool);
     return NULL;
 }

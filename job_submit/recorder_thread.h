@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "job_submit/avoid_client.h"
 #include "job_submit/launch_log.h"
 #include "os/log.h"
 #include "store/status.h"
@@ -35,6 +36,7 @@ struct pg_recorder_shared {
     time_t (*control_since)(void);
     char state_dir[PATH_MAX + 1];
     struct pg_launch_log *launches;
+    struct pg_avoid_client avoid;
     atomic_bool configured, restored, stopping;
     _Atomic time_t restored_for; /* the control_since at the last reading of the status */
     _Atomic uint64_t dropped;    /* in this process */

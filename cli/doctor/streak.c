@@ -8,15 +8,13 @@
 #include "cli/history/journal_read.h"
 #include "core/backoff.h"
 
-#define SHORTEST_STREAK 3
-
 struct launch {
     uint64_t source;
     size_t order; /* in the journal, whose times are too coarse to tell */
     const char *node, *profile, *reason;
     uint32_t job_id;
     pg_unix_time time;
-    bool failed;
+    bool failed, is_avoided;
 };
 
 struct gathering {
@@ -45,7 +43,7 @@ static void gather(const struct pg_record *record, void *context)
                                 .reason = pg_copy(pool, record->reason),
                                 .job_id = record->job_id,
                                 .time = record->time,
-                                .failed = failed});
+                                .failed = failed, .is_avoided = record->is_avoided});
 }
 
 static int compare_numbers(uint64_t one, uint64_t other)
@@ -99,6 +97,9 @@ static runs last_runs(struct pg_pool *pool, const struct launch *first, const st
 static void judge(struct pg_pool *pool, struct run failing, runs all, pg_streaks *streaks)
 {
     const struct launch *last = failing.last;
+    uint32_t failures = (uint32_t)(last - failing.first + 1);
+    if (failures < PG_SHORTEST_STREAK && !last->is_avoided)
+        return;
     bool started_since = false, interleaved = false;
     PG_EACH (other, all) {
         for (const struct launch *start = other->first; start <= other->last && !start->failed;
@@ -111,11 +112,11 @@ static void judge(struct pg_pool *pool, struct run failing, runs all, pg_streaks
         PG_PUSH(pool, streaks,
                 (struct pg_streak){.node = pg_copy(pool, last->node),
                                    .profile = pg_copy(pool, last->profile),
-                                   .failures = (uint32_t)(last - failing.first + 1),
+                                   .failures = failures,
                                    .reason = pg_copy(pool, last->reason),
                                    .job_id = last->job_id,
                                    .time = last->time,
-                                   .interleaved = interleaved});
+                                   .interleaved = interleaved && failures >= PG_SHORTEST_STREAK});
 }
 
 static void find_streaks(struct pg_pool *pool, struct gathering *gathering, pg_streaks *streaks)
@@ -128,7 +129,7 @@ static void find_streaks(struct pg_pool *pool, struct gathering *gathering, pg_s
             next++;
         runs all = last_runs(gathering->pool, first, next);
         PG_EACH (run, all)
-            if (run->last->failed && run->last - run->first + 1 >= SHORTEST_STREAK)
+            if (run->last->failed)
                 judge(pool, *run, all, streaks);
     }
 }

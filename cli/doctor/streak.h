@@ -9,6 +9,9 @@
 #include "base/list.h"
 #include "base/units.h"
 
+/* A shorter one counts only where AvoidNodes keeps it from growing, and is never interleaved. */
+#define PG_SHORTEST_STREAK 3
+
 struct pg_streak {
     const char *node, *profile;
     uint32_t failures;

@@ -106,6 +106,8 @@ static void take_member(struct pg_pool *pool, struct pg_json *json, const char *
         take_findings(pool, json, &record->findings);
     else if (is(key, "failures"))
         record->failures = take_id(json);
+    else if (is(key, "avoided"))
+        record->is_avoided = take_id(json);
     else if (is(key, "exit_code"))
         record->exit_code = take_id(json);
     else if (is(key, "run_time"))

@@ -106,6 +106,8 @@ static const char *details_of(struct pg_pool *pool, const struct pg_record *reco
     if (record->delay_s && wait->failed_job)
         pg_text_format(&text, " The last failure was job %" PRIu64 ", with %s.", wait->failed_job,
                        wait->failed_reason ? wait->failed_reason : "an unknown reason");
+    if (record->event == PG_EVENT_SUBMIT && wait->avoided_nodes)
+        pg_text_format(&text, " It was to keep off %s, where its source had just failed.", wait->avoided_nodes);
     if (record->failures > 1)
         pg_text_format(&text, " That made %u failures in a row from its source.", record->failures);
     return pg_printable(pool, pg_text_string(&text));

@@ -91,12 +91,35 @@ static void note_failed_node(struct pg_backoff_source *source, struct pg_failed_
     source->failed_nodes[0] = failed;
 }
 
+static void stop_avoiding(struct pg_backoff_source *source, uint64_t node)
+{
+    struct pg_avoided_node *nodes = source->avoided_nodes;
+    size_t kept = 0;
+    for (size_t i = 0; i < PG_MOST_AVOIDED_NODES; i++)
+        if (mix(0, nodes[i].name) != node)
+            nodes[kept++] = nodes[i];
+    memset(nodes + kept, 0, (PG_MOST_AVOIDED_NODES - kept) * sizeof *nodes);
+}
+
+static void avoid(struct pg_backoff_source *source, const char *name, time_t until)
+{
+    struct pg_avoided_node *nodes = source->avoided_nodes;
+    if (pg_empty(name) || strlen(name) >= sizeof nodes->name)
+        return;
+    stop_avoiding(source, mix(0, name));
+    memmove(nodes + 1, nodes, (PG_MOST_AVOIDED_NODES - 1) * sizeof *nodes);
+    SET_TEXT(nodes->name, name);
+    nodes->until = until;
+    remember_until(source, until);
+}
+
 static void succeed(struct pg_backoff_source *source, uint64_t node, time_t now)
 {
     for (size_t i = 0; i < PG_BACKOFF_NODES; i++) {
         struct pg_failed_node *failed = &source->failed_nodes[i];
         *failed = (struct pg_failed_node){failed->node == node ? 0 : failed->node, true};
     }
+    stop_avoiding(source, node);
     source->failures = source->delay_s = 0;
     source->succeeded_at = now;
     remember_until(source, now + NODE_SUSPECT_PERIOD_S);
@@ -149,16 +172,21 @@ static uint32_t delay_s_after(const struct pg_profile *profile, uint32_t failure
     return (uint32_t)(delay < most ? delay : most);
 }
 
-struct pg_wait pg_backoff_wait(struct pg_backoff *table, const struct pg_profile *profile,
-                               const struct pg_record *record)
+void pg_backoff_wait(struct pg_backoff *table, const struct pg_profile *profile,
+                     const struct pg_record *record, struct pg_wait *wait)
 {
     struct pg_backoff_source *source = look_up(table, record);
+    wait->seconds = wait->failures = 0;
+    wait->avoided_nodes[0] = '\0';
     if (!source)
-        return (struct pg_wait){0};
-    source->delay_s = delay_s_after(profile, source->failures);
-    struct pg_wait wait = {source->delay_s, source->failures, .failed_job = source->failed_job};
-    memcpy(wait.reason, source->reason, sizeof wait.reason);
-    return wait;
+        return;
+    wait->seconds = source->delay_s = delay_s_after(profile, source->failures);
+    wait->failures = source->failures;
+    wait->failed_job = source->failed_job;
+    memcpy(wait->reason, source->reason, sizeof wait->reason);
+    char *end = wait->avoided_nodes;
+    for (size_t i = 0; i < profile->avoid_nodes && source->avoided_nodes[i].until > record->time; i++)
+        end = stpcpy(stpcpy(end, i ? "," : ""), source->avoided_nodes[i].name);
 }
 
 /* A job id of 0 finds a free one. */
@@ -222,6 +250,8 @@ static uint32_t fail(struct pg_backoff_source *source, const struct pg_profile *
     if (pending)
         pending->job_id = 0;
     source->proving_s = proving_s_after(record);
+    if (profile->avoid_nodes)
+        avoid(source, record->node, record->time + profile->backoff_max / PG_SECOND);
     if (!counts_against(source, record))
         return 0;
     note_failed_node(source, (struct pg_failed_node){mix(0, record->node), false});
@@ -244,7 +274,7 @@ uint32_t pg_backoff_learn(struct pg_backoff *table, const struct pg_profile *pro
 {
     bool failed = pg_record_is_failure(record);
     bool started = record->event == PG_EVENT_LAUNCH && record->outcome == PG_OUTCOME_ALLOWED;
-    if (!profile || !profile->backoff_after || !(failed || started))
+    if (!profile || !(profile->backoff_after || profile->avoid_nodes) || !(failed || started))
         return 0;
 
     struct pg_backoff_source *source = look_up(table, record);
@@ -269,6 +299,7 @@ void pg_backoff_clear(struct pg_backoff *table, uint64_t id)
 }
 
 #define DELAY_KEY "delay"
+#define AVOIDED_KEY "avoided"
 #define PROVING_KEY "proving"
 #define PENDING_START_KEY "trial"
 
@@ -309,6 +340,12 @@ pg_pairs pg_backoff_encode(struct pg_pool *pool, const struct pg_backoff_source 
             pg_pairs_add_number(pool, &message, failed->suspect ? "suspect_node" : "failed_node",
                                 (long long)failed->node);
     }
+    for (size_t i = PG_MOST_AVOIDED_NODES; i-- > 0;) {
+        const struct pg_avoided_node *node = &source->avoided_nodes[i];
+        if (node->until)
+            pg_pairs_add(pool, &message, AVOIDED_KEY,
+                         pg_format(pool, "%lld %s", (long long)node->until, node->name));
+    }
     return message;
 }
 
@@ -323,6 +360,14 @@ static struct pg_pending_start decode_pending_start(struct pg_pool *pool, const 
         pg_parse_number(words.items[2], INT64_MAX / 2, &due))
         return (struct pg_pending_start){(uint32_t)job_id, node, (time_t)due};
     return (struct pg_pending_start){0};
+}
+
+static void decode_avoided(struct pg_pool *pool, struct pg_backoff_source *source, const char *text)
+{
+    pg_strings words = pg_split(pool, text, ' ');
+    uint64_t until;
+    if (words.count == 2 && pg_parse_number(words.items[0], INT64_MAX / 2, &until))
+        avoid(source, words.items[1], (time_t)until);
 }
 
 struct pg_backoff_source pg_backoff_decode(struct pg_pool *pool, pg_pairs message)
@@ -342,6 +387,8 @@ struct pg_backoff_source pg_backoff_decode(struct pg_pool *pool, pg_pairs messag
         if ((failed.suspect || pg_equal(pair->key, "failed_node")) &&
             pg_parse_number(pair->value, INT64_MAX, &failed.node))
             note_failed_node(&source, failed);
+        if (pg_equal(pair->key, AVOIDED_KEY))
+            decode_avoided(pool, &source, pair->value);
     }
     return source;
 }

@@ -25,6 +25,12 @@ struct pg_failed_node {
     bool suspect;  /* the source has since succeeded elsewhere, so the node is blamed */
 };
 
+/* Under AvoidNodes, a node that has just failed the source. */
+struct pg_avoided_node {
+    char name[64]; /* "" for none */
+    time_t until;
+};
+
 /* Holds no pointer. A text that does not fit ends in "...", and is only ever shown. */
 struct pg_backoff_source {
     uint64_t id; /* 0 for a free place */
@@ -40,6 +46,7 @@ struct pg_backoff_source {
     uint32_t proving_s; /* how long a start must last, since the last failure was a script's */
     time_t succeeded_at;
     struct pg_failed_node failed_nodes[PG_BACKOFF_NODES]; /* the latest first */
+    struct pg_avoided_node avoided_nodes[PG_MOST_AVOIDED_NODES]; /* likewise */
 
     struct pg_pending_start pending_starts[8];
     char profile[72], captures[128], reason[PG_BACKOFF_REASON_BYTES], node[72];
@@ -58,11 +65,12 @@ struct pg_wait {
     uint32_t failures;   /* in a row */
     uint32_t failed_job; /* the last of them */
     char reason[PG_BACKOFF_REASON_BYTES];
+    char avoided_nodes[PG_MOST_AVOIDED_NODES * sizeof(struct pg_avoided_node)]; /* with commas */
 };
 
-/* How long the pilot of this submission waits, or would wait if it were not observed. */
-struct pg_wait pg_backoff_wait(struct pg_backoff *table, const struct pg_profile *profile,
-                               const struct pg_record *record);
+/* How long the pilot of this submission waits, and which nodes it avoids, were it not observed. */
+void pg_backoff_wait(struct pg_backoff *table, const struct pg_profile *profile,
+                               const struct pg_record *record, struct pg_wait *wait);
 
 /* What the record of a verdict does not say of its pilot. */
 struct pg_backoff_pilot {

@@ -22,6 +22,8 @@ enum pg_mode {
     PG_MODE_OFF,
 };
 
+#define PG_MOST_AVOIDED_NODES 16
+
 enum pg_failed_exit {
     PG_FAILED_EXIT_RECORD,
     PG_FAILED_EXIT_BACKOFF,
@@ -92,6 +94,7 @@ struct pg_profile {
     enum pg_failed_exit failed_exit;
     uint64_t backoff_after;
     pg_millis backoff_max;
+    uint64_t avoid_nodes;
 
     bool uses_name; /* a template holds {name}, so the tag must keep it */
 

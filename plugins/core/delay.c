@@ -2,8 +2,11 @@
 #include "core/delay.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #define BEGIN_TIME "begin_time"
+/* The worker ends this wait within a moment. Should it fail, the job then starts as it is. */
+#define LONGEST_HOLD_S 20
 
 static struct pg_pair *last_edit(pg_pairs edits, const char *key)
 {
@@ -56,4 +59,41 @@ void pg_delay_for_backoff(struct pg_pool *pool, const struct pg_request *request
                       " from its source failed; see `pilotguard why %" PRIu32 "`",
                       pg_format_duration(pool, wait->seconds * PG_SECOND), wait->failures,
                       wait->failed_job));
+}
+
+const char *pg_own_excluded_nodes(struct pg_pool *pool, const char *excluded, const char *avoided)
+{
+    if (pg_equal(excluded, avoided))
+        return "";
+    if (!excluded || !pg_ends_with(excluded, pg_concat(pool, ",", avoided)))
+        return NULL;
+    return pg_copy_bytes(pool, excluded, strlen(excluded) - strlen(avoided) - 1);
+}
+
+/* Slurm updates no job of scrontab's, and cannot tell where one component of many would run. */
+static bool can_be_steered(struct pg_pool *pool, const struct pg_job *job, pg_pairs edits,
+                           const char *nodes)
+{
+    const struct pg_pair *edit = last_edit(edits, "exc_nodes");
+    return !job->from_scrontab && job->het_job_offset == PG_NO_VAL && pg_empty(job->req_nodes) &&
+           !pg_own_excluded_nodes(pool, edit ? edit->value : job->exc_nodes, nodes);
+}
+
+bool pg_delay_for_avoidance(struct pg_pool *pool, const struct pg_request *request,
+                            const struct pg_wait *wait, struct pg_decision *decision)
+{
+    if (!*wait->avoided_nodes || decision->tag.observe ||
+        !can_be_steered(pool, request->job, decision->edits, wait->avoided_nodes))
+        return false;
+    uint64_t now = (uint64_t)request->now;
+    uint64_t begin = begin_time(request->job, decision->edits);
+    struct pg_tag_wait *tag = &decision->tag.wait;
+    if (!tag->backoff_until && begin > now)
+        tag->own_begin = begin;
+    tag->avoided_nodes = pg_copy(pool, wait->avoided_nodes);
+    tag->avoid_until = (begin > now ? begin : now) + (uint64_t)(decision->profile->backoff_max / PG_SECOND);
+    tag->avoid_hold = begin < now + LONGEST_HOLD_S ? now + LONGEST_HOLD_S : begin + 1;
+    pg_pairs_add_number(pool, &decision->edits, BEGIN_TIME, (long long)tag->avoid_hold);
+    rewrite_tag(pool, decision);
+    return true;
 }

@@ -10,4 +10,15 @@
 void pg_delay_for_backoff(struct pg_pool *pool, const struct pg_request *request,
                           const struct pg_wait *wait, struct pg_decision *decision);
 
+/*
+ * After that: tags the nodes to avoid, and holds the job back while the avoid worker excludes them.
+ * The hook cannot do that itself, since it cannot tell whether Slurm would still accept the job.
+ * False if there is nothing to avoid.
+ */
+bool pg_delay_for_avoidance(struct pg_pool *pool, const struct pg_request *request,
+                            const struct pg_wait *wait, struct pg_decision *decision);
+
+/* A job's list of excluded nodes without the `avoided` ones at its end; NULL if they are not there. */
+const char *pg_own_excluded_nodes(struct pg_pool *pool, const char *excluded, const char *avoided);
+
 #endif

@@ -53,6 +53,7 @@ struct pg_record {
     bool observe;
     pg_findings findings;
     uint32_t failures; /* of the source, in a row, if this one counted towards back-off */
+    bool is_avoided;   /* a failure, after which its source's pilots keep off the node */
 
     /* Of a script that failed; else 0. */
     uint32_t exit_code, run_time_s;

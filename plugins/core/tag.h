@@ -39,6 +39,9 @@ struct pg_tag_wait {
     uint64_t backoff_s, backoff_until;
     uint64_t failed_job; /* the last of its source that failed */
     const char *failed_reason;
+    const char *avoided_nodes; /* with commas between them */
+    uint64_t avoid_until;
+    uint64_t avoid_hold; /* the begin time that it has until those nodes are excluded */
 };
 
 struct pg_tag {

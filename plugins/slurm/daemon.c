@@ -23,6 +23,11 @@ const char *pg_daemon_config_path(struct pg_pool *pool)
     return path;
 }
 
+const char *pg_daemon_slurm_conf(void)
+{
+    return &slurm_conf && slurm_conf.slurm_conf ? slurm_conf.slurm_conf : "";
+}
+
 uid_t pg_daemon_slurm_user(void)
 {
     return &slurm_conf ? slurm_conf.slurm_user_id : 0;

@@ -13,6 +13,7 @@
 /* pilotguard.conf beside the daemon's own slurm.conf. */
 const char *pg_daemon_config_path(struct pg_pool *pool);
 
+const char *pg_daemon_slurm_conf(void);
 uid_t pg_daemon_slurm_user(void);
 const char *pg_daemon_cluster(void);
 

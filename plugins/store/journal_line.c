@@ -65,6 +65,7 @@ void pg_record_format(struct pg_text *line, const struct pg_record *record)
     pg_json_put_text(line, "mode", record->observe ? "observe" : "enforce");
     put_findings(line, record->findings);
     put_unless_zero(line, "failures", record->failures);
+    put_unless_zero(line, "avoided", record->is_avoided);
     put_unless_zero(line, "exit_code", record->exit_code);
     if (record->exit_code)
         pg_json_put_number(line, "run_time", record->run_time_s);

@@ -64,7 +64,9 @@ static void end_early(const char *node)
 
 static struct pg_wait waiting(void)
 {
-    return pg_backoff_wait(&table, &profile, &pilot);
+    struct pg_wait wait;
+    pg_backoff_wait(&table, &profile, &pilot, &wait);
+    return wait;
 }
 
 /* Takes the table's only source through a restart. */
@@ -313,7 +315,8 @@ TEST(a_script_that_keeps_failing_is_not_cleared_by_its_starts)
     for (int i = 0; i < 3; i++)
         run_and_fail(100, true);
     assert_int_equal(waiting().seconds, 30);
-    assert_string_equal(waiting().reason, "script-failed");
+    struct pg_wait wait = waiting();
+    assert_string_equal(wait.reason, "script-failed");
 
     start("c1");
     pilot.time += 134;
@@ -332,7 +335,39 @@ TEST(after_a_refusal_a_start_is_a_success_again)
     assert_int_equal(waiting().failures, 0);
 }
 
-RUN(CASE(pilots_that_were_submitted_before_a_failure_count_once),
+static const char *avoided(void)
+{
+    struct pg_wait wait = waiting();
+    return pg_copy(pool, wait.avoided_nodes);
+}
+
+TEST(the_latest_failed_nodes_are_avoided_until_they_work_or_time_passes)
+{
+    begin();
+    refuse(1, "token-missing", "c0");
+    assert_string_equal(avoided(), "");
+    profile.avoid_nodes = 2;
+    refuse(1, "token-missing", "c1");
+    pilot.time += 100;
+    refuse(1, "token-missing", "c2");
+    refuse(2, "token-missing", "c3");
+    assert_string_equal(avoided(), "c3,c2");
+    start("c3");
+    assert_string_equal(avoided(), "c2,c1");
+
+    struct pg_backoff_source *source = table.sources;
+    while (!source->id)
+        source++;
+    *source = pg_backoff_decode(pool, pg_backoff_encode(pool, source));
+    pilot.time += 499;
+    assert_string_equal(avoided(), "c2,c1");
+    pilot.time++;
+    assert_string_equal(avoided(), "c2");
+    pilot.time += 100;
+    assert_string_equal(avoided(), "");
+}
+
+RUN(CASE(the_latest_failed_nodes_are_avoided_until_they_work_or_time_passes), CASE(pilots_that_were_submitted_before_a_failure_count_once),
     CASE(within_one_second_the_order_of_submission_decides),
     CASE(a_script_that_keeps_failing_is_not_cleared_by_its_starts),
     CASE(after_a_refusal_a_start_is_a_success_again), CASE(stored_keys_are_those_of_version_1),

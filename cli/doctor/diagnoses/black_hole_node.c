@@ -19,6 +19,19 @@ static const char *guard_cap(const struct pg_analysis *analysis, const struct pg
     return "enough nodes are drained as black holes already";
 }
 
+static const char *describe(struct pg_pool *pool, const struct pg_streak *streak)
+{
+    if (streak->failures < PG_SHORTEST_STREAK)
+        return pg_format(pool,
+                         "job %u failed there with %s, and its source's next pilots kept off it "
+                         "and started elsewhere",
+                         streak->job_id, streak->reason);
+    return pg_format(pool,
+                     "%u pilots in a row failed there, last job %u with %s, and others of their "
+                     "source started elsewhere",
+                     streak->failures, streak->job_id, streak->reason);
+}
+
 void pg_diagnose_black_hole_node(const struct pg_analysis *analysis, struct pg_case *found)
 {
     const struct pg_node *node = found->view->node;
@@ -38,11 +51,7 @@ void pg_diagnose_black_hole_node(const struct pg_analysis *analysis, struct pg_c
         return;
 
     found->due = found->due && streak->interleaved;
-    found->evidence =
-        pg_format(analysis->pool,
-                  "%u pilots in a row failed there, last job %u with %s, and others of their "
-                  "source started elsewhere",
-                  streak->failures, streak->job_id, streak->reason);
+    found->evidence = describe(analysis->pool, streak);
     found->repair[PG_ACTION_DRAIN] = true;
     pg_case_hold(found, pg_guard_reason(analysis->pool, found->view));
     pg_case_hold(found, guard_cap(analysis, found));

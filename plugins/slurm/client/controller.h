@@ -7,6 +7,9 @@
 
 #include "base/error.h"
 
+/* Every libslurm exports it, and slurm.h names it without declaring it. */
+extern void slurm_free_will_run_response_msg(will_run_response_msg_t *answer);
+
 /*
  * Sets libslurm up, and makes sure that a controller answers. Call it before any other request,
  * and again after a pause: a request to a controller that is down takes ten seconds to fail.

@@ -11,9 +11,6 @@
 #include "slurm/client/controller.h"
 #include "slurm/client/hostlist.h"
 
-/* Every libslurm exports it, and slurm.h names it without declaring it. */
-extern void slurm_free_will_run_response_msg(will_run_response_msg_t *answer);
-
 static const struct state_word {
     const char *word;
     uint32_t value, mask;

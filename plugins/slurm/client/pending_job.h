@@ -9,4 +9,11 @@
 bool pg_pending_job_set_begin(struct pg_pool *pool, const struct pg_queued_job *job,
                               pg_unix_time begin, struct pg_error *error);
 
+/* Replaces its list of excluded nodes. "" clears that. */
+bool pg_pending_job_exclude(struct pg_pool *pool, const struct pg_queued_job *job,
+                            const char *nodes, struct pg_error *error);
+
+/* Does Slurm see a time at which it could start, on the nodes that are in service? */
+bool pg_pending_job_can_start(struct pg_pool *pool, const struct pg_queued_job *job);
+
 #endif

@@ -42,6 +42,7 @@ static struct pg_queued_job copy_job(struct pg_pool *pool, const slurm_job_info_
         .wait_status = job->exit_code == NO_VAL ? 0 : (int)job->exit_code,
         .nodes = pg_copy(pool, job->nodes),
         .required_nodes = pg_copy(pool, job->req_nodes),
+        .excluded_nodes = pg_copy(pool, job->exc_nodes),
         .submitted = job->submit_time,
         .eligible = job->eligible_time,
         .started = job->start_time,
@@ -72,6 +73,16 @@ bool pg_queue_load_job(struct pg_pool *pool, uint32_t id, pg_queue *queue, struc
     job_info_msg_t *answer;
     if (slurm_load_job(&answer, PG_JOB_TO_LOAD(id), SHOW_ALL) != SLURM_SUCCESS)
         return errno == ESLURM_INVALID_JOB_ID || pg_controller_fail(pool, error, "load a job");
+    take_jobs(pool, answer, 0, queue);
+    return true;
+}
+
+bool pg_queue_load_user(struct pg_pool *pool, uint32_t user_id, pg_queue *queue,
+                        struct pg_error *error)
+{
+    job_info_msg_t *answer;
+    if (slurm_load_job_user(&answer, user_id, SHOW_ALL | SHOW_LOCAL) != SLURM_SUCCESS)
+        return pg_controller_fail(pool, error, "load a user's jobs");
     take_jobs(pool, answer, 0, queue);
     return true;
 }

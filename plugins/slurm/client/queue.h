@@ -22,6 +22,7 @@ struct pg_queued_job {
     bool held;                          /* pending, and will not start unless somebody steps in */
     int wait_status;                    /* of its script, once that has ended */
     const char *nodes, *required_nodes; /* hostlists; only those left, while it completes */
+    const char *excluded_nodes; /* as it was given */
     pg_unix_time submitted, eligible, started, ended;
 };
 typedef PG_LIST(struct pg_queued_job) pg_queue;
@@ -30,6 +31,9 @@ typedef PG_LIST(struct pg_queued_job) pg_queue;
 
 /* One job, or all parts of an array or a heterogeneous job. An unknown id adds nothing. */
 bool pg_queue_load_job(struct pg_pool *pool, uint32_t id, pg_queue *queue, struct pg_error *error);
+
+bool pg_queue_load_user(struct pg_pool *pool, uint32_t user_id, pg_queue *queue,
+                        struct pg_error *error);
 
 /* Every job, the lately finished included. Takes a second and 200 MB for 100,000. */
 bool pg_queue_load(struct pg_pool *pool, pg_queue *queue, struct pg_error *error);
