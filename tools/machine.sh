@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# ./run machine [--short] [FILE...]: runs each bats file in a fresh guest that has our packages.
+# ./run machine [--short] [FILE...]: runs bats files side by side, each in a fresh guest that has
+# our packages.
 source "$(dirname "$0")/common.bash"
 source "$TOP/tools/roots.bash"
 source "$TOP/tools/guest.bash"
 
-: "${FILE_TIMEOUT:=3600}"
+# A guest keeps one core busy.
+: "${JOBS:=$(nproc)}" "${FILE_TIMEOUT:=3600}"
 
 # A digest of what the packages are made from.
 sources_in() {
@@ -35,19 +37,21 @@ provide_packages() {
 # run_file FILE: a file from elsewhere runs as if it were in tests/machine.
 run_file() {
     local name=${1##*/} started=$SECONDS
-    local log=$scratch/logs/$name
-    echo "== ${1#"$TOP"/}"
-    cp "$1" "$scratch/files/tests/machine"
+    local own=$scratch/$name log=$scratch/logs/$name
+    echo "not ok 0 $name did not start" >"$log"
+    mkdir "$own"
+    cp -r "$scratch/files" "$own"
+    cp "$1" "$own/files/tests/machine"
     echo "TOP=\$PWD bats --tap --timing --print-output-on-failure ${filter[*]@Q} \
-        tests/machine/${name@Q}; echo \"# bats ended with \$?\"" >"$scratch/files/start.sh"
-    tar -C "$scratch/files" -cf "$scratch/parcel" .
-    guest_run "$guest" "$scratch" "$FILE_TIMEOUT" || :
-    cp "$scratch/output" "$log"
+        tests/machine/${name@Q}; echo \"# bats ended with \$?\"" >"$own/files/start.sh"
+    tar -C "$own/files" -cf "$own/parcel" .
+    guest_run "$guest" "$own" "$FILE_TIMEOUT" || :
+    cp "$own/output" "$log"
     if ! grep -aq '^not ok [0-9]\|^# bats ended with 0$' "$log"; then
-        tail -n 20 "$scratch/console"
+        tail -n 20 "$own/console"
         echo "not ok 0 $name did not finish its tests" | tee -a "$log"
     fi
-    echo "$name took $((SECONDS - started)) s"
+    echo "took $((SECONDS - started)) s"
 }
 
 filter=() files=()
@@ -69,15 +73,21 @@ done
 
 need_packages roots machine
 guest=$(guest_folder)
-guest_provide "$guest"
 scratch=$(mktemp -d -p "$(cache_folder)" machine.XXXXXX)
-trap 'rm -rf "$scratch"' EXIT
+trap 'jobs -pr | xargs -r kill || :; rm -rf "$scratch"' EXIT
 mkdir -p "$scratch"/{logs,files}
+guest_provide "$guest" &
+providing=$!
 provide_packages "$scratch/files/packages"
+wait "$providing"
 env -C "$TOP" cp -r --parents README tests/harness tests/machine "$scratch/files"
 for file in "${files[@]}"; do
-    run_file "$file"
+    while (($(jobs -pr | wc -l) >= JOBS)); do
+        wait -n || :
+    done
+    run_file "$file" | sed -u "s/^/[${file##*/}] /" &
 done
+wait
 
 echo
 failures=$(grep -ah '^not ok [0-9]' "$scratch"/logs/*) && echo "$failures"
