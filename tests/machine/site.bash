@@ -11,7 +11,9 @@ export SLURM_ETC=${SLURM_ETC-/etc/slurm}
 load ../harness/bats
 
 # Emulation on a busy host is slow, and the wait ends as soon as its condition holds.
-PATIENCE=180
+PATIENCE=120
+# Emulated, each Slurm command takes a second, so long waits look at this file instead.
+ENDED_JOBS=/var/log/slurm/ended-jobs
 
 teardown_file() {
     :
@@ -48,6 +50,8 @@ SlurmctldPidFile=/run/slurmctld/slurmctld.pid
 SlurmdPidFile=/run/slurmd-%n.pid
 SlurmctldLogFile=/var/log/slurm/slurmctld.log
 SlurmdLogFile=/var/log/slurm/slurmd-%n.log
+JobCompType=jobcomp/filetxt
+JobCompLoc=$ENDED_JOBS
 MailProg=/bin/true
 MpiDefault=none
 ProctrackType=proctrack/cgroup
@@ -87,11 +91,15 @@ start_pilot() {
 # run_pilot NAME [SBATCH_OPTION...]: the same, once it has ended.
 run_pilot() {
     local job
-    job=$(start_pilot "$@") && eventually has_left_queue "$job" && echo "$job"
+    job=$(start_pilot "$@") && await_job "$job" && echo "$job"
 }
 
-has_left_queue() {
-    job_has_ended "$1" || job_is "$1" OUT_OF_MEMORY
+await_job() {
+    eventually grep -q "^JobId=$1 " "$ENDED_JOBS" && eventually has_completed "$1"
+}
+
+has_completed() {
+    [[ $(job_field "$1" JobState) =~ ^(COMPLETED|FAILED|OUT_OF_MEMORY)$ ]]
 }
 
 # assert_ran JOB: as a pilot that was checked, and without a warning.
@@ -107,5 +115,5 @@ assert_refused() {
     assert_contains "$said" "pilotguard: $2: "
     assert_contains "$said" "${3-}"
     assert_lacks $'\n'"$said"$'\n' $'\nran\n'
-    assert_equal "$(job_field "$1" JobState)" FAILED
+    grep "^JobId=$1 .* JobState=FAILED " "$ENDED_JOBS"
 }

@@ -1,0 +1,72 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The README's first screen, followed word for word on a running cluster; then the units.
+
+load site
+load readme
+
+METRICS=/var/lib/prometheus/node-exporter/pilotguard.prom
+
+setup_file() {
+    site_create
+    site_start
+}
+
+journal_has() {
+    pilotguard why "$1" | grep "$2"
+}
+
+@test "the README's lines pass its check" {
+    readme_add_lines
+    readme_check
+    allow_for_emulation
+}
+
+# A slurmd on the same host would prepare DataDir, which a real controller cannot count on.
+@test "slurmctld, as SlurmUser, keeps its journal from the first pilot on" {
+    systemctl restart slurmctld
+    job=$(start_pilot pilot-early-1 --hold)
+    eventually grep -rq pilot-early-1 /var/lib/pilotguard
+    assert_equal "$(job_field "$job" Requeue)" 0
+    scancel "$job"
+}
+
+@test "a pilot without its token is refused, and the node is kept" {
+    systemctl restart slurmd
+    eventually node_is_up guest
+    job=$(run_pilot pilot-STFC-1)
+    assert_refused "$job" token-missing "/srv/STFC/idtoken does not exist on guest"
+    eventually journal_has "$job" token-missing
+    eventually node_is guest IDLE
+}
+
+@test "a pilot with its token runs, and another job is left alone" {
+    mint_token /srv/CERN/idtoken
+    assert_ran "$(run_pilot pilot-CERN-1)"
+    job=$(run_pilot ordinary)
+    assert_equal "$(job_output "$job") $(job_field "$job" Requeue) [$(job_comment "$job")]" "ran 1 []"
+}
+
+@test "the metrics timer works where no exporter has been installed" {
+    [[ ! -e ${METRICS%/*} ]]
+    systemctl enable --now pilotguard-metrics.timer
+    systemctl start pilotguard-metrics.service
+    assert_contains "$(<"$METRICS")" 'reason="token-missing"'
+}
+
+# doctor_remembers DATA_DIR
+doctor_remembers() {
+    systemctl restart pilotguard-doctor
+    eventually test -s "$1/doctor-summary.json" || fail "$(journalctl -o cat -u pilotguard-doctor)"
+    systemctl is-active pilotguard-doctor
+}
+
+@test "the doctor's unit keeps its memory in DataDir" {
+    systemctl enable pilotguard-doctor
+    doctor_remembers /var/lib/pilotguard
+}
+
+@test "the doctor's unit can write a DataDir under /usr/local" {
+    sed -i '1i DataDir=/usr/local/var/lib/pilotguard' /etc/slurm/pilotguard.conf
+    pilotguard check --init
+    doctor_remembers /usr/local/var/lib/pilotguard
+}
