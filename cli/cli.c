@@ -176,7 +176,7 @@ void pg_cli_flush(struct pg_cli *cli)
 {
     if (cli->json && cli->result) {
         json_object_set_new(cli->result, "ok", json_boolean(cli->status == PG_CLI_FINE));
-        json_dumpf(cli->result, stdout, JSON_COMPACT);
+        json_dumpf(cli->result, stdout, JSON_COMPACT | JSON_ENSURE_ASCII);
         putchar('\n');
     }
     fflush(stdout);

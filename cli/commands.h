@@ -11,6 +11,7 @@ extern const struct pg_command pg_command_token;
 extern const struct pg_command pg_command_policy_lint;
 extern const struct pg_command pg_command_policy_test;
 extern const struct pg_command pg_command_policy_diff;
+extern const struct pg_command pg_command_status;
 extern const struct pg_command pg_command_list;
 extern const struct pg_command pg_command_why;
 extern const struct pg_command pg_command_report;

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -15,6 +16,12 @@ const char *pg_paint(struct pg_pool *pool, enum pg_colour colour, const char *te
         !isatty(STDOUT_FILENO))
         return text;
     return pg_format(pool, "\033[%dm%s\033[0m", (int)colour, text);
+}
+
+int pg_terminal_width(void)
+{
+    struct winsize size;
+    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
 }
 
 void pg_table_add(struct pg_table *table, enum pg_colour colour, const char *format, ...)
@@ -41,6 +48,25 @@ static int characters(const char *utf8)
     return count;
 }
 
+const char *pg_cut_to_width(struct pg_pool *pool, const char *text, int width)
+{
+    if (width <= (int)strlen("...") || characters(text) <= width)
+        return text;
+    const char *end = text;
+    for (int left = width - (int)strlen("..."); left || (*end & 0xc0) == 0x80; end++)
+        left -= (*end & 0xc0) != 0x80;
+    return pg_format(pool, "%.*s...", (int)(end - text), text);
+}
+
+static void narrow_first_column(const struct pg_table *table, int *widths)
+{
+    int room = table->width;
+    for (size_t i = 1; table->alignment[i]; i++)
+        room -= widths[i] + GAP;
+    if (table->width && room < widths[0])
+        widths[0] = room > 0 ? room : 0;
+}
+
 const char *pg_table_text(const struct pg_table *table)
 {
     size_t columns = strlen(table->alignment);
@@ -52,6 +78,7 @@ const char *pg_table_text(const struct pg_table *table)
     }
 
     struct pg_text text = {.pool = table->pool};
+    narrow_first_column(table, widths);
     int owed = 0; /* spaces are written only before a cell, so that no line ends in any */
     for (size_t i = 0; i < table->cells.count; i++) {
         const struct pg_cell *cell = &table->cells.items[i];
@@ -60,6 +87,12 @@ const char *pg_table_text(const struct pg_table *table)
         bool right = table->alignment[column] == '>';
         if (column == 0 && table->indent)
             pg_text_add(&text, table->indent);
+        if (spare < 0) {
+            const char *cut = pg_cut_to_width(table->pool, cell->text, table->width);
+            pg_text_format(&text, "%s\n", pg_paint(table->pool, cell->colour, cut));
+            owed = widths[0] + GAP;
+            continue;
+        }
         if (*cell->text) {
             pg_text_format(&text, "%*s%s", owed + (right ? spare : 0), "",
                            pg_paint(table->pool, cell->colour, cell->text));

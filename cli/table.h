@@ -16,6 +16,12 @@ enum pg_colour {
 /* The text itself unless standard output is a terminal and NO_COLOR is unset. */
 const char *pg_paint(struct pg_pool *pool, enum pg_colour colour, const char *text);
 
+/* The columns of the terminal that standard output is, or 0 if it is none. */
+int pg_terminal_width(void);
+
+/* Printable text, cut to so many characters with "..." at its end. A width of 0 cuts nothing. */
+const char *pg_cut_to_width(struct pg_pool *pool, const char *text, int width);
+
 struct pg_cell {
     const char *text;
     enum pg_colour colour;
@@ -26,6 +32,7 @@ struct pg_table {
     struct pg_pool *pool;
     const char *alignment;
     const char *indent; /* before each row, or NULL */
+    int width;          /* a first cell that would make its row wider gets a line of its own; or 0 */
     PG_LIST(struct pg_cell) cells;
 };
 

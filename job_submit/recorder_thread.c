@@ -78,7 +78,7 @@ static void add_line(struct writer *writer, struct pg_text *lines, const struct 
     if (entry->job)
         pg_job_encode(lines->pool, &record.job, entry->job);
     pg_record_format(lines, &record);
-    pg_counters_count(lines->pool, &writer->counters, &record);
+    pg_counters_count(lines->pool, &writer->counters, &record, 1);
     pg_user_journal_add(lines->pool, writer->settings.data_dir, writer->settings.journal_size,
                         &record);
 }

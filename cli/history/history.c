@@ -8,7 +8,9 @@
 
 #include "store/fileset.h"
 
-const char *pg_history_folder(struct pg_cli *cli)
+#define STALE_AFTER_S 30 /* six times the controller's interval */
+
+struct pg_config *pg_history_config(struct pg_cli *cli, pg_strings *errors)
 {
     if (!pg_cli_config_answers(cli))
         return NULL;
@@ -17,10 +19,24 @@ const char *pg_history_folder(struct pg_cli *cli)
         pg_cli_fail(cli, "cannot read %s: %s", path, strerror(errno));
         return NULL;
     }
-    pg_strings errors = {0};
     struct pg_fileset *sources = pg_fileset_create(cli->pool, (struct pg_trust){.anyone = true});
-    const struct pg_config *config = pg_config_parse(cli->pool, &sources->reader, path, &errors);
-    return pg_cli_path_answers(cli, config->data_dir) ? config->data_dir : NULL;
+    struct pg_config *config = pg_config_parse(cli->pool, &sources->reader, path, errors);
+    return pg_cli_path_answers(cli, config->data_dir) ? config : NULL;
+}
+
+const char *pg_history_folder(struct pg_cli *cli)
+{
+    pg_strings errors = {0};
+    const struct pg_config *config = pg_history_config(cli, &errors);
+    return config ? config->data_dir : NULL;
+}
+
+const char *pg_history_staleness(struct pg_pool *pool, time_t saved_at)
+{
+    time_t age = time(NULL) - saved_at;
+    if (age <= STALE_AFTER_S)
+        return NULL;
+    return pg_format(pool, "slurmctld last saved its figures %s ago", pg_format_duration(pool, age * PG_SECOND));
 }
 
 const char *pg_history_advice(struct pg_pool *pool, const struct pg_error *error)
@@ -37,6 +53,13 @@ const char *pg_history_user(struct pg_pool *pool, uint32_t user_id)
 {
     const struct passwd *user = getpwuid(user_id);
     return user ? pg_printable(pool, user->pw_name) : pg_format(pool, "%u", user_id);
+}
+
+const char *pg_history_source(struct pg_pool *pool, const char *profile, uint32_t user_id,
+                              const char *captures)
+{
+    return pg_format(pool, "%s %s%s%s", profile, pg_history_user(pool, user_id),
+                     *captures ? " " : "", captures);
 }
 
 const char *pg_history_time(struct pg_pool *pool, time_t time)

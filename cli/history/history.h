@@ -7,16 +7,25 @@
 #include "core/journal_record.h"
 
 /*
- * DataDir, even from a broken configuration: that is when metrics and answers matter most. NULL,
- * having said why, if --config names a file that cannot be read.
+ * What can be read even of a broken configuration: that is when metrics and answers matter most.
+ * NULL, having said why, if --config names a file that cannot be read, or DataDir hangs.
  */
+struct pg_config *pg_history_config(struct pg_cli *cli, pg_strings *errors);
+/* Its DataDir, or NULL likewise. */
 const char *pg_history_folder(struct pg_cli *cli);
+
+/* Why the controller's saved figures may be wrong by now, or NULL if they are fresh. */
+const char *pg_history_staleness(struct pg_pool *pool, time_t saved_at);
 
 /* An error from reading there, with what to do about it. */
 const char *pg_history_advice(struct pg_pool *pool, const struct pg_error *error);
 
 /* The user's name, or else the number. */
 const char *pg_history_user(struct pg_pool *pool, uint32_t user_id);
+
+/* "gateway gwuser site=STFC" */
+const char *pg_history_source(struct pg_pool *pool, const char *profile, uint32_t user_id,
+                              const char *captures);
 
 /* "2026-03-01 14:05:09", in local time. */
 const char *pg_history_time(struct pg_pool *pool, time_t time);

@@ -8,12 +8,10 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
-#include "cli/doctor/snapshot.h"
-#include "cli/table.h"
-#include "core/tag.h"
+#include "cli/history/history.h"
+#include "cli/history/pilots.h"
 #include "os/accounts.h"
 #include "slurm/client/controller.h"
-#include "slurm/client/hostlist.h"
 
 static const struct pg_option options[] = {
     {"profile", "NAME", "Only the pilots of this profile"},
@@ -26,32 +24,12 @@ static const struct pg_option options[] = {
 static const struct pg_reason no_live_pilot = {
     .name = "no-live-pilot", .remedy = "Submit one; without --alive the dead ones are listed."};
 
-struct health {
-    const char *word;
-    bool alive;
-    enum pg_colour colour;
-};
-
-static const struct health running = {"running", true, PG_GREEN};
-static const struct health waiting = {"waiting", true, PG_PLAIN};
-static const struct health held = {"held", false, PG_YELLOW};
-static const struct health ending = {"ending", false, PG_PLAIN};
-static const struct health unreachable = {"unreachable", false, PG_RED};
-static const struct health zombie = {"zombie", false, PG_RED};
-
 struct filter {
     const char *profile;
     pg_pairs captures;
     const struct pg_user *user;
     bool alive;
 };
-
-struct pilot {
-    const struct pg_queued_job *job;
-    struct pg_tag tag;
-    const struct health *health;
-};
-typedef PG_LIST(struct pilot) pilots;
 
 static bool read_filter(struct pg_cli *cli, struct filter *filter)
 {
@@ -86,7 +64,7 @@ static bool load(struct pg_pool *pool, const struct filter *filter, struct pg_sn
     return pg_queue_load(pool, jobs, error) && pg_nodes_load(pool, &snapshot->nodes, error);
 }
 
-static bool passes(const struct filter *filter, const struct pilot *pilot)
+static bool passes(const struct filter *filter, const struct pg_pilot *pilot)
 {
     PG_EACH (capture, filter->captures)
         if (!pg_equal(pg_pairs_get(pilot->tag.captures, capture->key), capture->value))
@@ -96,61 +74,49 @@ static bool passes(const struct filter *filter, const struct pilot *pilot)
            (!filter->alive || pilot->health->alive);
 }
 
-static const struct health *health_of(struct pg_pool *pool, const struct pg_snapshot *snapshot,
-                                      pg_node_views views, const struct pg_queued_job *job)
-{
-    if (job->pending && !job->completing)
-        return job->held ? &held : &waiting;
-    pg_strings names = pg_hostlist_expand(pool, job->nodes);
-    PG_EACH (name, names) {
-        const struct pg_node_view *view = pg_node_view_named(snapshot, views, *name);
-        if (view && pg_node_view_sign_of_death(snapshot, view))
-            return job->completing ? &zombie : &unreachable;
-    }
-    return job->completing ? &ending : &running;
-}
-
 static int by_id(const void *one, const void *other)
 {
-    return strverscmp(((const struct pilot *)one)->job->label,
-                      ((const struct pilot *)other)->job->label);
+    return strverscmp(((const struct pg_pilot *)one)->job->label,
+                      ((const struct pg_pilot *)other)->job->label);
 }
 
-static pilots find_pilots(struct pg_pool *pool, const struct filter *filter,
-                          const struct pg_snapshot *snapshot, pg_queue jobs)
+static pg_pilots select_pilots(struct pg_pool *pool, const struct filter *filter, pg_pilots all)
 {
-    pg_node_views views = pg_node_views_of(pool, snapshot);
-    pilots found = {0};
-    PG_EACH (job, jobs) {
-        struct pilot pilot = {.job = job};
-        if (!(job->pending || job->active || job->completing) ||
-            !pg_tag_read(pool, job->admin_comment, &pilot.tag))
-            continue;
-        pilot.health = health_of(pool, snapshot, views, job);
-        if (passes(filter, &pilot))
-            PG_PUSH(pool, &found, pilot);
-    }
+    pg_pilots found = {0};
+    PG_EACH (pilot, all)
+        if (pilot->tag.profile && passes(filter, pilot))
+            PG_PUSH(pool, &found, *pilot);
     if (found.count)
         qsort(found.items, found.count, sizeof *found.items, by_id);
     return found;
 }
 
-static json_t *pilot_json(const struct pg_cli *cli, const struct pilot *pilot)
+/* A live job of the dispatcher's that may be the pilot that it asks about, or NULL. */
+static const struct pg_queued_job *find_doubt(const struct filter *filter, pg_pilots all)
+{
+    PG_EACH (pilot, all)
+        if (!pilot->tag.profile && pilot->health->alive &&
+            pilot->job->user_id == (filter->user ? filter->user->uid : geteuid()))
+            return pilot->job;
+    return NULL;
+}
+
+static json_t *pilot_json(const struct pg_cli *cli, const struct pg_pilot *pilot)
 {
     const struct pg_queued_job *job = pilot->job;
     json_t *captures = json_object();
     PG_EACH (capture, pilot->tag.captures)
         json_object_set_new(captures, pg_printable(cli->pool, capture->key),
                             pg_cli_string(cli, capture->value));
-    return json_pack("{sI so so sI so so so so ss sb}", "job_id", (json_int_t)job->id, "job",
+    return json_pack("{sI so so sI so so so so ss sb sb}", "job_id", (json_int_t)job->id, "job",
                      pg_cli_string(cli, job->label), "name", pg_cli_string(cli, job->name), "uid",
                      (json_int_t)job->user_id, "profile", pg_cli_string(cli, pilot->tag.profile),
                      "captures", captures, "state", pg_cli_string(cli, job->state), "node",
                      pg_cli_string(cli, pg_empty(job->nodes) ? NULL : job->nodes), "health",
-                     pilot->health->word, "alive", pilot->health->alive);
+                     pilot->health->word, "alive", pilot->health->alive, "tag_lost", pilot->tag_is_lost);
 }
 
-static void add_row(struct pg_table *table, const struct pilot *pilot)
+static void add_row(struct pg_table *table, const struct pg_pilot *pilot)
 {
     const struct pg_queued_job *job = pilot->job;
     pg_strings captures = {0};
@@ -162,11 +128,11 @@ static void add_row(struct pg_table *table, const struct pilot *pilot)
     pg_table_add(table, PG_PLAIN, "%s", captures.count ? pg_join(table->pool, captures, ",") : "-");
     pg_table_add(table, PG_PLAIN, "%s", job->state);
     pg_table_add(table, PG_PLAIN, "%s", pg_empty(job->nodes) ? "-" : job->nodes);
-    pg_table_add(table, pilot->health->colour, "%s (%s)", pilot->health->alive ? "yes" : "no",
-                 pilot->health->word);
+    pg_table_add(table, pilot->health->colour, "%s (%s%s)", pilot->health->alive ? "yes" : "no",
+                 pilot->health->word, pilot->tag_is_lost ? ", tag lost" : "");
 }
 
-static void show(struct pg_cli *cli, pilots found)
+static void show(struct pg_cli *cli, pg_pilots found)
 {
     struct pg_table table = {.pool = cli->pool, .alignment = "<<<<<<"};
     pg_table_titles(&table, "JOB,PROFILE,CAPTURES,STATE,NODE,ALIVE");
@@ -188,15 +154,24 @@ static void run(struct pg_cli *cli)
     struct pg_snapshot snapshot = {.now = time(NULL)};
     pg_queue jobs = {0};
     struct pg_error error;
-    if (!read_filter(cli, &filter))
+    pg_strings errors = {0};
+    struct pg_config *config = read_filter(cli, &filter) ? pg_history_config(cli, &errors) : NULL;
+    if (!config)
         return;
     if (!load(cli->pool, &filter, &snapshot, &jobs, &error)) {
         pg_cli_fail(cli, "%s", error.message);
         return;
     }
-    pilots found = find_pilots(cli->pool, &filter, &snapshot, jobs);
+    pg_pilots all = pg_pilots_find(cli->pool, config, &snapshot, jobs);
+    pg_pilots found = select_pilots(cli->pool, &filter, all);
+    const struct pg_queued_job *doubt = find_doubt(&filter, all);
     show(cli, found);
-    if (!found.count && filter.alive)
+    if (!found.count && filter.alive && doubt)
+        pg_cli_fail(cli,
+                    "cannot tell if job %s is such a pilot: it cannot be requeued, and its "
+                    "AdminComment has been set without a tag",
+                    doubt->label);
+    else if (!found.count && filter.alive)
         pg_cli_report(cli, &(struct pg_finding){.reason = &no_live_pilot,
                                                 .severity = PG_ERROR,
                                                 .message = "no such pilot is alive",

@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/doctor/summary.h"
 #include "cli/history/history.h"
+#include "cli/history/zero_counters.h"
 #include "os/file.h"
 #include "store/status.h"
 
@@ -173,8 +174,9 @@ static void add_doctor(struct page *page, const char *data_dir)
 }
 
 /* Where no controller ever wrote, a time of 0 lets an alert say so. */
-static bool fill(struct page *page, const char *data_dir)
+static bool fill(struct page *page, const struct pg_config *config)
 {
+    const char *data_dir = config->data_dir;
     struct pg_counters counters = {0};
     struct pg_status status = {.counters = &counters};
     struct pg_error error;
@@ -182,8 +184,10 @@ static bool fill(struct page *page, const char *data_dir)
     add_gauge(page, "controller_timestamp_seconds",
               "When the controller last saved these figures, as it does every few seconds.",
               (double)status.saved_at);
-    if (loaded)
+    if (loaded) {
+        pg_counters_add_zeros(page->cli->pool, config, &counters);
         add_controller(page, &status);
+    }
     add_doctor(page, data_dir);
     pg_pool_clear(&counters.pool);
     return loaded || error.number == ENOENT ||
@@ -192,12 +196,13 @@ static bool fill(struct page *page, const char *data_dir)
 
 static void run(struct pg_cli *cli)
 {
-    const char *data_dir = pg_history_folder(cli);
+    pg_strings errors = {0};
+    const struct pg_config *config = pg_history_config(cli, &errors);
     const char *output = pg_cli_option(cli, "output");
     struct page page = {.cli = cli, .text.pool = cli->pool, .samples = json_array()};
     struct pg_error error;
     json_object_set_new(cli->result, "metrics", page.samples);
-    if (!data_dir || !fill(&page, data_dir))
+    if (!config || !fill(&page, config))
         return;
     if (!output)
         pg_cli_print(cli, "%s", pg_text_string(&page.text));

@@ -10,6 +10,7 @@
 #include "cli/history/journal_read.h"
 #include "cli/history/totals.h"
 #include "cli/table.h"
+#include "os/accounts.h"
 
 #define DEFAULT_TOP 10
 #define BAR_WIDTH 40
@@ -34,7 +35,7 @@ static const struct section {
 } sections[PG_GROUPINGS] = {
     [PG_BY_PROFILE] = {"PROFILE", "profiles"},    [PG_BY_SOURCE] = {"SOURCE", "sources"},
     [PG_BY_REASON] = {"REASON", "reasons"},       [PG_BY_NODE] = {"NODE", "nodes"},
-    [PG_BY_OBSERVATION] = {NULL, "would_refuse"}, [PG_BY_EXIT_CODE] = {NULL, "script_failures"},
+    [PG_BY_OBSERVATION] = {NULL, "would_refuse"}, [PG_BY_EXIT_CODE] = {NULL, "script_failures"}, [PG_BY_REJECTION] = {NULL, "rejections"},
 };
 
 static const struct pg_reason journal_damaged = {
@@ -45,14 +46,26 @@ static const struct pg_reason journal_damaged = {
 struct report {
     struct pg_cli *cli;
     struct pg_totals totals;
-    const char *profile; /* the only one wanted, or NULL */
+    /* Each is the only one wanted, or NULL. */
+    const char *profile, *reason;
+    const struct pg_user *user;
     uint64_t top;
 };
+
+static bool has_reason(const struct pg_record *record, const char *reason)
+{
+    PG_EACH (finding, record->findings)
+        if (pg_equal(finding->reason->name, reason))
+            return true;
+    return pg_equal(record->reason, reason);
+}
 
 static void visit(const struct pg_record *record, void *context)
 {
     struct report *report = context;
-    if (!report->profile || strcasecmp(report->profile, record->profile) == 0)
+    if ((!report->profile || strcasecmp(report->profile, record->profile) == 0) &&
+        (!report->user || report->user->uid == record->user_id) &&
+        (!report->reason || has_reason(record, report->reason)))
         pg_totals_add(record, &report->totals);
 }
 
@@ -64,8 +77,7 @@ static size_t rows_shown(const struct report *report, const struct pg_group *gro
 static const char *row_name(struct pg_pool *pool, const struct pg_row *row)
 {
     if (row->captures)
-        return pg_format(pool, "%s %s%s%s", row->profile, pg_history_user(pool, row->user_id),
-                         *row->captures ? " " : "", row->captures);
+        return pg_history_source(pool, row->profile, row->user_id, row->captures);
     const char *name = row->profile ? row->profile : row->reason;
     name = name ? name : row->node;
     return name ? name : "(all others)";
@@ -91,7 +103,7 @@ static void print_group(const struct report *report, enum pg_grouping grouping)
 {
     struct pg_pool *pool = report->cli->pool;
     const struct pg_group *group = &report->totals.groups[grouping];
-    struct pg_table table = {.pool = pool};
+    struct pg_table table = {.pool = pool, .width = pg_terminal_width()};
     PG_LIST(size_t) used = {0};
     pg_table_add(&table, PG_BOLD, "%s", sections[grouping].title);
     for (size_t total = 0; total < PG_TOTAL_COUNT; total++)
@@ -131,6 +143,23 @@ static void print_observations(const struct report *report)
             pg_cli_print(cli, "  For example: %s\n", pg_printable(cli->pool, row->example));
         if (reason)
             pg_cli_print(cli, "  %s\n", reason->remedy);
+    }
+    print_omitted(report, group);
+}
+
+/* Such a job has no id for `why`, and its dispatcher may have dropped sbatch's message. */
+static void print_rejections(const struct report *report)
+{
+    struct pg_cli *cli = report->cli;
+    const struct pg_group *group = &report->totals.groups[PG_BY_REJECTION];
+    pg_cli_print(cli, "\n%s\n", pg_paint(cli->pool, PG_BOLD, "Rejected at submission:"));
+    for (size_t i = 0; i < rows_shown(report, group); i++) {
+        const struct pg_row *row = group->rows.items[i];
+        pg_cli_print(cli, "%" PRIu64 " of profile \"%s\" for %s\n", row->totals[PG_TOTAL_REFUSED],
+                     pg_printable(cli->pool, row->profile),
+                     pg_paint(cli->pool, PG_RED, pg_printable(cli->pool, row->reason)));
+        if (row->example)
+            pg_cli_print(cli, "  For example: %s\n", pg_printable(cli->pool, row->example));
     }
     print_omitted(report, group);
 }
@@ -223,6 +252,8 @@ static void print_report(const struct report *report)
     for (enum pg_grouping grouping = 0; grouping < PG_BY_OBSERVATION; grouping++)
         if (totals->groups[grouping].rows.count)
             print_group(report, grouping);
+    if (totals->groups[PG_BY_REJECTION].rows.count)
+        print_rejections(report);
     if (totals->groups[PG_BY_EXIT_CODE].rows.count)
         print_script_failures(report);
     if (totals->groups[PG_BY_OBSERVATION].rows.count)
@@ -288,6 +319,30 @@ static void add_json(const struct report *report)
     json_object_set_new(result, "timeline", timeline);
 }
 
+static bool read_filters(struct report *report)
+{
+    struct pg_cli *cli = report->cli;
+    const char *name = pg_cli_option(cli, "user");
+    const char *reason = pg_cli_option(cli, "reason");
+    struct pg_user *user = PG_NEW(cli->pool, struct pg_user);
+    struct pg_error error;
+    uint64_t number; /* the journal may outlive an account */
+    if (name && pg_parse_number(name, UINT32_MAX, &number))
+        user->uid = (uid_t)number;
+    else if (name && !pg_user_find(cli->pool, name, user, &error))
+        return pg_cli_fail(cli, "%s", error.message);
+    pg_strings reasons = {0};
+    for (size_t i = 0; i < PG_REASON_COUNT; i++) {
+        PG_PUSH(cli->pool, &reasons, pg_reasons[i].name);
+        if (reason && strcasecmp(reason, pg_reasons[i].name) == 0)
+            report->reason = pg_reasons[i].name;
+    }
+    report->user = name ? user : NULL;
+    report->profile = pg_cli_option(cli, "profile");
+    return !reason || report->reason ||
+           pg_cli_fail(cli, "there is no reason \"%s\"%s", reason, pg_suggest(cli->pool, reason, reasons));
+}
+
 static bool read_options(struct report *report, time_t *since)
 {
     struct pg_cli *cli = report->cli;
@@ -300,7 +355,6 @@ static bool read_options(struct report *report, time_t *since)
 
     struct tm local;
     report->totals.utc_offset = localtime_r(&now, &local) ? local.tm_gmtoff : 0;
-    report->profile = pg_cli_option(cli, "profile");
     return !top || pg_parse_number(top, UINT32_MAX, &report->top) ||
            pg_cli_fail(cli, "--top takes a number of rows, not \"%s\"", top);
 }
@@ -311,7 +365,7 @@ static void run(struct pg_cli *cli)
     struct pg_journal_query query = {.visit = visit, .context = &report};
     struct pg_error error;
     const char *data_dir = pg_history_folder(cli);
-    if (!data_dir || !read_options(&report, &query.since))
+    if (!data_dir || !read_options(&report, &query.since) || !read_filters(&report))
         return;
     if (!pg_journal_read(cli->pool, data_dir, &query, &error)) {
         pg_cli_fail(cli, "%s", pg_history_advice(cli->pool, &error));
@@ -338,6 +392,8 @@ const struct pg_command pg_command_report = {
         (const struct pg_option[]){
             {"since", "TIME", "Only the last TIME, such as 7d (all that the journal holds)"},
             {"profile", "NAME", "Only this profile"},
+            {"user", "USER", "Only this user's pilots"},
+            {"reason", "REASON", "Only decisions with this reason, as an error or a warning"},
             {"top", "N", "Rows in each table, those with most trouble first; 0 for all (10)"},
             {0},
         },

@@ -85,7 +85,7 @@ static void name_row(struct pg_pool *pool, struct pg_row *row, enum pg_grouping 
         row->user_id = record->user_id;
         row->captures = pg_record_captures(pool, record);
     }
-    if (grouping == PG_BY_REASON || grouping == PG_BY_OBSERVATION) {
+    if (grouping == PG_BY_REASON || grouping == PG_BY_OBSERVATION || grouping == PG_BY_REJECTION) {
         row->reason = pg_copy(pool, record->reason);
         PG_EACH (finding, record->findings)
             if (!row->example && pg_equal(finding->reason->name, record->reason))
@@ -131,6 +131,8 @@ static void add_reasons(struct pg_totals *totals, const struct pg_record *record
         add_to(totals, PG_BY_REASON, record, outcome);
     if (record->reason && record->outcome == PG_OUTCOME_WOULD_REFUSE)
         add_to(totals, PG_BY_OBSERVATION, record, outcome);
+    if (record->reason && record->outcome == PG_OUTCOME_REFUSED && record->event == PG_EVENT_SUBMIT)
+        add_to(totals, PG_BY_REJECTION, record, outcome);
 
     struct pg_record warned = *record;
     PG_EACH (finding, record->findings) {

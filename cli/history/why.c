@@ -8,7 +8,7 @@
 #include "cli/commands.h"
 #include "cli/history/history.h"
 #include "cli/history/job_history.h"
-#include "cli/table.h"
+#include "cli/history/pilots.h"
 
 /* By event, then by outcome. */
 static const char *const sentences[PG_EVENT_COUNT][PG_OUTCOME_COUNT] = {
@@ -89,16 +89,28 @@ static void show_heading(struct pg_cli *cli, const char *id, const struct pg_job
     json_object_set_new(cli->result, "mode", json_string(first->observe ? "observe" : "enforce"));
 }
 
+/* The edit of the begin time is told as the delay that it is. */
+static void add_edits(struct pg_text *text, const struct pg_record *record, const struct pg_tag_wait *wait)
+{
+    const char *who = record->observe ? "Enforce mode would have" : "pilotguard";
+    pg_strings others = {0};
+    PG_EACH (edit, record->edits)
+        if (!pg_equal(*edit, "requeue") && !pg_strings_have(others, *edit) &&
+            !(pg_equal(*edit, "begin_time") && (record->delay_s || wait->avoided_nodes)))
+            PG_PUSH(text->pool, &others, *edit);
+    if (pg_strings_have(record->edits, "requeue"))
+        pg_text_format(text, " %s turned requeue off.", who);
+    if (others.count)
+        pg_text_format(text, " %s set %s.", who, pg_join(text->pool, others, ", "));
+}
+
 static const char *details_of(struct pg_pool *pool, const struct pg_record *record,
                               const struct pg_tag_wait *wait)
 {
     struct pg_text text = {.pool = pool};
     if (record->reason && !record->findings.count)
         pg_text_format(&text, " The reason was %s.", record->reason);
-    if (record->edits.count)
-        pg_text_format(&text, " %s set %s.",
-                       record->observe ? "Enforce mode would have" : "pilotguard",
-                       pg_join(pool, record->edits, ", "));
+    add_edits(&text, record, wait);
     if (record->delay_s)
         pg_text_format(&text, " Back-off %s it by %s, since its source kept failing.",
                        record->observe ? "would have delayed" : "delayed",
@@ -160,6 +172,24 @@ static bool has_output(const struct pg_job_history *history)
     return true;
 }
 
+static void show_dead_node(struct pg_cli *cli, const struct pg_queued_job *job)
+{
+    struct pg_pool *pool = cli->pool;
+    struct pg_snapshot snapshot = {.now = time(NULL)};
+    struct pg_error ignored;
+    if (!(job->active || job->completing) ||
+        !pg_cluster_settings_load(pool, &snapshot.settings, &ignored) ||
+        !pg_nodes_load(pool, &snapshot.nodes, &ignored))
+        return;
+    const char *dead = pg_pilots_dead_node(pool, &snapshot, pg_node_views_of(pool, &snapshot), job);
+    if (!dead)
+        return;
+    pg_cli_print(cli, "Its node %s.\n%s\n", pg_printable(pool, dead),
+                 job->completing ? "It is a zombie: it cannot end until that node answers, or `pilotguard doctor` frees it."
+                                 : "It may not be running at all; see `pilotguard doctor`.");
+    json_object_set_new(cli->result, "dead_node", pg_cli_string(cli, dead));
+}
+
 static void show_conclusion(struct pg_cli *cli, const struct pg_job_history *history)
 {
     const struct pg_queued_job *job = history->job;
@@ -173,6 +203,7 @@ static void show_conclusion(struct pg_cli *cli, const struct pg_job_history *his
     if (job->pending && !job->held && job->eligible > time(NULL))
         pg_cli_print(cli, ", not to begin before %s", pg_history_time(cli->pool, job->eligible));
     pg_cli_print(cli, ".\n");
+    show_dead_node(cli, job);
     if (history->from_tag && json_array_size(json_object_get(cli->result, "findings")))
         pg_cli_print(cli, "This is what its tag says; %s has the details.\n",
                      has_output(history) ? "the job's own output" : "`pilotguard why` on the controller");

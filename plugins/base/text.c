@@ -156,6 +156,13 @@ const char *pg_skip_bom(const char *string)
 }
 
 /* The length of the character that starts here, or 0 if it is a control or not UTF-8. */
+/* These reorder or break the text around them. */
+static bool is_layout_control(uint32_t point)
+{
+    return point == 0x61c || point == 0x200e || point == 0x200f ||
+           (point >= 0x2028 && point <= 0x202e) || (point >= 0x2066 && point <= 0x2069);
+}
+
 static size_t printable_length(const unsigned char *at)
 {
     static const uint32_t least[] = {0, 0, 0xa0, 0x800, 0x10000};
@@ -172,7 +179,7 @@ static size_t printable_length(const unsigned char *at)
         point = point << 6 | (at[i] & 0x3fU);
     }
     bool surrogate = point >= 0xd800 && point <= 0xdfff;
-    return point >= least[length] && point <= 0x10ffff && !surrogate ? length : 0;
+    return point >= least[length] && point <= 0x10ffff && !surrogate && !is_layout_control(point) ? length : 0;
 }
 
 const char *pg_printable(struct pg_pool *pool, const char *string)

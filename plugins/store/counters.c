@@ -61,23 +61,22 @@ static const char *reason_label(const struct pg_record *record)
 }
 
 void pg_counters_count(struct pg_pool *scratch, struct pg_counters *counters,
-                       const struct pg_record *record)
+                       const struct pg_record *record, uint64_t times)
 {
     const char *mode = record->observe ? "observe" : "enforce";
     count(scratch, counters, "decisions", record->profile,
           pg_format(scratch, "%s\t%s\t%s\t%s", mode, pg_event_names[record->event],
-                    pg_outcome_names[record->outcome], reason_label(record)),
-          1);
+                    pg_outcome_names[record->outcome], reason_label(record)), times);
     PG_EACH (finding, record->findings)
         if (finding->severity == PG_WARNING && !pg_equal(finding->reason->name, record->reason))
-            count(scratch, counters, "warnings", record->profile, finding->reason->name, 1);
+            count(scratch, counters, "warnings", record->profile, finding->reason->name, times);
     if (record->delay_s)
-        count(scratch, counters, "delays", record->profile, mode, 1);
+        count(scratch, counters, "delays", record->profile, mode, times);
     if (!record->exit_code)
         return;
     const char *code = pg_format(scratch, "%" PRIu32, record->exit_code);
-    count(scratch, counters, "script_failures", record->profile, code, 1);
-    count(scratch, counters, "script_failure_seconds", record->profile, code, record->run_time_s);
+    count(scratch, counters, "script_failures", record->profile, code, times);
+    count(scratch, counters, "script_failure_seconds", record->profile, code, times * record->run_time_s);
 }
 
 const char *pg_counters_latency_key(struct pg_pool *pool, bool pilot, size_t bucket)

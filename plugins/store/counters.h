@@ -31,14 +31,14 @@ void pg_counters_add(struct pg_counters *counters, const char *key, uint64_t amo
 uint64_t pg_counters_get(const struct pg_counters *counters, const char *key);
 
 /*
- * Counts a record in these families:
+ * Counts a record so many times in these families:
  *   decisions  profile, mode, event, outcome, reason
  *   warnings   profile, reason
  *   delays     profile, mode
  *   script_failures, script_failure_seconds    profile, exit code
  */
 void pg_counters_count(struct pg_pool *scratch, struct pg_counters *counters,
-                       const struct pg_record *record);
+                       const struct pg_record *record, uint64_t times);
 
 /* The key of one bucket of the histogram, or of its sum for PG_LATENCY_BUCKETS. */
 const char *pg_counters_latency_key(struct pg_pool *pool, bool pilot, size_t bucket);

@@ -41,7 +41,7 @@ json() {
 @test "report adds up by profile, source, reason and node" {
     a_week
     run -0 pilotguard report --since 7d --json
-    assert_equal "$(json .totals)" '{"submitted":1,"started":2,"refused":1,"would_refuse":1,"warned":1,"short_run":1,"delayed":1,"would_delay":0}'
+    assert_equal "$(json .totals)" '{"submitted":1,"started":2,"refused":1,"would_refuse":1,"warned":1,"short_run":1,"failed":0,"delayed":1,"would_delay":0}'
     assert_equal "$(json '[.profiles[] | [.profile, .started]]')" '[["gateway",1],["new",1]]'
     assert_equal "$(json '[.sources[] | select(.refused > 0) | [.user, .captures, .last_job]]')" \
         '[["root","site=STFC",2]]'
@@ -115,7 +115,7 @@ old         1        0             0       0          0             -"
     a_week
     run -1 pilotguard why 2
     assert_contains "$output" 'Job 2 (p-1) is root'\''s pilot of profile "gateway", with site=STFC.'
-    assert_contains "$output" 'Submitted. pilotguard set requeue. Back-off delayed it by 30s'
+    assert_contains "$output" 'Submitted. pilotguard turned requeue off. Back-off delayed it by 30s'
     assert_contains "$output" 'c1: Refused before its script ran.
 error: token-missing: /t is not on c1
   Mend it.'

@@ -167,7 +167,7 @@ does_not_differ() {
     wait_until is_said_to_differ 'for profile "gateway", c1 differs from the controller in Token' pilot-bad-1
     job_is "$(run_job -J pilot-bad-1 --wrap true)" COMPLETED
     assert_matches "$(pilotguard report)" 'config-differs +[0-9]'
-    wait_until sh -c "pilotguard metrics | grep -q '^pilotguard_warnings_total{profile=\"gateway\",reason=\"config-differs\"} '"
+    wait_until sh -c "pilotguard metrics | grep -q '^pilotguard_warnings_total{profile=\"gateway\",reason=\"config-differs\"} [1-9]'"
     does_not_differ binds-own
 }
 

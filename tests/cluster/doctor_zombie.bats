@@ -16,6 +16,7 @@ load ../harness/doctor
     run -0 as_user pilotguard list
     assert_matches "$output" "$job +gateway +site=STFC +COMPLETING +d1 +no \(zombie\)"
     run -1 as_user pilotguard list --alive --capture site=STFC
+    assert_matches "$(as_user pilotguard why "$job")" 'Its node d1 looks dead: .*It is a zombie'
 
     run -0 doctor --fix
     assert_equal "$(finding zombie-node '[.severity, .watching, .fixed]')" '["info",true,false]'

@@ -54,7 +54,7 @@ assert_starts() {
     fi
     assert_unwritable "output $WORK/closed/gone/JOB.out: " -o 'closed/gone/%j.out'
     assert_matches "$(pilotguard report)" 'output-unwritable +[12] '
-    wait_until sh -c "pilotguard metrics | grep -q 'outcome=\"refused\",reason=\"output-unwritable\"'"
+    wait_until sh -c "pilotguard metrics | grep -q 'outcome=\"refused\",reason=\"output-unwritable\"} [1-9]'"
     log_has c1 "pilotguard: output-unwritable"
 }
 

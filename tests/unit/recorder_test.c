@@ -461,7 +461,7 @@ TEST(labels_stay_bounded_however_many_profiles_come_and_go)
     struct pg_counters counters = {0};
     for (int i = 0; i < PG_COUNTERS_MAX + 100; i++)
         pg_counters_count(pool, &counters,
-                          &(struct pg_record){.profile = pg_format(pool, "p%d", i)});
+                          &(struct pg_record){.profile = pg_format(pool, "p%d", i)}, 1);
     assert_int_equal(counters.list.count, PG_COUNTERS_MAX + 1);
     assert_int_equal(counters.list.items[PG_COUNTERS_MAX].value, 100);
     pg_pool_clear(&counters.pool);

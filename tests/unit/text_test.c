@@ -97,6 +97,8 @@ TEST(printable_text_is_one_line_of_utf8)
 {
     assert_string_equal(pg_printable(pool, "a\n\033[1m\xc3\xa9\xff\xc2\x9b"),
                         "a\\x0a\\x1b[1m\xc3\xa9\\xff\\xc2\\x9b");
+    assert_string_equal(pg_printable(pool, "\xe2\x81\xa6\xe2\x81\xa9\xe2\x80\xa8\xe2\x80\x94"),
+                        "\\xe2\\x81\\xa6\\xe2\\x81\\xa9\\xe2\\x80\\xa8\xe2\x80\x94");
     for (int round = 0; round < 5000; round++) {
         const char *text =
             pg_printable(pool, random_text("a\n\x80\xa0\xbf\xc0\xc3\xe0\xed\xf0\xf4\x90", 8));

@@ -2,6 +2,7 @@
 #include "slurm/client/accounting.h"
 
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -57,27 +58,27 @@ static void add_row(struct pg_pool *pool, char *row, pg_queue *jobs)
             });
 }
 
-static struct pg_program sacct(struct pg_pool *pool, const char *id)
+static struct pg_program sacct(struct pg_pool *pool, pg_strings selection)
 {
     struct pg_program program = {
         .argv = pg_split(pool,
                          "/usr/bin/env SLURM_TIME_FORMAT=%s sacct --noheader --parsable2 "
-                         "--allocations --delimiter=" SEPARATOR " --format=" FORMAT " --jobs",
+                         "--allocations --delimiter=" SEPARATOR " --format=" FORMAT,
                          ' '),
         .with_stderr = true,
         .most_bytes = 64 * PG_MIB,
         .deadline = pg_deadline_in(LONGEST_WAIT_MS),
     };
-    PG_PUSH(pool, &program.argv, id);
+    PG_EACH (option, selection)
+        PG_PUSH(pool, &program.argv, *option);
     for (char **variable = environ; *variable; variable++)
         PG_PUSH(pool, &program.environment, *variable);
     return program;
 }
 
-bool pg_accounting_load_job(struct pg_pool *pool, const char *id, pg_queue *jobs,
-                            struct pg_error *error)
+static bool load(struct pg_pool *pool, pg_strings selection, pg_queue *jobs, struct pg_error *error)
 {
-    struct pg_program program = sacct(pool, id);
+    struct pg_program program = sacct(pool, selection);
     int status;
     const char *output = pg_worker_run_program(pool, &program, &status, error);
     if (!output)
@@ -88,4 +89,19 @@ bool pg_accounting_load_job(struct pg_pool *pool, const char *id, pg_queue *jobs
     PG_EACH (row, rows)
         add_row(pool, pg_copy(pool, *row), jobs);
     return true;
+}
+
+bool pg_accounting_load_job(struct pg_pool *pool, const char *id, pg_queue *jobs,
+                            struct pg_error *error)
+{
+    const char *selection[] = {"--jobs", id};
+    return load(pool, (pg_strings){selection, PG_COUNT(selection), 0}, jobs, error);
+}
+
+bool pg_accounting_load_user(struct pg_pool *pool, uint32_t user_id, pg_unix_time since,
+                             pg_queue *jobs, struct pg_error *error)
+{
+    const char *selection[] = {pg_format(pool, "--user=%u", user_id),
+                               pg_format(pool, "--starttime=now-%lld", (long long)(time(NULL) - since))};
+    return load(pool, (pg_strings){selection, PG_COUNT(selection), 0}, jobs, error);
 }

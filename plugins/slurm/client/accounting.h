@@ -12,4 +12,8 @@
 bool pg_accounting_load_job(struct pg_pool *pool, const char *id, pg_queue *jobs,
                             struct pg_error *error);
 
+/* Likewise, a user's jobs that were in the queue at some moment since then. */
+bool pg_accounting_load_user(struct pg_pool *pool, uint32_t user_id, pg_unix_time since,
+                             pg_queue *jobs, struct pg_error *error);
+
 #endif

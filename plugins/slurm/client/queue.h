@@ -16,6 +16,9 @@ struct pg_queued_job {
     uint32_t user_id, restarts;
     const char *name, *admin_comment, *partition;
     const char *state; /* PENDING, RUNNING, COMPLETING, FAILED and so on */
+    const char *account, *comment, *qos;
+    uint32_t group_id;
+    bool is_batch, may_requeue;
     bool completing;
     bool active;                        /* running or suspended */
     bool pending;                       /* or being requeued, if it is also completing */

@@ -1,0 +1,153 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "cli/history/pilots.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cli/history/journal_read.h"
+#include "core/profile.h"
+#include "slurm/client/hostlist.h"
+#include "store/config_load.h"
+#include "store/user_journal.h"
+
+static const struct pg_pilot_health running = {"running", true, PG_GREEN};
+static const struct pg_pilot_health waiting = {"waiting", true, PG_PLAIN};
+static const struct pg_pilot_health held = {"held", false, PG_YELLOW};
+static const struct pg_pilot_health ending = {"ending", false, PG_PLAIN};
+static const struct pg_pilot_health unreachable = {"unreachable", false, PG_RED};
+static const struct pg_pilot_health zombie = {"zombie", false, PG_RED};
+
+const char *pg_pilots_dead_node(struct pg_pool *pool, const struct pg_snapshot *snapshot,
+                                pg_node_views views, const struct pg_queued_job *job)
+{
+    pg_strings names = pg_hostlist_expand(pool, job->nodes);
+    PG_EACH (name, names) {
+        const struct pg_node_view *view = pg_node_view_named(snapshot, views, *name);
+        const char *sign = view ? pg_node_view_sign_of_death(snapshot, view) : NULL;
+        if (sign)
+            return pg_format(pool, "%s looks dead: %s", *name, sign);
+    }
+    return NULL;
+}
+
+static const struct pg_pilot_health *health_of(struct pg_pool *pool, const struct pg_snapshot *snapshot,
+                                               pg_node_views views, const struct pg_queued_job *job)
+{
+    if (job->pending && !job->completing)
+        return job->held ? &held : &waiting;
+    if (pg_pilots_dead_node(pool, snapshot, views, job))
+        return job->completing ? &zombie : &unreachable;
+    return job->completing ? &ending : &running;
+}
+
+/* pilotguard has turned its requeue off, and somebody has written to its AdminComment since. */
+static bool looks_overwritten(const struct pg_queued_job *job)
+{
+    return !job->may_requeue && !pg_empty(job->admin_comment);
+}
+
+static void match(struct pg_pool *pool, const struct pg_config *config, struct pg_pilot *pilot)
+{
+    const struct pg_queued_job *queued = pilot->job;
+    struct pg_job job = pg_job_unset();
+    job.name = queued->name;
+    job.user_id = queued->user_id;
+    job.group_id = queued->group_id;
+    job.account = queued->account;
+    job.partition = queued->partition;
+    job.comment = queued->comment;
+    job.qos = queued->qos;
+    const struct pg_profile *profile = pg_profile_find(pool, config, &job, &pilot->tag.captures);
+    if (profile && profile->mode != PG_MODE_OFF)
+        pilot->tag.profile = profile->name;
+}
+
+/* Can the queue's fields alone show that a job is no pilot? */
+static bool queue_decides(const struct pg_config *config)
+{
+    PG_EACH (profile, config->profiles)
+        if (profile->match_script.count || profile->match_env.count ||
+            (!pg_profile_has_match(profile) && !pg_equal(profile->name, PG_OPT_IN_PROFILE)))
+            return false;
+    return !config->policy && config->profiles.count > 1;
+}
+
+struct search {
+    struct pg_pool *pool;
+    pg_pilots untagged; /* sorted by job id */
+};
+
+static int by_job_id(const void *one, const void *other)
+{
+    uint32_t left = ((const struct pg_pilot *)one)->job->id;
+    uint32_t right = ((const struct pg_pilot *)other)->job->id;
+    return (left > right) - (left < right);
+}
+
+static void visit_launch(const struct pg_record *record, void *context)
+{
+    struct search *search = context;
+    struct pg_pilot key = {.job = &(struct pg_queued_job){.id = record->job_id}};
+    struct pg_pilot *pilot =
+        bsearch(&key, search->untagged.items, search->untagged.count, sizeof key, by_job_id);
+    if (!pilot || record->user_id != pilot->job->user_id || record->time < pilot->job->submitted)
+        return;
+    struct pg_record copy = pg_record_copy(search->pool, record);
+    pilot->tag = (struct pg_tag){.profile = copy.profile, .captures = copy.captures};
+}
+
+static void recall(struct pg_pool *pool, const char *data_dir, pg_pilots untagged)
+{
+    struct search search = {pool, untagged};
+    struct pg_journal_query query = {
+        .containing = "\"event\":\"launch\"", .visit = visit_launch, .context = &search};
+    PG_EACH (pilot, untagged)
+        if (pilot->job->active && looks_overwritten(pilot->job) &&
+            (!query.since || pilot->job->started < query.since))
+            query.since = pilot->job->started;
+    if (!query.since)
+        return;
+    struct pg_error error;
+    qsort(untagged.items, untagged.count, sizeof *untagged.items, by_job_id);
+    if (!pg_journal_read(pool, data_dir, &query, &error) && error.number == EACCES)
+        pg_journal_read(pool, pg_user_journal_folder(pool, data_dir, getuid()), &query, &error);
+}
+
+static void add_untagged(struct pg_pool *pool, struct pg_config *config, pg_pilots untagged,
+                         pg_pilots *found)
+{
+    pg_strings unknown = {0};
+    PG_EACH (profile, config->profiles)
+        pg_accounts_resolve(pool, profile, &unknown);
+    bool is_decided = queue_decides(config);
+    recall(pool, config->data_dir, untagged);
+    PG_EACH (pilot, untagged) {
+        if (!pilot->tag.profile)
+            match(pool, config, pilot);
+        if (pilot->tag.profile || (!is_decided && looks_overwritten(pilot->job)))
+            PG_PUSH(pool, found, *pilot);
+    }
+}
+
+pg_pilots pg_pilots_find(struct pg_pool *pool, struct pg_config *config,
+                         const struct pg_snapshot *snapshot, pg_queue jobs)
+{
+    pg_pilots found = {0};
+    pg_pilots untagged = {0};
+    PG_EACH (job, jobs) {
+        struct pg_pilot pilot = {.job = job};
+        if (!(job->pending || job->active || job->completing))
+            continue;
+        if (pg_tag_read(pool, job->admin_comment, &pilot.tag))
+            PG_PUSH(pool, &found, pilot);
+        else
+            PG_PUSH(pool, &untagged, (struct pg_pilot){.job = job, .tag_is_lost = true});
+    }
+    if (untagged.count)
+        add_untagged(pool, config, untagged, &found);
+    pg_node_views views = pg_node_views_of(pool, snapshot);
+    PG_EACH (pilot, found)
+        pilot->health = health_of(pool, snapshot, views, pilot->job);
+    return found;
+}

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The pilots in the queue, and whether each is really alive. */
+#ifndef PG_CLI_HISTORY_PILOTS_H
+#define PG_CLI_HISTORY_PILOTS_H
+
+#include "cli/doctor/snapshot.h"
+#include "cli/table.h"
+#include "core/config.h"
+#include "core/tag.h"
+
+struct pg_pilot_health {
+    const char *word;
+    bool alive;
+    enum pg_colour colour;
+};
+
+struct pg_pilot {
+    const struct pg_queued_job *job;
+    struct pg_tag tag; /* with no profile, it looks like a pilot that lost its tag, and nothing can tell */
+    bool tag_is_lost;  /* so only the profile and the captures are known */
+    const struct pg_pilot_health *health;
+};
+typedef PG_LIST(struct pg_pilot) pg_pilots;
+
+/*
+ * Those that wait, run or complete. An administrator may overwrite AdminComment, so a job without a
+ * tag is looked for in the journal, and then matched against the profiles.
+ */
+pg_pilots pg_pilots_find(struct pg_pool *pool, struct pg_config *config,
+                         const struct pg_snapshot *snapshot, pg_queue jobs);
+
+/* Which of the job's nodes looks dead, and why, as a clause; or NULL. */
+const char *pg_pilots_dead_node(struct pg_pool *pool, const struct pg_snapshot *snapshot,
+                                pg_node_views views, const struct pg_queued_job *job);
+
+#endif

@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "cli/history/zero_counters.h"
+
+/* Each has about 120 counters. */
+#define MOST_PROFILES 50
+
+#define AT(event) (1U << (event))
+
+/* The events at which a reason can refuse. */
+static unsigned events_of(enum pg_reason_id reason)
+{
+    switch (reason) {
+    case PG_POLICY_REFUSED:
+    case PG_POLICY_ERROR:
+        return AT(PG_EVENT_SUBMIT) | AT(PG_EVENT_UPDATE) | AT(PG_EVENT_LAUNCH);
+    case PG_CRON_PILOT:
+    case PG_MIXED_HETJOB:
+    case PG_PROFILE_DENIED:
+    case PG_TAG_TOO_LARGE:
+        return AT(PG_EVENT_SUBMIT);
+    case PG_REQUEUE_DENIED:
+        return AT(PG_EVENT_UPDATE);
+    default:
+        break;
+    }
+    if (pg_reasons[reason].exit_code == PG_EXIT_NONE)
+        return 0;
+    return AT(PG_EVENT_LAUNCH) | (pg_reasons[reason].exit_code == PG_EXIT_FORBIDDEN ? 0 : AT(PG_EVENT_STEP));
+}
+
+static void add_decision(struct pg_pool *pool, struct pg_counters *counters, struct pg_record record,
+                         enum pg_event event, enum pg_outcome outcome, const char *reason)
+{
+    record.event = event;
+    record.outcome = outcome;
+    record.reason = reason;
+    pg_counters_count(pool, counters, &record, 0);
+}
+
+static void add_profile(struct pg_pool *pool, struct pg_counters *counters, const struct pg_profile *profile)
+{
+    struct pg_record record = {.profile = profile->name, .observe = profile->mode == PG_MODE_OBSERVE};
+    enum pg_outcome refusal = record.observe ? PG_OUTCOME_WOULD_REFUSE : PG_OUTCOME_REFUSED;
+    for (enum pg_reason_id reason = 0; reason < PG_REASON_COUNT; reason++)
+        for (enum pg_event event = 0; event < PG_EVENT_COUNT; event++)
+            if (events_of(reason) & AT(event))
+                add_decision(pool, counters, record, event, refusal, pg_reasons[reason].name);
+    add_decision(pool, counters, record, PG_EVENT_END, PG_OUTCOME_ENDED_EARLY, pg_reasons[PG_SHORT_RUN].name);
+    add_decision(pool, counters, record, PG_EVENT_END, PG_OUTCOME_FAILED, pg_reasons[PG_SCRIPT_FAILED].name);
+    add_decision(pool, counters, record, PG_EVENT_LAUNCH, PG_OUTCOME_ALLOWED, NULL);
+
+    record.delay_s = 1;
+    for (size_t reason = 0; reason < PG_REASON_COUNT; reason++)
+        PG_PUSH(pool, &record.findings, (struct pg_finding){.reason = &pg_reasons[reason], .severity = PG_WARNING});
+    add_decision(pool, counters, record, PG_EVENT_SUBMIT, PG_OUTCOME_ALLOWED, NULL);
+}
+
+void pg_counters_add_zeros(struct pg_pool *pool, const struct pg_config *config,
+                           struct pg_counters *counters)
+{
+    size_t count = 0;
+    PG_EACH (profile, config->profiles) {
+        if (profile->mode == PG_MODE_OFF || count++ >= MOST_PROFILES)
+            continue;
+        struct pg_counters own = {0}; /* apart, since a crowded table counts a new profile as another */
+        add_profile(pool, &own, profile);
+        PG_EACH (counter, own.list)
+            pg_counters_add(counters, counter->key, 0);
+        pg_pool_clear(&own.pool);
+    }
+}

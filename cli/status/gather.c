@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Reading what this user, on this host, can: the queue, the controller's files, or else tags. */
+#include "cli/status/overview.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cli/history/history.h"
+#include "cli/history/journal_read.h"
+#include "slurm/client/accounting.h"
+#include "slurm/client/controller.h"
+#include "store/user_journal.h"
+
+static bool load_queue(struct pg_overview *overview, struct pg_snapshot *snapshot, pg_queue *jobs,
+                       struct pg_error *error)
+{
+    struct pg_pool *pool = overview->pool;
+    if (!pg_controller_connect(pool, error) ||
+        !pg_cluster_settings_load(pool, &snapshot->settings, error))
+        return false;
+    overview->is_own &= !snapshot->settings.trusts_us;
+    struct pg_error hidden; /* as by PrivateData; every node then counts as alive */
+    pg_nodes_load(pool, &snapshot->nodes, &hidden);
+    return overview->is_own ? pg_queue_load_user(pool, getuid(), jobs, error)
+                            : pg_queue_load(pool, jobs, error);
+}
+
+static int by_time(const void *first, const void *second)
+{
+    const struct pg_record *one = first;
+    const struct pg_record *other = second;
+    if (one->time != other->time)
+        return one->time < other->time ? -1 : 1;
+    return one->job_id != other->job_id ? (one->job_id > other->job_id) - (one->job_id < other->job_id)
+                                        : (int)one->event - (int)other->event;
+}
+
+/* A job leaves the queue minutes after its end, so a user's own are looked up in accounting too. */
+static void add_tags(struct pg_overview *overview, pg_queue jobs, time_t since)
+{
+    struct pg_pool *pool = overview->pool;
+    struct pg_error ignored;
+    pg_records records = {0};
+    if (overview->is_own)
+        pg_accounting_load_user(pool, getuid(), since, &jobs, &ignored);
+    PG_EACH (job, jobs) {
+        struct pg_tag tag;
+        if (pg_tag_read(pool, job->admin_comment, &tag))
+            pg_tag_records_of_launch(pool, job, &tag, &records);
+    }
+    if (records.count)
+        qsort(records.items, records.count, sizeof *records.items, by_time);
+    PG_EACH (record, records)
+        if (record->time >= since && (record == records.items || by_time(record - 1, record)))
+            pg_overview_add_record(record, overview);
+}
+
+static void add_status(struct pg_overview *overview, struct pg_evidence *evidence)
+{
+    struct pg_counters counters = {0};
+    struct pg_status *status = PG_NEW(overview->pool, struct pg_status);
+    struct pg_error ignored;
+    status->counters = &counters;
+    if (pg_status_load(overview->pool, evidence->config->data_dir, status, &ignored))
+        evidence->status = status;
+    pg_pool_clear(&counters.pool);
+    status->counters = NULL;
+    PG_EACH (source, status->sources)
+        pg_overview_add_backoff(overview, source);
+}
+
+bool pg_overview_gather(struct pg_cli *cli, time_t since, struct pg_overview *overview)
+{
+    struct pg_pool *pool = cli->pool;
+    struct pg_evidence evidence = {.config_path = pg_cli_config_path(cli)};
+    evidence.config = pg_history_config(cli, &evidence.config_errors);
+    if (!evidence.config)
+        return false;
+    *overview = (struct pg_overview){.pool = pool, .now = time(NULL)};
+
+    const char *data_dir = evidence.config->data_dir;
+    struct pg_journal_query query = {.since = since, .visit = pg_overview_add_record, .context = overview};
+    struct pg_error error;
+    bool has_journal = pg_journal_read(pool, data_dir, &query, &error);
+    overview->is_own = !has_journal && geteuid() != 0;
+    if (!has_journal && error.number == EACCES)
+        has_journal = pg_journal_read(pool, pg_user_journal_folder(pool, data_dir, getuid()), &query, &error);
+
+    struct pg_snapshot snapshot = {.now = overview->now};
+    pg_queue jobs = {0};
+    if (load_queue(overview, &snapshot, &jobs, &evidence.cluster_error))
+        evidence.cluster = &snapshot.settings;
+    if (!has_journal && evidence.cluster)
+        add_tags(overview, jobs, since);
+    evidence.pilots = pg_pilots_find(pool, evidence.config, &snapshot, jobs);
+    PG_EACH (pilot, evidence.pilots)
+        if (pilot->tag.profile)
+            pg_overview_add_pilot(overview, pilot);
+    if (!overview->is_own)
+        add_status(overview, &evidence);
+    pg_overview_judge_parts(overview, &evidence);
+    pg_overview_finish(overview);
+    return true;
+}

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* All that `pilotguard status` shows. */
+#ifndef PG_CLI_STATUS_OVERVIEW_H
+#define PG_CLI_STATUS_OVERVIEW_H
+
+#include "cli/cli.h"
+#include "cli/history/pilots.h"
+#include "cli/history/tag_records.h"
+#include "store/status.h"
+
+#define PG_OVERVIEW_EVENTS 4
+#define PG_OVERVIEW_STARTS 16
+
+/* One line about one part of pilotguard. */
+struct pg_part {
+    const char *name;
+    enum pg_severity severity; /* PG_INFO: all is well, or nothing is known against it */
+    const char *text;
+};
+
+struct pg_start {
+    uint32_t job_id;
+    time_t time;
+};
+
+struct pg_source {
+    uint64_t id;
+    const char *profile, *captures;
+    uint32_t user_id;
+    uint32_t running, waiting;
+    /* Its last starts that have not ended badly, the latest first. */
+    struct pg_start starts[PG_OVERVIEW_STARTS];
+    char reason[PG_BACKOFF_REASON_BYTES]; /* of its last trouble, or "" */
+    time_t trouble_at;
+    time_t next_begin; /* of the first pilot that waits for back-off, or 0 */
+    uint32_t delay_s;  /* that a new pilot would get */
+};
+
+/* The last few records of one kind, each in memory of its own. */
+struct pg_latest {
+    struct pg_record records[PG_OVERVIEW_EVENTS];
+    struct pg_pool pools[PG_OVERVIEW_EVENTS];
+    size_t count; /* of all that were added */
+};
+
+struct pg_overview {
+    struct pg_pool *pool;
+    time_t now;
+    bool is_own; /* only the caller's pilots */
+    PG_LIST(struct pg_part) parts;
+    PG_LIST(struct pg_source *) sources; /* those in trouble first */
+    pg_records events;                   /* the latest trouble, and starts where there is room */
+
+    /* While it is gathered. */
+    void *source_tree;
+    struct pg_latest troubles, starts;
+};
+
+/* What could be learnt. A pointer is NULL where that failed, and its error says why. */
+struct pg_evidence {
+    struct pg_config *config;
+    const char *config_path;
+    pg_strings config_errors;
+    const struct pg_cluster_settings *cluster;
+    struct pg_error cluster_error;
+    const struct pg_status *status;
+    pg_pilots pilots;
+};
+
+/* False, having said why, if there is nothing to show. */
+bool pg_overview_gather(struct pg_cli *cli, time_t since, struct pg_overview *overview);
+
+/* sources.c */
+void pg_overview_add_record(const struct pg_record *record, void *context);
+void pg_overview_add_pilot(struct pg_overview *overview, const struct pg_pilot *pilot);
+void pg_overview_add_backoff(struct pg_overview *overview, struct pg_backoff_source *failing);
+/* Is it delayed, or was its last news bad? */
+bool pg_source_is_failing(const struct pg_source *source);
+/* Sorts the sources and the events, and frees what gathering needed. */
+void pg_overview_finish(struct pg_overview *overview);
+
+/* parts.c */
+void pg_overview_judge_parts(struct pg_overview *overview, const struct pg_evidence *evidence);
+
+/* screen.c */
+void pg_overview_print(struct pg_cli *cli, const struct pg_overview *overview, size_t most_sources);
+void pg_overview_add_json(struct pg_cli *cli, const struct pg_overview *overview);
+
+#endif

@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Are the plugins, the configuration and the policy well, and what has the doctor found? */
+#include "cli/status/overview.h"
+
+#include <unistd.h>
+
+#include "cli/doctor/summary.h"
+#include "cli/history/history.h"
+
+/* Longer than a Prolog and a launch's checks take on a sound node. */
+#define VERDICT_OVERDUE_S 120
+
+static void say(struct pg_overview *overview, const char *name, enum pg_severity severity,
+                const char *format, ...) PG_PRINTF(4);
+
+static void say(struct pg_overview *overview, const char *name, enum pg_severity severity,
+                const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = pg_printable(overview->pool, pg_vformat(overview->pool, format, arguments));
+    va_end(arguments);
+    PG_PUSH(overview->pool, &overview->parts, (struct pg_part){name, severity, text});
+}
+
+static const char *age(const struct pg_overview *overview, time_t time)
+{
+    return pg_format_duration(overview->pool, (overview->now > time ? overview->now - time : 0) * PG_SECOND);
+}
+
+static void judge_controller(struct pg_overview *overview, const struct pg_evidence *evidence)
+{
+    const char *staleness =
+        evidence->status ? pg_history_staleness(overview->pool, evidence->status->saved_at) : NULL;
+    if (!evidence->cluster)
+        say(overview, "controller", PG_ERROR, "%s", evidence->cluster_error.message);
+    else if (!evidence->cluster->has_our_plugin)
+        say(overview, "controller", PG_ERROR, "JobSubmitPlugins lacks pilotguard");
+    else if (staleness)
+        say(overview, "controller", PG_ERROR, "%s; is DataDir full?", staleness);
+    else
+        say(overview, "controller", PG_INFO, "the plugin is loaded%s",
+            evidence->status || overview->is_own ? "" : "; run this on the controller for more");
+}
+
+static void judge_nodes(struct pg_overview *overview, const struct pg_evidence *evidence)
+{
+    const struct pg_queued_job *unjudged = NULL;
+    size_t count = 0;
+    PG_EACH (pilot, evidence->pilots) {
+        const struct pg_queued_job *job = pilot->job;
+        if (job->active && job->is_batch && !pilot->tag_is_lost && pilot->tag.launch == PG_LAUNCH_NONE &&
+            overview->now - job->started > VERDICT_OVERDUE_S) {
+            unjudged = job;
+            count++;
+        }
+    }
+    if (unjudged)
+        say(overview, "nodes", PG_WARNING, "running pilots with no verdict: %zu; has %s the plugin?",
+            count, unjudged->nodes);
+    else if (evidence->cluster)
+        say(overview, "nodes", PG_INFO, "no running pilot lacks its verdict");
+}
+
+static void judge_config(struct pg_overview *overview, const struct pg_evidence *evidence)
+{
+    const struct pg_config *config = evidence->config;
+    size_t counts[] = {[PG_MODE_OFF] = 0, [PG_MODE_OBSERVE] = 0, [PG_MODE_ENFORCE] = 0};
+    PG_EACH (profile, config->profiles)
+        counts[profile->mode] += !pg_equal(profile->name, PG_OPT_IN_PROFILE);
+    if (evidence->status && evidence->status->health.config_broken)
+        say(overview, "configuration", PG_ERROR, "slurmctld cannot use it; run `pilotguard check`");
+    else if (access(evidence->config_path, R_OK) < 0)
+        say(overview, "configuration", evidence->status ? PG_WARNING : PG_INFO, "none on this host");
+    else if (evidence->config_errors.count)
+        say(overview, "configuration", PG_ERROR, "%s", evidence->config_errors.items[0]);
+    else if (config->mode == PG_MODE_OFF)
+        say(overview, "configuration", PG_WARNING, "Mode is off");
+    else
+        say(overview, "configuration", PG_INFO, "profiles: %zu enforced, %zu observed, %zu off",
+            counts[PG_MODE_ENFORCE], counts[PG_MODE_OBSERVE], counts[PG_MODE_OFF]);
+}
+
+static void judge_policy(struct pg_overview *overview, const struct pg_health *health)
+{
+    if (health->policy_broken)
+        say(overview, "policy", PG_ERROR, "slurmctld cannot use it; run `pilotguard policy lint`");
+    else if (health->policy_skipped)
+        say(overview, "policy", PG_ERROR, "a hook keeps running away, and is skipped");
+    else if (health->policy_hash)
+        say(overview, "policy", PG_INFO, "loaded %s ago", age(overview, health->policy_loaded_at));
+    else
+        say(overview, "policy", PG_INFO, "none");
+}
+
+static void judge_doctor(struct pg_overview *overview, const char *data_dir)
+{
+    struct pg_doctor_summary summary;
+    pg_strings found = {0};
+    if (!pg_doctor_summary_read(overview->pool, data_dir, &summary)) {
+        say(overview, "doctor", PG_INFO, "has not run; try `pilotguard doctor`");
+        return;
+    }
+    PG_EACH (count, summary.counts)
+        if (count->nodes)
+            PG_PUSH(overview->pool, &found, pg_format(overview->pool, "%u %s", count->nodes, count->reason));
+    say(overview, "doctor", found.count ? PG_WARNING : PG_INFO, "%s ago it found %s",
+        age(overview, summary.time), found.count ? pg_join(overview->pool, found, ", ") : "nothing");
+}
+
+void pg_overview_judge_parts(struct pg_overview *overview, const struct pg_evidence *evidence)
+{
+    judge_controller(overview, evidence);
+    if (overview->is_own)
+        return;
+    judge_nodes(overview, evidence);
+    judge_config(overview, evidence);
+    if (!evidence->status)
+        return;
+    judge_policy(overview, &evidence->status->health);
+    judge_doctor(overview, evidence->config->data_dir);
+}

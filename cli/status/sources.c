@@ -1,0 +1,161 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Adding records, pilots and back-off up by source. */
+#include "cli/status/overview.h"
+
+#include <search.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int compare(uint64_t one, uint64_t other)
+{
+    return (one > other) - (one < other);
+}
+
+static int by_id(const void *one, const void *other)
+{
+    return compare(((const struct pg_source *)one)->id, ((const struct pg_source *)other)->id);
+}
+
+static struct pg_source *find(const struct pg_overview *overview, uint64_t id)
+{
+    struct pg_source *const *found = tfind(&(struct pg_source){.id = id}, &overview->source_tree, by_id);
+    return found ? *found : NULL;
+}
+
+static struct pg_source *add(struct pg_overview *overview, struct pg_source named)
+{
+    struct pg_source *source = PG_NEW(overview->pool, struct pg_source);
+    *source = named;
+    source->profile = pg_copy(overview->pool, named.profile);
+    source->captures = pg_copy(overview->pool, named.captures);
+    tsearch(source, &overview->source_tree, by_id);
+    PG_PUSH(overview->pool, &overview->sources, source);
+    return source;
+}
+
+static struct pg_source *source_of(struct pg_overview *overview, const struct pg_record *record)
+{
+    uint64_t id = pg_backoff_id(record);
+    struct pg_source *source = find(overview, id);
+    return source ? source
+                  : add(overview, (struct pg_source){id, record->profile,
+                                                     pg_record_captures(overview->pool, record),
+                                                     .user_id = record->user_id});
+}
+
+static void note_start(struct pg_source *source, const struct pg_record *record)
+{
+    memmove(source->starts + 1, source->starts, sizeof source->starts - sizeof *source->starts);
+    source->starts[0] = (struct pg_start){record->job_id, record->time};
+}
+
+static void note_trouble(struct pg_source *source, const struct pg_record *record)
+{
+    snprintf(source->reason, sizeof source->reason, "%s", record->reason ? record->reason : "unknown");
+    source->trouble_at = record->time;
+    if (record->event != PG_EVENT_END)
+        return;
+    size_t kept = 0;
+    for (size_t i = 0; i < PG_OVERVIEW_STARTS; i++)
+        if (source->starts[i].job_id != record->job_id)
+            source->starts[kept++] = source->starts[i];
+    memset(source->starts + kept, 0, (PG_OVERVIEW_STARTS - kept) * sizeof *source->starts);
+}
+
+static void keep(struct pg_latest *latest, const struct pg_record *record)
+{
+    size_t place = latest->count++ % PG_OVERVIEW_EVENTS;
+    pg_pool_clear(&latest->pools[place]);
+    latest->records[place] = pg_record_copy(&latest->pools[place], record);
+}
+
+void pg_overview_add_record(const struct pg_record *record, void *context)
+{
+    struct pg_overview *overview = context;
+    if (record->outcome != PG_OUTCOME_ALLOWED) {
+        note_trouble(source_of(overview, record), record);
+        keep(&overview->troubles, record);
+    } else if (record->event == PG_EVENT_LAUNCH) {
+        note_start(source_of(overview, record), record);
+        keep(&overview->starts, record);
+    }
+}
+
+void pg_overview_add_pilot(struct pg_overview *overview, const struct pg_pilot *pilot)
+{
+    const struct pg_queued_job *job = pilot->job;
+    struct pg_record record = pg_tag_record_of_submission(job, &pilot->tag);
+    struct pg_source *source = source_of(overview, &record);
+    source->running += job->active && pilot->health->alive;
+    source->waiting += job->pending;
+    bool is_delayed = job->pending && job->eligible > overview->now &&
+                      (uint64_t)job->eligible == pilot->tag.wait.backoff_until;
+    if (is_delayed && (!source->next_begin || job->eligible < source->next_begin))
+        source->next_begin = job->eligible;
+    if (is_delayed && !*source->reason && pilot->tag.wait.failed_reason)
+        snprintf(source->reason, sizeof source->reason, "%s", pilot->tag.wait.failed_reason);
+}
+
+void pg_overview_add_backoff(struct pg_overview *overview, struct pg_backoff_source *failing)
+{
+    pg_backoff_settle(failing, overview->now);
+    if (!failing->failures)
+        return;
+    struct pg_source *source = find(overview, failing->id);
+    if (!source)
+        source = add(overview, (struct pg_source){failing->id, failing->profile, failing->captures,
+                                                  .user_id = failing->user_id});
+    source->delay_s = failing->observe ? 0 : failing->delay_s;
+    if (source->trouble_at >= failing->failed_at)
+        return;
+    source->trouble_at = failing->failed_at;
+    memcpy(source->reason, failing->reason, sizeof source->reason);
+}
+
+bool pg_source_is_failing(const struct pg_source *source)
+{
+    return source->delay_s || source->next_begin || source->trouble_at > source->starts[0].time;
+}
+
+static int by_urgency(const void *first, const void *second)
+{
+    const struct pg_source *one = *(struct pg_source *const *)first;
+    const struct pg_source *other = *(struct pg_source *const *)second;
+    int order = pg_source_is_failing(other) - pg_source_is_failing(one);
+    order = order ? order : compare(other->running + other->waiting, one->running + one->waiting);
+    order = order ? order : strcmp(one->profile, other->profile);
+    order = order ? order : strcmp(one->captures, other->captures);
+    return order ? order : compare(one->user_id, other->user_id);
+}
+
+/* Takes the newest that there is room for, and keeps the events in the order of time. */
+static void take_events(struct pg_overview *overview, struct pg_latest *latest)
+{
+    pg_records *events = &overview->events;
+    for (size_t i = latest->count; i-- > 0 && events->count < PG_OVERVIEW_EVENTS;) {
+        struct pg_record record = pg_record_copy(overview->pool, &latest->records[i % PG_OVERVIEW_EVENTS]);
+        size_t place = events->count;
+        PG_PUSH(overview->pool, events, record);
+        for (; place && events->items[place - 1].time >= record.time; place--)
+            events->items[place] = events->items[place - 1];
+        events->items[place] = record;
+    }
+    for (size_t i = 0; i < PG_OVERVIEW_EVENTS; i++)
+        pg_pool_clear(&latest->pools[i]);
+}
+
+static void leave_to_pool(void *source)
+{
+    (void)source;
+}
+
+void pg_overview_finish(struct pg_overview *overview)
+{
+    tdestroy(overview->source_tree, leave_to_pool);
+    overview->source_tree = NULL;
+    if (overview->sources.count)
+        qsort(overview->sources.items, overview->sources.count, sizeof(struct pg_source *), by_urgency);
+    take_events(overview, &overview->troubles);
+    take_events(overview, &overview->starts);
+}
