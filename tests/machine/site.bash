@@ -40,6 +40,8 @@ site_create() {
     ip address add 127.0.0.2/8 dev lo
     mkdir -p "$SLURM_ETC"
     printf '%s=yes\n' Constrain{Cores,Devices,RAMSpace,SwapSpace} >"$SLURM_ETC/cgroup.conf"
+    # By default slurmd exits if systemd takes over a second to make its scope.
+    echo "SystemdTimeout=${PATIENCE}000" >>"$SLURM_ETC/cgroup.conf"
     cat >"$SLURM_ETC/slurm.conf" <<END
 ClusterName=guest
 SlurmctldHost=guest(127.0.0.1)
@@ -78,8 +80,10 @@ site_guard() {
 }
 
 site_start() {
-    systemctl restart slurmctld
-    systemctl restart slurmd
+    local unit
+    for unit in slurmctld slurmd; do
+        systemctl restart "$unit" || fail "$(journalctl -o cat -u "$unit")"
+    done
     eventually node_is_up guest
 }
 
