@@ -54,7 +54,10 @@ TEST(only_locked_starts)
         {"{\"status\": \"Locked\"}", "state-unknown"},
         {"[\"Locked\"]", "state-unknown"},
         {"{\"state\": \"Locked\", \"lock_count\": -1}", "state-unknown"},
-        {"{\"state\": \"Locked\", \"lock_count\": \"2\"}", "state-unknown"},
+        {"{\"state\": \"Locked\", \"lock_count\": \"-2\"}", "state-unknown"},
+        {"{\"state\": \"Locked\", \"lock_count\": \"\"}", "state-unknown"},
+        {"{\"state\": \"Locked\", \"lock_count\": 2.5}", "state-unknown"},
+        {"{\"state\": \"Locked\", \"lock_count\": true}", "state-unknown"},
     };
     for (size_t i = 0; i < PG_COUNT(records); i++)
         assert_string_equal(trial_reasons(check_record(records[i].key)), records[i].value);
@@ -68,8 +71,33 @@ TEST(the_state_and_lock_count_are_handed_on)
     assert_null(pg_pairs_get(check_record("Locked")->check.facts, PG_FACT_LOCK_COUNT));
 }
 
+TEST(a_lock_count_is_the_same_lock_however_it_is_written)
+{
+    static const char *const counts[] = {"3", "\"3\"", "\"03\"", "3.0"};
+    for (size_t i = 0; i < PG_COUNT(counts); i++) {
+        const struct trial *trial =
+            check_record(pg_format(pool, "{\"state\": \"Locked\", \"lock_count\": %s}", counts[i]));
+        assert_string_equal(trial_reasons(trial), "");
+        assert_string_equal(pg_pairs_get(trial->check.facts, PG_FACT_LOCK_COUNT), "3");
+    }
+}
+
+TEST(bad_json_is_named_by_its_line_and_cause)
+{
+    static const struct pg_pair records[] = {
+        {"\n{\n\"state\": \"Locked\",\n}", "line 4, column 1: string or '}' expected"},
+        {"{\"state\": \"Locked\"", "line 1, column 18: '}' expected near end of file"},
+        {"{\"state\": \"Running\",\r\n\"state\": \"Locked\"}",
+         "line 2, column 7: duplicate object key"},
+        {"[\"Locked\"]", "is a JSON array"},
+    };
+    for (size_t i = 0; i < PG_COUNT(records); i++)
+        assert_contains(trial_text(check_record(records[i].key)), records[i].value);
+}
+
 TEST(a_file_that_is_no_record_is_not_quoted)
 {
+    assert_null(strstr(trial_text(check_record("{\"password\" \"hunter2\"}")), "hunter2"));
     assert_null(strstr(trial_text(check_record("password: hunter2")), "hunter2"));
 }
 
@@ -141,8 +169,9 @@ TEST(a_probe_tests_the_part_that_all_jobs_share)
 }
 
 RUN(CASE(only_locked_starts), CASE(the_state_and_lock_count_are_handed_on),
-    CASE(a_file_that_is_no_record_is_not_quoted), CASE(a_missing_record_or_a_fifo_is_unknown),
-    CASE(a_bare_program_gets_the_key_as_one_argument),
+    CASE(a_lock_count_is_the_same_lock_however_it_is_written),
+    CASE(bad_json_is_named_by_its_line_and_cause), CASE(a_file_that_is_no_record_is_not_quoted),
+    CASE(a_missing_record_or_a_fifo_is_unknown), CASE(a_bare_program_gets_the_key_as_one_argument),
     CASE(a_program_with_arguments_gets_only_those), CASE(a_key_cannot_become_an_option),
     CASE(the_jobs_environment_does_not_reach_the_command),
     CASE(a_command_that_fails_floods_or_hangs_gives_no_state),

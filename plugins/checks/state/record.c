@@ -33,6 +33,19 @@ void pg_state_report_unknown(struct pg_check *check, const char *origin, const c
     pg_find(check->pool, &check->findings, PG_STATE_UNKNOWN, "%s %s", origin, fault);
 }
 
+/* Shell scripts write 3 as "3", and some serialisers as 3.0. Negative if it is no count. */
+static json_int_t count_of(const json_t *value)
+{
+    uint64_t number;
+    if (json_is_string(value))
+        return pg_parse_number(json_string_value(value), INT64_MAX, &number) ? (json_int_t)number
+                                                                             : -1;
+    double real = json_real_value(value);
+    if (json_is_real(value) && real >= 0 && real <= UINT32_MAX && real == (uint32_t)real)
+        return (json_int_t)real;
+    return json_is_integer(value) ? json_integer_value(value) : -1;
+}
+
 static void judge_object(struct pg_check *check, const char *origin, const json_t *record)
 {
     const char *state = pg_copy(check->pool, json_string_value(json_object_get(record, "state")));
@@ -41,11 +54,20 @@ static void judge_object(struct pg_check *check, const char *origin, const json_
         pg_state_report_unknown(check, origin, "has no state word in a member \"state\"");
     else if (!judge_word(check, origin, state) || !count || json_is_null(count))
         return;
-    else if (!json_is_integer(count) || json_integer_value(count) < 0)
+    else if (count_of(count) < 0)
         pg_state_report_unknown(check, origin, "has a lock_count that is not a whole number");
     else
-        pg_pairs_add_number(check->pool, &check->facts, PG_FACT_LOCK_COUNT,
-                            json_integer_value(count));
+        pg_pairs_add_number(check->pool, &check->facts, PG_FACT_LOCK_COUNT, count_of(count));
+}
+
+/* Jansson ends its message with a piece of the text, which is cut off here. */
+static const char *describe_bad_json(struct pg_pool *pool, const json_error_t *fault)
+{
+    const char *quotation = strstr(fault->text, " near '");
+    size_t length = quotation ? (size_t)(quotation - fault->text) : strlen(fault->text);
+    return pg_format(pool,
+                     "is neither a state word nor a valid JSON object: line %d, column %d: %.*s",
+                     fault->line, fault->column, (int)length, fault->text);
 }
 
 void pg_state_judge(struct pg_check *check, const char *origin, const char *record)
@@ -55,11 +77,17 @@ void pg_state_judge(struct pg_check *check, const char *origin, const char *reco
         judge_word(check, origin, text);
         return;
     }
-    json_t *object = json_loads(text, JSON_REJECT_DUPLICATES, NULL);
-    if (json_is_object(object))
-        judge_object(check, origin, object);
+    if (!*text) {
+        pg_state_report_unknown(check, origin, "is empty");
+        return;
+    }
+    json_error_t fault;
+    json_t *value = json_loads(pg_skip_bom(record), JSON_REJECT_DUPLICATES, &fault);
+    if (json_is_object(value))
+        judge_object(check, origin, value);
     else
-        pg_state_report_unknown(
-            check, origin, *text ? "is neither a state word nor a valid JSON object" : "is empty");
-    json_decref(object);
+        pg_state_report_unknown(check, origin,
+                                value ? "is a JSON array, and not one object"
+                                      : describe_bad_json(check->pool, &fault));
+    json_decref(value);
 }
