@@ -37,6 +37,21 @@ const char *pg_file_table_locate(const char *message)
     return NULL;
 }
 
+/* Without a byte order mark, and with each CR or CRLF as LF. */
+static const char *plain_text(const char *text)
+{
+    char *plain = pg_copy(&table_pool, pg_skip_bom(text));
+    char *to = plain;
+    for (const char *from = plain; *from; from++) {
+        if (*from != '\r')
+            *to++ = *from;
+        else if (from[1] != '\n')
+            *to++ = '\n';
+    }
+    *to = '\0';
+    return plain;
+}
+
 struct pg_policy_file *pg_file_table_fetch(const char *name)
 {
     PG_EACH (file, files)
@@ -49,7 +64,7 @@ struct pg_policy_file *pg_file_table_fetch(const char *name)
     PG_PUSH(&table_pool, &files,
             (struct pg_policy_file){
                 .name = pg_copy(&table_pool, name),
-                .text = text ? pg_copy(&table_pool, pg_skip_bom(text)) : NULL,
+                .text = text ? plain_text(text) : NULL,
                 .error = pg_copy(&table_pool, pg_pairs_get(reply, PG_WIRE_FILE_ERROR))});
     return &files.items[files.count - 1];
 }

@@ -225,6 +225,17 @@ END
     fails_with 'pilot.read("d" .. ".txt")' 'd.txt was not read when the policy loaded'
 }
 
+@test "a policy and its data read alike with LF, CRLF and CR line ends" {
+    echo 'test("x", { expect = { edits = { comment = "a|b # sites/a//b/" } } })' >cases.lua
+    for end in $'\n' $'\r\n' $'\r'; do
+        printf "%s$end" '# sites' a '' b >d.txt
+        printf "%s$end" '#!/usr/bin/lua' '-- a comment' 'function pilot_submit(job)' \
+            'local text = pilot.read("d.txt"):gsub("\n", "/")' \
+            'job.comment = table.concat(pilot.lines("d.txt"), "|") .. " " .. text end' >p.lua
+        pilotguard policy test p.lua cases.lua
+    done
+}
+
 @test "lint names each kind of mistake, its line and a remedy" {
     lint_finds 2 policy-load <<<$'x = 1\nif x then = end'
     lint_finds 1 'attempt to' <<<'local x = 1 + {}'
