@@ -9,6 +9,7 @@
 #include "cli/history/history.h"
 #include "cli/history/job_history.h"
 #include "cli/history/pilots.h"
+#include "cli/job_id.h"
 
 /* By event, then by outcome. */
 static const char *const sentences[PG_EVENT_COUNT][PG_OUTCOME_COUNT] = {
@@ -26,21 +27,6 @@ static const char *const sentences[PG_EVENT_COUNT][PG_OUTCOME_COUNT] = {
 
 static const enum pg_colour colours[PG_OUTCOME_COUNT] = {PG_GREEN, PG_RED, PG_YELLOW, PG_YELLOW,
                                                          PG_YELLOW};
-
-/* 12, 12_3 for a task of an array, or 12+1 for a component, whose own id is the sum. */
-static bool parse_job_id(struct pg_pool *pool, const char *word, struct pg_job_history *history)
-{
-    const char *mark = word + strcspn(word, "_+");
-    uint64_t id;
-    uint64_t part = 0;
-    if (!pg_parse_number(pg_copy_bytes(pool, word, (size_t)(mark - word)), INT32_MAX, &id) ||
-        id == 0 || (*mark && !pg_parse_number(mark + 1, INT32_MAX, &part)))
-        return false;
-    history->id = (uint32_t)(*mark == '+' ? id + part : id);
-    if (*mark == '_')
-        history->array_task = pg_format(pool, "%u_%u", history->id, (unsigned)part);
-    return true;
-}
 
 static const char *job_name(const struct pg_job_history *history)
 {
@@ -236,8 +222,9 @@ static void run(struct pg_cli *cli)
 {
     const char *id = cli->arguments.items[0];
     struct pg_job_history history = {0};
-    if (!parse_job_id(cli->pool, id, &history)) {
-        pg_cli_fail(cli, "\"%s\" is not a job id such as 1234 or 1234_5", id);
+    struct pg_error error;
+    if (!pg_job_id_read(cli->pool, id, &history.id, &history.array_task, &error)) {
+        pg_cli_fail(cli, "%s", error.message);
         return;
     }
     const char *data_dir = pg_history_folder(cli);

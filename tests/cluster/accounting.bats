@@ -114,3 +114,33 @@ updates_are_refused() {
     run -1 pilotguard why "$job" --json
     assert_equal "$(jq -c .sources <<<"$output")" '["accounting","journal"]'
 }
+
+@test "why takes a SLUID, from the queue and then from accounting" {
+    need_slurm 26.05
+    job=$(run_job -J pilot-STFC-sluid --wrap true)
+    sluid=$(squeue -h -t all -j "$job" -o %s)
+    run -1 as_user pilotguard why "$sluid"
+    assert_matches "$output" "Job $sluid \(pilot-STFC-sluid\).*token-missing"
+
+    array=$(submit -J pilot-good-array -a 1-2 --wrap true)
+    wait_until queue_is_empty
+    for task in 1 2; do
+        run -0 pilotguard why "$(squeue -h -t all -j "${array}_$task" -o %s)" --json
+        assert_equal "$(jq .events <<<"$output")" "$(pilotguard why "${array}_$task" --json | jq .events)"
+    done
+
+    wait_until accounted_as "$job" \
+        'FAILED|78:0|pilotguard:profile=gateway,site=STFC,launch=refused,reason=token-missing,node=c1'
+    daemon_stop slurmctld
+    controller_start -c
+    run -1 as_user pilotguard why "${sluid,,}"
+    assert_matches "$output" "\(pilot-STFC-sluid\).*token-missing"
+    run -2 as_user pilotguard why s0000000000001
+    assert_contains "$output" "neither the queue nor accounting has the SLUID s0000000000001"
+}
+
+@test "why says so where Slurm cannot look a SLUID up" {
+    need_slurm_before 25.11
+    run -2 pilotguard why s8FT6C2V1QRM00
+    assert_contains "$output" "only from 25.11 on"
+}

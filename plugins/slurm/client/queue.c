@@ -83,6 +83,26 @@ bool pg_queue_load_job(struct pg_pool *pool, uint32_t id, pg_queue *queue, struc
     return true;
 }
 
+bool pg_queue_load_sluid(struct pg_pool *pool, uint64_t sluid, pg_queue *queue,
+                         struct pg_error *error)
+{
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 11, 0)
+    job_info_msg_t *answer;
+    if (slurm_load_job_sluid(&answer, sluid, SHOW_ALL) != SLURM_SUCCESS)
+        return errno == ESLURM_INVALID_JOB_ID || pg_controller_fail(pool, error, "load a job");
+    /* The answer may hold the job's whole array. */
+    for (uint32_t i = 0; i < answer->record_count; i++)
+        if (answer->job_array[i].step_id.sluid == sluid)
+            PG_PUSH(pool, queue, copy_job(pool, &answer->job_array[i]));
+    slurm_free_job_info_msg(answer);
+    return true;
+#else
+    (void)sluid, (void)queue;
+    return pg_fail(pool, error,
+                   "Slurm finds a job by its SLUID only from 25.11 on; give its job id");
+#endif
+}
+
 bool pg_queue_load_user(struct pg_pool *pool, uint32_t user_id, pg_queue *queue,
                         struct pg_error *error)
 {

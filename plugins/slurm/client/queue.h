@@ -25,7 +25,7 @@ struct pg_queued_job {
     bool held;                          /* pending, and will not start unless somebody steps in */
     int wait_status;                    /* of its script, once that has ended */
     const char *nodes, *required_nodes; /* hostlists; only those left, while it completes */
-    const char *excluded_nodes; /* as it was given */
+    const char *excluded_nodes;         /* as it was given */
     pg_unix_time submitted, eligible, started, ended;
 };
 typedef PG_LIST(struct pg_queued_job) pg_queue;
@@ -34,6 +34,10 @@ typedef PG_LIST(struct pg_queued_job) pg_queue;
 
 /* One job, or all parts of an array or a heterogeneous job. An unknown id adds nothing. */
 bool pg_queue_load_job(struct pg_pool *pool, uint32_t id, pg_queue *queue, struct pg_error *error);
+
+/* The job that has this SLUID now, if any. Fails before Slurm 25.11. */
+bool pg_queue_load_sluid(struct pg_pool *pool, uint64_t sluid, pg_queue *queue,
+                         struct pg_error *error);
 
 bool pg_queue_load_user(struct pg_pool *pool, uint32_t user_id, pg_queue *queue,
                         struct pg_error *error);
