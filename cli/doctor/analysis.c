@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "cli/doctor/diagnosis.h"
+#include "cli/doctor/network.h"
 
 #define SLURMD_TIMEOUT_IF_OFF_S 300
 #define EPILOG_TIME_IF_UNLIMITED_S 600
@@ -38,11 +39,17 @@ const struct pg_diagnosis pg_diagnoses[] = {
 };
 /* clang-format on */
 
-/* Longer than Slurm takes to notice a dead node, and than a live one takes to end a job. */
+/* Longer than Slurm takes to notice a dead node. */
+static pg_seconds noticing_time(const struct pg_cluster_settings *settings)
+{
+    return 2 * (int64_t)(settings->slurmd_timeout_s ? settings->slurmd_timeout_s
+                                                    : SLURMD_TIMEOUT_IF_OFF_S);
+}
+
+/* That, and longer than a live node takes to end a job. */
 static pg_seconds usual_grace(const struct pg_cluster_settings *settings)
 {
-    pg_seconds noticing = 2 * (int64_t)(settings->slurmd_timeout_s ? settings->slurmd_timeout_s
-                                                                   : SLURMD_TIMEOUT_IF_OFF_S);
+    pg_seconds noticing = noticing_time(settings);
     pg_seconds ending = (int64_t)settings->kill_wait_s + settings->unkillable_timeout_s;
     if (settings->has_epilog)
         ending +=
@@ -53,11 +60,8 @@ static pg_seconds usual_grace(const struct pg_cluster_settings *settings)
 static void settle_limits(struct pg_analysis *analysis)
 {
     int64_t awake = 0;
-    PG_EACH (view, analysis->views) {
+    PG_EACH (view, analysis->views)
         awake += pg_node_is_awake(view->node);
-        analysis->dead += pg_node_view_sign_of_death(analysis->snapshot, view) &&
-                          !pg_node_view_has_foreign_reason(view);
-    }
     struct pg_doctor_limits *limits = &analysis->limits;
     if (limits->grace == PG_USUAL)
         limits->grace = usual_grace(&analysis->snapshot->settings);
@@ -124,11 +128,13 @@ struct pg_analysis *pg_analyse(struct pg_pool *pool, const struct pg_snapshot *s
                                      .views = pg_node_views_of(pool, snapshot),
                                      .memory.cluster = snapshot->settings.cluster};
     settle_limits(analysis);
+    pg_network_count_dead(analysis, memory, noticing_time(&snapshot->settings));
 
     keep_past_repairs(analysis, memory);
     for (const struct pg_diagnosis *diagnosis = pg_diagnoses; diagnosis->reason; diagnosis++)
         PG_EACH (view, analysis->views)
-            examine_one(analysis, memory, diagnosis, view);
+            if (!pg_node_has(view->node, PG_NODE_EXTERNAL))
+                examine_one(analysis, memory, diagnosis, view);
     pg_memory_sort(&analysis->memory);
     return analysis;
 }

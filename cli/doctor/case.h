@@ -14,7 +14,7 @@
 
 struct pg_doctor_limits {
     pg_seconds grace;    /* how long a state must last to be a finding */
-    int64_t most_dead;   /* with more nodes than this looking dead, nothing is repaired */
+    int64_t most_dead;   /* if more nodes fall silent together, nothing is repaired */
     pg_seconds cooldown; /* between repairs of one thing */
 };
 
@@ -43,9 +43,10 @@ struct pg_analysis {
     const struct pg_snapshot *snapshot;
     struct pg_doctor_limits limits; /* none is PG_USUAL */
     pg_node_views views;
-    int64_t dead;            /* nodes that look so, with nobody's reason to explain it */
-    pg_cases cases;          /* those with evidence, diagnosis by diagnosis */
-    struct pg_memory memory; /* for the next analysis */
+    int64_t dead;             /* the most nodes that lately fell silent together, unexplained */
+    pg_strings may_have_left; /* silent nodes that a refused connection would explain */
+    pg_cases cases;           /* those with evidence, diagnosis by diagnosis */
+    struct pg_memory memory;  /* for the next analysis */
 };
 
 enum pg_repair_rule {

@@ -11,9 +11,8 @@
 #include "os/file.h"
 
 #define MOST_PROBES 100 /* of each need, in one look */
-#define MOST_PORT_PROBES                                                                           \
-    32 /* for a report; a node that is about to be repaired always gets one                        \
-        */
+/* At a time, and in all for a report. A node that is about to be repaired always gets one. */
+#define MOST_PORT_PROBES 32
 #define JOURNAL_SPAN_S 3600
 
 static void note_unexamined(struct pg_doctor *doctor, const char *sentence)
@@ -90,6 +89,24 @@ static bool take_snapshot(struct pg_doctor *doctor, struct pg_snapshot *snapshot
     return true;
 }
 
+/* Stops at a batch without a refusal: in a real fault, each would take the whole time-out. */
+static bool find_who_left(struct pg_pool *pool, struct pg_snapshot *snapshot, pg_strings names,
+                          struct pg_error *error)
+{
+    bool any_refused = true;
+    for (size_t next = 0; any_refused && next < names.count;) {
+        pg_node_refs batch = {0};
+        while (next < names.count && batch.count < MOST_PORT_PROBES)
+            PG_PUSH(pool, &batch, pg_nodes_find(snapshot->nodes, names.items[next++]));
+        if (!pg_port_probe(pool, batch, error))
+            return false;
+        any_refused = false;
+        PG_EACH (node, batch)
+            any_refused |= (*node)->refusing;
+    }
+    return true;
+}
+
 static bool any_may_be_repaired(const struct pg_analysis *analysis)
 {
     PG_EACH (found, analysis->cases)
@@ -136,6 +153,11 @@ struct pg_analysis *pg_doctor_look(struct pg_doctor *doctor, pg_strings suspects
         return NULL;
     struct pg_analysis *analysis =
         pg_analyse(pool, snapshot, &doctor->memory, doctor->request->limits);
+    if (pg_analysis_suspects_network(analysis) && analysis->may_have_left.count) {
+        if (!find_who_left(pool, snapshot, analysis->may_have_left, error))
+            return NULL;
+        analysis = pg_analyse(pool, snapshot, &doctor->memory, doctor->request->limits);
+    }
     if (any_may_be_repaired(analysis)) {
         if (!look_closer(snapshot, analysis, suspects, error))
             return NULL;

@@ -61,7 +61,8 @@ static const struct member settings_members[] = {
 static const struct member node_members[] = {
     M(pg_node, name, NAME),   M(pg_node, state, STATE),   M(pg_node, reason, TEXT),
     M(pg_node, address, TEXT), M(pg_node, port, NUMBER),  M(pg_node, slurmd_started, TIME),
-    M(pg_node, placed, FLAG), M(pg_node, unplaced, FLAG), M(pg_node, listening, FLAG), {0}};
+    M(pg_node, placed, FLAG), M(pg_node, unplaced, FLAG), M(pg_node, listening, FLAG),
+    M(pg_node, refusing, FLAG), M(pg_node, reason_set, TIME), {0}};
 
 static const struct member job_members[] = {
     M(pg_queued_job, id, NUMBER),       M(pg_queued_job, label, NAME),

@@ -5,13 +5,14 @@
 #include <string.h>
 
 #include "cli/doctor/doctor.h"
+#include "cli/doctor/network.h"
 #include "core/tag.h"
 #include "slurm/client/hostlist.h"
 
 #define MOST_JOBS_NAMED 8
 
 static const struct pg_reason network_suspect = {
-    .name = "network-suspect",
+    .name = PG_NETWORK_SUSPECT,
     .remedy = "Check the network. If the nodes are truly gone, raise --max-dead."};
 static const struct pg_reason not_examined = {.name = "not-examined", .remedy = ""};
 

@@ -7,7 +7,7 @@
 
 typedef PG_LIST(struct pg_node *) pg_node_refs;
 
-/* Sets each node's `listening`. All are tried at once, for two seconds, and nothing is sent. */
+/* Sets `listening` and `refusing`. All are tried at once, for two seconds, and nothing is sent. */
 bool pg_port_probe(struct pg_pool *pool, pg_node_refs nodes, struct pg_error *error);
 
 #endif

@@ -117,6 +117,13 @@ bool pg_node_view_is_displaced(const struct pg_node_view *view)
            !pg_node_has(owner, NODE_STATE_NO_RESPOND);
 }
 
+bool pg_node_view_is_vacant_dynamic(const struct pg_node_view *view)
+{
+    return pg_node_has(view->node, NODE_STATE_DYNAMIC_NORM) &&
+           !pg_node_has(view->node, NODE_STATE_CLOUD | NODE_STATE_COMPLETING) &&
+           !pg_node_is_busy(view->node) && !view->active.count;
+}
+
 const char *pg_node_view_sign_of_death(const struct pg_snapshot *snapshot,
                                        const struct pg_node_view *view)
 {
@@ -127,7 +134,8 @@ const char *pg_node_view_sign_of_death(const struct pg_snapshot *snapshot,
         return "another node answers at its address";
     if (pg_node_has(node, NODE_STATE_NO_RESPOND))
         return "it does not respond";
-    if (!node->slurmd_started && snapshot->now > snapshot->settings.started + REGISTRATION_TIME_S)
+    if (!node->slurmd_started && pg_node_is_asked_to_register(node) &&
+        snapshot->now > snapshot->settings.started + REGISTRATION_TIME_S)
         return "it has not registered since slurmctld started";
     return NULL;
 }

@@ -44,6 +44,9 @@ struct pg_node_view *pg_node_view_named(const struct pg_snapshot *snapshot, pg_n
 /* Has another node registered at this one's address since it did? */
 bool pg_node_view_is_displaced(const struct pg_node_view *view);
 
+/* Is it a dynamic node that has no job, and that only its own slurmd would bring back? */
+bool pg_node_view_is_vacant_dynamic(const struct pg_node_view *view);
+
 /* Why the node looks gone, as a clause; or NULL. One look cannot tell death from a pause. */
 const char *pg_node_view_sign_of_death(const struct pg_snapshot *snapshot,
                                        const struct pg_node_view *view);

@@ -53,8 +53,9 @@ pg_strings pg_steps_nodes_in_service(struct pg_pool *pool, pg_nodes nodes)
 {
     pg_strings names = {0};
     PG_EACH (node, nodes)
-        if (pg_node_is_awake(node) && !pg_node_is(node, NODE_STATE_DOWN) &&
-            !(pg_node_has(node, NODE_STATE_NO_RESPOND) && pg_node_has(node, NODE_STATE_DRAIN)))
+        if (pg_node_is_asked_to_register(node) && !pg_node_is(node, NODE_STATE_DOWN) &&
+            !(pg_node_has(node, NODE_STATE_NO_RESPOND) &&
+              pg_node_has(node, NODE_STATE_DRAIN | NODE_STATE_FAIL)))
             PG_PUSH(pool, &names, node->name);
     return names;
 }
@@ -80,8 +81,9 @@ static const char *nodes_lacking(struct attempt *attempt)
         return "a first node to register";
     PG_EACH (name, expected) {
         const struct pg_node *node = pg_nodes_find(attempt->nodes, *name);
-        /* Power saving may have turned it off meanwhile. */
-        if (node && pg_node_has(node, NODE_STATE_POWERING_DOWN | NODE_STATE_POWERED_DOWN))
+        /* It has no slurmd, or power saving has turned it off meanwhile. */
+        if (node && pg_node_has(node, PG_NODE_EXTERNAL | NODE_STATE_POWERING_DOWN |
+                                          NODE_STATE_POWERED_DOWN))
             continue;
         if (!node || !node->slurmd_started || node->slurmd_started < attempt->steps->since ||
             pg_node_has(node, NODE_STATE_NO_RESPOND))

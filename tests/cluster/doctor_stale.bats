@@ -58,3 +58,24 @@ load ../harness/doctor
     node_is c5 'IDLE+COMPLETING+DRAIN*'
     assert_matches "$(sinfo -h -n c5 -o %E)" '^bad disk'
 }
+
+@test "dynamic nodes that have left cleanly are no network fault, and the zombie is freed" {
+    doctor_cluster 1
+    cluster_start
+    for node in d{1..4}; do
+        join_dynamic_node "$node"
+        daemon_stop "$node"
+    done
+    job=$(make_zombie c1)
+    for node in d{1..4}; do
+        wait_until -t 120 node_is "$node" '*NOT_RESPONDING*'
+    done
+    wait_until is_due zombie-node
+    wait_until is_due stale-node
+
+    run doctor --fix --fix=stale-node
+    assert_equal "$(finding network-suspect .message)" ""
+    assert_equal "$(finding zombie-node '[.node, .fixed]')" '["c1",true]'
+    assert_equal "$(job_field "$job" JobState)" CANCELLED
+    assert_equal "$(sinfo -h -N -o %N)" c1
+}

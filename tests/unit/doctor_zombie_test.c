@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Dead nodes: what the doctor takes as evidence, and every guard on setting DOWN and deleting. */
 
+#include "cli/doctor/analysis.h"
+#include "cli/restart/steps.h"
 #include "tests/unit/fake_cluster.h"
 
 #define ZOMBIE "zombie-node"
@@ -177,6 +179,144 @@ TEST(more_than_a_tenth_of_the_nodes_looking_dead_stops_every_repair)
     assert_null(fake_finding(ZOMBIE, "d1")->hold);
 }
 
+#define GONE "DOWN+DYNAMIC_NORM+NOT_RESPONDING"
+
+static struct pg_node *lose(int number, const char *state)
+{
+    return fake_node(pg_format(pool, "gone%d", number), state);
+}
+
+static bool suspects_network(pg_seconds later)
+{
+    return pg_analysis_suspects_network(fake_look(later));
+}
+
+TEST(nodes_that_left_one_by_one_are_no_network_fault)
+{
+    open_with_zombie();
+    for (int i = 0; i < 8; i++) {
+        lose(i, GONE);
+        assert_false(suspects_network(301));
+    }
+    assert_null(fake_finding(ZOMBIE, "d1")->hold);
+    assert_null(fake_finding("stale-node", "gone0")->hold);
+}
+
+TEST(a_fault_that_slurm_notices_bit_by_bit_stops_repairs_until_an_hour_after_the_grace)
+{
+    open_with_zombie();
+    fake_look(0);
+    for (int i = 0; i < 3; i++) {
+        lose(i, GONE);
+        assert_int_equal(suspects_network(200), i == 2);
+    }
+    assert_contains(fake_case(GRACE_S + 3000, ZOMBIE, "d1")->hold, "network");
+    assert_null(fake_case(1, ZOMBIE, "d1")->hold);
+}
+
+TEST(slurms_own_time_tells_a_first_look_that_nodes_left_long_ago)
+{
+    fake_cluster_create();
+    for (int i = 0; i < 4; i++) {
+        lose(i, GONE)->slurmd_started = 0;
+        lose(i, GONE)->reason_set = fake_cluster.snapshot.now - 86400;
+    }
+    assert_false(suspects_network(0));
+
+    /* RESUME can leave the old reason on a node. */
+    fake_cluster.memory = (struct pg_memory){0};
+    for (int i = 0; i < 4; i++)
+        lose(i, "IDLE+DYNAMIC_NORM+NOT_RESPONDING");
+    assert_true(suspects_network(0));
+}
+
+TEST(a_silence_outlasts_the_controllers_restart_but_not_a_new_slurmd)
+{
+    fake_cluster_create();
+    for (int i = 0; i < 4; i++)
+        lose(i, GONE);
+    assert_true(suspects_network(0));
+    assert_false(suspects_network(86400));
+
+    fake_cluster.snapshot.settings.started = fake_cluster.snapshot.now;
+    for (int i = 0; i < 4; i++)
+        lose(i, "IDLE+DYNAMIC_NORM")->slurmd_started = 0;
+    assert_false(suspects_network(0));
+    assert_false(suspects_network(120));
+
+    for (int i = 0; i < 4; i++)
+        lose(i, GONE)->slurmd_started = fake_cluster.snapshot.now;
+    assert_true(suspects_network(60));
+}
+
+TEST(a_refused_connection_explains_only_a_dynamic_node_without_jobs)
+{
+    static const struct {
+        const char *state;
+        bool counts;
+    } rows[] = {{GONE, false},
+                {DEAD_DYNAMIC, true},
+                {"MIXED+DYNAMIC_NORM+NOT_RESPONDING", true},
+                {"DOWN+NOT_RESPONDING", true}};
+    for (size_t row = 0; row < PG_COUNT(rows); row++) {
+        fake_cluster_create();
+        for (int i = 0; i < 4; i++)
+            lose(i, rows[row].state)->refusing = true;
+        assert_int_equal(suspects_network(0), rows[row].counts);
+    }
+}
+
+TEST(a_node_that_has_not_registered_is_dead_only_if_slurm_has_asked_it_to)
+{
+    static const struct {
+        const char *state;
+        bool dead;
+    } rows[] = {
+        {"UNKNOWN", true},
+        {"IDLE", true},
+        {"DOWN", true},
+        {"IDLE+CLOUD", true},
+        {"IDLE+DRAIN", true},
+        {"IDLE+FAIL", true},
+        {"IDLE+MAINTENANCE+RESERVED", true},
+        {"IDLE+POWER_DOWN", true},
+        {"IDLE+REBOOT_REQUESTED", true},
+        {"FUTURE", false},
+        {"IDLE+EXTERNAL", false},
+        {"IDLE+DRAIN+INVALID_REG", false},
+        {"IDLE+POWERED_DOWN", false},
+        {"IDLE+POWERED_DOWN+POWER_UP", false},
+        {"IDLE+POWERING_DOWN", false},
+        {"IDLE+POWERING_UP+NOT_RESPONDING", false},
+        {"DOWN+REBOOT_ISSUED+NOT_RESPONDING", false},
+    };
+    for (size_t i = 0; i < PG_COUNT(rows); i++) {
+        fake_cluster_create();
+        fake_node("n1", rows[i].state)->slurmd_started = 0;
+        if (fake_look(0)->dead != rows[i].dead)
+            fail_msg("%s is misjudged", rows[i].state);
+    }
+}
+
+TEST(an_external_node_is_never_a_finding_and_never_awaited)
+{
+    fake_cluster_create();
+    fake_completing_job(7, "e2");
+    fake_node("e1", "IDLE+DYNAMIC_NORM+EXTERNAL");
+    fake_node("e2", "IDLE+COMPLETING+EXTERNAL+POWER_DOWN+NOT_RESPONDING");
+    PG_EACH (node, fake_cluster.snapshot.nodes) {
+        node->slurmd_started = 0;
+        node->address = "gateway";
+    }
+    assert_int_equal(fake_look(0)->cases.count, 0);
+
+    fake_node("c1", "IDLE+DRAIN");
+    fake_node("c2", "IDLE+DRAIN+INVALID_REG");
+    fake_node("c3", "IDLE+FAIL+NOT_RESPONDING");
+    pg_strings awaited = pg_steps_nodes_in_service(pool, fake_cluster.snapshot.nodes);
+    assert_string_equal(pg_join(pool, awaited, ","), "c1");
+}
+
 TEST(a_repaired_node_cools_down)
 {
     open_with_zombie();
@@ -224,6 +364,12 @@ RUN(CASE(a_zombie_is_watched_for_the_whole_grace_and_then_downed_and_deleted),
     CASE(a_zombie_that_is_needed_or_would_not_come_back_is_downed_but_not_deleted),
     CASE(only_a_dead_dynamic_node_without_jobs_is_stale),
     CASE(more_than_a_tenth_of_the_nodes_looking_dead_stops_every_repair),
-    CASE(a_repaired_node_cools_down),
+    CASE(nodes_that_left_one_by_one_are_no_network_fault),
+    CASE(a_fault_that_slurm_notices_bit_by_bit_stops_repairs_until_an_hour_after_the_grace),
+    CASE(slurms_own_time_tells_a_first_look_that_nodes_left_long_ago),
+    CASE(a_silence_outlasts_the_controllers_restart_but_not_a_new_slurmd),
+    CASE(a_refused_connection_explains_only_a_dynamic_node_without_jobs),
+    CASE(a_node_that_has_not_registered_is_dead_only_if_slurm_has_asked_it_to),
+    CASE(an_external_node_is_never_a_finding_and_never_awaited), CASE(a_repaired_node_cools_down),
     CASE(another_clusters_memory_or_a_clock_set_back_restarts_the_waiting),
     CASE(the_usual_grace_follows_the_clusters_timeouts))

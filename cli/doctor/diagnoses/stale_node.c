@@ -7,8 +7,7 @@ void pg_diagnose_stale_node(const struct pg_analysis *analysis, struct pg_case *
 {
     const struct pg_node_view *view = found->view;
     const char *sign = pg_node_view_sign_of_death(analysis->snapshot, view);
-    if (!sign || !pg_node_has(view->node, NODE_STATE_DYNAMIC_NORM) ||
-        pg_node_has(view->node, NODE_STATE_CLOUD | NODE_STATE_COMPLETING) || pg_guard_jobs(view))
+    if (!sign || !pg_node_view_is_vacant_dynamic(view))
         return;
 
     pg_case_watch(analysis, found, pg_key_of_slurmd(analysis->pool, view->node));

@@ -34,6 +34,7 @@ static const struct state_word {
     FLAG("COMPLETING", NODE_STATE_COMPLETING),
     FLAG("DRAIN", NODE_STATE_DRAIN),
     FLAG("DYNAMIC_NORM", NODE_STATE_DYNAMIC_NORM),
+    FLAG("EXTERNAL", PG_NODE_EXTERNAL),
     FLAG("INVALID_REG", NODE_STATE_INVALID_REG),
     FLAG("FAIL", NODE_STATE_FAIL),
     FLAG("MAINTENANCE", NODE_STATE_MAINT),
@@ -47,6 +48,16 @@ static const struct state_word {
     FLAG("POWERING_UP", NODE_STATE_POWERING_UP),
     FLAG("POWERING_DOWN", NODE_STATE_POWERING_DOWN),
 };
+
+static uint32_t state_of(const node_info_t *info)
+{
+#ifdef NODE_STATE_EXTERNAL
+    _Static_assert(NODE_STATE_EXTERNAL == PG_NODE_EXTERNAL, "the flag has moved");
+    return info->node_state;
+#else
+    return info->node_state & ~PG_NODE_EXTERNAL; /* before 24.05, a flag of Cray's networks */
+#endif
+}
 
 bool pg_nodes_load(struct pg_pool *pool, pg_nodes *nodes, struct pg_error *error)
 {
@@ -62,8 +73,9 @@ bool pg_nodes_load(struct pg_pool *pool, pg_nodes *nodes, struct pg_error *error
                                      .address = pg_copy(pool, info->node_addr),
                                      .reason = pg_copy(pool, info->reason),
                                      .port = info->port,
-                                     .state = info->node_state,
-                                     .slurmd_started = info->slurmd_start_time});
+                                     .state = state_of(info),
+                                     .slurmd_started = info->slurmd_start_time,
+                                     .reason_set = info->reason_time});
     }
     slurm_free_node_info_msg(answer);
     pg_nodes_sort(*nodes);
@@ -104,8 +116,14 @@ bool pg_node_is_busy(const struct pg_node *node)
 
 bool pg_node_is_awake(const struct pg_node *node)
 {
-    return !pg_node_has(node, NODE_STATE_POWERED_DOWN | NODE_STATE_POWERING_DOWN |
-                                  NODE_STATE_POWERING_UP);
+    return !pg_node_is(node, NODE_STATE_FUTURE) &&
+           !pg_node_has(node, PG_NODE_EXTERNAL | NODE_STATE_POWERED_DOWN |
+                                  NODE_STATE_POWERING_DOWN | NODE_STATE_POWERING_UP);
+}
+
+bool pg_node_is_asked_to_register(const struct pg_node *node)
+{
+    return pg_node_is_awake(node) && !pg_node_has(node, NODE_STATE_INVALID_REG);
 }
 
 bool pg_node_is_usable(const struct pg_node *node)

@@ -8,15 +8,20 @@
 #include "base/units.h"
 #include "slurm/client/cluster.h"
 
+/* NODE_STATE_EXTERNAL, for every release: a node that has no slurmd. */
+#define PG_NODE_EXTERNAL (1U << 4)
+
 struct pg_node {
     const char *name, *address, *reason;
     uint32_t port;
     uint32_t state;              /* Slurm's base state and NODE_STATE_ flags */
     pg_unix_time slurmd_started; /* 0 until it has registered with this controller */
+    pg_unix_time reason_set;
 
     /* Not loaded: whoever finds one of these out sets it. */
     bool placed, unplaced; /* a probe was given this node, or was refused it */
     bool listening;        /* something accepts connections at its address and port */
+    bool refusing;         /* its host answers, and says that nothing does */
 };
 typedef PG_LIST(struct pg_node) pg_nodes;
 
@@ -33,8 +38,11 @@ bool pg_node_has(const struct pg_node *node, uint32_t flags);
 bool pg_node_is(const struct pg_node *node, enum node_states base);
 bool pg_node_is_busy(const struct pg_node *node);
 
-/* Is its slurmd meant to be running, as far as power saving goes? */
+/* Is a slurmd meant to be running there? Not if it is EXTERNAL, FUTURE, or off to save power. */
 bool pg_node_is_awake(const struct pg_node *node);
+
+/* Does a controller that has just started ask for its registration? */
+bool pg_node_is_asked_to_register(const struct pg_node *node);
 
 /* Has it registered, and is there nothing in its state to keep a job off it? */
 bool pg_node_is_usable(const struct pg_node *node);
