@@ -96,6 +96,8 @@ AC_DEFUN([PG_SLURM], [
      PG_MISSING([Slurm's headers and libslurm (see --with-slurm)], [libslurm-dev], [slurm-devel])
      PG_ADVICE([SchedMD's Debian package is slurm-smd-dev, and OpenHPC's RPM is slurm-devel-ohpc.])])
   CPPFLAGS=$pg_cppflags LIBS=$pg_libs
+  # A configless client looks for its controller in DNS.
+  SLURM_LIBS="$SLURM_LIBS -lresolv"
 
   AC_SUBST([SLURM_CFLAGS])
   AC_SUBST([SLURM_LIBS])

@@ -18,8 +18,8 @@ packages_of() {
     cluster) echo hostname iproute2 munge ;;
     test) echo bats binutils jq man-db openssl procps socat ;;
     peers)
-        echo busybox-static curl fuse3 globus-proxy-utils libfuse3-dev mariadb-client-core \
-            mariadb-server-core
+        echo busybox-static curl dnsmasq-base fuse3 globus-proxy-utils libfuse3-dev \
+            mariadb-client-core mariadb-server-core
         ! is_installed slurmd || echo slurmdbd slurmrestd
         case $(debian_release) in
         bookworm) echo prometheus ;;

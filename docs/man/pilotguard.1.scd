@@ -51,6 +51,10 @@ Every command takes these, after its name.
 *SLURM_CONF*
 	The path of slurm.conf, beside which pilotguard.conf is looked for.
 
+*SLURM_CONF_SERVER*
+	The controller to fetch slurm.conf from, on a host that has none. Without it, DNS is asked for
+	the SRV record \_slurmctld.\_tcp.
+
 *NO_COLOR*
 	If set, no colour is used on a terminal.
 

@@ -34,13 +34,21 @@ TEST(partitions_take_their_state_from_defaults_and_included_files)
                  "PartitionName=DEFAULT State=DOWN\nPartitionName=b SuspendTime=9\n");
     scratch_file("lab.d/2.conf", "PartitionName=c \\\n State=drain\n");
     pg_slurm_conf conf =
-        read_conf("ClusterName=lab\nPartitionName=a\ninclude %c.d/*.conf\nInclude none/*\n");
+        read_conf("ClusterName=lab\nPartitionName=a\ninclude %c.d/1.conf\nInclude %c.d/2.conf\n");
     pg_pairs partitions = pg_slurm_conf_partitions(pool, conf);
     assert_int_equal(partitions.count, 3);
     assert_string_equal(pg_pairs_get(partitions, "a"), "UP");
     assert_string_equal(pg_pairs_get(partitions, "b"), "DOWN");
     assert_string_equal(pg_pairs_get(partitions, "c"), "drain");
     assert_null(pg_slurm_conf_get(conf, "suspendtime"));
+}
+
+TEST(a_backslash_escapes_any_character_and_itself)
+{
+    pg_slurm_conf conf = read_conf("Prolog=/a\\b\\\\\nEpilog=/c\\\\#d\nMailProg=/e\\");
+    assert_string_equal(pg_slurm_conf_get(conf, "prolog"), "/ab\\");
+    assert_string_equal(pg_slurm_conf_get(conf, "epilog"), "/c\\");
+    assert_string_equal(pg_slurm_conf_get(conf, "mailprog"), "/e");
 }
 
 TEST(an_include_that_loops_or_is_missing_is_an_error)
@@ -72,6 +80,7 @@ TEST(a_name_in_a_command_stays_one_word_for_the_shell)
 }
 
 RUN(CASE(a_file_reads_alike_however_it_was_saved),
+    CASE(a_backslash_escapes_any_character_and_itself),
     CASE(partitions_take_their_state_from_defaults_and_included_files),
     CASE(an_include_that_loops_or_is_missing_is_an_error), CASE(a_long_hostlist_is_never_cut),
     CASE(a_name_in_a_command_stays_one_word_for_the_shell))

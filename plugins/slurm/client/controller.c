@@ -2,20 +2,25 @@
 #include "slurm/client/controller.h"
 
 #include <errno.h>
+#include <resolv.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "os/worker.h"
 #include "slurm/client/slurm_conf.h"
+#include "slurm/compat.h"
 
 #define INIT_TIME_MS (20 * PG_SECOND)
+#define SRV_RECORD "_slurmctld._tcp"
 
 /* How many slurm.conf names, once libslurm is set up. 22.05 does not check a ping's index. */
 static int controllers;
 
 static int count_controllers(pg_slurm_conf conf)
 {
+    if (&slurm_conf && slurm_conf.control_cnt)
+        return (int)slurm_conf.control_cnt; /* a configless client has no other way to tell */
     int count = 0;
     PG_EACH (line, conf)
         count += pg_pairs_get(*line, "slurmctldhost") || pg_pairs_get(*line, "controlmachine") ||
@@ -30,25 +35,68 @@ static void init(struct pg_pool *pool, void *context)
 }
 
 /* libslurm ends the process over a configuration that it dislikes, so a copy tries it first. */
-static bool can_init(struct pg_pool *pool, const char *source, struct pg_error *error)
+static bool try_init(struct pg_pool *pool, bool *fine, struct pg_error *error)
 {
     struct pg_worker worker;
     if (!pg_worker_fork(pool, &worker, init, NULL, error))
         return false;
-    bool fine = pg_worker_reap(&worker, pg_deadline_in(INIT_TIME_MS)) && worker.status == 0;
+    *fine = pg_worker_reap(&worker, pg_deadline_in(INIT_TIME_MS)) && worker.status == 0;
     pg_worker_stop(&worker);
-    return fine || pg_fail(pool, error, "libslurm cannot use %s; `scontrol ping` says why", source);
+    return true;
+}
+
+/* libslurm fails alike when DNS names no controller and when that is down, which waiting cures. */
+static bool dns_names_a_controller(void)
+{
+    struct __res_state resolver = {0};
+    unsigned char answer[NS_PACKETSZ];
+    if (res_ninit(&resolver) < 0)
+        return false;
+    resolver.ndots = 2; /* the search domains come first */
+    int length = res_nsearch(&resolver, SRV_RECORD, ns_c_in, ns_t_srv, answer, sizeof answer);
+    res_nclose(&resolver);
+    return length > 0;
+}
+
+static bool check_file(struct pg_pool *pool, const char *path, pg_slurm_conf *conf,
+                       struct pg_error *error)
+{
+    bool fine;
+    if (!pg_slurm_conf_read(pool, path, conf, error))
+        return pg_fail(pool, error, "%s%s", error->message,
+                       access(path, R_OK) < 0 ? "; set SLURM_CONF to the cluster's slurm.conf"
+                                              : "");
+    return try_init(pool, &fine, error) &&
+           (fine || pg_fail(pool, error, "libslurm cannot use %s; `scontrol ping` says why", path));
+}
+
+/* With no file at `path`, libslurm fetches one from a controller. */
+static bool check_fetching(struct pg_pool *pool, const char *path, struct pg_error *error)
+{
+    bool fine;
+    bool is_named = !pg_empty(getenv("SLURM_CONF_SERVER"));
+    if (!is_named && !dns_names_a_controller())
+        return pg_fail(pool, error,
+                       "there is no %s, and DNS has no SRV record " SRV_RECORD
+                       "; set SLURM_CONF to the cluster's slurm.conf",
+                       path);
+    if (!try_init(pool, &fine, error))
+        return false;
+    if (fine)
+        return true;
+    pg_fail(pool, error,
+            "the slurmctld that %s names sends no slurm.conf; `scontrol ping` says why",
+            is_named ? "SLURM_CONF_SERVER" : "DNS");
+    error->number = ECONNREFUSED;
+    return false;
 }
 
 static bool set_up(struct pg_pool *pool, struct pg_error *error)
 {
     const char *path = pg_slurm_conf_path();
-    bool configless = access(path, F_OK) < 0 && !pg_empty(getenv("SLURM_CONF_SERVER"));
+    bool configless = !getenv("SLURM_CONF") && access(path, F_OK) < 0;
     pg_slurm_conf conf = {0};
-    if (!configless && !pg_slurm_conf_read(pool, path, &conf, error))
-        return pg_fail(pool, error, "%s; set SLURM_CONF to the cluster's slurm.conf",
-                       error->message);
-    if (!can_init(pool, configless ? "SLURM_CONF_SERVER" : path, error))
+    if (configless ? !check_fetching(pool, path, error) : !check_file(pool, path, &conf, error))
         return false;
     init(pool, NULL);
     controllers = count_controllers(conf);

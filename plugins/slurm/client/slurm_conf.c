@@ -2,7 +2,6 @@
 #include "slurm/client/slurm_conf.h"
 
 #include <ctype.h>
-#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -12,6 +11,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "os/file.h"
+#include "slurm/compat.h"
 
 #define MOST_BYTES (64 * PG_MIB) /* of all the files together */
 #define MOST_DEPTH 16
@@ -22,11 +22,12 @@ struct reading {
     struct pg_pool *pool;
     pg_slurm_conf *conf;
     struct pg_error *error;
+    const char *main_path;
     size_t bytes;
     int depth;
 };
 
-/* Takes one line from *rest, with its continuations and without its comment. */
+/* Takes one line from *rest, with its continuations and without its comment or escapes. */
 static const char *take_line(struct pg_pool *pool, const char **rest)
 {
     struct pg_text line = {.pool = pool};
@@ -35,18 +36,23 @@ static const char *take_line(struct pg_pool *pool, const char **rest)
         const char *next = *at == '\\' ? at + 1 + strspn(at + 1, BLANKS) : at;
         if (*at == '#') {
             at += strcspn(at, "\n");
-        } else if (*at == '\\' && at[1] == '#') {
-            pg_text_add_char(&line, '#');
-            at += 2;
-        } else if (*at == '\\' && (*next == '\n' || *next == '#')) {
+        } else if (*at == '\\' && at[1] != '#' && strchr("\n#", *next)) {
             at = next + strcspn(next, "\n");
             at += *at == '\n';
         } else {
+            at += *at == '\\';
             pg_text_add_char(&line, *at++);
         }
     }
     *rest = at + (*at == '\n');
     return pg_trim(pool, pg_text_string(&line));
+}
+
+static char *lower_case(char *text)
+{
+    for (char *letter = text; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    return text;
 }
 
 static const char *take_value(struct pg_pool *pool, const char **rest)
@@ -64,9 +70,7 @@ static pg_pairs split_words(struct pg_pool *pool, const char *at)
     pg_pairs words = {0};
     while (*(at += strspn(at, BLANKS))) {
         size_t length = strcspn(at, "=" BLANKS);
-        char *key = pg_copy_bytes(pool, at, length);
-        for (char *letter = key; *letter; letter++)
-            *letter = (char)tolower((unsigned char)*letter);
+        const char *key = lower_case(pg_copy_bytes(pool, at, length));
         at += length + strspn(at + length, BLANKS);
         if (*at == '=') {
             at++;
@@ -84,25 +88,51 @@ static const char *after_include(struct pg_pool *pool, const char *line)
     return is_include ? pg_trim(pool, line + first) : NULL;
 }
 
-/* In an Include, %c is the cluster's name, and a pattern stands for the files that match it. */
-static pg_strings included_paths(const struct reading *reading, const char *from, const char *name)
+/* Why Slurm refuses to include `name`, or NULL. */
+static const char *include_fault(const char *name, bool is_indented, const char *cluster)
 {
-    struct pg_pool *pool = reading->pool;
-    const char *mark = strstr(name, "%c");
-    const char *cluster = mark ? pg_slurm_conf_get(*reading->conf, "clustername") : NULL;
-    if (cluster)
-        name = pg_format(pool, "%.*s%s%s", (int)(mark - name), name, cluster, mark + 2);
-
-    pg_strings paths = {0};
-    glob_t found = {0};
-    glob(pg_path_join(pool, pg_path_folder(pool, from), name), GLOB_NOMAGIC, NULL, &found);
-    for (size_t i = 0; i < found.gl_pathc; i++)
-        PG_PUSH(pool, &paths, pg_copy(pool, found.gl_pathv[i]));
-    globfree(&found);
-    return paths;
+    if (is_indented)
+        return "Include must start its line";
+    if (!*name || strpbrk(name, BLANKS))
+        return "Include takes one file, with no space in its name";
+    if (strchr(name, '*'))
+        return "Slurm expands no patterns, so give each file its own Include";
+    return !cluster && strstr(name, "%c") ? "%c comes before ClusterName is set" : NULL;
 }
 
+static const char *with_cluster_name(struct pg_pool *pool, const char *name, const char *cluster)
+{
+    struct pg_text text = {.pool = pool};
+    for (const char *mark; (mark = strstr(name, "%c")); name = mark + 2) {
+        pg_text_add_bytes(&text, name, (size_t)(mark - name));
+        pg_text_add(&text, lower_case(pg_copy(pool, cluster)));
+    }
+    pg_text_add(&text, name);
+    return pg_text_string(&text);
+}
+
+static bool read_file(struct reading *reading, const char *path);
+
 /* NOLINTNEXTLINE(misc-no-recursion): MOST_DEPTH bounds it. */
+static bool include(struct reading *reading, const char *from, const char *name, bool is_indented)
+{
+    struct pg_pool *pool = reading->pool;
+    const char *cluster = pg_slurm_conf_get(*reading->conf, "clustername");
+    const char *fault = include_fault(name, is_indented, cluster);
+    if (fault)
+        return pg_fail(pool, reading->error, "%s cannot include \"%s\": %s", from,
+                       pg_printable(pool, name), fault);
+
+    /* From 23.02 on, a name starts from the folder of slurm.conf however deep the Include is. */
+    const char *folder = pg_path_folder(pool, PG_SLURM_YYMM >= 2302 ? reading->main_path : from);
+    const char *path = pg_path_join(pool, folder, with_cluster_name(pool, name, cluster));
+    struct stat status;
+    if (stat(path, &status) == 0 && (!status.st_size || S_ISDIR(status.st_mode)))
+        return true; /* Slurm finds no line in a folder, or in /dev/null */
+    return read_file(reading, path);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion) */
 static bool read_file(struct reading *reading, const char *path)
 {
     struct pg_pool *pool = reading->pool;
@@ -114,16 +144,12 @@ static bool read_file(struct reading *reading, const char *path)
     reading->bytes += file.length;
 
     for (const char *rest = pg_skip_bom(file.bytes); *rest;) {
+        bool is_indented = strchr(BLANKS, *rest);
         const char *line = take_line(pool, &rest);
         const char *name = after_include(pool, line);
-        if (name) {
-            pg_strings paths = included_paths(reading, path, name);
-            PG_EACH (included, paths)
-                if (!read_file(reading, *included))
-                    return false;
-            continue;
-        }
-        pg_pairs words = split_words(pool, line);
+        if (name && !include(reading, path, name, is_indented))
+            return false;
+        pg_pairs words = split_words(pool, name ? "" : line);
         if (words.count)
             PG_PUSH(pool, reading->conf, words);
     }
@@ -135,7 +161,8 @@ bool pg_slurm_conf_read(struct pg_pool *pool, const char *path, pg_slurm_conf *c
                         struct pg_error *error)
 {
     *conf = (pg_slurm_conf){0};
-    return read_file(&(struct reading){.pool = pool, .conf = conf, .error = error}, path);
+    return read_file(
+        &(struct reading){.pool = pool, .conf = conf, .error = error, .main_path = path}, path);
 }
 
 const char *pg_slurm_conf_get(pg_slurm_conf conf, const char *key)

@@ -9,7 +9,7 @@
 /* The Key=Value words of each line. Keys are in lower case. */
 typedef PG_LIST(pg_pairs) pg_slurm_conf;
 
-/* Reads the file and those that it includes. It judges no key and no value. */
+/* Reads the file and its includes, as this release of Slurm does. It judges no key and no value. */
 bool pg_slurm_conf_read(struct pg_pool *pool, const char *path, pg_slurm_conf *conf,
                         struct pg_error *error);
 
