@@ -210,7 +210,7 @@ END
     local limit='the policy needs more memory than PolicyMemory'
     fails_with 'local t = {} for i = 1, 8 do t[i] = ("x"):rep(1e6) end' "$limit"
     fails_with 'pcall(string.rep, "x", 1e8)' "$limit"
-    echo 'function pilot_submit() for _ = 1, 50 do local _ = ("x"):rep(1e6) end end' >p.lua
+    echo 'function pilot_submit() for _ = 1, 50 do local _ = ("x"):rep(1e3):rep(1e3) end end' >p.lua
     passes <<<'test("garbage", {})'
 }
 

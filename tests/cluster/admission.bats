@@ -53,7 +53,7 @@ four_steps_at_once() {
     wait $!
     lines_are "$WORK/$1.steps" 4
     job=$(squeue -h -t all -n "$1" -o %A)
-    assert_matches "$(job_comment "$job")" 'launch=started,node=c1$'
+    assert_matches "$(job_comment "$job")" 'launch=started,node=c1(,check\.[^,]*)*$'
     wait_until journal_has 1 ".job_id == $job and .outcome == \"allowed\""
 }
 

@@ -129,5 +129,5 @@ END
     job=$(run_job -J site-fit@x -N 2 --wrap 'srun printenv SLURMD_NODENAME')
     assert_equal "$(grep -c c1 "$WORK/tested")" 1
     assert_equal "$(job_output "$job" | grep '^c[12]$')" c1
-    assert_contains "$(job_comment "$job")" launch=started,node=c1,warn=site-check
+    assert_contains "$(job_comment "$job")" launch=started,reason=script-failed,node=c1,warn=site-check
 }

@@ -68,7 +68,8 @@ failures_of() {
     assert_equal "$(tags_with launch=started) $(tags_with launch=refused,reason=token-missing)" "50 50"
     wait_until outbox_is_empty
     wait_until counted_are 50 50
-    assert_equal "$(journalled '.event == "launch"') $(failures_of gateway)" "100 50"
+    # All fifty were submitted before the first failed.
+    assert_equal "$(journalled '.event == "launch"') $(failures_of gateway)" "100 1"
     run -1 pilotguard why "$bad"
     assert_contains "$output" "token-missing: $WORK/bad/idtoken"
 }

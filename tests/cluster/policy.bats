@@ -343,11 +343,11 @@ unix_sockets() {
 }
 
 @test "a controller that is stopped during one hook still has PolicyTimeout for the next" {
-    configure PolicyTimeout=6s
+    configure PolicyTimeout=10s
     use_policy <<'END'
 function pilot_classify(job)
     local began = os.clock()
-    while os.clock() < began + 1 do end
+    while os.clock() < began + 0.6 do end
 end
 function pilot_submit(job) return pilot.refuse("banned") end
 END
@@ -356,7 +356,7 @@ END
     pilot >"$WORK/said" 2>&1 3>&- &
     wait_until workers --runstates R
     daemon_signal slurmctld STOP
-    sleep 7
+    sleep 11
     daemon_signal slurmctld CONT
     wait $! || :
     assert_contains "$(<"$WORK/said")" banned

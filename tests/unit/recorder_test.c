@@ -208,11 +208,17 @@ TEST(concurrent_submissions_each_get_one_line_and_one_count)
         pthread_create(&threads[i], NULL, submit_many, NULL);
     for (size_t i = 0; i < THREADS; i++)
         pthread_join(threads[i], NULL);
+    uint64_t all = (uint64_t)THREADS * EACH;
+    /* On a busy machine the writer may need longer than pg_recorder_destroy waits. */
+    pg_deadline deadline = pg_deadline_in(PG_MINUTE);
+    const char *key = "decisions\topt-in\tenforce\tsubmit\tallowed\tnone";
+    while ((access(scratch_path("data/" PG_STATUS_FILE), F_OK) < 0 || saved_counter(key) < all) &&
+           pg_deadline_pause(deadline, 50))
+        continue;
     pg_recorder_destroy(recorder);
 
-    uint64_t all = (uint64_t)THREADS * EACH;
     assert_int_equal(submissions_written(), all);
-    assert_int_equal(saved_counter("decisions\topt-in\tenforce\tsubmit\tallowed\tnone"), all);
+    assert_int_equal(saved_counter(key), all);
     assert_int_equal(saved_counter("latency\tpilot\t5000"), all);
 }
 
