@@ -73,9 +73,10 @@ rest() {
     assert_equal "$ends" "0:0 78:0 "
 }
 
-# Up to 24.05 they are, from when slurmctld asks slurmdbd for the job's index.
+# Up to 24.05 they are, from when slurmctld asks slurmdbd for the job's index. It may have asked
+# for the first job's alone, and then waits for that answer.
 updates_are_refused() {
-    ! scontrol update JobId="$1" Comment=probe
+    ! scontrol update JobId="$1" Comment=probe || ! scontrol update JobId="$2" Comment=probe
 }
 
 @test "while slurmdbd is frozen pilots are still judged, and each verdict gets into its tag and counts once" {
@@ -85,7 +86,7 @@ updates_are_refused() {
     good=$(submit -J pilot-good-2 --wrap 'echo script ran')
     bad=$(submit -J pilot-frozen-2 --wrap 'echo script ran')
     wait_until launches_wait 2
-    slurm_at_least 24.11 || wait_until updates_are_refused "$bad"
+    slurm_at_least 24.11 || wait_until updates_are_refused "$bad" "$good"
     open_gate
     wait_until grep -q "script ran" "$WORK/slurm-$good.out"
     wait_until journal_has 1 ".job_id == $bad and .failures == 1"
