@@ -51,6 +51,7 @@ static struct pg_job read_job(struct pg_pool *pool, spank_t spank)
     job.name = pg_env_get(job.environment, "SLURM_JOB_NAME");
     job.account = pg_env_get(job.environment, "SLURM_JOB_ACCOUNT");
     job.partition = pg_env_get(job.environment, "SLURM_JOB_PARTITION");
+    job.qos = pg_env_get(job.environment, "SLURM_JOB_QOS");
     job.work_dir = work_dir(pool, job.environment);
     return job;
 }

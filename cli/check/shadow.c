@@ -122,6 +122,8 @@ static bool profile_covers(const struct pg_profile *wide, const struct pg_profil
            key_covers(wide->match_name, narrow->match_name, glob_covers, budget) &&
            key_covers(wide->match_account, narrow->match_account, glob_covers, budget) &&
            key_covers(wide->match_partition, narrow->match_partition, glob_covers, budget) &&
+           key_covers(wide->match_qos, narrow->match_qos, glob_covers, budget) &&
+           key_covers(wide->match_comment, narrow->match_comment, glob_covers, budget) &&
            key_covers(wide->match_env, narrow->match_env, variable_covers, budget) &&
            key_covers(wide->match_script, narrow->match_script, part_covers, budget);
 }

@@ -70,8 +70,8 @@ struct pg_profile {
     enum pg_mode mode; /* already capped by the global one */
     enum pg_requeue requeue;
 
-    pg_strings match_user, match_group, match_account, match_partition;
-    pg_strings match_name, match_script, match_env;
+    pg_strings match_user, match_group, match_account, match_partition, match_qos;
+    pg_strings match_name, match_comment, match_script, match_env;
 
     pg_strings token;                 /* templates */
     const char *bearer_token, *proxy; /* templates */

@@ -11,7 +11,8 @@
 static pg_strings known_words(struct pg_pool *pool, const struct pg_profile *profile)
 {
     const pg_strings lists[] = {profile->match_name, profile->match_account,
-                                profile->match_partition, profile->match_env};
+                                profile->match_partition, profile->match_qos,
+                                profile->match_comment, profile->match_env};
     pg_strings words = {0};
     for (size_t i = 0; i < PG_COUNT(lists); i++) {
         PG_EACH (pattern, lists[i]) {
@@ -100,6 +101,7 @@ bool pg_profile_has_match(const struct pg_profile *profile)
 {
     return profile->match_user.count || profile->match_group.count ||
            profile->match_account.count || profile->match_partition.count ||
+           profile->match_qos.count || profile->match_comment.count ||
            profile->match_name.count || profile->match_script.count || profile->match_env.count;
 }
 
@@ -127,13 +129,13 @@ static bool matches_text(struct pg_pool *pool, pg_strings patterns, const char *
     return !patterns.count;
 }
 
-/* A job may name several partitions, and run in any. */
-static bool matches_partition(struct pg_pool *pool, pg_strings patterns, const char *partitions,
-                              pg_pairs *captures)
+/* A job may name several partitions or QOS, and run in any. */
+static bool matches_any(struct pg_pool *pool, pg_strings patterns, const char *list,
+                        pg_pairs *captures)
 {
-    if (!patterns.count || !partitions || !strchr(partitions, ','))
-        return matches_text(pool, patterns, partitions, captures);
-    pg_strings names = pg_split(pool, partitions, ',');
+    if (!patterns.count || !list || !strchr(list, ','))
+        return matches_text(pool, patterns, list, captures);
+    pg_strings names = pg_split(pool, list, ',');
     PG_EACH (name, names)
         if (matches_text(pool, patterns, *name, captures))
             return true;
@@ -171,7 +173,9 @@ bool pg_profile_describes(struct pg_pool *pool, const struct pg_profile *profile
 {
     return matches_text(pool, profile->match_name, job->name, captures) &&
            matches_text(pool, profile->match_account, job->account, captures) &&
-           matches_partition(pool, profile->match_partition, job->partition, captures) &&
+           matches_any(pool, profile->match_partition, job->partition, captures) &&
+           matches_any(pool, profile->match_qos, job->qos, captures) &&
+           matches_text(pool, profile->match_comment, job->comment, captures) &&
            matches_environment(pool, profile->match_env, job->environment, captures) &&
            matches_script(profile->match_script, job->script);
 }

@@ -11,8 +11,12 @@ struct pg_guess {
     const struct pg_profile *profile; /* the first that matches, unless a name could not be found */
 };
 
-/* `is_alone`: it is its job's first step, and has one node. Waits for the name service. */
+/*
+ * `is_alone`: it is its job's first step, and has one node. `may_read_job`: it is either of the two.
+ * Waits for the name service.
+ */
 struct pg_guess pg_guess_pilot(struct pg_pool *pool, const struct pg_config_file *file,
-                               const struct pg_job *job, pg_ids groups, bool is_alone);
+                               const struct pg_job *job, pg_ids groups, bool is_alone,
+                               bool may_read_job);
 
 #endif

@@ -248,10 +248,12 @@ static struct pg_guess guess_pilot(struct pg_pool *pool, const struct pg_config_
 {
     struct pg_job job = pg_job_unset();
     pg_job_decode(pool, opening, &job);
-    struct pg_guess guess = pg_guess_pilot(pool, file, &job, read_groups(pool, opening),
-                                           pg_pairs_get_number(opening, PG_SAY_IS_ALONE, 0));
+    bool may_read_job = pg_pairs_get_number(opening, PG_SAY_MAY_READ_JOB, 0);
+    struct pg_guess guess =
+        pg_guess_pilot(pool, file, &job, read_groups(pool, opening),
+                       pg_pairs_get_number(opening, PG_SAY_IS_ALONE, 0), may_read_job);
     /* With no file, only the job's tag can tell. */
-    guess.may_be_pilot |= file->absent && pg_pairs_get_number(opening, PG_SAY_MAY_READ_JOB, 0);
+    guess.may_be_pilot |= file->absent && may_read_job;
     return guess;
 }
 

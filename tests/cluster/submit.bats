@@ -14,6 +14,8 @@ Profile=by-group MatchGroup=pilots MatchName=ours
 Profile=by-account MatchAccount=vo-{vo}
 Profile=by-partition MatchPartition=grid
 Profile=by-default-partition MatchPartition=main MatchName=homely
+Profile=by-qos MatchQOS=grid-{vo}
+Profile=by-comment MatchComment="from {ce}" Bind=/absent
 Profile=by-script MatchScript="glidein_startup.sh -v"
 Profile=by-env MatchEnv=GLIDEIN_Site={site}
 Profile=watched MatchName=watched Mode=observe
@@ -53,6 +55,19 @@ assert_ordinary() {
     assert_pilot "$(held -J homely)" profile=by-default-partition
     assert_pilot "$(submit --hold --wrap './glidein_startup.sh -v std')" profile=by-script
     assert_pilot "$(held --export=GLIDEIN_Site=RAL)" profile=by-env,site=RAL
+}
+
+@test "the QOS and the comment each select a profile" {
+    assert_pilot "$(held --qos grid-cms)" profile=by-qos,vo=cms
+    assert_pilot "$(held --comment 'from ce1')" profile=by-comment,ce=ce1
+    assert_ordinary "$(held --qos normal --comment 'not from ce1')"
+}
+
+@test "srun alone is checked if only its comment makes it a pilot, and is otherwise left alone" {
+    run ! as_user srun --comment 'from ce1' echo started
+    assert_contains "$output" bind-missing
+    assert_lacks "$output" started
+    assert_equal "$(as_user srun --comment other echo started)" started
 }
 
 @test "MatchUser and MatchGroup tell users apart" {
