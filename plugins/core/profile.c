@@ -10,9 +10,9 @@
 
 static pg_strings known_words(struct pg_pool *pool, const struct pg_profile *profile)
 {
-    const pg_strings lists[] = {profile->match_name, profile->match_account,
+    const pg_strings lists[] = {profile->match_name,      profile->match_account,
                                 profile->match_partition, profile->match_qos,
-                                profile->match_comment, profile->match_env};
+                                profile->match_comment,   profile->match_env};
     pg_strings words = {0};
     for (size_t i = 0; i < PG_COUNT(lists); i++) {
         PG_EACH (pattern, lists[i]) {
@@ -101,8 +101,8 @@ bool pg_profile_has_match(const struct pg_profile *profile)
 {
     return profile->match_user.count || profile->match_group.count ||
            profile->match_account.count || profile->match_partition.count ||
-           profile->match_qos.count || profile->match_comment.count ||
-           profile->match_name.count || profile->match_script.count || profile->match_env.count;
+           profile->match_qos.count || profile->match_comment.count || profile->match_name.count ||
+           profile->match_script.count || profile->match_env.count;
 }
 
 static bool has_id(pg_ids ids, uint64_t wanted)

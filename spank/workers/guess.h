@@ -12,8 +12,8 @@ struct pg_guess {
 };
 
 /*
- * `is_alone`: it is its job's first step, and has one node. `may_read_job`: it is either of the two.
- * Waits for the name service.
+ * `is_alone`: it is its job's first step, and has one node. `may_read_job`: it is either of the
+ * two. Waits for the name service.
  */
 struct pg_guess pg_guess_pilot(struct pg_pool *pool, const struct pg_config_file *file,
                                const struct pg_job *job, pg_ids groups, bool is_alone,

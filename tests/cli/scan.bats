@@ -67,3 +67,49 @@ END
     run -1 explain_pilot <<<'date; apptainer exec -B /dev/nvidia99 image'
     run -0 explain_pilot <<<'nvidia-smi; apptainer exec -B /dev/nvidia99 image'
 }
+
+# rows SCRIPT: what explain lists for it under ScanBinds=enforce, and then its findings.
+rows() {
+    put_file guard.conf <<<'Profile=p MatchName=pilot ScanBinds=enforce'
+    printf '#!%s\n%s\n' "${INTERPRETER-/bin/bash}" "$1" >job.sh
+    pilotguard explain --json --config guard.conf -J pilot job.sh |
+        jq -r '[(.binds[] | "\(.line) \(.status) \(.source)"), .findings[].reason] | join("; ")'
+}
+
+# shellcheck disable=SC2016 # the scripts expand them
+@test "a call that cannot be read is an unknown row, and no finding" {
+    assert_equal "$(rows 'A="-B /gone"; test -d /x && A="$A --nv"; apptainer run -B /tmp $A i')" \
+        '2 present /tmp; 2 unknown (any binds in $A)'
+    assert_equal "$(rows $'RUN="singularity -q exec -B /gone i"\nsource env.sh\ntimeout 9 $RUN true')" \
+        '4 unknown (any binds in $RUN)'
+    assert_equal "$(rows 'RUN=(apptainer run -B /gone i); . env.sh; "${RUN[@]}"')" \
+        '2 unknown (any binds in $RUN)'
+    for script in 'sh -c "apptainer exec -B /gone i hush"' 'eval "apptainer run -B /gone i"' \
+        'apptainer "$@"' '. env.sh; $LAUNCHER pilot.sif'; do
+        assert_equal "$(rows "$script")" '2 unknown (any binds of this call)'
+    done
+    assert_equal "$(INTERPRETER=/usr/bin/python3 rows 'os.system("apptainer run i")')" \
+        '2 unknown (any binds of this call)'
+}
+
+# shellcheck disable=SC2016 # the scripts expand them
+@test "what is no call, or a call that hides nothing, has no such row" {
+    for script in '$PYTHON main.py' 'logger "apptainer failed to run"' 'apptainer $DEBUG pull i' \
+        'apptainer exec $IMAGES/pilot.sif $COMMAND' 'apptainer exec i $ARGUMENTS'; do
+        assert_equal "$(rows "$script")" ""
+    done
+}
+
+# shellcheck disable=SC2016 # the scripts expand them
+@test "a path that the script or one of its programs may make is unknown, with no warning" {
+    for maker in 'L=out/a/log; mkdir -p "$(dirname "$L")"' 'mkdir -p `dirname out/log`' \
+        'mkdir -p out/$SLURM_JOB_ID' 'agent ./out' 'agent --socket out/api' 'agent --socket=out/api'; do
+        assert_equal "$(rows "$maker; exec apptainer run -B out:/out i")" "2 unknown $PWD/out"
+    done
+    for other in 'mkdir -p "$(dirname else/log)"' 'mkdir "$(dirname out/log | tr o a)"' \
+        'python3 out/main.py' 'agent --socket else/api'; do
+        assert_equal "$(rows "$other; exec apptainer run -B out:/out i")" \
+            "2 missing $PWD/out; bind-missing"
+    done
+    assert_equal "$(rows 'apptainer run -B out:/out i; agent ./out')" "2 missing $PWD/out; bind-missing"
+}

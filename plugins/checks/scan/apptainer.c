@@ -31,6 +31,7 @@ struct invocation {
     bool has_own_dev;
     const char *doubt;
     const char *image;
+    const char *hiding_word; /* the first that may be options, or the verb, and is not known */
     struct pg_container_notes notes;
 };
 
@@ -105,6 +106,9 @@ static void read_options(struct invocation *run)
             run->doubt = UNREAD_OPTION;
             return;
         }
+        /* With a slash, the word is the image's path. */
+        if (*word == *PG_HOLE && !hidden && !run->hiding_word && !strchr(word, '/'))
+            run->hiding_word = word;
         if (*word == *PG_HOLE)
             hidden = true;
         else if (word[1] == '-')
@@ -127,9 +131,14 @@ static bool read_verb(struct invocation *run)
     while ((word = take(run)) && (*word == '-' || *word == *PG_HOLE)) {
         if (!pg_is_one_of(word, strlen(word), global_switches))
             run->doubt = UNREAD_OPTION;
+        if (*word == *PG_HOLE)
+            run->hiding_word = word;
         if (pg_equal(word, "-c") || pg_equal(word, "--config"))
             take(run);
     }
+    if (word &&
+        pg_is_one_of(word, strlen(word), "build cache exec inspect instance pull run shell test"))
+        run->hiding_word = NULL;
     if (pg_equal(word, "instance"))
         return (word = take(run)) && pg_is_one_of(word, strlen(word), "start run");
     return word && pg_is_one_of(word, strlen(word), "exec run shell test");
@@ -217,8 +226,12 @@ void pg_scan_apptainer(struct pg_shell *shell, const struct pg_call *call)
                              .notes.container = {.first_bind = shell->scan.binds.count,
                                                  .is_exact = true,
                                                  .binds_are_plain = true}};
-    if (!read_verb(&run))
+    bool is_named = !pg_has_hole(pg_shell_word(shell, call->name));
+    if (!read_verb(&run)) {
+        if (run.hiding_word && is_named)
+            pg_shell_add_unread_call(shell, run.hiding_word);
         return;
+    }
     if (++shell->calls > PG_SCAN_MOST) {
         pg_shell_stop(shell, "it starts too many containers");
         return;
@@ -228,11 +241,13 @@ void pg_scan_apptainer(struct pg_shell *shell, const struct pg_call *call)
     if (shell->loaded_module_at && run.clear_binds > run.binds.count)
         run.clear_binds = run.binds.count;
     /* A program of unknown name counts as the runtime only by its options. */
-    if (!pg_has_hole(pg_shell_word(shell, call->name)) || run.binds.count || run.mounts.count)
+    if (is_named || run.binds.count || run.mounts.count)
         read_variables(&run);
     PG_EACH (mount, run.mounts)
         PG_PUSH(shell->pool, &run.binds, *mount);
     add_binds(&run);
+    if (run.hiding_word)
+        pg_shell_add_unread_call(shell, run.hiding_word);
     run.notes.container.is_exact &= !run.doubt;
     pg_container_list(shell, call, &run.notes, run.image);
 }

@@ -154,7 +154,7 @@ static const char *judge_bind(struct judge *judge, const struct pg_script_bind *
     int number = pg_path_stat(check, bind->source, &status);
     if (number == 0 && !is_token(check->pool, bind))
         return "present";
-    if (pg_written_covers(judge->written, bind))
+    if ((number == ENOENT && bind->was_named) || pg_written_covers(judge->written, bind))
         return number ? "unknown" : "present";
     if (should_report(judge, bind) && !is_declared_token(check, bind->source)) {
         if (number == 0)
@@ -165,20 +165,34 @@ static const char *judge_bind(struct judge *judge, const struct pg_script_bind *
     return number ? "missing" : "present";
 }
 
+static void add_row(struct pg_check *check, const char *source, const char *destination,
+                    unsigned line, const char *status)
+{
+    struct pg_pool *pool = check->pool;
+    pg_pairs_add(pool, &check->facts, PG_FACT_BIND "source", pg_printable(pool, source));
+    pg_pairs_add(pool, &check->facts, PG_FACT_BIND "destination", pg_printable(pool, destination));
+    pg_pairs_add_number(pool, &check->facts, PG_FACT_BIND "line", line);
+    pg_pairs_add(pool, &check->facts, PG_FACT_BIND "status", status);
+}
+
+static void add_unread_calls(const struct judge *judge, size_t binds_before)
+{
+    PG_EACH (call, judge->scan.unread_calls)
+        if (call->binds_before == binds_before)
+            add_row(judge->check, call->label, "?", call->line, "unknown");
+}
+
 static void judge_binds(struct judge *judge)
 {
     struct pg_check *check = judge->check;
-    struct pg_pool *pool = check->pool;
     judge->written = pg_written_create(check, &judge->scan);
     PG_EACH (bind, judge->scan.binds)
-        judge->token_binds += is_token(pool, bind);
+        judge->token_binds += is_token(check->pool, bind);
+    size_t listed = 0;
+    add_unread_calls(judge, listed);
     PG_EACH (bind, judge->scan.binds) {
-        const char *status = judge_bind(judge, bind);
-        pg_pairs_add(pool, &check->facts, PG_FACT_BIND "source", pg_printable(pool, bind->source));
-        pg_pairs_add(pool, &check->facts, PG_FACT_BIND "destination",
-                     pg_printable(pool, bind->destination));
-        pg_pairs_add_number(pool, &check->facts, PG_FACT_BIND "line", bind->line);
-        pg_pairs_add(pool, &check->facts, PG_FACT_BIND "status", status);
+        add_row(check, bind->source, bind->destination, bind->line, judge_bind(judge, bind));
+        add_unread_calls(judge, ++listed);
     }
 }
 

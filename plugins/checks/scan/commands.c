@@ -2,6 +2,7 @@
 /* What a program may do to the file system, and which ones only lead to another. */
 #include "checks/scan/shell.h"
 
+#include <libgen.h>
 #include <string.h>
 
 #include "base/path.h"
@@ -73,8 +74,32 @@ static void run_runtime(struct pg_shell *shell, struct pg_call *call)
         shell->scan.binds.items[i].moment = shell->now;
 }
 
+static void note_named_path(struct pg_shell *shell, const char *path, bool with_folder)
+{
+    if (shell->named_paths.count >= PG_SCAN_MOST || pg_has_hole(path) || !strchr(path, '/'))
+        return;
+    path = pg_clean_path(shell->pool, pg_shell_absolute(shell, path));
+    PG_PUSH(shell->pool, &shell->named_paths, path);
+    if (with_folder)
+        PG_PUSH(shell->pool, &shell->named_paths, pg_path_folder(shell->pool, path));
+}
+
+/* A program may create a path that it is given; and its folder too, as for --socket PATH. */
+static void note_named_paths(struct pg_shell *shell, const struct pg_call *call)
+{
+    for (size_t i = call->name + 1; i < call->whole.end; i++) {
+        const char *word = pg_shell_word(shell, i);
+        if (*word != '-')
+            note_named_path(shell, word, *pg_shell_word(shell, i - 1) == '-');
+        else if (strchr(word, '='))
+            note_named_path(shell, strchr(word, '=') + 1, true);
+    }
+}
+
 void pg_shell_run_unknown(struct pg_shell *shell, struct pg_call *call)
 {
+    const struct pg_call whole = *call;
+    size_t calls = shell->calls;
     for (size_t i = call->name; i + 1 < call->whole.end; i++) {
         const char *word = pg_shell_word(shell, i);
         if (is_runtime(word) || (i == call->name && *word == *PG_HOLE)) {
@@ -84,6 +109,10 @@ void pg_shell_run_unknown(struct pg_shell *shell, struct pg_call *call)
             break;
         }
     }
+    if (shell->calls == calls) {
+        pg_shell_look_for_unread_call(shell, &whole);
+        note_named_paths(shell, &whole);
+    }
     pg_shell_doubt(shell, UNKNOWN_PROGRAM);
 }
 
@@ -91,6 +120,23 @@ static void run_harmless(struct pg_shell *shell, struct pg_call *call)
 {
     (void)shell;
     (void)call;
+}
+
+static void run_dirname(struct pg_shell *shell, struct pg_call *call)
+{
+    size_t last = call->name + 1 + pg_equal(word_at(shell, call, call->name + 1), "--");
+    const char *path = last + 1 == call->whole.end ? pg_shell_word(shell, last) : NULL;
+    bool is_known = path && *path != '-' && !pg_has_hole(path) && !shell->lost_words;
+    shell->printed = is_known ? dirname(pg_copy(shell->pool, path)) : NULL;
+}
+
+/* Of results/$ID, that is results. */
+static void use_known_folder(struct pg_shell *shell, const char *word)
+{
+    const char *slash = memrchr(word, '/', strcspn(word, PG_HOLE));
+    if (slash && slash > word && *word != '-')
+        pg_shell_use_path(shell, pg_copy_bytes(shell->pool, word, (size_t)(slash - word)),
+                          PG_PATH_MADE);
 }
 
 static void use_arguments(struct pg_shell *shell, const struct pg_call *call, size_t first,
@@ -102,6 +148,8 @@ static void use_arguments(struct pg_shell *shell, const struct pg_call *call, si
         has_options = has_options && !pg_equal(word, "--");
         if (*word != '-' || !has_options || pg_has_hole(word))
             pg_shell_use_path(shell, word, use);
+        if (pg_has_hole(word) && shell->scan.paths.count < PG_SCAN_MOST)
+            use_known_folder(shell, word);
     }
 }
 
@@ -227,10 +275,11 @@ static void run_srun(struct pg_shell *shell, struct pg_call *call)
 }
 
 static const struct pg_known_command programs[] = {
-    {": [ arch basename cat cut date df dirname du echo false free getconf getent grep groups "
+    {": [ arch basename cat cut date df du echo false free getconf getent grep groups "
      "head hostname id ls lscpu md5sum nproc printenv pwd readlink realpath rm "
      "sha256sum shift stat test tr true type ulimit umask uname uptime wc which whoami",
      run_harmless, false},
+    {"dirname", run_dirname, false},
     {"mkdir touch tee mkfifo", run_maker, false},
     {"chmod chown chgrp", run_changer, false},
     {"cp mv install", run_copier, false},

@@ -261,6 +261,13 @@ static void read_c_string(struct pg_shell *shell)
         pg_shell_stop(shell, "a quote is not closed");
 }
 
+/* Is the substitution from `start` to here one command, dirname, with nothing redirected? */
+static bool is_lone_dirname(const struct pg_shell *shell, const char *start)
+{
+    const char *rest = pg_after(start, *start == '`' ? "`dirname " : "$(dirname ");
+    return rest && rest + strcspn(rest, "|&;<>()`\n") == shell->at - 1;
+}
+
 static void read_substitution(struct pg_shell *shell, unsigned quoting)
 {
     const char *rest = pg_after(shell->at, *shell->at == '`' ? "`pwd`" : "$(pwd)");
@@ -269,6 +276,8 @@ static void read_substitution(struct pg_shell *shell, unsigned quoting)
         add_parameter(shell, &(struct parameter){.name = "PWD", .length = 3}, quoting);
         return;
     }
+    const char *start = shell->at;
+    shell->printed = NULL;
     if (*shell->at == '`') {
         read_backticks(shell);
     } else if (shell->at[2] == '(') {
@@ -278,7 +287,12 @@ static void read_substitution(struct pg_shell *shell, unsigned quoting)
         shell->at += 2;
         pg_shell_read_subshell(shell);
     }
-    add_unknown_output(shell);
+    if (!shell->printed || !is_lone_dirname(shell, start))
+        add_unknown_output(shell);
+    else if (quoting & PG_SPLIT)
+        add_split(shell, shell->printed, strlen(shell->printed));
+    else
+        pg_text_add(&shell->bytes, shell->printed);
 }
 
 void pg_shell_read_expansion(struct pg_shell *shell, unsigned quoting)

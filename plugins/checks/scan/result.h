@@ -20,8 +20,16 @@ struct pg_script_bind {
     /* A sentence on why a bad source may not make the job fail. NULL: it surely does. */
     const char *doubt;
     size_t paths_before; /* how many of the scan's paths come before the call */
+    bool was_named;      /* to an earlier program, which may have created it */
     bool ends_job;       /* if the call fails, nothing runs after it */
     size_t moment;
+};
+
+/* A container call whose binds, or some of them, only a run can tell. */
+struct pg_unread_call {
+    const char *label; /* names the variable that hides them, and no other text of the script */
+    unsigned line;
+    size_t binds_before;
 };
 
 enum pg_path_use {
@@ -64,6 +72,7 @@ struct pg_script_container {
 
 struct pg_scan {
     PG_LIST(struct pg_script_bind) binds;
+    PG_LIST(struct pg_unread_call) unread_calls;
     PG_LIST(struct pg_script_path) paths;
     PG_LIST(struct pg_heredoc_command) heredoc_commands;
     PG_LIST(struct pg_script_value) values;

@@ -45,6 +45,7 @@ void pg_shell_add_bind(struct pg_shell *shell, const struct pg_mount *mount, con
         .fault = mount->fault,
         .doubt = doubt,
         .paths_before = shell->function_depth ? PG_SCAN_MOST : shell->scan.paths.count,
+        .was_named = pg_strings_have(shell->named_paths, source),
         .ends_job = ends_job,
     };
     hide_token(pool, &bind.destination);
@@ -127,6 +128,8 @@ struct pg_scan pg_scan_job_with(struct pg_pool *pool, const struct pg_job *job,
     bool is_shell = read_interpreter(shell);
     if (is_shell)
         pg_shell_read_script(shell);
+    else if ((shell->command_place = pg_find_call_in_text(shell->script)))
+        pg_shell_add_unread_call(shell, NULL);
     shell->scan.has_unread_code = !is_shell || pg_shell_ran_unread_code(shell);
 
     PG_EACH (bind, shell->scan.binds)

@@ -43,6 +43,7 @@ struct pg_symbol {
     const struct pg_known_command *command;
     bool is_function, is_harmless;
     bool was_array, is_read_only;
+    bool held_call; /* one of its values was a container call */
 };
 
 /* One field of the command being read. */
@@ -86,6 +87,9 @@ struct pg_shell {
     bool lost_words;                     /* the command has too many */
     PG_LIST(struct pg_heredoc) heredocs; /* whose text begins on the next line */
     size_t first_heredoc;                /* those before it belong to an outer text */
+
+    pg_strings named_paths; /* the arguments of unknown programs, made absolute */
+    const char *printed;    /* by the last dirname, or NULL */
 
     struct pg_symbol **symbols;
     struct pg_symbol *separators, *folder, *pwd; /* IFS, PG_SHELL_FOLDER and PWD */
@@ -278,6 +282,15 @@ void pg_container_note_option(struct pg_shell *shell, struct pg_container_notes 
 /* Lists the call, whose binds are the latest. `image` is its word, or NULL. */
 void pg_container_list(struct pg_shell *shell, const struct pg_call *call,
                        struct pg_container_notes *notes, const char *image);
+
+/* unread_calls.c */
+
+/* Where a runtime's name stands in the text with a verb after it, or NULL. */
+const char *pg_find_call_in_text(const char *text);
+/* `word` is what hides the binds, or NULL. */
+void pg_shell_add_unread_call(struct pg_shell *shell, const char *word);
+/* For an unknown command: is there a call in one of its words, or in a variable that was lost? */
+void pg_shell_look_for_unread_call(struct pg_shell *shell, const struct pg_call *call);
 
 /* scan.c, apptainer.c and pyxis.c */
 

@@ -129,6 +129,7 @@ void pg_shell_assign(struct pg_shell *shell, struct pg_symbol *symbol, const cha
         pg_shell_export(shell, symbol, value != NULL);
     bool too_long = value && strnlen(value, LONGEST_VALUE) == LONGEST_VALUE;
     variable->value = symbol->is_read_only || too_long ? PG_HOLE : value;
+    symbol->held_call |= value && !too_long && pg_find_call_in_text(value);
     variable->set_by_function |= shell->function_depth > 0;
     variable->depth = shell->depth;
     if (symbol == shell->watched && value && shell->scan.values.count < PG_SCAN_MOST)
