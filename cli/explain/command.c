@@ -8,6 +8,8 @@
 #include "base/pairs_codec.h"
 #include "checks/engine.h"
 #include "cli/commands.h"
+#include "cli/explain/existing_job.h"
+#include "cli/explain/no_pilot.h"
 #include "cli/explain/sbatch.h"
 #include "cli/table.h"
 #include "core/decide.h"
@@ -20,8 +22,10 @@ struct explanation {
     struct pg_cli *cli;
     const struct pg_config *config;
     struct pg_policy *policy;
-    struct pg_job job;
-    const char *script_path;
+    struct pg_submission submission;
+    const struct pg_existing_job *existing; /* with --job; else NULL */
+    pg_strings unchecked;                   /* the keys that cannot be checked for that job */
+    struct pg_job job;                      /* as edited */
     struct pg_decision decision;
     pg_findings of_output;
     struct pg_launch_result outcome;
@@ -32,13 +36,14 @@ static struct pg_launch launch_here(const struct explanation *explanation,
 {
     struct pg_pool *pool = explanation->cli->pool;
     const struct pg_job *job = &explanation->job;
+    const char *script_path = explanation->submission.script_path;
     struct utsname host;
     uname(&host);
     struct pg_launch launch = {
         .config = explanation->config,
         .profile = profile,
         .job = job,
-        .script_path = explanation->script_path ? explanation->script_path : "the --wrap command",
+        .script_path = script_path ? script_path : "the --wrap command",
         .user = {.uid = (uid_t)job->user_id, .gid = (gid_t)job->group_id},
         .cluster = "",
         .node = pg_copy_bytes(pool, host.nodename, strcspn(host.nodename, ".")),
@@ -72,9 +77,15 @@ static const char *default_partition(struct pg_pool *pool)
 static void run_engines(struct explanation *explanation)
 {
     struct pg_pool *pool = explanation->cli->pool;
-    struct pg_job submitted = explanation->job;
-    struct pg_request request = {explanation->config, explanation->policy, &submitted,
-                                 .now = time(NULL), .default_partition = default_partition(pool)};
+    const struct pg_existing_job *existing = explanation->existing;
+    explanation->job = explanation->submission.job;
+    struct pg_request request = {
+        explanation->config,
+        explanation->policy,
+        &explanation->submission.job,
+        .now = time(NULL),
+        .default_partition = default_partition(pool),
+        .tag = existing ? pg_existing_job_binding(pool, explanation->config, existing) : NULL};
     struct pg_decision *decision = &explanation->decision;
     *decision = pg_decide_submit(pool, &request);
 
@@ -84,15 +95,54 @@ static void run_engines(struct explanation *explanation)
     const struct pg_profile *profile =
         launches ? decision->profile
                  : pg_config_profile(pg_config_default(pool), PG_OPT_IN_PROFILE);
+    if (existing && launches) {
+        profile = pg_existing_job_checks(pool, existing, profile, &explanation->unchecked);
+        pg_existing_job_add_paths(pool, existing, &decision->tag);
+    }
     struct pg_tag none = {0};
     struct pg_launch launch = launch_here(explanation, profile);
-    if (launches)
+    if (launches && explanation->job.script)
         explanation->of_output = pg_launch_check_output(pool, &launch);
     launch.checks_work_dir = launches && !explanation->of_output.count;
     launch.deadline = pg_deadline_in(explanation->config->launch_timeout);
-    explanation->outcome =
-        pg_launch_run(pool, launch, launches ? &decision->tag : &none,
-                      launches ? explanation->policy : NULL);
+    explanation->outcome = pg_launch_run(pool, launch, launches ? &decision->tag : &none,
+                                         launches ? explanation->policy : NULL);
+}
+
+static void show_config(const struct explanation *explanation)
+{
+    struct pg_cli *cli = explanation->cli;
+    const char *path = pg_cli_config_path(cli);
+    bool is_absent = explanation->config->is_default;
+    json_object_set_new(cli->result, "config", pg_cli_string(cli, is_absent ? NULL : path));
+    if (is_absent)
+        pg_cli_print(cli,
+                     "There is no configuration here: %s does not exist.\n"
+                     "If the controller has one, name a copy of it with --config.\n\n",
+                     pg_printable(cli->pool, path));
+}
+
+static void show_existing(const struct explanation *explanation)
+{
+    struct pg_cli *cli = explanation->cli;
+    const char *id = pg_cli_option(cli, "job");
+    const char *profile = explanation->existing->tag.profile;
+    json_t *unchecked = json_array();
+    PG_EACH (key, explanation->unchecked)
+        json_array_append_new(unchecked, json_string(*key));
+    json_object_set_new(cli->result, "job",
+                        json_pack("{ss so so}", "id", id, "profile", pg_cli_string(cli, profile),
+                                  "unchecked", unchecked));
+    if (profile)
+        pg_cli_print(cli, "Job %s is tagged as a pilot of profile \"%s\".\n", id,
+                     pg_printable(cli->pool, profile));
+    else
+        pg_cli_print(cli, "Job %s has no pilot's tag.\n", id);
+    pg_cli_print(cli, "Here it is as if submitted again, with the values that it has now.\n"
+                      "Slurm does not give out its environment or its --pilot options.\n");
+    if (explanation->unchecked.count)
+        pg_cli_print(cli, "Not checked: %s.\n", pg_join(cli->pool, explanation->unchecked, ", "));
+    pg_cli_print(cli, "\n");
 }
 
 static void show_profile(const struct explanation *explanation)
@@ -100,7 +150,7 @@ static void show_profile(const struct explanation *explanation)
     struct pg_cli *cli = explanation->cli;
     const struct pg_decision *decision = &explanation->decision;
     const struct pg_profile *profile = decision->profile;
-    const char *name = pg_printable(cli->pool, explanation->job.name);
+    struct pg_job job = explanation->submission.job;
     json_t *captures = json_object();
     json_object_set_new(cli->result, "profile", pg_cli_string(cli, profile ? profile->name : NULL));
     json_object_set_new(cli->result, "mode",
@@ -109,15 +159,15 @@ static void show_profile(const struct explanation *explanation)
         cli->result, "tag",
         pg_cli_string(cli, profile ? pg_tag_format(cli->pool, &decision->tag) : NULL));
     json_object_set_new(cli->result, "captures", captures);
+    json_object_set_new(cli->result, "misses", json_array());
     if (!profile) {
-        pg_cli_print(cli, "Job \"%s\" is no pilot: %s.\n", name,
-                     explanation->config->mode == PG_MODE_OFF ? "Mode is off"
-                                                              : "no profile in force matches it");
+        job.partition = job.partition ? job.partition : default_partition(cli->pool);
+        pg_explain_no_pilot(cli, explanation->config, &job);
         return;
     }
-    pg_cli_print(cli, "Job \"%s\" is a pilot of profile \"%s\" (%s), mode %s.\n", name,
-                 profile->name, pg_printable(cli->pool, profile->place),
-                 pg_mode_name(profile->mode));
+    pg_cli_print(cli, "Job \"%s\" is a pilot of profile \"%s\" (%s), mode %s.\n",
+                 pg_printable(cli->pool, job.name ? job.name : ""), profile->name,
+                 pg_printable(cli->pool, profile->place), pg_mode_name(profile->mode));
     PG_EACH (capture, decision->tag.captures) {
         json_object_set_new(captures, capture->key, pg_cli_string(cli, capture->value));
         pg_cli_print(cli, "  {%s} is %s\n", capture->key, pg_printable(cli->pool, capture->value));
@@ -248,20 +298,58 @@ static void show_verdict(const struct explanation *explanation)
                      (int)error->reason->exit_code, error->reason->name);
     }
     json_object_set_new(cli->result, "verdict", json_string(verdict));
+    if (explanation->submission.script_is_rejected)
+        pg_cli_print(cli, "But first correct the script, which sbatch does not take as it is.\n");
+    if (decision->profile && geteuid() != 0 && explanation->job.user_id != geteuid())
+        pg_cli_print(cli,
+                     "The checks ran with your rights. Only root can take the job's user's.\n");
 }
 
 static void show(const struct explanation *explanation)
 {
     json_object_set_new(explanation->cli->result, "notices", json_array());
+    show_config(explanation);
+    if (explanation->existing)
+        show_existing(explanation);
     show_profile(explanation);
     show_edits(explanation->cli, "edits", "Edits:", all_edits(explanation, false));
     show_edits(explanation->cli, "withheld",
                "Edits that observe mode leaves out:", all_edits(explanation, true));
     show_binds(explanation);
+    show_findings(explanation, (pg_strings){0}, explanation->submission.doubts);
     show_findings(explanation, explanation->decision.notices, explanation->decision.findings);
     show_findings(explanation, (pg_strings){0}, explanation->of_output);
     show_findings(explanation, explanation->outcome.notices, explanation->outcome.findings);
     show_verdict(explanation);
+}
+
+static bool read_submission(struct explanation *explanation, struct pg_error *error)
+{
+    struct pg_cli *cli = explanation->cli;
+    pg_strings words = {0};
+    if (pg_cli_option(cli, "uid"))
+        PG_PUSH(cli->pool, &words, pg_concat(cli->pool, "--uid=", pg_cli_option(cli, "uid")));
+    PG_EACH (word, cli->arguments)
+        PG_PUSH(cli->pool, &words, *word);
+    if (!cli->arguments.count)
+        return pg_fail(cli->pool, error, "explain needs a script, --wrap COMMAND or --job ID");
+    return pg_sbatch_submission(cli->pool, words, &explanation->submission, error);
+}
+
+static bool read_existing(struct explanation *explanation, const char *id, struct pg_error *error)
+{
+    struct pg_cli *cli = explanation->cli;
+    if (cli->arguments.count || pg_cli_option(cli, "uid"))
+        return pg_fail(
+            cli->pool, error,
+            "--job takes a job's id, and no script or sbatch option; a name goes after -J");
+    struct pg_existing_job *existing = PG_NEW(cli->pool, struct pg_existing_job);
+    if (!pg_existing_job_load(cli->pool, id, existing, error))
+        return false;
+    explanation->existing = existing;
+    explanation->submission =
+        (struct pg_submission){existing->job, .script_path = "the job script"};
+    return true;
 }
 
 static void explain(struct pg_cli *cli)
@@ -271,8 +359,8 @@ static void explain(struct pg_cli *cli)
     if (!explanation.config ||
         (explanation.config->policy && !pg_cli_path_answers(cli, explanation.config->policy)))
         return;
-    if (!pg_sbatch_read(cli->pool, cli->arguments, &explanation.job, &explanation.script_path,
-                        &error)) {
+    const char *id = pg_cli_option(cli, "job");
+    if (!(id ? read_existing(&explanation, id, &error) : read_submission(&explanation, &error))) {
         pg_cli_fail(cli, "%s", error.message);
         return;
     }
@@ -289,11 +377,17 @@ static void explain(struct pg_cli *cli)
     show(&explanation);
 }
 
+static const struct pg_option options[] = {
+    {"job", "ID", "Explain a job that Slurm has, in place of a script"},
+    {"uid", "USER", "Explain it as this user's job; root also checks files as that user"},
+    {0},
+};
+
 const struct pg_command pg_command_explain = {
     .name = "explain",
     .arguments = "[-J NAME] [SBATCH-OPTION...] SCRIPT",
     .summary = "Say what would happen to a job, here and now, with no side effect",
-    .least_arguments = 1,
+    .options = options,
     .most_arguments = SIZE_MAX,
     .takes_foreign_options = true,
     .run = explain,

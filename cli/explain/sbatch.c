@@ -1,50 +1,148 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "cli/explain/sbatch.h"
 
-#include <ctype.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/path.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/explain/directives.h"
+#include "cli/explain/implied.h"
 #include "cli/explain/sbatch_options.h"
 #include "os/file.h"
+#include "slurm/client/plugstack.h"
+#include "slurm/client/slurm_conf.h"
+#include "slurm/compat.h"
 
 #define LARGEST_SCRIPT (16 * PG_MIB)
 
+static const struct pg_reason doubtful_option = {
+    .name = "sbatch-option", .remedy = "Check its spelling, unless a SPANK plugin provides it."};
+static const struct pg_reason rejected_script = {
+    .name = "sbatch-script", .remedy = "Start it with #!, and save it as plain Unix text."};
+static const struct pg_reason foreign_directives = {
+    .name = "sbatch-directives", .remedy = "Give explain the same settings as sbatch options."};
+
 struct reading {
     struct pg_pool *pool;
-    struct pg_job *job;
-    pg_strings words;
-    size_t next;
+    struct pg_submission *submission;
     struct pg_error *error;
+    pg_pairs given;   /* by full name, each once, with its latest value */
+    pg_strings words; /* being read */
+    size_t next;
+    bool in_script;
+    bool in_later_component;
+    const char *memory_option; /* of the three that exclude each other */
 };
+
+static void doubt(struct reading *reading, const struct pg_reason *reason, const char *message)
+{
+    PG_PUSH(reading->pool, &reading->submission->doubts,
+            (struct pg_finding){reason, PG_WARNING, pg_printable(reading->pool, message),
+                                .remedy = reason->remedy});
+}
+
+static void note_given(struct reading *reading, const char *name, const char *value)
+{
+    PG_EACH (pair, reading->given) {
+        if (pg_equal(pair->key, name)) {
+            pair->value = value;
+            return;
+        }
+    }
+    pg_pairs_add(reading->pool, &reading->given, name, value);
+}
+
+static bool note_memory(struct reading *reading, const char *name)
+{
+    const char *earlier = reading->memory_option;
+    if (!pg_equal(name, "mem") && !pg_after(name, "mem-per-"))
+        return true;
+    reading->memory_option = name;
+    return !earlier || pg_equal(earlier, name) ||
+           pg_fail(reading->pool, reading->error, "--%s and --%s exclude each other", earlier,
+                   name);
+}
 
 static bool apply(struct reading *reading, const struct pg_sbatch_option *option, const char *value)
 {
+    struct pg_pool *pool = reading->pool;
     if (!value && option->takes == PG_TAKES_VALUE) {
         if (reading->next == reading->words.count)
-            return pg_fail(reading->pool, reading->error, "--%s needs a value", option->name);
+            return pg_fail(pool, reading->error, "--%s needs a value", option->name);
         value = reading->words.items[reading->next++];
     }
-    return option->apply(reading->pool, reading->job, option->target, value ? value : "") ||
-           pg_fail(reading->pool, reading->error, "\"%s\" is no value for --%s", value,
-                   option->name);
+    if (reading->in_later_component && !pg_equal(option->name, "wrap"))
+        return true;
+    value = value ? value : "";
+    note_given(reading, option->name, value);
+    return !option->apply ||
+           option->apply(pool, &reading->submission->job, option->target, value) ||
+           pg_fail(pool, reading->error, "\"%s\" is no value for --%s", value, option->name);
 }
 
+static bool is_in_this_release(const struct pg_sbatch_option *option)
+{
+    return option->since <= PG_SLURM_YYMM && (!option->until || PG_SLURM_YYMM < option->until);
+}
+
+/* False only if this host's plugstack.conf shows that pilotguard is the one SPANK plugin. */
+static bool plugins_may_add_options(struct pg_pool *pool)
+{
+    pg_plugstack lines = {0};
+    struct pg_error error;
+    const char *folder = pg_path_folder(pool, pg_slurm_conf_path());
+    if (!pg_plugstack_read(pool, pg_path_join(pool, folder, "plugstack.conf"), &lines, &error))
+        return true;
+    PG_EACH (line, lines)
+        if (!line->plugin || !pg_equal(pg_path_name(line->plugin), "spank_pilotguard.so"))
+            return true;
+    return !lines.count;
+}
+
+static bool read_unknown(struct reading *reading, const char *name, bool has_value)
+{
+    struct pg_pool *pool = reading->pool;
+    pg_strings known = {0};
+    for (const struct pg_sbatch_option *option = pg_sbatch_options; option->name; option++)
+        if (is_in_this_release(option))
+            PG_PUSH(pool, &known, pg_concat(pool, "--", option->name));
+    const char *message = pg_format(pool, "sbatch has no option --%s%s", name,
+                                    pg_suggest(pool, pg_concat(pool, "--", name), known));
+    if (!plugins_may_add_options(pool))
+        return pg_fail(pool, reading->error, "%s", message);
+    doubt(reading, &doubtful_option, message);
+    if (!has_value && reading->in_script && reading->next < reading->words.count)
+        reading->next += *reading->words.items[reading->next] != '-';
+    return true;
+}
+
+/* A name may be cut short, so long as it fits only one option. */
 static bool read_long(struct reading *reading, const char *word)
 {
-    const char *equals = strchr(word, '=');
-    const char *name = pg_copy_bytes(reading->pool, word, strcspn(word, "="));
-    for (const struct pg_sbatch_option *option = pg_sbatch_options; option->name; option++)
-        if (pg_equal(option->name, name))
-            return apply(reading, option, equals ? equals + 1 : NULL);
-    if (!equals && pg_strings_have(pg_split(reading->pool, pg_sbatch_ignored_options, ','), name))
-        reading->next++;
-    return true;
+    struct pg_pool *pool = reading->pool;
+    const char *value = pg_after(strchr(word, '='), "=");
+    const char *name = pg_copy_bytes(pool, word, strcspn(word, "="));
+    const struct pg_sbatch_option *found = NULL;
+    pg_strings fitting = {0};
+    for (const struct pg_sbatch_option *option = pg_sbatch_options; option->name; option++) {
+        if (!is_in_this_release(option) || !pg_after(option->name, name))
+            continue;
+        PG_PUSH(pool, &fitting, option->name);
+        if (!found || pg_equal(option->name, name))
+            found = option;
+    }
+    if (!found)
+        return read_unknown(reading, name, value);
+    if (fitting.count > 1 && !pg_equal(found->name, name))
+        return pg_fail(pool, reading->error, "--%s could be --%s", name,
+                       pg_join(pool, fitting, " or --"));
+    if (value && found->takes == PG_TAKES_NOTHING)
+        return pg_fail(pool, reading->error, "--%s takes no value", found->name);
+    return note_memory(reading, found->name) && apply(reading, found, value);
 }
 
 static bool read_letters(struct reading *reading, const char *letters)
@@ -53,77 +151,68 @@ static bool read_letters(struct reading *reading, const char *letters)
         const struct pg_sbatch_option *option = pg_sbatch_options;
         while (option->name && option->letter != *letters)
             option++;
-        if (option->name && option->takes == PG_TAKES_VALUE)
+        if (!option->name)
+            return pg_fail(reading->pool, reading->error, "sbatch has no option -%c", *letters);
+        if (option->takes != PG_TAKES_NOTHING)
             return apply(reading, option, letters[1] ? letters + 1 : NULL);
-        if (option->name)
-            apply(reading, option, NULL);
-        if (strchr(pg_sbatch_ignored_letters, *letters)) {
-            reading->next += !letters[1];
-            break;
-        }
+        apply(reading, option, NULL);
     }
     return true;
 }
 
-/* Leaves `next` at the first word that is no option. */
-static bool read_options(struct reading *reading)
+/* Leaves `next` at the first word that is no option, or after the one that is wrong. */
+static bool read_options(struct reading *reading, pg_strings words)
 {
-    while (reading->next < reading->words.count) {
-        const char *word = reading->words.items[reading->next];
-        if (*word != '-' || !word[1])
+    reading->words = words;
+    for (reading->next = 0; reading->next < words.count;) {
+        const char *word = words.items[reading->next];
+        if ((*word != '-' || !word[1]) && !pg_equal(word, ":"))
             break;
         reading->next++;
-        if (!(word[1] == '-' ? read_long(reading, word + 2) : read_letters(reading, word + 1)))
+        if (pg_equal(word, "--"))
+            break;
+        if (*word == ':') {
+            reading->in_later_component = true;
+            reading->memory_option = NULL;
+        } else if (!(word[1] == '-' ? read_long(reading, word + 2)
+                                    : read_letters(reading, word + 1))) {
             return false;
-    }
-    return true;
-}
-
-static void split_directive(struct pg_pool *pool, const char *at, pg_strings *words)
-{
-    while (*(at += strspn(at, " \t\r")) && *at != '#') {
-        struct pg_text word = {.pool = pool};
-        for (char quote = 0; *at && (quote || !strchr(" \t\r#", *at)); at++) {
-            if (*at == quote)
-                quote = 0;
-            else if (!quote && (*at == '"' || *at == '\''))
-                quote = *at;
-            else
-                pg_text_add_char(&word, *(at += *at == '\\' && at[1]));
         }
-        PG_PUSH(pool, words, pg_text_string(&word));
-    }
-}
-
-/* sbatch stops at the first command; what follows "hetjob" is about later components. */
-static bool read_directives(struct pg_pool *pool, struct pg_job *job, const char *path,
-                            struct pg_error *error)
-{
-    unsigned number = 1;
-    for (const char *at = pg_skip_bom(job->script); *at; number++) {
-        const char *line = pg_copy_bytes(pool, at, strcspn(at, "\n"));
-        at += strlen(line) + (at[strlen(line)] == '\n');
-        const char *first = line + strspn(line, " \t\r");
-        if (*first && *first != '#')
-            break;
-        struct reading reading = {pool, job, .error = error};
-        if (pg_after(line, "#SBATCH"))
-            split_directive(pool, pg_after(line, "#SBATCH"), &reading.words);
-        if (pg_strings_have(reading.words, "hetjob"))
-            break;
-        if (!read_options(&reading))
-            return pg_fail(pool, error, "%s:%u: %s", path, number, error->message);
     }
     return true;
 }
 
-static bool read_variables(struct pg_pool *pool, struct pg_job *job, struct pg_error *error)
+static bool read_directives(struct reading *reading, bool ignores_foreign)
 {
-    struct reading reading = {pool, job, .error = error};
+    struct pg_pool *pool = reading->pool;
+    struct pg_error *error = reading->error;
+    const char *path = reading->submission->script_path;
+    struct pg_directives directives = {0};
+    if (!pg_directives_read(pool, reading->submission->job.script, path, &directives, error))
+        return false;
+    reading->in_script = true;
+    if (!read_options(reading, directives.words))
+        return pg_fail(pool, error, "%s: %s", directives.places.items[reading->next - 1],
+                       error->message);
+    reading->in_script = false;
+    if (reading->next < directives.words.count)
+        return pg_fail(
+            pool, error, "%s: sbatch rejects the stray word \"%s\"; quote a value that has spaces",
+            directives.places.items[reading->next], directives.words.items[reading->next]);
+    if (directives.has_foreign && !ignores_foreign)
+        doubt(reading, &foreign_directives,
+              pg_format(pool, "%s has #PBS or #BSUB lines, which sbatch reads and explain does not",
+                        path));
+    return true;
+}
+
+static bool read_variables(struct reading *reading)
+{
     for (const struct pg_sbatch_option *option = pg_sbatch_options; option->name; option++) {
         const char *value = option->variable ? getenv(option->variable) : NULL;
-        if (value && !apply(&reading, option, value))
-            return pg_fail(pool, error, "%s: %s", option->variable, error->message);
+        if (value && !apply(reading, option, value))
+            return pg_fail(reading->pool, reading->error, "%s: %s", option->variable,
+                           reading->error->message);
     }
     return true;
 }
@@ -162,42 +251,80 @@ static const char *read_script(struct pg_pool *pool, const char *path, struct pg
     return read ? file.bytes : NULL;
 }
 
+/* Such a script is explained all the same, since it may be an entrypoint or a draft. */
+static void judge_form(struct reading *reading)
+{
+    struct pg_submission *submission = reading->submission;
+    const char *script = submission->job.script;
+    const char *fault = NULL;
+    if (pg_skip_bom(script) != script)
+        fault = "starts with a byte order mark";
+    else if (!pg_after(script, "#!"))
+        fault = "does not start with #!";
+    else if (strstr(script, "\r\n"))
+        fault = "has DOS line ends";
+    submission->script_is_rejected = fault;
+    if (fault)
+        doubt(reading, &rejected_script,
+              pg_format(reading->pool, "%s %s, so sbatch does not take it", submission->script_path,
+                        fault));
+}
+
 static struct pg_job callers_job(struct pg_pool *pool)
 {
     struct pg_job job = pg_job_unset();
     char *here = getcwd(NULL, 0);
     job.work_dir = here ? pg_copy(pool, here) : "/";
     free(here);
+    struct utsname host;
+    uname(&host);
+    job.alloc_node = pg_copy_bytes(pool, host.nodename, strcspn(host.nodename, "."));
     job.user_id = getuid();
     job.group_id = getgid();
     return job;
 }
 
-bool pg_sbatch_read(struct pg_pool *pool, pg_strings words, struct pg_job *job,
-                    const char **script_path, struct pg_error *error)
+bool pg_sbatch_submission(struct pg_pool *pool, pg_strings words, struct pg_submission *submission,
+                          struct pg_error *error)
 {
     /* The command line overrides the directives, but must be read first to find the script. */
-    struct pg_job first_pass = callers_job(pool);
-    struct reading reading = {pool, &first_pass, words, .error = error};
-    if (!read_options(&reading))
+    struct pg_submission first_pass = {.job = callers_job(pool)};
+    struct reading first = {pool, &first_pass, .error = error};
+    if (!read_options(&first, words))
         return false;
-    *job = callers_job(pool);
-    *script_path = reading.next < words.count ? words.items[reading.next] : NULL;
-    if (!*script_path == !first_pass.script)
+    const char *path = first.next < words.count ? words.items[first.next] : NULL;
+    if (!path == !first_pass.job.script)
         return pg_fail(pool, error, "give either a script or --wrap");
-    if (*script_path && !((job->script = read_script(pool, *script_path, error)) &&
-                          read_directives(pool, job, *script_path, error)))
-        return false;
 
-    reading = (struct reading){pool, job, words, .error = error};
-    if (!read_variables(pool, job, error) || !read_options(&reading))
+    *submission = (struct pg_submission){callers_job(pool), .script_path = path};
+    struct pg_job *job = &submission->job;
+    struct reading reading = {pool, submission, .error = error};
+    if (path) {
+        job->script = read_script(pool, path, error);
+        if (!job->script || !read_directives(&reading, pg_pairs_get(first.given, "ignore-pbs") ||
+                                                           getenv("SBATCH_IGNORE_PBS")))
+            return false;
+        judge_form(&reading);
+    }
+    if (!read_variables(&reading) || !read_options(&reading, words))
         return false;
     for (size_t i = reading.next; i < words.count; i++)
         PG_PUSH(pool, &job->argv, words.items[i]);
-    if (!job->name && *script_path)
-        job->name = pg_equal(*script_path, "-") ? "sbatch" : pg_path_name(*script_path);
+    if (!job->name && path)
+        job->name = pg_equal(path, "-") ? "sbatch" : pg_path_name(path);
     if (!job->name)
         job->name = "wrap";
+    pg_sbatch_add_implied(pool, job, reading.given);
     export_environment(pool, job);
     return true;
+}
+
+bool pg_sbatch_read(struct pg_pool *pool, pg_strings words, struct pg_job *job,
+                    const char **script_path, struct pg_error *error)
+{
+    struct pg_submission submission = {0};
+    bool read = pg_sbatch_submission(pool, words, &submission, error);
+    *job = submission.job;
+    *script_path = submission.script_path;
+    return read;
 }

@@ -17,16 +17,13 @@ struct pg_sbatch_option {
         PG_TAKES_ATTACHED, /* an optional value, which must follow an '=' */
     } takes;
     const char *target; /* a field or a variable, for `apply` */
-    /* False if the value is wrong. */
+    /* False if the value is wrong. NULL if no field holds it, or only implied.c needs it. */
     bool (*apply)(struct pg_pool *pool, struct pg_job *job, const char *target, const char *value);
     const char *variable; /* that sets it from the environment, or NULL */
+    int since, until;     /* the first release that has it and the first that has not, or 0 */
 };
 
-/* Ends with {0}. */
+/* All of them, since an abbreviation must fit only one. Ends with {0}. */
 extern const struct pg_sbatch_option pg_sbatch_options[];
-
-/* Options that take the next word as their value, and that no field holds; commas between. */
-extern const char pg_sbatch_ignored_options[];
-extern const char pg_sbatch_ignored_letters[];
 
 #endif

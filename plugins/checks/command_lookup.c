@@ -59,7 +59,8 @@ struct pg_script_search pg_command_script_search(struct pg_check *check)
         pg_scan_job_with(check->pool, job, (struct pg_scan_extras){.variable = "PATH"});
     struct pg_script_search search = {
         .may_differ =
-            scan.values.count || scan.has_unread_code || activates_environment(job->script) ||
+            scan.values.count || scan.has_unread_code || job->lacks_environment ||
+            activates_environment(job->script) ||
             (check->launch->is_admitted && pg_env_get(job->environment, PG_ENV_OWN_PATH))};
     for (size_t i = 0; i < scan.values.count && i < MOST_PATHS; i++) {
         const char *folders = known_folders(check->pool, scan.values.items[i].value);

@@ -27,6 +27,7 @@ struct pg_job {
     pg_strings spank_job_env; /* NAME=value */
     uint32_t job_id;          /* 0 until Slurm has given one */
     bool from_scrontab;
+    bool lacks_environment; /* it was read back from Slurm, which does not give that out */
 };
 
 struct pg_field {

@@ -112,3 +112,68 @@ END
     run -2 pilotguard token --isuer x GOOD
     assert_contains "$output" "did you mean --issuer?"
 }
+
+@test "with no configuration, it says so and names the file that it looked for" {
+    assert_equal "$(json .config job.sh)" "\"$PWD/pilotguard.conf\""
+    rm pilotguard.conf
+    run -0 pilotguard explain -J pilot-GOOD-1 job.sh
+    assert_contains "$output" "There is no configuration here: $PWD/pilotguard.conf does not exist"
+    assert_equal "$(json '[.config, .verdict]' job.sh)" '[null,"untouched"]'
+}
+
+@test "a job that is no pilot is told each key that missed, and no script or variable" {
+    cat >pilotguard.conf <<END
+Profile=near MatchName=pilot-* MatchUser=12345
+Profile=far MatchGroup=12345 MatchAccount=a MatchPartition=p MatchQOS=q MatchComment=c \
+    MatchScript=glidein MatchEnv=SITE=RAL
+Profile=asked-for
+END
+    SITE=hush run -0 pilotguard explain -J pilot-1 -q $'odd\e' job.sh
+    assert_contains "$output" "MatchUser=12345: the job's user is \"$(id -un)\""
+    assert_contains "$output" 'MatchQOS=q: the job'\''s QOS is "odd\x1b"'
+    assert_contains "$output" "MatchAccount=a: the job gives no account"
+    assert_contains "$output" "MatchScript=glidein: not in the job's script"
+    assert_contains "$output" "it is for --pilot=asked-for"
+    assert_lacks "$output" hush
+    assert_equal "$(json '[.misses[] | .profile + "." + .key[5:]] | join(" ")' -J pilot-1 job.sh)" \
+        '"near.User far.Group far.Account far.Partition far.QOS far.Comment far.Script far.Env"'
+    assert_equal "$(json '[.profile, .misses]' --uid 12345 -J pilot-1 job.sh)" '["near",[]]'
+}
+
+@test "a job whose profile is off is told so" {
+    echo "Profile=spared MatchName=spared Mode=off" >>pilotguard.conf
+    run -0 pilotguard explain -J spared job.sh
+    assert_matches "$output" 'matches profile "spared" .*, whose Mode is off'
+}
+
+@test "the help shows --job and --uid, and --job takes nothing but an id" {
+    run -0 pilotguard explain --help
+    assert_matches "$output" "--job ID .*--uid USER "
+    run -2 pilotguard explain --job pilot-1
+    assert_contains "$output" "a name goes after -J"
+    run -2 pilotguard explain --job 7 job.sh
+    assert_contains "$output" "no script or sbatch option"
+    run -2 pilotguard explain
+    assert_contains "$output" "needs a script, --wrap COMMAND or --job ID"
+}
+
+@test "a wrong #SBATCH line is named" {
+    printf '#!/bin/sh\n#SBATCH -N 1\n#SBATCH -J two words\n' >bad.sh
+    run -2 pilotguard explain bad.sh
+    assert_contains "$output" 'bad.sh:3: sbatch rejects the stray word "words"'
+    printf '#!/bin/sh\n#SBATCH --ntasks-per=2\n' >bad.sh
+    run -2 pilotguard explain bad.sh
+    assert_contains "$output" 'bad.sh:2: --ntasks-per could be --ntasks-per-core or '
+}
+
+@test "what sbatch may take otherwise is a warning" {
+    printf '#!/bin/sh\n#SBATCH --partiton grid -J watched\n#PBS -N other\n' >odd.sh
+    assert_equal "$(json '[.profile, .findings[:2][].reason]' odd.sh)" \
+        '["watched","sbatch-option","sbatch-directives"]'
+    assert_contains "$(json .findings odd.sh)" "did you mean --partition?"
+    for text in '#!/bin/sh\r\n' '\xef\xbb\xbf#!/bin/sh\n' 'true\n'; do
+        printf %b "$text" >odd.sh
+        run -0 pilotguard explain odd.sh
+        assert_matches "$output" "warning: sbatch-script: .*first correct the script"
+    done
+}

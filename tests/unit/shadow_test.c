@@ -43,6 +43,8 @@ TEST(a_profile_that_leaves_any_job_over_does_not)
         {"MatchName=p-[0-4]", "MatchName=p-[0-9]"},
         {"MatchName=p-* MatchUser=1", "MatchName=p-*"},
         {"MatchAccount=*", "MatchName=p"},
+        {"MatchQOS=a", "MatchQOS=b"},
+        {"MatchComment=a", "MatchComment=b"},
         {"MatchUser=1", "MatchUser=1,2"},
         {"MatchGroup=1", "MatchUser=1"},
         {"MatchScript=condor_master", "MatchScript=condor"},

@@ -94,10 +94,11 @@ static bool read_interpreter(struct pg_shell *shell)
 }
 
 /* What bash takes from its environment besides variables. BASH_ENV is how modules get set up. */
-static void inherit_code(struct pg_shell *shell, pg_strings environment)
+static void inherit_code(struct pg_shell *shell, const struct pg_job *job)
 {
+    pg_strings environment = job->environment;
     static const char *const wrapped[] = {"apptainer", "singularity", "srun"};
-    if (pg_env_get(environment, "BASH_ENV"))
+    if (job->lacks_environment || pg_env_get(environment, "BASH_ENV"))
         shell->loaded_module_at = ++shell->now;
     for (size_t i = 0; i < PG_COUNT(wrapped); i++)
         if (pg_env_get(environment, pg_format(shell->pool, "BASH_FUNC_%s%%%%", wrapped[i])))
@@ -117,7 +118,7 @@ struct pg_scan pg_scan_job_with(struct pg_pool *pool, const struct pg_job *job,
 
     pg_shell_load(shell, job->script ? job->script : "");
     pg_shell_inherit(shell, job);
-    inherit_code(shell, job->environment);
+    inherit_code(shell, job);
     pg_shell_learn_commands(shell);
     pg_scan_pyxis_job(shell, job);
     if (extras.variable)
