@@ -58,3 +58,8 @@ pg_misses pg_misses_find(struct pg_pool *pool, const struct pg_profile *profile,
     }
     return misses;
 }
+
+void pg_miss_drop_key(const struct pg_miss *miss, struct pg_profile *profile)
+{
+    memset((char *)profile + pg_key_named(miss->key, false)->offset, 0, sizeof(pg_strings));
+}

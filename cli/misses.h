@@ -19,4 +19,7 @@ typedef PG_LIST(struct pg_miss) pg_misses;
 pg_misses pg_misses_find(struct pg_pool *pool, const struct pg_profile *profile,
                          const struct pg_job *job);
 
+/* Takes the missed key out of a copy of the profile. */
+void pg_miss_drop_key(const struct pg_miss *miss, struct pg_profile *profile);
+
 #endif

@@ -5,6 +5,7 @@
 
 #include "cli/commands.h"
 #include "cli/policy/load.h"
+#include "cli/policy/profiles.h"
 
 /* The first two are found here, and the others by the worker. */
 static const struct pg_reason reasons[] = {
@@ -65,6 +66,7 @@ pg_findings pg_policy_lint(struct pg_pool *pool, const struct pg_config *config,
     struct pg_error error;
     bool sound = pg_policy_run_file(pool, &load, &reply, &error);
     pg_findings findings = decode(pool, reply);
+    pg_policy_lint_profiles(pool, config, reply, &findings);
     load.purpose = PG_PURPOSE_SERVE;
     sound = sound && pg_policy_run_file(pool, &load, &reply, &error);
 

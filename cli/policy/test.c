@@ -5,6 +5,7 @@
 #include "base/pairs_codec.h"
 #include "cli/commands.h"
 #include "cli/policy/load.h"
+#include "cli/policy/profiles.h"
 
 #define CASES_SUFFIX "_test.lua"
 
@@ -61,7 +62,7 @@ static bool read_findings(struct pg_pool *pool, struct test_case *test)
     return true;
 }
 
-static bool read_case(struct pg_cli *cli, struct test_case *test)
+static bool read_case(struct pg_cli *cli, const struct pg_config *config, struct test_case *test)
 {
     const char *place = value_or(test, PG_WIRE_CASE_PLACE, "");
     const char *verdict = value_or(test, "expect.verdict", "accept");
@@ -88,6 +89,7 @@ static bool read_case(struct pg_cli *cli, struct test_case *test)
         .end_time = pg_pairs_get_number(test->values, "job.end_time", 0),
         .claims = pg_pairs_nested(cli->pool, test->values, "job.claims."),
     };
+    pg_policy_match_case(cli->pool, config, test->values, &test->call);
     return read_findings(cli->pool, test) ||
            pg_cli_fail(cli, "%seach of findings needs a reason, such as token-missing", place);
 }
@@ -229,11 +231,27 @@ static const char *description(struct pg_pool *pool, const char *name)
     return pg_text_string(&text);
 }
 
+/* A misspelt profile fails the case. Another unknown one is a TAP comment, or a JSON warning. */
+static void check_profiles(struct pg_cli *cli, const struct pg_config *config,
+                           const struct test_case *test, struct pg_pool *pool, pg_strings *faults)
+{
+    pg_findings findings = pg_policy_case_profiles(pool, config, test->values);
+    PG_EACH (finding, findings) {
+        if (finding->severity == PG_ERROR)
+            PG_PUSH(pool, faults, pg_format(pool, "%s. %s", finding->message, finding->remedy));
+        else if (cli->json)
+            pg_cli_report(cli, finding);
+        else
+            pg_cli_print(cli, "# warning: %s\n", finding->message);
+    }
+}
+
 static void run_case(struct pg_cli *cli, const struct pg_config *config,
                      const struct test_case *test, json_t *results)
 {
     struct pg_pool pool = {0};
     pg_strings faults = try_case(&pool, config, test);
+    check_profiles(cli, config, test, &pool, &faults);
     const char *place = pg_printable(&pool, value_or(test, PG_WIRE_CASE_PLACE, ""));
     json_array_append_new(results, json_pack("{so sb}", "name", pg_cli_string(cli, test->name),
                                              "ok", faults.count == 0));
@@ -287,7 +305,7 @@ static void run(struct pg_cli *cli)
     if (!config || !gather(cli, config, &tests))
         return;
     PG_EACH (test, tests)
-        if (!read_case(cli, test))
+        if (!read_case(cli, config, test))
             return;
     json_t *results = json_array();
     json_object_set_new(cli->result, "cases", results);

@@ -1,6 +1,7 @@
 -- SPDX-License-Identifier: GPL-2.0-or-later
 -- Knows a factory's pilots by a variable, and checks each site's scratch folder. Nodes named
 -- cloud-* make that folder themselves once the job has started, so there it may be missing.
+-- pilotguard.conf needs the line Profile=factory.
 
 function pilot_classify(job)
     if job.environment.GLIDEIN_Site then

@@ -3,6 +3,7 @@
 
 #include "lua/api/files.h"
 #include "lua/api/job.h"
+#include "lua/tools/profile_names.h"
 #include "lua/tools/scopes.h"
 
 /* On the Lua stack: the globals, and two sets of names such as "limit" and "string.trim". */
@@ -275,4 +276,5 @@ void pg_lint(lua_State *lua)
         PG_EACH (use, uses[i])
             if (pg_lua_request.answer.count < (size_t)4 * PG_POLICY_MAX_LINES)
                 check_use(&(struct site){lua, files.items[i].name, use}, uses[i]);
+    pg_profile_names_report();
 }

@@ -78,6 +78,8 @@
 #define PG_WIRE_LINT_SEVERITY "lint.severity"
 #define PG_WIRE_LINT_MESSAGE "lint.message"
 #define PG_WIRE_LINT_REMEDY "lint.remedy"
+#define PG_WIRE_LINT_PROFILE "lint.profile" /* one that the policy names; the next key follows */
+#define PG_WIRE_LINT_PROFILE_PLACE "lint.profile.place"
 /* A test case's name. Its values follow, each under its path in the case's Lua table. */
 #define PG_WIRE_CASE "case"
 #define PG_WIRE_CASE_PLACE "place"

@@ -48,6 +48,7 @@ reference_fields() {
 }
 
 @test "the installed examples lint clean and pass their tests" {
+    echo Profile=factory >>pilotguard.conf
     local cases=("$PREFIX"/share/pilotguard/examples/*_test.lua)
     ((${#cases[@]} >= 5))
     run -0 pilotguard policy lint "${cases[@]/%_test.lua/.lua}"
