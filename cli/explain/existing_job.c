@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "cli/job_id.h"
 #include "cli/misses.h"
 #include "core/config.h"
 #include "core/config_keys.h"
@@ -16,9 +17,12 @@ bool pg_existing_job_load(struct pg_pool *pool, const char *id, struct pg_existi
                           struct pg_error *error)
 {
     struct pg_job *job = &existing->job;
-    if (!pg_job_record_is_id(pool, id))
-        return pg_fail(pool, error, "--job takes a job's id, not \"%s\"; a name goes after -J", id);
-    if (!pg_controller_connect(pool, error) || !pg_job_record_load(pool, id, job, error))
+    uint32_t number;
+    const char *array_task;
+    if (!pg_job_id_read(pool, id, &number, &array_task, error))
+        return pg_fail(pool, error, "--job: %s; a name goes after -J", error->message);
+    if (!pg_controller_connect(pool, error) ||
+        !pg_job_record_load(pool, number, array_task, job, error))
         return false;
     if (!pg_tag_read(pool, job->admin_comment, &existing->tag)) {
         existing->tag = (struct pg_tag){0};

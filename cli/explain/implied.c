@@ -111,7 +111,7 @@ static void spell_tres_per_task(struct pg_pool *pool, struct pg_job *job)
         PG_PUSH(pool, &all, *item);
     PG_EACH (item, all) {
         const char *colon = strrchr(*item, ':');
-        if (PG_SLURM_YYMM >= 2405 && colon)
+        if (colon && PG_SLURM_YYMM >= 2405)
             *item = pg_format(pool, "%.*s=%s", (int)(colon - *item), *item, colon + 1);
     }
     job->tres_per_task = all.count ? pg_join(pool, all, ",") : NULL;

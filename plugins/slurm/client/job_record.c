@@ -4,42 +4,22 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/text.h"
 #include "slurm/client/controller.h"
 #include "slurm/compat.h"
 
-struct job_id {
-    uint64_t number, part;
-    char separator; /* '_' before an array's task, '+' before a component, or 0 */
-};
-
-static bool parse_id(struct pg_pool *pool, const char *text, struct job_id *id)
-{
-    size_t length = strcspn(text, "_+");
-    id->separator = text[length];
-    return pg_parse_number(pg_copy_bytes(pool, text, length), NO_VAL - 1, &id->number) &&
-           id->number &&
-           (!id->separator || pg_parse_number(text + length + 1, NO_VAL - 1, &id->part));
-}
-
-bool pg_job_record_is_id(struct pg_pool *pool, const char *id)
-{
-    return parse_id(pool, id, &(struct job_id){0});
-}
-
 /* The tasks of an array that have yet to start share one record. */
-static const slurm_job_info_t *find(const job_info_msg_t *answer, struct job_id id)
+static const slurm_job_info_t *find(struct pg_pool *pool, const job_info_msg_t *answer, uint32_t id,
+                                    const char *array_task)
 {
     const slurm_job_info_t *waiting = NULL;
     for (uint32_t i = 0; i < answer->record_count; i++) {
         const slurm_job_info_t *info = &answer->job_array[i];
-        if ((!id.separator && info->job_id == id.number) ||
-            (id.separator == '_' && info->array_task_id == id.part) ||
-            (id.separator == '+' && info->het_job_id && info->het_job_offset == id.part))
+        if (array_task ? pg_equal(array_task, pg_format(pool, "%u_%u", id, info->array_task_id))
+                       : info->job_id == id)
             return info;
-        if (id.separator == '_' && info->array_task_str)
+        if (array_task && info->array_task_str)
             waiting = info;
     }
     return waiting;
@@ -120,18 +100,16 @@ static bool fail_absent(struct pg_pool *pool, const char *id, struct pg_error *e
         "the controller shows no job %s; for one that has ended, try `pilotguard why %s`", id, id);
 }
 
-bool pg_job_record_load(struct pg_pool *pool, const char *id, struct pg_job *job,
-                        struct pg_error *error)
+bool pg_job_record_load(struct pg_pool *pool, uint32_t id, const char *array_task,
+                        struct pg_job *job, struct pg_error *error)
 {
-    struct job_id wanted = {0};
+    const char *label = array_task ? array_task : pg_format(pool, "%u", id);
     job_info_msg_t *answer;
-    if (!parse_id(pool, id, &wanted))
-        return fail_absent(pool, id, error);
-    if (slurm_load_job(&answer, PG_JOB_TO_LOAD((uint32_t)wanted.number), SHOW_ALL) != SLURM_SUCCESS)
-        return errno == ESLURM_INVALID_JOB_ID ? fail_absent(pool, id, error)
+    if (slurm_load_job(&answer, PG_JOB_TO_LOAD(id), SHOW_ALL) != SLURM_SUCCESS)
+        return errno == ESLURM_INVALID_JOB_ID ? fail_absent(pool, label, error)
                                               : pg_controller_fail(pool, error, "load the job");
-    const slurm_job_info_t *info = find(answer, wanted);
-    bool loaded = info || fail_absent(pool, id, error);
+    const slurm_job_info_t *info = find(pool, answer, id, array_task);
+    bool loaded = info || fail_absent(pool, label, error);
     if (info) {
         *job = copy_job(pool, info);
         job->lacks_environment = info->batch_flag;

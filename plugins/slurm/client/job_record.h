@@ -6,14 +6,11 @@
 #include "core/job.h"
 
 /*
- * `id` is as squeue shows it: 7, 7_2 or 7+1. The fields are as they stand now, and only a batch job
- * has a script. Slurm gives that to the job's owner and to operators alone. Call
- * pg_controller_connect first.
+ * `array_task` is such as "7_2" for a task of the array `id`, and else NULL. The fields are as they
+ * stand now, and only a batch job has a script. Slurm gives that to the job's owner and to
+ * operators alone. Call pg_controller_connect first.
  */
-bool pg_job_record_load(struct pg_pool *pool, const char *id, struct pg_job *job,
-                        struct pg_error *error);
-
-/* Is it an id in one of those forms? */
-bool pg_job_record_is_id(struct pg_pool *pool, const char *id);
+bool pg_job_record_load(struct pg_pool *pool, uint32_t id, const char *array_task,
+                        struct pg_job *job, struct pg_error *error);
 
 #endif
