@@ -1,17 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# enter-root.sh LENT_FOLDER ROOT COMMAND...: run this in a mount namespace of its own.
+# enter-root.sh CACHE_FOLDER ROOT COMMAND...: run this in a mount namespace of its own.
 set -euo pipefail
-lent=$1 root=$2
+cache=$1 root=$2
 
 cp /etc/hosts /etc/resolv.conf "$root/etc"
 mount --bind "$root" "$root"
 for folder in /dev /proc /sys; do
     mount --rbind "$folder" "$root$folder"
 done
-if [[ -d $lent ]]; then
+for lent in "$cache"/{apptainer,dispatchers}; do
+    [[ -d $lent ]] || continue
     mkdir -p "$root$lent"
     mount --bind -o ro "$lent" "$root$lent"
-fi
+done
 # Not chroot, inside which Apptainer could not make a user namespace.
 cd "$root"
 pivot_root . mnt

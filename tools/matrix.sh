@@ -34,7 +34,7 @@ for file in "${@:2}"; do
 done
 
 need_packages roots
-provide_apptainer
+provide_conda_peers
 logs=$(mktemp -d)
 trap 'rm -rf "$logs"' EXIT
 for release in "${releases[@]}"; do

@@ -69,18 +69,24 @@ need_packages() {
 # The real programs that pilots meet. A test whose peer is absent says that it was skipped.
 want_peers() {
     install_packages peers || echo "Going on without them."
-    provide_apptainer
+    provide_conda_peers
 }
 
-# Debian 12 and 13 have no Apptainer, but conda-forge has.
-provide_apptainer() {
-    local folder
-    folder=$(cache_folder)/apptainer
+# What Debian 12 and 13 lack, and conda-forge has.
+provide_conda_peers() {
+    DISPATCHERS=$(cache_folder)/dispatchers
+    export DISPATCHERS
+    install_from_conda "$DISPATCHERS" process_worker_pool.py dask-jobqueue parsl
     ! command -v apptainer >/dev/null || return 0
-    if [[ ! -e $folder/bin/apptainer ]] && command -v micromamba >/dev/null; then
-        echo "About to install apptainer from conda-forge, in $folder"
-        micromamba create -q -y --always-copy -p "$folder" -c conda-forge apptainer ||
-            echo "Going on without it."
+    install_from_conda "$(cache_folder)/apptainer" apptainer apptainer
+    PATH=$PATH:$(cache_folder)/apptainer/bin
+}
+
+# install_from_conda FOLDER PROGRAM PACKAGE...: unless the folder has that program already.
+install_from_conda() {
+    if [[ ! -e $1/bin/$2 ]] && command -v micromamba >/dev/null; then
+        echo "About to install ${*:3} from conda-forge, in $1"
+        micromamba create -q -y --always-copy -p "$1" -c conda-forge "${@:3}" ||
+            echo "Going on without ${*:3}."
     fi
-    PATH=$PATH:$folder/bin
 }

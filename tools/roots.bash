@@ -43,7 +43,7 @@ copy_root() {
 
 # in_root ROOT COMMAND...
 in_root() {
-    unshare --mount bash "$TOP/tools/enter-root.sh" "$(cache_folder)/apptainer" "$@"
+    unshare --mount bash "$TOP/tools/enter-root.sh" "$(cache_folder)" "$@"
 }
 
 # copy_tree ROOT: prints where the working tree now is in it. The copy keeps its own generated
