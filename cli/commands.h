@@ -5,6 +5,7 @@
 
 #include "cli/cli.h"
 
+extern const struct pg_command pg_command_discover;
 extern const struct pg_command pg_command_check;
 extern const struct pg_command pg_command_explain;
 extern const struct pg_command pg_command_token;

@@ -208,7 +208,9 @@ static int read_output(struct pg_worker *worker, const struct pg_program *progra
     while (output->length <= program->most_bytes || program->drops_excess) {
         bool ended = pg_worker_reap(worker, 0);
         ssize_t length = read(worker->channel, block, sizeof block);
-        if (length > 0 && output->length <= program->most_bytes)
+        if (length > 0 && program->take)
+            program->take(program->context, block, (size_t)length);
+        else if (length > 0 && output->length <= program->most_bytes)
             pg_text_add_bytes(output, block, (size_t)length);
         else if (length == 0 || ended)
             return pg_worker_reap(worker, program->deadline) ? 0 : ETIMEDOUT;

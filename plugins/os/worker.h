@@ -59,6 +59,9 @@ struct pg_program {
     bool with_stderr;  /* read its stderr as well as its stdout */
     size_t most_bytes; /* more output is an error, EFBIG */
     bool drops_excess; /* or else it is read to the end, and little of it is kept */
+    /* If set, this is given the output piece by piece as it comes, and none is kept. */
+    void (*take)(void *context, const char *bytes, size_t length);
+    void *context;
     pg_deadline deadline;
 };
 

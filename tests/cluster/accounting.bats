@@ -3,37 +3,15 @@
 # With slurmdbd on MariaDB, and with slurmrestd.
 
 load ../harness/bats
+load ../harness/accounting
 load ../harness/outage
-
-accounting_start() {
-    local folder=$CLUSTER/database
-    install -d -m 700 "$folder"
-    # With TLS, which a private socket does not need, slurmdbd fails on libmariadb 11.8.9.
-    daemon_start mariadbd mariadbd --no-defaults --user="$(id -un)" --datadir="$folder" \
-        --socket="$folder/socket" --skip-networking --skip-ssl --skip-grant-tables \
-        --innodb-log-file-size=8M --innodb-flush-log-at-trx-commit=0
-    daemon_await mariadbd test -S "$folder/socket"
-
-    install -m 600 /dev/stdin "$CLUSTER/etc/slurmdbd.conf" <<END
-AuthInfo=socket=$CLUSTER/munge/socket
-DbdHost=${CLUSTER_HOST%%.*}
-DbdPort=$(cluster_port 21)
-PidFile=$CLUSTER/run/slurmdbd.pid
-SlurmUser=$(id -un)
-StorageType=accounting_storage/mysql
-END
-    daemon_start slurmdbd env MYSQL_UNIX_PORT="$folder/socket" slurmdbd -D
-    daemon_await slurmdbd log_has slurmdbd 'slurmdbd version .* started'
-}
 
 setup_file() {
     # slurmdbd cannot be kept to loopback, so it needs the sandbox's network.
     need_root
     need_tool mariadbd slurmdbd slurmrestd curl
     cluster_create 1
-    slurm_conf AccountingStorageType=accounting_storage/slurmdbd \
-        "AccountingStorageHost=$CLUSTER_HOST" "AccountingStoragePort=$(cluster_port 21)" \
-        "AccountingStoragePass=$CLUSTER/munge/socket"
+    accounting_on
     guard_on
     guard_conf <<<"Profile=gateway MatchName=pilot-{site}-* Token=$WORK/{site}/idtoken"
     mint_token "$WORK/good/idtoken"

@@ -2,11 +2,10 @@
 #include "slurm/client/job_record.h"
 
 #include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 #include "base/text.h"
 #include "slurm/client/controller.h"
+#include "slurm/client/queue.h"
 #include "slurm/compat.h"
 
 /* The tasks of an array that have yet to start share one record. */
@@ -78,21 +77,6 @@ static struct pg_job copy_job(struct pg_pool *pool, const slurm_job_info_t *info
     return job;
 }
 
-static const char *load_script(struct pg_pool *pool, uint32_t id, struct pg_error *error)
-{
-    char *bytes = NULL;
-    size_t length = 0;
-    FILE *stream = open_memstream(&bytes, &length);
-    if (!stream)
-        pg_pool_run_out(pool);
-    bool loaded = slurm_job_batch_script(stream, PG_JOB_TO_LOAD(id)) == SLURM_SUCCESS ||
-                  pg_controller_fail(pool, error, pg_format(pool, "read the script of job %u", id));
-    fclose(stream);
-    const char *script = loaded ? pg_copy_bytes(pool, bytes, length) : NULL;
-    free(bytes);
-    return script;
-}
-
 static bool fail_absent(struct pg_pool *pool, const char *id, struct pg_error *error)
 {
     return pg_fail(
@@ -114,8 +98,8 @@ bool pg_job_record_load(struct pg_pool *pool, uint32_t id, const char *array_tas
         *job = copy_job(pool, info);
         job->lacks_environment = info->batch_flag;
         if (info->batch_flag)
-            job->script =
-                load_script(pool, info->het_job_id ? info->het_job_id : info->job_id, error);
+            job->script = pg_queue_load_script(
+                pool, info->het_job_id ? info->het_job_id : info->job_id, error);
         loaded = !info->batch_flag || job->script;
     }
     slurm_free_job_info_msg(answer);

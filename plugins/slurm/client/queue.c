@@ -2,6 +2,8 @@
 #include "slurm/client/queue.h"
 
 #include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 #include "base/text.h"
 #include "slurm/client/controller.h"
@@ -116,6 +118,21 @@ bool pg_queue_load_user(struct pg_pool *pool, uint32_t user_id, pg_queue *queue,
 bool pg_queue_load(struct pg_pool *pool, pg_queue *queue, struct pg_error *error)
 {
     return load_all(pool, 0, queue, error);
+}
+
+const char *pg_queue_load_script(struct pg_pool *pool, uint32_t id, struct pg_error *error)
+{
+    char *bytes = NULL;
+    size_t length = 0;
+    FILE *stream = open_memstream(&bytes, &length);
+    if (!stream)
+        pg_pool_run_out(pool);
+    bool loaded = slurm_job_batch_script(stream, PG_JOB_TO_LOAD(id)) == SLURM_SUCCESS ||
+                  pg_controller_fail(pool, error, pg_format(pool, "read the script of job %u", id));
+    fclose(stream);
+    const char *script = loaded ? pg_copy_bytes(pool, bytes, length) : NULL;
+    free(bytes);
+    return script;
 }
 
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 11, 5)

@@ -45,6 +45,9 @@ bool pg_queue_load_user(struct pg_pool *pool, uint32_t user_id, pg_queue *queue,
 /* Every job, the lately finished included. Takes a second and 200 MB for 100,000. */
 bool pg_queue_load(struct pg_pool *pool, pg_queue *queue, struct pg_error *error);
 
+/* A batch job's script, which only its owner and Slurm's operators get; or NULL. */
+const char *pg_queue_load_script(struct pg_pool *pool, uint32_t id, struct pg_error *error);
+
 /* The completing jobs: cheap from Slurm 23.11.5 on, however long the queue. */
 bool pg_queue_load_completing(struct pg_pool *pool, pg_queue *queue, struct pg_error *error);
 

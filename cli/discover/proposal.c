@@ -1,0 +1,186 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "cli/discover/proposal.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/text.h"
+#include "os/accounts.h"
+
+/* What tells a program from a person; docs/discover.md gives the rule. */
+#define LEAST_SUBMISSIONS 20
+#define LEAST_HOURS 24
+#define LEAST_HOURS_OF_DAY 18
+
+#define MOST_FAMILIES 100
+#define MOST_LISTED_USERS 20
+#define LONGEST_STEM 32
+#define PLAIN_NAME_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-@"
+
+static bool has_lasted(const struct pg_evidence *evidence)
+{
+    return __builtin_popcount(evidence->hours_of_day) >= LEAST_HOURS_OF_DAY ||
+           (evidence->hours >= LEAST_HOURS && pg_name_shape_is_numbered(&evidence->family->shape));
+}
+
+static bool is_programs(struct pg_pool *pool, const struct pg_evidence *evidence)
+{
+    const struct pg_name_shape *shape = &evidence->family->shape;
+    if (evidence->submissions < LEAST_SUBMISSIONS || pg_name_is_default(shape->example) ||
+        !*pg_name_shape_stem(pool, shape))
+        return false;
+    return has_lasted(evidence) ||
+           (evidence->current >= LEAST_SUBMISSIONS && pg_name_shape_is_numbered(shape));
+}
+
+/* The number stands in for a name that is unknown, or that the configuration would misread. */
+static const char *user_word(struct pg_pool *pool, uint32_t user_id)
+{
+    struct pg_user user = {.uid = user_id};
+    pg_user_look_up(pool, &user);
+    bool is_plain = !pg_empty(user.name) && !isdigit((unsigned char)*user.name) &&
+                    !user.name[strspn(user.name, PLAIN_NAME_BYTES)];
+    return is_plain ? user.name : pg_format(pool, "%u", user_id);
+}
+
+static pg_strings user_words(struct pg_pool *pool, pg_ids users)
+{
+    pg_strings words = {0};
+    if (users.count <= MOST_LISTED_USERS)
+        PG_EACH (user, users)
+            PG_PUSH(pool, &words, user_word(pool, *user));
+    return words;
+}
+
+static bool is_taken(const struct pg_proposals *proposals, const char *name)
+{
+    PG_EACH (profile, proposals->profiles)
+        if (strcasecmp(profile->name, name) == 0)
+            return true;
+    return strcasecmp(name, "DEFAULT") == 0;
+}
+
+static const char *free_name(struct pg_pool *pool, const struct pg_proposals *proposals,
+                             const char *stem)
+{
+    const char *name = pg_format(pool, "%.*s", LONGEST_STEM, stem);
+    for (unsigned number = 2; is_taken(proposals, name); number++)
+        name = pg_format(pool, "%.*s-%u", LONGEST_STEM, stem, number);
+    return name;
+}
+
+static const struct pg_evidence *evidence_at(const void *item)
+{
+    return *(const struct pg_evidence *const *)item;
+}
+
+static int largest_first(const void *one, const void *other)
+{
+    const struct pg_evidence *left = evidence_at(one);
+    const struct pg_evidence *right = evidence_at(other);
+    if (left->jobs != right->jobs)
+        return left->jobs > right->jobs ? -1 : 1;
+    if (left->family->user_id != right->family->user_id)
+        return left->family->user_id < right->family->user_id ? -1 : 1;
+    return strcmp(left->family->shape.skeleton, right->family->shape.skeleton);
+}
+
+/* A '*' also matches separators, so "pilot-*" would take the jobs of a later "pilot-*-*". */
+static int narrowest_first(const void *one, const void *other)
+{
+    size_t left = strlen(evidence_at(one)->family->shape.skeleton);
+    size_t right = strlen(evidence_at(other)->family->shape.skeleton);
+    if (left != right)
+        return left > right ? -1 : 1;
+    return largest_first(one, other);
+}
+
+static void sort(pg_evidence_list list, int (*order)(const void *, const void *))
+{
+    if (list.count)
+        qsort(list.items, list.count, sizeof(const struct pg_evidence *), order);
+}
+
+struct pg_proposals pg_propose(struct pg_pool *pool, const struct pg_census_result *census)
+{
+    struct pg_proposals proposals = {0};
+    PG_EACH (preset, census->presets)
+        PG_PUSH(pool, &proposals.profiles,
+                (struct pg_proposal){.name = (*preset)->preset->name,
+                                     .users = user_words(pool, (*preset)->users),
+                                     .evidence = *preset});
+
+    pg_evidence_list families = {0};
+    PG_EACH (family, census->families)
+        if (is_programs(pool, *family))
+            PG_PUSH(pool, &families, *family);
+    if (families.count > MOST_FAMILIES) {
+        sort(families, largest_first);
+        proposals.families_left_out = families.count - MOST_FAMILIES;
+        families.count = MOST_FAMILIES;
+    }
+    sort(families, narrowest_first);
+    PG_EACH (family, families) {
+        const struct pg_name_shape *shape = &(*family)->family->shape;
+        const struct pg_proposal proposal = {
+            .name = free_name(pool, &proposals, pg_name_shape_stem(pool, shape)),
+            .pattern = pg_name_shape_pattern(pool, shape),
+            .users = user_words(pool, (*family)->users),
+            .is_burst = !has_lasted(*family),
+            .evidence = *family,
+        };
+        PG_PUSH(pool, &proposals.profiles, proposal);
+    }
+    return proposals;
+}
+
+static void add_counts(struct pg_text *text, const struct pg_evidence *evidence)
+{
+    pg_text_format(text, "# %u job%s: %u requeued, %u ended within a minute.\n", evidence->jobs,
+                   evidence->jobs == 1 ? "" : "s", evidence->requeued, evidence->ended_soon);
+}
+
+static void add_preset(struct pg_text *text, const struct pg_proposal *proposal)
+{
+    const struct pg_evidence *evidence = proposal->evidence;
+    const struct pg_preset *preset = evidence->preset;
+    pg_text_format(text, "# %s.\n", preset->purpose);
+    add_counts(text, evidence);
+    if (evidence->presumed)
+        pg_text_format(text, "# The preset goes by the script; %u counted by name alone.\n",
+                       evidence->presumed);
+    if (!proposal->users.count)
+        pg_text_format(text, "# They are from %zu users, so the profile is for anyone.\n",
+                       evidence->users.count);
+    if (preset->advice)
+        pg_text_format(text, "# %s\n", preset->advice);
+    pg_text_format(text, "Profile=%s Preset=%s%s", proposal->name, preset->name, preset->settings);
+}
+
+static void add_family(struct pg_text *text, const struct pg_proposal *proposal)
+{
+    const struct pg_evidence *evidence = proposal->evidence;
+    if (proposal->is_burst)
+        pg_text_add(text, "# A program is submitting these now. Is it a dispatcher, or a "
+                          "person's loop?\n");
+    else
+        pg_text_format(text, "# A program submits these: they came in %u different hours.\n",
+                       evidence->hours);
+    add_counts(text, evidence);
+    pg_text_format(text, "Profile=%s MatchName=%s", proposal->name, proposal->pattern);
+}
+
+const char *pg_proposal_text(struct pg_pool *pool, const struct pg_proposal *proposal)
+{
+    struct pg_text text = {.pool = pool};
+    if (proposal->pattern)
+        add_family(&text, proposal);
+    else
+        add_preset(&text, proposal);
+    if (proposal->users.count)
+        pg_text_format(&text, " MatchUser=%s", pg_join(pool, proposal->users, ","));
+    pg_text_add_char(&text, '\n');
+    return pg_text_string(&text);
+}
