@@ -192,6 +192,12 @@ static const char *new_submission_id(struct pg_recorder *recorder, struct pg_poo
     return id;
 }
 
+/* Only a policy does, and `why` must not take that for our own edit. */
+static bool turns_requeue_on(const struct pg_pair *edit)
+{
+    return pg_equal(edit->key, "requeue") && pg_equal(edit->value, "1");
+}
+
 /* Leaves out the edits that every pilot gets. */
 static pg_strings edited_keys(struct pg_pool *pool, pg_pairs edits)
 {
@@ -200,7 +206,7 @@ static pg_strings edited_keys(struct pg_pool *pool, pg_pairs edits)
         if (!pg_equal(edit->key, "admin_comment") &&
             !pg_after(edit->key, PG_EDIT_ENV "SLURM_PILOTGUARD_") &&
             !pg_equal(edit->key, PG_EDIT_ENV PG_ENV_PROFILE))
-            PG_PUSH(pool, &keys, edit->key);
+            PG_PUSH(pool, &keys, turns_requeue_on(edit) ? "requeue=1" : edit->key);
     return keys;
 }
 

@@ -87,8 +87,7 @@ static bool is_mistaken(struct pg_pool *pool, const struct pg_node_report *repor
         return !pg_tag_read(pool, pg_pairs_get(record, "admin_comment"), &tag);
     return pg_node_report_end_reason(report) &&
            (pg_pairs_get_number(record, PG_JOB_WAS_KILLED, 0) ||
-            (report->exit_code &&
-             pg_pairs_get_number(record, PG_JOB_RESTARTS, 0) > report->restarts));
+            pg_pairs_get_number(record, PG_JOB_RESTARTS, 0) > report->restarts);
 }
 
 struct pg_sent pg_report_send(struct pg_rpc *rpc, struct pg_node_report *report,

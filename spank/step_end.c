@@ -98,12 +98,15 @@ static bool was_cancelled(int status)
 static uint32_t code_of_own_failure(int status)
 {
     static const int faults[] = {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS};
-    if (WIFEXITED(status))
-        return WEXITSTATUS(status) == SIGNALLED + SIGTERM ? 0 : (uint32_t)WEXITSTATUS(status);
+    static const int requests[] = {SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU};
+    int code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
     for (size_t i = 0; i < PG_COUNT(faults); i++)
-        if (WTERMSIG(status) == faults[i])
-            return (uint32_t)(SIGNALLED + faults[i]);
-    return 0;
+        if (WIFSIGNALED(status) && WTERMSIG(status) == faults[i])
+            code = SIGNALLED + faults[i];
+    for (size_t i = 0; i < PG_COUNT(requests); i++)
+        if (code == SIGNALLED + requests[i])
+            code = 0;
+    return (uint32_t)code;
 }
 
 /* A healthy pilot's end costs no request. */

@@ -9,6 +9,8 @@
 
 /* Once its hold is over, a job could be scheduled while its exclusion is still on trial. */
 #define LEAST_HOLD_LEFT_S 2
+/* A job that runs keeps its exclusion, and would wait with it if it were requeued. */
+#define REQUEUE_WATCH_S 300
 
 struct pilot {
     struct pg_pool *pool;
@@ -48,11 +50,18 @@ static bool steer(struct pilot *pilot, struct pg_error *error)
 
 static bool update(struct pilot *pilot, struct pg_error *error)
 {
-    bool is_held = (uint64_t)pilot->job->eligible == pilot->wait.avoid_hold &&
-                   pilot->job->eligible > time(NULL);
-    if (is_held)
+    if (!pilot->job->pending)
+        return true;
+    if ((uint64_t)pilot->job->eligible == pilot->wait.avoid_hold)
         return steer(pilot, error);
     return !pilot->own || (uint64_t)time(NULL) < pilot->wait.avoid_until || lift(pilot, error);
+}
+
+static pg_unix_time next_look(const struct pilot *pilot)
+{
+    pg_unix_time end = (pg_unix_time)pilot->wait.avoid_until;
+    pg_unix_time after_pause = time(NULL) + REQUEUE_WATCH_S;
+    return pilot->job->pending || end > after_pause ? end : after_pause;
 }
 
 bool pg_exclusions_update(struct pg_pool *pool, uint32_t user_id, pg_unix_time *next_end,
@@ -65,11 +74,12 @@ bool pg_exclusions_update(struct pg_pool *pool, uint32_t user_id, pg_unix_time *
     *next_end = 0;
     PG_EACH (job, queue) {
         struct pg_tag tag;
-        if (!job->pending || !pg_tag_read(pool, job->admin_comment, &tag) || !tag.wait.avoided_nodes)
+        bool may_wait = job->pending || (job->active && job->may_requeue);
+        if (!may_wait || !pg_tag_read(pool, job->admin_comment, &tag) || !tag.wait.avoided_nodes)
             continue;
         struct pilot pilot = {pool, job, tag.wait,
                               pg_own_excluded_nodes(pool, job->excluded_nodes, tag.wait.avoided_nodes)};
-        pg_unix_time end = (pg_unix_time)tag.wait.avoid_until;
+        pg_unix_time end = next_look(&pilot);
         all_updated &= update(&pilot, error);
         if (pilot.own && (!*next_end || end < *next_end))
             *next_end = end;

@@ -168,8 +168,7 @@ static void run(struct pg_cli *cli)
     show(cli, found);
     if (!found.count && filter.alive && doubt)
         pg_cli_fail(cli,
-                    "cannot tell if job %s is such a pilot: it cannot be requeued, and its "
-                    "AdminComment has been set without a tag",
+                    "cannot tell if job %s is such a pilot: its AdminComment was set without a tag",
                     doubt->label);
     else if (!found.count && filter.alive)
         pg_cli_report(cli, &(struct pg_finding){.reason = &no_live_pilot,

@@ -41,10 +41,13 @@ static const struct pg_pilot_health *health_of(struct pg_pool *pool, const struc
     return job->completing ? &ending : &running;
 }
 
-/* pilotguard has turned its requeue off, and somebody has written to its AdminComment since. */
-static bool looks_overwritten(const struct pg_queued_job *job)
+/* Does any profile leave its pilots requeueable? */
+static bool leaves_requeue(const struct pg_config *config)
 {
-    return !job->may_requeue && !pg_empty(job->admin_comment);
+    PG_EACH (profile, config->profiles)
+        if (profile->mode == PG_MODE_OBSERVE || profile->requeue == PG_REQUEUE_ALLOW)
+            return true;
+    return false;
 }
 
 static void match(struct pg_pool *pool, const struct pg_config *config, struct pg_pilot *pilot)
@@ -63,7 +66,7 @@ static void match(struct pg_pool *pool, const struct pg_config *config, struct p
         pilot->tag.profile = profile->name;
 }
 
-/* Can the queue's fields alone show that a job is no pilot? */
+/* Can the queue's fields alone show which profile a job matches? */
 static bool queue_decides(const struct pg_config *config)
 {
     PG_EACH (profile, config->profiles)
@@ -97,13 +100,13 @@ static void visit_launch(const struct pg_record *record, void *context)
     pilot->tag = (struct pg_tag){.profile = copy.profile, .captures = copy.captures};
 }
 
-static void recall(struct pg_pool *pool, const char *data_dir, pg_pilots untagged)
+static void recall(struct pg_pool *pool, const char *data_dir, bool any_may_requeue, pg_pilots untagged)
 {
     struct search search = {pool, untagged};
     struct pg_journal_query query = {
         .containing = "\"event\":\"launch\"", .visit = visit_launch, .context = &search};
     PG_EACH (pilot, untagged)
-        if (pilot->job->active && looks_overwritten(pilot->job) &&
+        if (pilot->job->active && (any_may_requeue || !pilot->job->may_requeue) &&
             (!query.since || pilot->job->started < query.since))
             query.since = pilot->job->started;
     if (!query.since)
@@ -121,12 +124,19 @@ static void add_untagged(struct pg_pool *pool, struct pg_config *config, pg_pilo
     PG_EACH (profile, config->profiles)
         pg_accounts_resolve(pool, profile, &unknown);
     bool is_decided = queue_decides(config);
-    recall(pool, config->data_dir, untagged);
+    bool any_may_requeue = leaves_requeue(config);
+    recall(pool, config->data_dir, any_may_requeue, untagged);
     PG_EACH (pilot, untagged) {
-        if (!pilot->tag.profile)
+        struct pg_pilot unknown_pilot = {.job = pilot->job, .tag_is_lost = true};
+        bool is_recalled = pilot->tag.profile;
+        bool looks_overwritten =
+            (any_may_requeue || !pilot->job->may_requeue) && !pg_empty(pilot->job->admin_comment);
+        if (!is_recalled)
             match(pool, config, pilot);
-        if (pilot->tag.profile || (!is_decided && looks_overwritten(pilot->job)))
+        if (pilot->tag.profile)
             PG_PUSH(pool, found, *pilot);
+        if (looks_overwritten && !is_recalled && !(pilot->tag.profile && is_decided))
+            PG_PUSH(pool, found, unknown_pilot);
     }
 }
 

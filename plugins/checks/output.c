@@ -55,7 +55,7 @@ static void check_folder(struct pg_check *check, const char *folder, bool is_who
     if (number == 0 && !S_ISDIR(status.st_mode))
         number = ENOTDIR;
     if (number == 0 && is_whole && pg_room_measure(check->pool, folder, &status, &room) == 0 &&
-        !(room.files.left && room.bytes.left))
+        !room.files.left)
         number = ENOSPC;
     report(check, "write in", folder, number);
 }

@@ -101,6 +101,12 @@ assert_no_end_recorded() {
     assert_no_end_recorded "$job"
 }
 
+@test "nor does a warning signal that the script's own child died of" {
+    job=$(run_job -J strict-warned --wrap 'sh -c "kill -USR1 \$\$"; exit $?')
+    assert_equal "$(job_field "$job" ExitCode)" "$((128 + $(kill -l USR1))):0"
+    assert_no_end_recorded "$job"
+}
+
 @test "nor does a time limit" {
     start_stubborn -J strict-limit --time=10
     scontrol update "JobId=$job" EndTime=now+1

@@ -125,6 +125,9 @@ start_pilot() {
     wait_until journal_has 1 ".job_id == $job"
     scontrol update "JobId=$job" AdminComment=note
     run -0 pilotguard list --alive --profile scripted
+    scontrol update "JobId=$job" AdminComment=
+    run -0 pilotguard list --alive --profile scripted
+    scontrol update "JobId=$job" AdminComment=note
     run -2 as_user pilotguard list --alive --profile scripted "$LOGIN"
     assert_contains "$output" "cannot tell if job $job is such a pilot"
 }
