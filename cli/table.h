@@ -32,7 +32,7 @@ struct pg_table {
     struct pg_pool *pool;
     const char *alignment;
     const char *indent; /* before each row, or NULL */
-    int width;          /* a first cell that would make its row wider gets a line of its own; or 0 */
+    int width;          /* a first cell that would exceed it gets a line of its own; or 0 */
     PG_LIST(struct pg_cell) cells;
 };
 

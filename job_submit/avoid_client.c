@@ -92,8 +92,10 @@ void pg_avoid_client_tick(struct pg_pool *pool, struct pg_avoid_client *client,
     if ((client->worker.running || start(pool, client, folder, &error)) &&
         log_its_error(pool, client, &error) && (!users.count || say(pool, client, users, &error)))
         return;
-    client->log(PG_LOG_ERROR, pg_format(pool, "AvoidNodes: " PG_AVOID_PROGRAM " failed, and will be started again: %s",
-                                        error.message));
+    client->log(PG_LOG_ERROR,
+                pg_format(pool,
+                          "AvoidNodes: " PG_AVOID_PROGRAM " failed, and will be started again: %s",
+                          error.message));
     pg_avoid_client_stop(client);
 }
 

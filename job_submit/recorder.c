@@ -291,7 +291,8 @@ struct pg_launch_heard pg_recorder_report(struct pg_recorder *recorder, struct p
     /* All that can run out of memory comes first: once heard, a report is never news again. */
     const struct pg_profile *profile = pg_config_profile(config, report->tag.profile);
     struct pg_record record = describe_report(report, profile, now);
-    record.is_avoided = profile && profile->avoid_nodes && !record.observe && pg_record_is_failure(&record);
+    record.is_avoided =
+        profile && profile->avoid_nodes && !record.observe && pg_record_is_failure(&record);
     struct pg_backoff_pilot pilot = {
         .captures = pg_record_captures(pool, &record),
         .submitted_at = report->submitted_by ? report->submitted_by : now,

@@ -22,7 +22,8 @@ struct pilot {
 static void exclude(struct pilot *pilot)
 {
     const char *own = pilot->job->excluded_nodes ? pilot->job->excluded_nodes : "";
-    const char *all = pg_format(pilot->pool, "%s%s%s", own, *own ? "," : "", pilot->wait.avoided_nodes);
+    const char *all =
+        pg_format(pilot->pool, "%s%s%s", own, *own ? "," : "", pilot->wait.avoided_nodes);
     struct pg_error refusal; /* as for a node that has left the cluster */
     if (pg_pending_job_exclude(pilot->pool, pilot->job, all, &refusal))
         pilot->own = own;
@@ -77,8 +78,9 @@ bool pg_exclusions_update(struct pg_pool *pool, uint32_t user_id, pg_unix_time *
         bool may_wait = job->pending || (job->active && job->may_requeue);
         if (!may_wait || !pg_tag_read(pool, job->admin_comment, &tag) || !tag.wait.avoided_nodes)
             continue;
-        struct pilot pilot = {pool, job, tag.wait,
-                              pg_own_excluded_nodes(pool, job->excluded_nodes, tag.wait.avoided_nodes)};
+        struct pilot pilot = {
+            pool, job, tag.wait,
+            pg_own_excluded_nodes(pool, job->excluded_nodes, tag.wait.avoided_nodes)};
         pg_unix_time end = next_look(&pilot);
         all_updated &= update(&pilot, error);
         if (pilot.own && (!*next_end || end < *next_end))

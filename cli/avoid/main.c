@@ -67,9 +67,9 @@ static void look(struct pg_pool *pool, struct schedule *schedule, struct user *u
     struct pg_error error;
     pg_unix_time next_end;
     pg_deadline began = pg_clock_now_ns();
-    bool is_marked = access(mark, F_OK) == 0 ||
-                     (pg_file_make_folder(pool, schedule->folder, 0750, &error) &&
-                      pg_file_replace(pool, mark, "", 0, 0640, &error));
+    bool is_marked =
+        access(mark, F_OK) == 0 || (pg_file_make_folder(pool, schedule->folder, 0750, &error) &&
+                                    pg_file_replace(pool, mark, "", 0, 0640, &error));
     if (!is_marked || !pg_exclusions_update(pool, user->id, &next_end, &error)) {
         complain(pool, schedule, error);
         user->look_at = pg_deadline_in(RETRY_PAUSE_MS);
@@ -99,7 +99,8 @@ static bool step(struct pg_pool *pool, struct schedule *schedule)
     pg_deadline due = user ? user->look_at : PG_NEVER;
     struct pollfd channel = {.fd = PG_WORKER_CHANNEL, .events = POLLIN};
     if (poll(&channel, 1, 0) <= 0 &&
-        !pg_deadline_poll(due > schedule->rest_until ? due : schedule->rest_until, channel.fd, POLLIN)) {
+        !pg_deadline_poll(due > schedule->rest_until ? due : schedule->rest_until, channel.fd,
+                          POLLIN)) {
         if (user)
             look(pool, schedule, user);
         return true;

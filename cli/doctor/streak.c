@@ -43,7 +43,8 @@ static void gather(const struct pg_record *record, void *context)
                                 .reason = pg_copy(pool, record->reason),
                                 .job_id = record->job_id,
                                 .time = record->time,
-                                .failed = failed, .is_avoided = record->is_avoided});
+                                .failed = failed,
+                                .is_avoided = record->is_avoided});
 }
 
 static int compare_numbers(uint64_t one, uint64_t other)

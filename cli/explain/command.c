@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* pilotguard explain: one job's way through both plugins' engines, with no cluster. */
 
+#include <limits.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -28,6 +29,7 @@ struct explanation {
     struct pg_job job;                      /* as edited */
     struct pg_decision decision;
     pg_findings of_output;
+    bool needs_other_folder; /* to be submitted from, than the one in which it is explained */
     struct pg_launch_result outcome;
 };
 
@@ -73,6 +75,14 @@ static const char *default_partition(struct pg_pool *pool)
     return name;
 }
 
+/* Its output then goes to wherever it is submitted from, which need not be here. */
+static bool names_no_place(const struct pg_job *job)
+{
+    char here[PATH_MAX];
+    return !job->std_out && !job->std_err && (!job->std_in || pg_equal(job->std_in, "/dev/null")) &&
+           pg_equal(job->work_dir, getcwd(here, sizeof here));
+}
+
 /* Another job gets the scan alone, as advice: an entrypoint script is explained this way. */
 static void run_engines(struct explanation *explanation)
 {
@@ -104,6 +114,10 @@ static void run_engines(struct explanation *explanation)
     if (launches && explanation->job.script)
         explanation->of_output = pg_launch_check_output(pool, &launch);
     launch.checks_work_dir = launches && !explanation->of_output.count;
+    explanation->needs_other_folder =
+        explanation->of_output.count && !existing && names_no_place(&explanation->job);
+    if (explanation->needs_other_folder)
+        explanation->of_output.count = 0;
     launch.deadline = pg_deadline_in(explanation->config->launch_timeout);
     explanation->outcome = pg_launch_run(pool, launch, launches ? &decision->tag : &none,
                                          launches ? explanation->policy : NULL);
@@ -298,6 +312,9 @@ static void show_verdict(const struct explanation *explanation)
                      (int)error->reason->exit_code, error->reason->name);
     }
     json_object_set_new(cli->result, "verdict", json_string(verdict));
+    if (explanation->needs_other_folder)
+        pg_cli_print(cli, "But not if it is submitted from this folder, where its user cannot "
+                          "write its output: output-unwritable.\n");
     if (explanation->submission.script_is_rejected)
         pg_cli_print(cli, "But first correct the script, which sbatch does not take as it is.\n");
     if (decision->profile && geteuid() != 0 && explanation->job.user_id != geteuid())

@@ -60,7 +60,8 @@ static void add_row(struct pg_table *table, const struct pg_backoff_source *sour
 {
     struct pg_pool *pool = table->pool;
     pg_table_add(table, PG_PLAIN, "%s", short_id(pool, source->id));
-    pg_table_add(table, PG_PLAIN, "%s", pg_history_source(pool, source->profile, source->user_id, source->captures));
+    pg_table_add(table, PG_PLAIN, "%s",
+                 pg_history_source(pool, source->profile, source->user_id, source->captures));
     pg_table_add(table, PG_PLAIN, "%" PRIu32, source->failures);
     if (source->delay_s)
         pg_table_add(table, source->observe ? PG_YELLOW : PG_RED, "%s%s",
@@ -78,9 +79,11 @@ static void list(struct pg_cli *cli, const struct pg_status *status)
     json_t *sources = json_array();
     const char *staleness = pg_history_staleness(cli->pool, status->saved_at);
     if (staleness)
-        pg_cli_report(cli, &(struct pg_finding){.reason = &status_old, .severity = PG_WARNING,
-                                                .message = pg_concat(cli->pool, "this table is old: ", staleness),
-                                                .remedy = status_old.remedy});
+        pg_cli_report(cli, &(struct pg_finding){
+                               .reason = &status_old,
+                               .severity = PG_WARNING,
+                               .message = pg_concat(cli->pool, "this table is old: ", staleness),
+                               .remedy = status_old.remedy});
     json_object_set_new(cli->result, "saved_at", json_integer(status->saved_at));
     pg_table_titles(&table, "ID,SOURCE,FAILURES,DELAY,LAST");
     PG_EACH (source, status->sources) {

@@ -36,7 +36,8 @@ const char *pg_history_staleness(struct pg_pool *pool, time_t saved_at)
     time_t age = time(NULL) - saved_at;
     if (age <= STALE_AFTER_S)
         return NULL;
-    return pg_format(pool, "slurmctld last saved its figures %s ago", pg_format_duration(pool, age * PG_SECOND));
+    return pg_format(pool, "slurmctld last saved its figures %s ago",
+                     pg_format_duration(pool, age * PG_SECOND));
 }
 
 const char *pg_history_advice(struct pg_pool *pool, const struct pg_error *error)

@@ -10,9 +10,9 @@ struct pg_job_history {
     uint32_t id;            /* of the job, or of its array */
     const char *array_task; /* "12_3", or NULL */
 
-    const struct pg_queued_job *job;   /* NULL if Slurm does not know it */
-    pg_records records; /* oldest first; none if it is no pilot */
-    struct pg_tag_wait wait;           /* as its tag has it */
+    const struct pg_queued_job *job; /* NULL if Slurm does not know it */
+    pg_records records;              /* oldest first; none if it is no pilot */
+    struct pg_tag_wait wait;         /* as its tag has it */
     bool from_tag;       /* the journal lacks its launch, so that was read from the tag */
     pg_strings sources;  /* of "queue", "accounting" and "journal" */
     pg_strings troubles; /* why some of those could not be asked */

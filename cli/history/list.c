@@ -113,7 +113,8 @@ static json_t *pilot_json(const struct pg_cli *cli, const struct pg_pilot *pilot
                      (json_int_t)job->user_id, "profile", pg_cli_string(cli, pilot->tag.profile),
                      "captures", captures, "state", pg_cli_string(cli, job->state), "node",
                      pg_cli_string(cli, pg_empty(job->nodes) ? NULL : job->nodes), "health",
-                     pilot->health->word, "alive", pilot->health->alive, "tag_lost", pilot->tag_is_lost);
+                     pilot->health->word, "alive", pilot->health->alive, "tag_lost",
+                     pilot->tag_is_lost);
 }
 
 static void add_row(struct pg_table *table, const struct pg_pilot *pilot)

@@ -31,7 +31,8 @@ const char *pg_pilots_dead_node(struct pg_pool *pool, const struct pg_snapshot *
     return NULL;
 }
 
-static const struct pg_pilot_health *health_of(struct pg_pool *pool, const struct pg_snapshot *snapshot,
+static const struct pg_pilot_health *health_of(struct pg_pool *pool,
+                                               const struct pg_snapshot *snapshot,
                                                pg_node_views views, const struct pg_queued_job *job)
 {
     if (job->pending && !job->completing)
@@ -100,7 +101,8 @@ static void visit_launch(const struct pg_record *record, void *context)
     pilot->tag = (struct pg_tag){.profile = copy.profile, .captures = copy.captures};
 }
 
-static void recall(struct pg_pool *pool, const char *data_dir, bool any_may_requeue, pg_pilots untagged)
+static void recall(struct pg_pool *pool, const char *data_dir, bool any_may_requeue,
+                   pg_pilots untagged)
 {
     struct search search = {pool, untagged};
     struct pg_journal_query query = {

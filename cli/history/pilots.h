@@ -16,7 +16,7 @@ struct pg_pilot_health {
 
 struct pg_pilot {
     const struct pg_queued_job *job;
-    struct pg_tag tag; /* with no profile, it looks like a pilot that lost its tag, and nothing can tell */
+    struct pg_tag tag; /* with no profile, it may be any pilot that has lost its tag */
     bool tag_is_lost;  /* so only the profile and the captures are known */
     const struct pg_pilot_health *health;
 };

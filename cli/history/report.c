@@ -35,7 +35,8 @@ static const struct section {
 } sections[PG_GROUPINGS] = {
     [PG_BY_PROFILE] = {"PROFILE", "profiles"},    [PG_BY_SOURCE] = {"SOURCE", "sources"},
     [PG_BY_REASON] = {"REASON", "reasons"},       [PG_BY_NODE] = {"NODE", "nodes"},
-    [PG_BY_OBSERVATION] = {NULL, "would_refuse"}, [PG_BY_EXIT_CODE] = {NULL, "script_failures"}, [PG_BY_REJECTION] = {NULL, "rejections"},
+    [PG_BY_OBSERVATION] = {NULL, "would_refuse"}, [PG_BY_EXIT_CODE] = {NULL, "script_failures"},
+    [PG_BY_REJECTION] = {NULL, "rejections"},
 };
 
 static const struct pg_reason journal_damaged = {
@@ -340,7 +341,8 @@ static bool read_filters(struct report *report)
     report->user = name ? user : NULL;
     report->profile = pg_cli_option(cli, "profile");
     return !reason || report->reason ||
-           pg_cli_fail(cli, "there is no reason \"%s\"%s", reason, pg_suggest(cli->pool, reason, reasons));
+           pg_cli_fail(cli, "there is no reason \"%s\"%s", reason,
+                       pg_suggest(cli->pool, reason, reasons));
 }
 
 static bool read_options(struct report *report, time_t *since)

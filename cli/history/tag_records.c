@@ -8,7 +8,7 @@ static struct pg_record from_tag(const struct pg_queued_job *job, const struct p
 {
     return (struct pg_record){.time = time,
                               .event = event,
-.job_id = job->id,
+                              .job_id = job->id,
                               .node = event == PG_EVENT_SUBMIT ? NULL : tag->node,
                               .profile = tag->profile,
                               .user_id = job->user_id,
@@ -34,7 +34,7 @@ static struct pg_record end_from_tag(struct pg_pool *pool, const struct pg_queue
     end.outcome = outcome;
     end.reason = tag->reason;
     add_finding(pool, &end, tag->reason, PG_WARNING);
-    if (WIFEXITED(job->wait_status) && WEXITSTATUS(job->wait_status) &&
+    if (end.findings.count && WIFEXITED(job->wait_status) && WEXITSTATUS(job->wait_status) &&
         job->ended >= job->started) {
         end.exit_code = (uint32_t)WEXITSTATUS(job->wait_status);
         end.run_time_s = (uint32_t)(job->ended - job->started);
@@ -45,7 +45,8 @@ static struct pg_record end_from_tag(struct pg_pool *pool, const struct pg_queue
     return end;
 }
 
-struct pg_record pg_tag_record_of_submission(const struct pg_queued_job *job, const struct pg_tag *tag)
+struct pg_record pg_tag_record_of_submission(const struct pg_queued_job *job,
+                                             const struct pg_tag *tag)
 {
     return from_tag(job, tag, PG_EVENT_SUBMIT, job->submitted);
 }
@@ -70,6 +71,5 @@ void pg_tag_records_of_launch(struct pg_pool *pool, const struct pg_queued_job *
 
     if (ended_early || failed)
         PG_PUSH(pool, records,
-                end_from_tag(pool, job, tag,
-                             failed ? PG_OUTCOME_FAILED : PG_OUTCOME_ENDED_EARLY));
+                end_from_tag(pool, job, tag, failed ? PG_OUTCOME_FAILED : PG_OUTCOME_ENDED_EARLY));
 }

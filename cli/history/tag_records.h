@@ -9,7 +9,8 @@
 
 typedef PG_LIST(struct pg_record) pg_records;
 
-struct pg_record pg_tag_record_of_submission(const struct pg_queued_job *job, const struct pg_tag *tag);
+struct pg_record pg_tag_record_of_submission(const struct pg_queued_job *job,
+                                             const struct pg_tag *tag);
 
 /* Adds its launch, if it has had one, and then its end if that was bad. */
 void pg_tag_records_of_launch(struct pg_pool *pool, const struct pg_queued_job *job,

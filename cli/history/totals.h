@@ -25,7 +25,7 @@ enum pg_grouping {
     PG_BY_NODE,
     PG_BY_OBSERVATION, /* what observe mode would have refused: by profile and reason */
     PG_BY_EXIT_CODE,   /* scripts that failed, early or not: by profile and exit code */
-    PG_BY_REJECTION, /* submissions that were rejected: by profile and reason */
+    PG_BY_REJECTION,   /* submissions that were rejected: by profile and reason */
     PG_GROUPINGS
 };
 

@@ -76,7 +76,8 @@ static void show_heading(struct pg_cli *cli, const char *id, const struct pg_job
 }
 
 /* The edit of the begin time is told as the delay that it is. */
-static void add_edits(struct pg_text *text, const struct pg_record *record, const struct pg_tag_wait *wait)
+static void add_edits(struct pg_text *text, const struct pg_record *record,
+                      const struct pg_tag_wait *wait)
 {
     const char *who = record->observe ? "Enforce mode would have" : "pilotguard";
     pg_strings others = {0};
@@ -105,7 +106,8 @@ static const char *details_of(struct pg_pool *pool, const struct pg_record *reco
         pg_text_format(&text, " The last failure was job %" PRIu64 ", with %s.", wait->failed_job,
                        wait->failed_reason ? wait->failed_reason : "an unknown reason");
     if (record->event == PG_EVENT_SUBMIT && wait->avoided_nodes)
-        pg_text_format(&text, " It was to keep off %s, where its source had just failed.", wait->avoided_nodes);
+        pg_text_format(&text, " It was to keep off %s, where its source had just failed.",
+                       wait->avoided_nodes);
     if (record->failures > 1)
         pg_text_format(&text, " That made %u failures in a row from its source.", record->failures);
     return pg_printable(pool, pg_text_string(&text));
@@ -171,7 +173,8 @@ static void show_dead_node(struct pg_cli *cli, const struct pg_queued_job *job)
     if (!dead)
         return;
     pg_cli_print(cli, "Its node %s.\n%s\n", pg_printable(pool, dead),
-                 job->completing ? "It is a zombie: it cannot end until that node answers, or `pilotguard doctor` frees it."
+                 job->completing ? "It is a zombie: it cannot end until that node answers, or "
+                                   "`pilotguard doctor` frees it."
                                  : "It may not be running at all; see `pilotguard doctor`.");
     json_object_set_new(cli->result, "dead_node", pg_cli_string(cli, dead));
 }
@@ -192,7 +195,8 @@ static void show_conclusion(struct pg_cli *cli, const struct pg_job_history *his
     show_dead_node(cli, job);
     if (history->from_tag && json_array_size(json_object_get(cli->result, "findings")))
         pg_cli_print(cli, "This is what its tag says; %s has the details.\n",
-                     has_output(history) ? "the job's own output" : "`pilotguard why` on the controller");
+                     has_output(history) ? "the job's own output"
+                                         : "`pilotguard why` on the controller");
 }
 
 static void show_history(struct pg_cli *cli, const char *id, const struct pg_job_history *history)

@@ -25,11 +25,13 @@ static unsigned events_of(enum pg_reason_id reason)
     }
     if (pg_reasons[reason].exit_code == PG_EXIT_NONE)
         return 0;
-    return AT(PG_EVENT_LAUNCH) | (pg_reasons[reason].exit_code == PG_EXIT_FORBIDDEN ? 0 : AT(PG_EVENT_STEP));
+    return AT(PG_EVENT_LAUNCH) |
+           (pg_reasons[reason].exit_code == PG_EXIT_FORBIDDEN ? 0 : AT(PG_EVENT_STEP));
 }
 
-static void add_decision(struct pg_pool *pool, struct pg_counters *counters, struct pg_record record,
-                         enum pg_event event, enum pg_outcome outcome, const char *reason)
+static void add_decision(struct pg_pool *pool, struct pg_counters *counters,
+                         struct pg_record record, enum pg_event event, enum pg_outcome outcome,
+                         const char *reason)
 {
     record.event = event;
     record.outcome = outcome;
@@ -37,21 +39,26 @@ static void add_decision(struct pg_pool *pool, struct pg_counters *counters, str
     pg_counters_count(pool, counters, &record, 0);
 }
 
-static void add_profile(struct pg_pool *pool, struct pg_counters *counters, const struct pg_profile *profile)
+static void add_profile(struct pg_pool *pool, struct pg_counters *counters,
+                        const struct pg_profile *profile)
 {
-    struct pg_record record = {.profile = profile->name, .observe = profile->mode == PG_MODE_OBSERVE};
+    struct pg_record record = {.profile = profile->name,
+                               .observe = profile->mode == PG_MODE_OBSERVE};
     enum pg_outcome refusal = record.observe ? PG_OUTCOME_WOULD_REFUSE : PG_OUTCOME_REFUSED;
     for (enum pg_reason_id reason = 0; reason < PG_REASON_COUNT; reason++)
         for (enum pg_event event = 0; event < PG_EVENT_COUNT; event++)
             if (events_of(reason) & AT(event))
                 add_decision(pool, counters, record, event, refusal, pg_reasons[reason].name);
-    add_decision(pool, counters, record, PG_EVENT_END, PG_OUTCOME_ENDED_EARLY, pg_reasons[PG_SHORT_RUN].name);
-    add_decision(pool, counters, record, PG_EVENT_END, PG_OUTCOME_FAILED, pg_reasons[PG_SCRIPT_FAILED].name);
+    add_decision(pool, counters, record, PG_EVENT_END, PG_OUTCOME_ENDED_EARLY,
+                 pg_reasons[PG_SHORT_RUN].name);
+    add_decision(pool, counters, record, PG_EVENT_END, PG_OUTCOME_FAILED,
+                 pg_reasons[PG_SCRIPT_FAILED].name);
     add_decision(pool, counters, record, PG_EVENT_LAUNCH, PG_OUTCOME_ALLOWED, NULL);
 
     record.delay_s = 1;
     for (size_t reason = 0; reason < PG_REASON_COUNT; reason++)
-        PG_PUSH(pool, &record.findings, (struct pg_finding){.reason = &pg_reasons[reason], .severity = PG_WARNING});
+        PG_PUSH(pool, &record.findings,
+                (struct pg_finding){.reason = &pg_reasons[reason], .severity = PG_WARNING});
     add_decision(pool, counters, record, PG_EVENT_SUBMIT, PG_OUTCOME_ALLOWED, NULL);
 }
 
@@ -62,7 +69,8 @@ void pg_counters_add_zeros(struct pg_pool *pool, const struct pg_config *config,
     PG_EACH (profile, config->profiles) {
         if (profile->mode == PG_MODE_OFF || count++ >= MOST_PROFILES)
             continue;
-        struct pg_counters own = {0}; /* apart, since a crowded table counts a new profile as another */
+        /* Apart, since a crowded table would count a new profile as another. */
+        struct pg_counters own = {0};
         add_profile(pool, &own, profile);
         PG_EACH (counter, own.list)
             pg_counters_add(counters, counter->key, 0);

@@ -39,7 +39,8 @@ static void watch(struct pg_cli *cli, const struct request *request)
     sigaddset(&endings, SIGTERM);
     sigaddset(&endings, SIGINT);
     sigprocmask(SIG_BLOCK, &endings, NULL);
-    struct timespec pause = {request->interval / PG_SECOND, request->interval % PG_SECOND * 1000000};
+    struct timespec pause = {request->interval / PG_SECOND,
+                             request->interval % PG_SECOND * 1000000};
     struct pg_pool *outer_pool = cli->pool;
     do {
         struct pg_pool pass_pool = {0};
@@ -49,7 +50,8 @@ static void watch(struct pg_cli *cli, const struct request *request)
         pg_cli_flush(cli);
         pg_pool_clear(&pass_pool);
         cli->pool = outer_pool;
-    } while (cli->status != PG_CLI_FAILED && !ferror(stdout) && sigtimedwait(&endings, NULL, &pause) < 0);
+    } while (cli->status != PG_CLI_FAILED && !ferror(stdout) &&
+             sigtimedwait(&endings, NULL, &pause) < 0);
     cli->json = false; /* each pass has printed its own line */
 }
 
@@ -57,7 +59,8 @@ static void run(struct pg_cli *cli)
 {
     struct request request = {PG_DAY, 10 * PG_SECOND, DEFAULT_TOP};
     const char *top = pg_cli_option(cli, "top");
-    if (!pg_cli_duration(cli, "since", &request.span) || !pg_cli_duration(cli, "interval", &request.interval))
+    if (!pg_cli_duration(cli, "since", &request.span) ||
+        !pg_cli_duration(cli, "interval", &request.interval))
         return;
     if (top && !pg_parse_number(top, UINT32_MAX, &request.top))
         pg_cli_fail(cli, "--top takes a number of sources, not \"%s\"", top);

@@ -32,8 +32,9 @@ static int by_time(const void *first, const void *second)
     const struct pg_record *other = second;
     if (one->time != other->time)
         return one->time < other->time ? -1 : 1;
-    return one->job_id != other->job_id ? (one->job_id > other->job_id) - (one->job_id < other->job_id)
-                                        : (int)one->event - (int)other->event;
+    return one->job_id != other->job_id
+               ? (one->job_id > other->job_id) - (one->job_id < other->job_id)
+               : (int)one->event - (int)other->event;
 }
 
 /* A job leaves the queue minutes after its end, so a user's own are looked up in accounting too. */
@@ -80,12 +81,14 @@ bool pg_overview_gather(struct pg_cli *cli, time_t since, struct pg_overview *ov
     *overview = (struct pg_overview){.pool = pool, .now = time(NULL)};
 
     const char *data_dir = evidence.config->data_dir;
-    struct pg_journal_query query = {.since = since, .visit = pg_overview_add_record, .context = overview};
+    struct pg_journal_query query = {
+        .since = since, .visit = pg_overview_add_record, .context = overview};
     struct pg_error error;
     bool has_journal = pg_journal_read(pool, data_dir, &query, &error);
     overview->is_own = !has_journal && geteuid() != 0;
     if (!has_journal && error.number == EACCES)
-        has_journal = pg_journal_read(pool, pg_user_journal_folder(pool, data_dir, getuid()), &query, &error);
+        has_journal =
+            pg_journal_read(pool, pg_user_journal_folder(pool, data_dir, getuid()), &query, &error);
 
     struct pg_snapshot snapshot = {.now = overview->now};
     pg_queue jobs = {0};

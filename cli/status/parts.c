@@ -25,7 +25,8 @@ static void say(struct pg_overview *overview, const char *name, enum pg_severity
 
 static const char *age(const struct pg_overview *overview, time_t time)
 {
-    return pg_format_duration(overview->pool, (overview->now > time ? overview->now - time : 0) * PG_SECOND);
+    return pg_format_duration(overview->pool,
+                              (overview->now > time ? overview->now - time : 0) * PG_SECOND);
 }
 
 static void judge_controller(struct pg_overview *overview, const struct pg_evidence *evidence)
@@ -49,15 +50,16 @@ static void judge_nodes(struct pg_overview *overview, const struct pg_evidence *
     size_t count = 0;
     PG_EACH (pilot, evidence->pilots) {
         const struct pg_queued_job *job = pilot->job;
-        if (job->active && job->is_batch && !pilot->tag_is_lost && pilot->tag.launch == PG_LAUNCH_NONE &&
+        if (job->active && job->is_batch && !pilot->tag_is_lost &&
+            pilot->tag.launch == PG_LAUNCH_NONE &&
             overview->now - job->started > VERDICT_OVERDUE_S) {
             unjudged = job;
             count++;
         }
     }
     if (unjudged)
-        say(overview, "nodes", PG_WARNING, "running pilots with no verdict: %zu; has %s the plugin?",
-            count, unjudged->nodes);
+        say(overview, "nodes", PG_WARNING,
+            "running pilots with no verdict: %zu; has %s the plugin?", count, unjudged->nodes);
     else if (evidence->cluster)
         say(overview, "nodes", PG_INFO, "no running pilot lacks its verdict");
 }
@@ -71,7 +73,8 @@ static void judge_config(struct pg_overview *overview, const struct pg_evidence 
     if (evidence->status && evidence->status->health.config_broken)
         say(overview, "configuration", PG_ERROR, "slurmctld cannot use it; run `pilotguard check`");
     else if (access(evidence->config_path, R_OK) < 0)
-        say(overview, "configuration", evidence->status ? PG_WARNING : PG_INFO, "none on this host");
+        say(overview, "configuration", evidence->status ? PG_WARNING : PG_INFO,
+            "none on this host");
     else if (evidence->config_errors.count)
         say(overview, "configuration", PG_ERROR, "%s", evidence->config_errors.items[0]);
     else if (config->mode == PG_MODE_OFF)
@@ -103,9 +106,11 @@ static void judge_doctor(struct pg_overview *overview, const char *data_dir)
     }
     PG_EACH (count, summary.counts)
         if (count->nodes)
-            PG_PUSH(overview->pool, &found, pg_format(overview->pool, "%u %s", count->nodes, count->reason));
+            PG_PUSH(overview->pool, &found,
+                    pg_format(overview->pool, "%u %s", count->nodes, count->reason));
     say(overview, "doctor", found.count ? PG_WARNING : PG_INFO, "%s ago it found %s",
-        age(overview, summary.time), found.count ? pg_join(overview->pool, found, ", ") : "nothing");
+        age(overview, summary.time),
+        found.count ? pg_join(overview->pool, found, ", ") : "nothing");
 }
 
 void pg_overview_judge_parts(struct pg_overview *overview, const struct pg_evidence *evidence)

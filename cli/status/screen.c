@@ -14,13 +14,15 @@ static const char *cut(struct pg_pool *pool, const char *text, int used)
 
 static void print_parts(struct pg_cli *cli, const struct pg_overview *overview)
 {
-    static const struct pg_cell marks[] = {
-        [PG_INFO] = {"ok", PG_GREEN}, [PG_WARNING] = {"warn", PG_YELLOW}, [PG_ERROR] = {"BAD", PG_RED}};
+    static const struct pg_cell marks[] = {[PG_INFO] = {"ok", PG_GREEN},
+                                           [PG_WARNING] = {"warn", PG_YELLOW},
+                                           [PG_ERROR] = {"BAD", PG_RED}};
     struct pg_table table = {.pool = cli->pool, .alignment = "<<<"};
     PG_EACH (part, overview->parts) {
         pg_table_add(&table, PG_PLAIN, "%s", part->name);
         pg_table_add(&table, marks[part->severity].colour, "%s", marks[part->severity].text);
-        pg_table_add(&table, PG_PLAIN, "%s", cut(cli->pool, part->text, (int)strlen("configuration  warn  ")));
+        pg_table_add(&table, PG_PLAIN, "%s",
+                     cut(cli->pool, part->text, (int)strlen("configuration  warn  ")));
     }
     pg_cli_print(cli, "%s", pg_table_text(&table));
 }
@@ -50,12 +52,16 @@ static void print_sources(struct pg_cli *cli, const struct pg_overview *overview
         const struct pg_source *source = overview->sources.items[i];
         time_t success = source->starts[0].time;
         enum pg_colour colour = pg_source_is_failing(source) ? PG_RED : PG_PLAIN;
-        pg_table_add(&table, PG_PLAIN, "%s", pg_history_source(pool, source->profile, source->user_id, source->captures));
+        pg_table_add(&table, PG_PLAIN, "%s",
+                     pg_history_source(pool, source->profile, source->user_id, source->captures));
         pg_table_add(&table, PG_PLAIN, "%u", source->running);
         pg_table_add(&table, PG_PLAIN, "%u", source->waiting);
-        pg_table_add(&table, PG_PLAIN, "%s", success ? pg_concat(pool, roughly(pool, overview->now - success), " ago") : "-");
+        pg_table_add(&table, PG_PLAIN, "%s",
+                     success ? pg_concat(pool, roughly(pool, overview->now - success), " ago")
+                             : "-");
         pg_table_add(&table, colour, "%s", *source->reason ? source->reason : "-");
-        pg_table_add(&table, source->delay_s || source->next_begin ? PG_RED : PG_PLAIN, "%s", next_attempt(overview, source));
+        pg_table_add(&table, source->delay_s || source->next_begin ? PG_RED : PG_PLAIN, "%s",
+                     next_attempt(overview, source));
     }
     pg_cli_print(cli, "\n%s", count ? pg_table_text(&table) : "No pilots.\n");
     if (count < overview->sources.count)
@@ -74,23 +80,27 @@ static const char *subject_of(struct pg_pool *pool, const struct pg_record *reco
 {
     if (record->event == PG_EVENT_SUBMIT)
         return pg_format(pool, "a submission of %s's", pg_history_user(pool, record->user_id));
-    const char *job = record->array_task ? record->array_task : pg_format(pool, "%u", record->job_id);
+    const char *job =
+        record->array_task ? record->array_task : pg_format(pool, "%u", record->job_id);
     const char *part = record->event == PG_EVENT_STEP ? "a step of " : "";
-    return pg_format(pool, "%sjob %s%s%s", record->event == PG_EVENT_UPDATE ? "an update of " : part,
-                     job, record->node ? " on " : "", record->node ? record->node : "");
+    return pg_format(pool, "%sjob %s%s%s",
+                     record->event == PG_EVENT_UPDATE ? "an update of " : part, job,
+                     record->node ? " on " : "", record->node ? record->node : "");
 }
 
 static void print_events(struct pg_cli *cli, const struct pg_overview *overview)
 {
-    static const char *const verbs[PG_OUTCOME_COUNT] = {"started", "refused", "would be refused", "ended early", "failed"};
+    static const char *const verbs[PG_OUTCOME_COUNT] = {"started", "refused", "would be refused",
+                                                        "ended early", "failed"};
     struct pg_pool *pool = cli->pool;
     if (overview->events.count)
         pg_cli_print(cli, "\n%s\n", pg_paint(pool, PG_BOLD, "LATEST"));
     PG_EACH (record, overview->events) {
         const char *message = message_of(record);
-        const char *line = pg_format(pool, "%s  %s %s%s%s", pg_history_time(pool, record->time) + strlen("2026-"),
-                                     subject_of(pool, record), verbs[record->outcome],
-                                     record->reason ? ": " : "", record->reason ? record->reason : "");
+        const char *line =
+            pg_format(pool, "%s  %s %s%s%s", pg_history_time(pool, record->time) + strlen("2026-"),
+                      subject_of(pool, record), verbs[record->outcome], record->reason ? ": " : "",
+                      record->reason ? record->reason : "");
         pg_cli_print(cli, "%s\n", cut(pool, line, 0));
         if (message)
             pg_cli_print(cli, "  %s\n", cut(pool, message, 2));
@@ -111,22 +121,24 @@ static json_t *time_json(time_t time)
 
 static json_t *source_json(const struct pg_cli *cli, const struct pg_source *source)
 {
-    return json_pack("{so so so sI sI so so so so sI}", "profile", pg_cli_string(cli, source->profile), "user",
-                     pg_cli_string(cli, pg_history_user(cli->pool, source->user_id)), "captures",
-                     pg_cli_string(cli, source->captures), "running", (json_int_t)source->running,
-                     "waiting", (json_int_t)source->waiting, "last_success", time_json(source->starts[0].time),
-                     "last_reason", pg_cli_string(cli, *source->reason ? source->reason : NULL),
-                     "last_trouble", time_json(source->trouble_at), "next_attempt",
-                     time_json(source->next_begin), "delay", (json_int_t)source->delay_s);
+    return json_pack(
+        "{so so so sI sI so so so so sI}", "profile", pg_cli_string(cli, source->profile), "user",
+        pg_cli_string(cli, pg_history_user(cli->pool, source->user_id)), "captures",
+        pg_cli_string(cli, source->captures), "running", (json_int_t)source->running, "waiting",
+        (json_int_t)source->waiting, "last_success", time_json(source->starts[0].time),
+        "last_reason", pg_cli_string(cli, *source->reason ? source->reason : NULL), "last_trouble",
+        time_json(source->trouble_at), "next_attempt", time_json(source->next_begin), "delay",
+        (json_int_t)source->delay_s);
 }
 
 static json_t *event_json(const struct pg_cli *cli, const struct pg_record *record)
 {
     return json_pack("{sI ss ss so so so so so}", "time", (json_int_t)record->time, "event",
                      pg_event_names[record->event], "outcome", pg_outcome_names[record->outcome],
-                     "job_id", record->job_id ? json_integer(record->job_id) : json_null(), "profile",
-                     pg_cli_string(cli, record->profile), "node", pg_cli_string(cli, record->node),
-                     "reason", pg_cli_string(cli, record->reason), "message", pg_cli_string(cli, message_of(record)));
+                     "job_id", record->job_id ? json_integer(record->job_id) : json_null(),
+                     "profile", pg_cli_string(cli, record->profile), "node",
+                     pg_cli_string(cli, record->node), "reason", pg_cli_string(cli, record->reason),
+                     "message", pg_cli_string(cli, message_of(record)));
 }
 
 void pg_overview_add_json(struct pg_cli *cli, const struct pg_overview *overview)
@@ -136,7 +148,8 @@ void pg_overview_add_json(struct pg_cli *cli, const struct pg_overview *overview
     json_t *events = json_array();
     PG_EACH (part, overview->parts)
         json_object_set_new(parts, part->name,
-                            json_pack("{ss ss}", "severity", pg_severity_name(part->severity), "message", part->text));
+                            json_pack("{ss ss}", "severity", pg_severity_name(part->severity),
+                                      "message", part->text));
     PG_EACH (source, overview->sources)
         json_array_append_new(sources, source_json(cli, *source));
     PG_EACH (record, overview->events)

@@ -19,7 +19,8 @@ static int by_id(const void *one, const void *other)
 
 static struct pg_source *find(const struct pg_overview *overview, uint64_t id)
 {
-    struct pg_source *const *found = tfind(&(struct pg_source){.id = id}, &overview->source_tree, by_id);
+    struct pg_source *const *found =
+        tfind(&(struct pg_source){.id = id}, &overview->source_tree, by_id);
     return found ? *found : NULL;
 }
 
@@ -52,7 +53,8 @@ static void note_start(struct pg_source *source, const struct pg_record *record)
 
 static void note_trouble(struct pg_source *source, const struct pg_record *record)
 {
-    snprintf(source->reason, sizeof source->reason, "%s", record->reason ? record->reason : "unknown");
+    snprintf(source->reason, sizeof source->reason, "%s",
+             record->reason ? record->reason : "unknown");
     source->trouble_at = record->time;
     if (record->event != PG_EVENT_END)
         return;
@@ -134,7 +136,8 @@ static void take_events(struct pg_overview *overview, struct pg_latest *latest)
 {
     pg_records *events = &overview->events;
     for (size_t i = latest->count; i-- > 0 && events->count < PG_OVERVIEW_EVENTS;) {
-        struct pg_record record = pg_record_copy(overview->pool, &latest->records[i % PG_OVERVIEW_EVENTS]);
+        struct pg_record record =
+            pg_record_copy(overview->pool, &latest->records[i % PG_OVERVIEW_EVENTS]);
         size_t place = events->count;
         PG_PUSH(overview->pool, events, record);
         for (; place && events->items[place - 1].time >= record.time; place--)
@@ -155,7 +158,8 @@ void pg_overview_finish(struct pg_overview *overview)
     tdestroy(overview->source_tree, leave_to_pool);
     overview->source_tree = NULL;
     if (overview->sources.count)
-        qsort(overview->sources.items, overview->sources.count, sizeof(struct pg_source *), by_urgency);
+        qsort(overview->sources.items, overview->sources.count, sizeof(struct pg_source *),
+              by_urgency);
     take_events(overview, &overview->troubles);
     take_events(overview, &overview->starts);
 }

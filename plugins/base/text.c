@@ -179,7 +179,9 @@ static size_t printable_length(const unsigned char *at)
         point = point << 6 | (at[i] & 0x3fU);
     }
     bool surrogate = point >= 0xd800 && point <= 0xdfff;
-    return point >= least[length] && point <= 0x10ffff && !surrogate && !is_layout_control(point) ? length : 0;
+    return point >= least[length] && point <= 0x10ffff && !surrogate && !is_layout_control(point)
+               ? length
+               : 0;
 }
 
 const char *pg_printable(struct pg_pool *pool, const char *string)

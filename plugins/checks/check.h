@@ -33,7 +33,7 @@ struct pg_launch {
     bool node_is_checked; /* and which has passed on this node before: no check at all */
     bool tag_is_copy;     /* from the job's environment, so it cannot show the start mark */
 
-    bool checks_work_dir; /* the task is not known to be in it */
+    bool checks_work_dir;   /* the task is not known to be in it */
     unsigned slurm_release; /* such as 2205 */
     const char *array_task; /* such as "12_3", or NULL */
 

@@ -66,9 +66,9 @@ static void name_option(struct pg_check *check, const char *what, struct pg_outp
     if (!check->findings.count)
         return;
     struct pg_finding *finding = &check->findings.items[0];
-    finding->message =
-        pg_format(check->pool, "Slurm cannot open the job's %s %s%s: %s", what,
-                  pg_printable(check->pool, name.path), name.is_whole ? "" : "...", finding->message);
+    finding->message = pg_format(check->pool, "Slurm cannot open the job's %s %s%s: %s", what,
+                                 pg_printable(check->pool, name.path), name.is_whole ? "" : "...",
+                                 finding->message);
 }
 
 static void check_written(struct pg_check *check, const char *what, const char *pattern)

@@ -7,7 +7,7 @@
 #define PG_CORE_AVOID_PROTOCOL_H
 
 #define PG_AVOID_PROGRAM "pilotguard-avoid"
-/* Below the controllers' shared folder: a file named UID for each user who may have an exclusion. */
+/* In the controllers' shared folder: a file named UID for each user who may have an exclusion. */
 #define PG_AVOID_FOLDER "avoiding"
 
 /* The plugin's first message. */

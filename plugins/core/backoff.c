@@ -185,7 +185,8 @@ void pg_backoff_wait(struct pg_backoff *table, const struct pg_profile *profile,
     wait->failed_job = source->failed_job;
     memcpy(wait->reason, source->reason, sizeof wait->reason);
     char *end = wait->avoided_nodes;
-    for (size_t i = 0; i < profile->avoid_nodes && source->avoided_nodes[i].until > record->time; i++)
+    for (size_t i = 0; i < profile->avoid_nodes && source->avoided_nodes[i].until > record->time;
+         i++)
         end = stpcpy(stpcpy(end, i ? "," : ""), source->avoided_nodes[i].name);
 }
 

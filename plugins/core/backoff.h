@@ -45,7 +45,7 @@ struct pg_backoff_source {
     uint64_t submissions_before; /* the next submission's number, at that failure; not saved */
     uint32_t proving_s; /* how long a start must last, since the last failure was a script's */
     time_t succeeded_at;
-    struct pg_failed_node failed_nodes[PG_BACKOFF_NODES]; /* the latest first */
+    struct pg_failed_node failed_nodes[PG_BACKOFF_NODES];        /* the latest first */
     struct pg_avoided_node avoided_nodes[PG_MOST_AVOIDED_NODES]; /* likewise */
 
     struct pg_pending_start pending_starts[8];
@@ -70,7 +70,7 @@ struct pg_wait {
 
 /* How long the pilot of this submission waits, and which nodes it avoids, were it not observed. */
 void pg_backoff_wait(struct pg_backoff *table, const struct pg_profile *profile,
-                               const struct pg_record *record, struct pg_wait *wait);
+                     const struct pg_record *record, struct pg_wait *wait);
 
 /* What the record of a verdict does not say of its pilot. */
 struct pg_backoff_pilot {

@@ -91,7 +91,8 @@ bool pg_delay_for_avoidance(struct pg_pool *pool, const struct pg_request *reque
     if (!tag->backoff_until && begin > now)
         tag->own_begin = begin;
     tag->avoided_nodes = pg_copy(pool, wait->avoided_nodes);
-    tag->avoid_until = (begin > now ? begin : now) + (uint64_t)(decision->profile->backoff_max / PG_SECOND);
+    tag->avoid_until =
+        (begin > now ? begin : now) + (uint64_t)(decision->profile->backoff_max / PG_SECOND);
     tag->avoid_hold = begin < now + LONGEST_HOLD_S ? now + LONGEST_HOLD_S : begin + 1;
     pg_pairs_add_number(pool, &decision->edits, BEGIN_TIME, (long long)tag->avoid_hold);
     rewrite_tag(pool, decision);

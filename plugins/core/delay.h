@@ -18,7 +18,7 @@ void pg_delay_for_backoff(struct pg_pool *pool, const struct pg_request *request
 bool pg_delay_for_avoidance(struct pg_pool *pool, const struct pg_request *request,
                             const struct pg_wait *wait, struct pg_decision *decision);
 
-/* A job's list of excluded nodes without the `avoided` ones at its end; NULL if they are not there. */
+/* A job's excluded nodes without the `avoided` ones at their end; NULL if those are not there. */
 const char *pg_own_excluded_nodes(struct pg_pool *pool, const char *excluded, const char *avoided);
 
 #endif

@@ -19,9 +19,9 @@ static const char hex_digits[] = "0123456789ABCDEF";
     NUMBER("backoff-delay", backoff_s)                                                             \
     NUMBER("backoff-until", backoff_until)                                                         \
     NUMBER("backoff-job", failed_job)                                                              \
-    TEXT("backoff-reason", failed_reason) \
-    TEXT("avoid-nodes", avoided_nodes) \
-    NUMBER("avoid-until", avoid_until) \
+    TEXT("backoff-reason", failed_reason)                                                          \
+    TEXT("avoid-nodes", avoided_nodes)                                                             \
+    NUMBER("avoid-until", avoid_until)                                                             \
     NUMBER("avoid-hold", avoid_hold)
 
 bool pg_tag_reserves(const char *field)

@@ -25,7 +25,7 @@ job_desc_msg_t *copy_job_record_to_job_desc(void *record) __attribute__((weak));
 void slurm_free_job_desc_msg(job_desc_msg_t *descriptor) __attribute__((weak));
 
 /* Such as 2205, for code that includes no header of Slurm's. */
-#define PG_SLURM_YYMM \
+#define PG_SLURM_YYMM                                                                              \
     (SLURM_VERSION_MAJOR(SLURM_VERSION_NUMBER) * 100 + SLURM_VERSION_MINOR(SLURM_VERSION_NUMBER))
 
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 11, 0)

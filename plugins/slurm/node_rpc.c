@@ -19,7 +19,8 @@ static void describe(struct pg_pool *pool, const slurm_job_info_t *info, pg_pair
         {"partition", info->partition},   {"qos", info->qos},
         {"reservation", info->resv_name}, {"std_err", info->std_err},
         {"std_out", info->std_out},       {"tres_per_node", info->tres_per_node},
-        {"std_in", info->std_in}, {"wckey", info->wckey},           {"work_dir", info->work_dir},
+        {"std_in", info->std_in},         {"wckey", info->wckey},
+        {"work_dir", info->work_dir},
     };
     for (size_t i = 0; i < PG_COUNT(texts); i++)
         pg_pairs_add(pool, record, texts[i].key, pg_copy(pool, texts[i].value));

@@ -66,7 +66,8 @@ void pg_counters_count(struct pg_pool *scratch, struct pg_counters *counters,
     const char *mode = record->observe ? "observe" : "enforce";
     count(scratch, counters, "decisions", record->profile,
           pg_format(scratch, "%s\t%s\t%s\t%s", mode, pg_event_names[record->event],
-                    pg_outcome_names[record->outcome], reason_label(record)), times);
+                    pg_outcome_names[record->outcome], reason_label(record)),
+          times);
     PG_EACH (finding, record->findings)
         if (finding->severity == PG_WARNING && !pg_equal(finding->reason->name, record->reason))
             count(scratch, counters, "warnings", record->profile, finding->reason->name, times);
@@ -76,7 +77,8 @@ void pg_counters_count(struct pg_pool *scratch, struct pg_counters *counters,
         return;
     const char *code = pg_format(scratch, "%" PRIu32, record->exit_code);
     count(scratch, counters, "script_failures", record->profile, code, times);
-    count(scratch, counters, "script_failure_seconds", record->profile, code, times * record->run_time_s);
+    count(scratch, counters, "script_failure_seconds", record->profile, code,
+          times * record->run_time_s);
 }
 
 const char *pg_counters_latency_key(struct pg_pool *pool, bool pilot, size_t bucket)

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
 # AvoidNodes, on a cluster whose first choice, c1, is broken.
+# shellcheck disable=SC2016 # the jobs expand their own variables
 
 load ../harness/bats
 load ../harness/backoff

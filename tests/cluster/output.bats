@@ -79,6 +79,12 @@ assert_starts() {
     assert_runs "$(pilot pilot -D /tmp -o "$WORK/slurm-%j.out")"
 }
 
+@test "of a job that names no place, explain says that this folder will not do" {
+    run -0 as_user env -C "$WORK/closed" pilotguard explain -J pilot --wrap true
+    assert_contains "$output" "it would start."$'\n'"But not if it is submitted from this folder"
+    assert_lacks "$(as_user pilotguard explain -J pilot --wrap true)" "But not"
+}
+
 @test "patterns are read as this release reads them" {
     for pattern in '%x-%u-%N-%5j-%J-%A-%2a-%b-%r-%s-%3t-%n-%%j-%q' 'a\%j\\b'; do
         for array in "" --array=13; do

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Pilots that pass every check, start, and then fail.
+# shellcheck disable=SC2016,SC2030,SC2031 # jobs expand their own variables; helpers set `job`
 
 load ../harness/bats
 load ../harness/backoff

@@ -36,9 +36,10 @@ static void verdict(enum pg_event event, enum pg_outcome outcome, const char *re
     record.outcome = outcome;
     record.reason = reason;
     record.node = node;
+    uint64_t number = submission ? submission : next_submission++;
     struct pg_backoff_pilot about = {pg_record_captures(pool, &record),
-                                     submitted_at ? submitted_at : record.time,
-                                     submission ? submission : next_submission++, next_submission};
+                                     submitted_at ? submitted_at : record.time, number,
+                                     next_submission};
     pg_backoff_learn(&table, &profile, &record, &about);
 }
 
@@ -367,7 +368,8 @@ TEST(the_latest_failed_nodes_are_avoided_until_they_work_or_time_passes)
     assert_string_equal(avoided(), "");
 }
 
-RUN(CASE(the_latest_failed_nodes_are_avoided_until_they_work_or_time_passes), CASE(pilots_that_were_submitted_before_a_failure_count_once),
+RUN(CASE(the_latest_failed_nodes_are_avoided_until_they_work_or_time_passes),
+    CASE(pilots_that_were_submitted_before_a_failure_count_once),
     CASE(within_one_second_the_order_of_submission_decides),
     CASE(a_script_that_keeps_failing_is_not_cleared_by_its_starts),
     CASE(after_a_refusal_a_start_is_a_success_again), CASE(stored_keys_are_those_of_version_1),

@@ -66,8 +66,8 @@ static void start_controller(const char *data_dir, time_t (*since)(void))
     config = pg_config_default(pool);
     config->data_dir = scratch_path(data_dir);
     errors_logged = 0;
-    recorder =
-        pg_recorder_create(&(struct pg_recorder_setup){count_errors, scratch_path("state"), since, "slurm.conf"});
+    recorder = pg_recorder_create(
+        &(struct pg_recorder_setup){count_errors, scratch_path("state"), since, "slurm.conf"});
     pg_recorder_configure(recorder, config, false, NULL);
 }
 

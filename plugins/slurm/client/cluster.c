@@ -62,7 +62,8 @@ bool pg_cluster_settings_load(struct pg_pool *pool, struct pg_cluster_settings *
         .kill_wait_s = config->kill_wait,
         .unkillable_timeout_s = config->unkillable_timeout,
         .epilog_timeout_s = epilog_timeout(config),
-        .has_our_plugin = config->job_submit_plugins && strstr(config->job_submit_plugins, "pilotguard"),
+        .has_our_plugin =
+            config->job_submit_plugins && strstr(config->job_submit_plugins, "pilotguard"),
         .has_epilog = config->epilog || config->epilog_slurmctld,
         .has_topology = has_topology(pool, config),
         .topology_takes_dynamic_nodes = SINCE(23, 2),
