@@ -8,4 +8,10 @@ globals = { "pilot_classify", "pilot_submit", "pilot_modify", "pilot_launch" }
 read_globals = { "pilot", "slurm" }
 
 files["**/job_submit*.lua"] = { globals = { "slurm_job_submit", "slurm_job_modify" } }
-files["**/*_test.lua"] = { read_globals = { "test" } }
+-- These run under Slurm's own Lua, whichever version that is.
+files["lua/site"] = { std = "max", globals = { "slurm" } }
+files["tests/cluster/site_lua"] = {
+    std = "max",
+    globals = { "slurm_job_submit", "slurm_job_modify", "calls" },
+}
+files["**/*_test.lua"] = { read_globals = { "test", "cluster" } }

@@ -10,7 +10,7 @@ default_data_dir = $(localstatedir)/lib/pilotguard
 pluginexecdir = $(plugindir)
 workerexecdir = $(workerdir)
 
-AM_CPPFLAGS = -I$(srcdir) -iquote $(srcdir)/plugins -D_GNU_SOURCE \
+AM_CPPFLAGS = -I$(srcdir) -iquote $(srcdir)/plugins -iquote . -iquote plugins -D_GNU_SOURCE \
 	$(SLURM_CFLAGS) $(LUA_CFLAGS) $(JANSSON_CFLAGS) $(CURL_CFLAGS) $(CRYPTO_CFLAGS) $(CMOCKA_CFLAGS) \
 	-DPG_WORKER_DIR='"$(workerdir)"' -DPG_PLUGIN_DIR='"$(plugindir)"' \
 	-DPG_DATA_DIR='"$(default_data_dir)"' \
@@ -35,6 +35,7 @@ include plugins/local.am
 include job_submit/local.am
 include spank/local.am
 include lua/local.am
+include lua/site/local.am
 include cli/local.am
 include tests/local.am
 include docs/local.am

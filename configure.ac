@@ -9,11 +9,15 @@ AC_PROG_CC
 AM_PROG_AR
 AC_PROG_RANLIB
 AC_PROG_SED
+AC_PROG_CPP
 
 AC_CHECK_TOOL([PKG_CONFIG], [pkg-config])
 AS_IF([test -z "$PKG_CONFIG"], [PG_MISSING([pkg-config], [pkgconf], [pkgconf-pkg-config])])
 
 PG_SLURM
+
+dnl glibc has had dlopen in libc only since 2.34.
+AC_CHECK_FUNC([dlopen], [], [AC_SUBST([DL_LIBS], [-ldl])])
 
 PG_LUA
 PG_LIBRARY([JANSSON], [jansson], [2.11], [],

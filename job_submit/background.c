@@ -6,6 +6,7 @@
 #include "job_submit/live_config.h"
 #include "job_submit/reload.h"
 #include "os/thread.h"
+#include "policy/orphans.h"
 #include "policy/supervisor.h"
 #include "slurm/daemon.h"
 
@@ -20,11 +21,12 @@
 struct background {
     pthread_t threads[THREADS];
     size_t thread_count;
-    atomic_bool started, stopping, config_is_broken;
+    atomic_bool started, stopping, config_is_broken, site_is_configured;
     struct pg_pool pool;
     struct pg_reload reload;
     struct pg_supervisor *supervisor;
     struct pg_recorder *recorder;
+    struct pg_site_service *site;
 };
 
 static struct background *running;
@@ -34,6 +36,8 @@ static void reload_config(struct pg_pool *scratch, void *context)
     struct background *background = context;
     pg_reload_poll(scratch, &background->reload);
     background->config_is_broken = pg_reload_is_broken(&background->reload);
+    pg_reload_configure_site(&background->reload, background->site);
+    background->site_is_configured = true;
 }
 
 static void *run_config_thread(void *context)
@@ -89,6 +93,8 @@ static void create_services(struct pg_pool *pool, void *context)
     struct background *background = context;
     struct pg_trust trust = {.slurm_user = pg_daemon_slurm_user()};
     background->reload = (struct pg_reload){.path = pg_daemon_config_path(pool), .trust = trust};
+    pg_orphans_reap(pool);
+    background->site = pg_site_service_create();
     background->supervisor =
         pg_supervisor_create(&(struct pg_supervisor_setup){.trust = trust,
                                                            .log = pg_daemon_log,
@@ -124,6 +130,7 @@ static void destroy(struct background *background)
 {
     if (!background || !stop_threads(background))
         return;
+    pg_site_service_destroy(background->site);
     pg_recorder_destroy(background->recorder);
     pg_supervisor_destroy(background->supervisor);
     pg_live_config_withdraw();
@@ -132,23 +139,30 @@ static void destroy(struct background *background)
     free(background);
 }
 
+static bool has_started(const struct background *background)
+{
+    return background->started && background->site_is_configured &&
+           pg_site_service_is_settled(background->site);
+}
+
 struct pg_services pg_background_start(void)
 {
     struct background *background = calloc(1, sizeof *background);
     if (!background || !pg_pool_try(&background->pool, create_services, background) ||
-        !background->supervisor || !start_threads(background)) {
+        !background->supervisor || !background->site || !start_threads(background)) {
         pg_daemon_log(PG_LOG_ERROR, "cannot start a thread, so only --pilot jobs are pilots");
         destroy(background);
         return (struct pg_services){0};
     }
     running = background;
     pg_deadline deadline = pg_deadline_in(LONGEST_START_MS);
-    while (!background->started && pg_deadline_pause(deadline, 1))
+    while (!has_started(background) && pg_deadline_pause(deadline, 1))
         continue;
     if (!background->started)
         pg_daemon_log(PG_LOG_ERROR, "still reading the configuration, its users or the policy; "
                                     "slurmctld goes on without them until they come");
-    return (struct pg_services){pg_supervisor_policy(background->supervisor), background->recorder};
+    return (struct pg_services){pg_supervisor_policy(background->supervisor), background->recorder,
+                                background->site};
 }
 
 void pg_background_stop(void)

@@ -5,11 +5,13 @@
 
 #include "core/policy.h"
 #include "job_submit/recorder.h"
+#include "job_submit/site/service.h"
 
-/* What the hooks use. Either is NULL if it could not be made. */
+/* What the hooks use. Each is NULL if it could not be made. */
 struct pg_services {
     struct pg_policy *policy;
     struct pg_recorder *recorder;
+    struct pg_site_service *site;
 };
 
 /* Returns once the configuration and the policy are in force, or have taken too long. */

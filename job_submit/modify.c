@@ -2,6 +2,7 @@
 /* The modify hook: receive the nodes' reports, and keep pilots from becoming requeueable. */
 
 #include "job_submit/receive.h"
+#include "job_submit/site/hook.h"
 
 static bool needs_decision(const struct pg_hook_call *call, const struct pg_job *update)
 {
@@ -14,8 +15,11 @@ static bool needs_decision(const struct pg_hook_call *call, const struct pg_job 
 void pg_hook_modify(struct pg_pool *pool, void *context)
 {
     struct pg_hook_call *call = context;
+    if (pg_receive_update(pool, call) || !pg_site_hook(pool, call))
+        return;
+    pg_receive_note_comment(call);
     struct pg_job update = pg_descriptor_view(call->descriptor);
-    if (pg_receive_update(pool, call) || !needs_decision(call, &update))
+    if (!needs_decision(call, &update))
         return;
 
     const char *marker = NULL;

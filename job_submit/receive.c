@@ -29,6 +29,13 @@ static uint64_t hash_of(const char *comment)
     return pg_hash(comment ? comment : "", comment ? strlen(comment) : 0);
 }
 
+void pg_receive_note_comment(const struct pg_hook_call *call)
+{
+    if (call->descriptor->admin_comment)
+        *edit_of(call->record) =
+            (struct comment_edit){time(NULL), hash_of(call->descriptor->admin_comment)};
+}
+
 static bool was_edited_since(const void *record, const struct pg_node_report *report)
 {
     const struct comment_edit *edit = edit_of(record);
@@ -102,12 +109,8 @@ static struct pg_launch_heard hear(struct pg_pool *pool, const struct pg_hook_ca
 bool pg_receive_update(struct pg_pool *pool, struct pg_hook_call *call)
 {
     struct pg_node_report report;
-    if (!read_report(pool, call, &report)) {
-        if (call->descriptor->admin_comment)
-            *edit_of(call->record) =
-                (struct comment_edit){time(NULL), hash_of(call->descriptor->admin_comment)};
+    if (!read_report(pool, call, &report))
         return false;
-    }
     struct pg_launch_heard heard = {.reply.answer = PG_ANSWER_AGAIN};
     if (report.is_from_first_release ||
         !(was_edited_since(call->record, &report) || was_read_from_earlier_controller(&report)))

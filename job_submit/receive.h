@@ -12,4 +12,7 @@
 bool pg_receive_update(struct pg_pool *pool, struct pg_hook_call *call);
 bool pg_receive_trial(struct pg_pool *pool, struct pg_hook_call *call);
 
+/* For any other update, once its AdminComment is settled. */
+void pg_receive_note_comment(const struct pg_hook_call *call);
+
 #endif

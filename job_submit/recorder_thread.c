@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "job_submit/site/counts.h"
 #include "os/clock.h"
 #include "os/file.h"
 #include "store/data_dir.h"
@@ -138,6 +139,7 @@ static void save(struct pg_pool *pool, void *context)
     writer->policy_failures = writer->settings.policy_failures;
     count_latency(pool, writer, false);
     count_latency(pool, writer, true);
+    pg_site_counts_take(pool, &writer->counters);
 
     struct pg_status status = {
         .saved_at = time(NULL), .health = writer->settings.health, .counters = &writer->counters};

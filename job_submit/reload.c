@@ -202,6 +202,17 @@ bool pg_reload_is_broken(const struct pg_reload *reload)
     return reload->latest && reload->latest->file.errors.count;
 }
 
+void pg_reload_configure_site(const struct pg_reload *reload, struct pg_site_service *service)
+{
+    if (!reload->in_force)
+        return;
+    const struct pg_config *config = reload->in_force->file.config;
+    struct pg_site_settings settings = config->site;
+    if (!settings.script && pg_reload_is_broken(reload))
+        settings.script = reload->latest->file.site_script;
+    pg_site_service_configure(service, &settings, config->data_dir);
+}
+
 void pg_reload_clear(struct pg_reload *reload)
 {
     if (reload->latest != reload->in_force)

@@ -4,6 +4,7 @@
 #define PG_JOB_SUBMIT_RELOAD_H
 
 #include "job_submit/account_lookup.h"
+#include "job_submit/site/service.h"
 #include "os/clock.h"
 #include "store/config_load.h"
 
@@ -33,6 +34,12 @@ void pg_reload_poll(struct pg_pool *scratch, struct pg_reload *reload);
 
 /* Do the files on disk have errors? */
 bool pg_reload_is_broken(const struct pg_reload *reload);
+
+/*
+ * Tells the service of JobSubmitLua. Every job depends on that script, so it is taken from a broken
+ * or absent file's last good version, and failing that from the broken file itself.
+ */
+void pg_reload_configure_site(const struct pg_reload *reload, struct pg_site_service *service);
 
 void pg_reload_clear(struct pg_reload *reload);
 

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "job_submit/receive.h"
+#include "job_submit/site/hook.h"
 #include "os/clock.h"
 #include "slurm/daemon.h"
 
@@ -149,6 +150,8 @@ void pg_hook_submit(struct pg_pool *pool, void *context)
         pg_receive_trial(pool, call);
         return;
     }
+    if (!pg_site_hook(pool, call))
+        return;
     pg_descriptor_unmark(call->descriptor);
     remove_stale_tag(pool, call->descriptor);
 

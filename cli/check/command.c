@@ -12,6 +12,7 @@ static const struct pg_pair summary[] = {
     {"config", "Configuration"},
     {"mode", "Mode"},
     {"policy", "Policy"},
+    {"job_submit_lua", "JobSubmitLua"},
     {"data_dir", "DataDir"},
     {"claim_dir", "ClaimDir"},
     {"claim_dir_id", "ClaimDir's id"},
@@ -114,6 +115,7 @@ static void run(struct pg_cli *cli)
         return;
     if (audit.config) {
         pg_audit_profiles(&audit);
+        pg_audit_site_script(&audit);
         pg_audit_data_dir(&audit);
         pg_audit_state(&audit);
         pg_audit_claim_dir(&audit);

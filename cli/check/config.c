@@ -8,21 +8,14 @@
 #include "cli/policy/load.h"
 #include "os/file.h"
 
-static bool is_same_file(const char *one, const char *other)
-{
-    struct stat left;
-    struct stat right;
-    return other && stat(one, &left) == 0 && stat(other, &right) == 0 &&
-           left.st_dev == right.st_dev && left.st_ino == right.st_ino;
-}
-
 static bool is_live(const struct pg_audit *audit)
 {
     if (!audit->slurm_conf_path)
         return false;
     const char *folder = pg_path_folder(audit->pool, audit->slurm_conf_path);
-    return is_same_file(audit->config_path, pg_path_join(audit->pool, folder, "pilotguard.conf")) ||
-           is_same_file(audit->config_path, audit->node_config);
+    return pg_file_is_same(audit->config_path,
+                           pg_path_join(audit->pool, folder, "pilotguard.conf")) ||
+           pg_file_is_same(audit->config_path, audit->node_config);
 }
 
 /* pg_file_trusted also accepts a file that the caller owns, which a daemon would reject. */

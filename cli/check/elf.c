@@ -59,14 +59,26 @@ static bool find_symbol(const struct image *image, const char *name, symbol_entr
     return false;
 }
 
+static bool take_header(struct image *image)
+{
+    return take(image, 0, 0, &image->header, sizeof image->header) &&
+           memcmp(image->header.e_ident, ELFMAG, SELFMAG) == 0 &&
+           image->header.e_shentsize == sizeof(section_header);
+}
+
+bool pg_elf_exports(const char *bytes, size_t length, const char *name)
+{
+    struct image image = {.bytes = bytes, .length = length};
+    symbol_entry symbol;
+    return take_header(&image) && find_symbol(&image, name, &symbol);
+}
+
 bool pg_elf_number(const char *bytes, size_t length, const char *name, uint32_t *number)
 {
     struct image image = {.bytes = bytes, .length = length};
     symbol_entry symbol;
     section_header home;
-    return take(&image, 0, 0, &image.header, sizeof image.header) &&
-           memcmp(image.header.e_ident, ELFMAG, SELFMAG) == 0 &&
-           image.header.e_shentsize == sizeof home && find_symbol(&image, name, &symbol) &&
+    return take_header(&image) && find_symbol(&image, name, &symbol) &&
            take_section(&image, symbol.st_shndx, &home) && home.sh_type == SHT_PROGBITS &&
            take(&image, home.sh_offset, symbol.st_value - home.sh_addr, number, sizeof *number);
 }

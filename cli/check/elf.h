@@ -10,4 +10,6 @@
 /* The value of an exported uint32_t. False unless the bytes are such a file for this word size. */
 bool pg_elf_number(const char *bytes, size_t length, const char *name, uint32_t *number);
 
+bool pg_elf_exports(const char *bytes, size_t length, const char *name);
+
 #endif

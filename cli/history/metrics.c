@@ -38,6 +38,10 @@ static const struct counted {
      "Lines that a full, slow or hung disk kept out of the journal."},
     {PG_COUNTER_POLICY_FAILURES, "policy_failures_total", NULL,
      "Calls of the policy on the controller that gave no verdict."},
+    {PG_COUNTER_SITE_CALLS, "job_submit_lua_calls_total", "hook",
+     "Requests that were given to JobSubmitLua."},
+    {PG_COUNTER_SITE_FAILURES, "job_submit_lua_failures_total", "cause",
+     "Those of them on which it gave no answer of its own."},
 };
 
 static void begin_family(struct page *page, const char *name, const char *type, const char *help)
@@ -101,24 +105,37 @@ static void add_counters(struct page *page, const struct pg_counters *counters)
     }
 }
 
-static void add_histogram(struct page *page, const struct pg_counters *counters, bool pilot)
+/* `kind` is the value of that label, or NULL if there is none. */
+static void add_histogram(struct page *page, const struct pg_counters *counters,
+                          const char *histogram, const char *kind)
 {
     struct pg_pool *pool = page->cli->pool;
-    const char *kind = pilot ? "pilot" : "other";
+    const char *label = kind ? "kind" : NULL;
     uint64_t count = 0;
     for (size_t bucket = 0; bucket < PG_LATENCY_BUCKETS; bucket++) {
         const char *bound =
             bucket == PG_LATENCY_BUCKETS - 1
                 ? "+Inf"
                 : pg_format(pool, "%g", (double)pg_latency_bounds[bucket] / NANOS_PER_SECOND);
-        count += pg_counters_get(counters, pg_counters_latency_key(pool, pilot, bucket));
-        add_sample(page, "_bucket", "kind,le", pg_format(pool, "%s\t%s", kind, bound),
-                   (double)count);
+        count += pg_counters_get(counters, pg_counters_bucket_key(pool, histogram, bucket));
+        add_sample(page, "_bucket", kind ? "kind,le" : "le",
+                   kind ? pg_format(pool, "%s\t%s", kind, bound) : bound, (double)count);
     }
     uint64_t sum =
-        pg_counters_get(counters, pg_counters_latency_key(pool, pilot, PG_LATENCY_BUCKETS));
-    add_sample(page, "_sum", "kind", kind, (double)sum / NANOS_PER_SECOND);
-    add_sample(page, "_count", "kind", kind, (double)count);
+        pg_counters_get(counters, pg_counters_bucket_key(pool, histogram, PG_LATENCY_BUCKETS));
+    add_sample(page, "_sum", label, kind, (double)sum / NANOS_PER_SECOND);
+    add_sample(page, "_count", label, kind, (double)count);
+}
+
+static void add_site_script(struct page *page, const struct pg_counters *counters)
+{
+    begin_family(page, "job_submit_lua_seconds", "histogram",
+                 "Time that a request spent on JobSubmitLua, with the wait for its turn.");
+    add_histogram(page, counters, PG_COUNTER_SITE_LATENCY, NULL);
+    add_gauge(page, "job_submit_lua_broken", "1 while JobSubmitLua does not load as it is.",
+              (double)pg_counters_get(counters, PG_COUNTER_SITE_BROKEN));
+    add_gauge(page, "job_submit_lua_uncontained", "1 while JobSubmitLua runs inside slurmctld.",
+              (double)pg_counters_get(counters, PG_COUNTER_SITE_IN_DAEMON));
 }
 
 static void add_health(struct page *page, const struct pg_health *health)
@@ -155,8 +172,9 @@ static void add_controller(struct page *page, struct pg_status *status)
     add_counters(page, status->counters);
     begin_family(page, "submit_hook_seconds", "histogram",
                  "Time in the submit hook, for pilots and for other jobs.");
-    add_histogram(page, status->counters, true);
-    add_histogram(page, status->counters, false);
+    add_histogram(page, status->counters, PG_LATENCY_OF_PILOTS, "pilot");
+    add_histogram(page, status->counters, PG_LATENCY_OF_OTHERS, "other");
+    add_site_script(page, status->counters);
     add_health(page, &status->health);
     add_backoff(page, status);
 }

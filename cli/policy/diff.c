@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* pilotguard policy diff: the jobs that two policies would decide differently. */
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/commands.h"
 #include "cli/explain/sbatch.h"
 #include "cli/history/journal_read.h"
 #include "cli/policy/load.h"
+#include "cli/policy/site_script.h"
 #include "cli/table.h"
 #include "core/decide.h"
 #include "policy/supervisor.h"
@@ -17,7 +19,8 @@ static const struct pg_reason blind = {.name = "policy-unrecorded",
 
 struct side {
     struct pg_config config;
-    struct pg_supervisor *supervisor;
+    struct pg_supervisor *supervisor; /* NULL for a job_submit.lua */
+    struct pg_site_script script;
 };
 
 struct comparison {
@@ -33,10 +36,35 @@ static void log_errors(enum pg_log_level level, const char *line)
         pg_cli_log(level, line);
 }
 
+/* The cluster that both sides see is the one in the new script's cases, or else the old one's. */
+static const char *find_cases(const struct pg_cli *cli)
+{
+    for (size_t i = 2; i-- > 0;) {
+        const char *cases = pg_policy_cases_of(cli->pool, cli->arguments.items[i]);
+        if (access(cases, F_OK) == 0)
+            return cases;
+    }
+    return NULL;
+}
+
+static bool open_site_script(struct pg_cli *cli, struct side *side, const char *path)
+{
+    side->script = (struct pg_site_script){side->config.site, find_cases(cli), .is_quiet = true};
+    side->script.settings.script = path;
+    pg_site_script_warn();
+    struct pg_site_reply reply = pg_site_script_load(cli->pool, &side->script);
+    if (reply.fault)
+        pg_site_script_stop(&side->script, reply.fault);
+    return !reply.fault || pg_cli_fail(cli, "%s", reply.text);
+}
+
 static bool open_side(struct pg_cli *cli, struct side *side, const struct pg_config *config,
                       const char *path)
 {
     side->config = *config;
+    if (pg_site_script_recognise(cli->pool, config, cli->arguments.items[0]) ||
+        pg_site_script_recognise(cli->pool, config, cli->arguments.items[1]))
+        return open_site_script(cli, side, path);
     side->config.policy = path;
     side->supervisor = pg_supervisor_create(
         &(struct pg_supervisor_setup){.trust.anyone = true, .log = log_errors});
@@ -106,6 +134,14 @@ static pg_strings describe(struct pg_pool *pool, const struct pg_decision *decis
     return lines;
 }
 
+static pg_strings outcome(struct pg_pool *pool, struct side *side, struct pg_request request)
+{
+    if (!side->supervisor)
+        return pg_site_script_describe(pool, &side->script, request.job);
+    struct pg_decision decision = decide(pool, side, request);
+    return describe(pool, &decision, request.job);
+}
+
 static json_t *show(struct pg_cli *cli, struct pg_pool *pool, pg_strings lines, bool is_new)
 {
     json_t *array = json_array();
@@ -123,10 +159,8 @@ static void compare(struct pg_pool *pool, struct comparison *comparison, struct 
                     const char *name)
 {
     struct pg_cli *cli = comparison->cli;
-    struct pg_decision old = decide(pool, &comparison->old, request);
-    struct pg_decision new = decide(pool, &comparison->new, request);
-    pg_strings was = describe(pool, &old, request.job);
-    pg_strings will = describe(pool, &new, request.job);
+    pg_strings was = outcome(pool, &comparison->old, request);
+    pg_strings will = outcome(pool, &comparison->new, request);
     pg_strings lost = pg_policy_lines_not_in(pool, was, will);
     pg_strings gained = pg_policy_lines_not_in(pool, will, was);
     comparison->jobs++;
@@ -223,6 +257,13 @@ static void compare_journal(struct comparison *comparison, const char *data_dir)
     struct pg_error error;
     if (!pg_journal_read(cli->pool, data_dir, &query, &error))
         pg_cli_fail(cli, "%s; name job scripts to compare over those instead", error.message);
+    if (!comparison->old.supervisor) {
+        pg_cli_report(cli, &(struct pg_finding){&blind, PG_WARNING,
+                                                "the journal has only pilots, as the script left "
+                                                "them, without scripts or variables",
+                                                .remedy = blind.remedy});
+        return;
+    }
     warn_of_unrecorded(cli, &comparison->old);
     warn_of_unrecorded(cli, &comparison->new);
 }
@@ -252,6 +293,8 @@ static void run(struct pg_cli *cli)
     if (config && open_side(cli, &comparison.old, config, cli->arguments.items[0]) &&
         open_side(cli, &comparison.new, config, cli->arguments.items[1]))
         compare_all(&comparison, config);
+    pg_site_script_stop(&comparison.old.script, PG_SITE_NO_FAULT);
+    pg_site_script_stop(&comparison.new.script, PG_SITE_NO_FAULT);
     pg_supervisor_destroy(comparison.old.supervisor);
     pg_supervisor_destroy(comparison.new.supervisor);
 }

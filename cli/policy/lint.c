@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/policy/load.h"
 #include "cli/policy/profiles.h"
+#include "cli/policy/site_script.h"
 
 /* The first two are found here, and the others by the worker. */
 static const struct pg_reason reasons[] = {
@@ -81,6 +82,22 @@ pg_findings pg_policy_lint(struct pg_pool *pool, const struct pg_config *config,
     return findings;
 }
 
+static pg_findings lint_site_script(struct pg_cli *cli, const struct pg_config *config,
+                                    const char *path)
+{
+    struct pg_site_script script = {.settings = config->site};
+    pg_findings findings = {0};
+    script.settings.script = path;
+    pg_site_script_warn();
+    struct pg_site_reply reply = pg_site_script_lint(cli->pool, &script, &findings);
+    if (reply.fault == PG_SITE_UNSUPPORTED || reply.fault == PG_SITE_ABSENT)
+        pg_cli_fail(cli, "%s", reply.text);
+    else if (reply.fault)
+        PG_PUSH(cli->pool, &findings,
+                (struct pg_finding){LOAD, PG_ERROR, reply.text, .remedy = LOAD->remedy});
+    return findings;
+}
+
 static void lint(struct pg_cli *cli, const struct pg_config *config, const char *path)
 {
     if (access(path, R_OK) < 0) {
@@ -90,10 +107,12 @@ static void lint(struct pg_cli *cli, const struct pg_config *config, const char 
         return;
     }
     pg_findings findings =
-        pg_policy_lint(cli->pool, config, path, (struct pg_trust){.anyone = true});
+        pg_site_script_recognise(cli->pool, config, path)
+            ? lint_site_script(cli, config, path)
+            : pg_policy_lint(cli->pool, config, path, (struct pg_trust){.anyone = true});
     PG_EACH (finding, findings)
         pg_cli_report(cli, finding);
-    if (findings.count == 0)
+    if (findings.count == 0 && cli->status != PG_CLI_FAILED)
         pg_cli_print(cli, "%s: no mistake found\n", pg_printable(cli->pool, path));
 }
 
@@ -102,16 +121,15 @@ static void run(struct pg_cli *cli)
     const struct pg_config *config = pg_cli_config(cli);
     if (!config)
         return;
-    if (cli->arguments.count == 0 && pg_policy_configured(cli, config))
-        lint(cli, config, config->policy);
-    PG_EACH (path, cli->arguments)
+    pg_strings paths = cli->arguments.count ? cli->arguments : pg_policy_configured(cli, config);
+    PG_EACH (path, paths)
         lint(cli, config, *path);
 }
 
 const struct pg_command pg_command_policy_lint = {
     .name = "policy lint",
     .arguments = "[POLICY...]",
-    .summary = "Find mistakes in a Lua policy",
+    .summary = "Find mistakes in a Lua policy or a job_submit.lua",
     .most_arguments = SIZE_MAX,
     .run = run,
 };

@@ -23,11 +23,36 @@ bool pg_policy_run_file(struct pg_pool *pool, const struct pg_load *load, pg_pai
     return loaded;
 }
 
-const char *pg_policy_configured(struct pg_cli *cli, const struct pg_config *config)
+pg_strings pg_policy_configured(struct pg_cli *cli, const struct pg_config *config)
 {
-    if (!config->policy)
+    pg_strings paths = {0};
+    if (config->policy)
+        PG_PUSH(cli->pool, &paths, config->policy);
+    if (config->site.script)
+        PG_PUSH(cli->pool, &paths, config->site.script);
+    if (!paths.count)
         pg_cli_fail(cli, "%s has no Policy=; name the policy's file", pg_cli_config_path(cli));
-    return config->policy && pg_cli_path_answers(cli, config->policy) ? config->policy : NULL;
+    PG_EACH (path, paths)
+        if (!pg_cli_path_answers(cli, *path))
+            return (pg_strings){0};
+    return paths;
+}
+
+static const char *with_suffix(struct pg_pool *pool, const char *path, const char *old,
+                               const char *new)
+{
+    size_t stem = strlen(path) - (pg_ends_with(path, old) ? strlen(old) : 0);
+    return pg_format(pool, "%.*s%s", (int)stem, path, new);
+}
+
+const char *pg_policy_cases_of(struct pg_pool *pool, const char *policy)
+{
+    return with_suffix(pool, policy, ".lua", PG_CASES_SUFFIX);
+}
+
+const char *pg_policy_of_cases(struct pg_pool *pool, const char *cases)
+{
+    return with_suffix(pool, cases, PG_CASES_SUFFIX, ".lua");
 }
 
 static int compare(const void *one, const void *other)

@@ -14,8 +14,13 @@ struct pg_load pg_policy_load(struct pg_pool *pool, const struct pg_config *conf
 bool pg_policy_run_file(struct pg_pool *pool, const struct pg_load *load, pg_pairs *reply,
                         struct pg_error *error);
 
-/* The configuration's policy; or NULL, having said that there is none. */
-const char *pg_policy_configured(struct pg_cli *cli, const struct pg_config *config);
+/* The configuration's Policy and JobSubmitLua; or none, having said why. */
+pg_strings pg_policy_configured(struct pg_cli *cli, const struct pg_config *config);
+
+/* x.lua and x_test.lua belong together. Each of these gives the other. */
+#define PG_CASES_SUFFIX "_test.lua"
+const char *pg_policy_cases_of(struct pg_pool *pool, const char *policy);
+const char *pg_policy_of_cases(struct pg_pool *pool, const char *cases);
 
 /* A finding, with FILE:LINE, for each mistake in a policy and for a failure to load it. */
 pg_findings pg_policy_lint(struct pg_pool *pool, const struct pg_config *config, const char *path,

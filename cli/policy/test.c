@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* pilotguard policy test: runs a site's cases against its policy, and prints TAP. */
 #include <string.h>
+#include <unistd.h>
 
 #include "base/pairs_codec.h"
 #include "cli/commands.h"
 #include "cli/policy/load.h"
 #include "cli/policy/profiles.h"
-
-#define CASES_SUFFIX "_test.lua"
+#include "cli/policy/site_script.h"
 
 static const struct pg_reason case_failed = {
     .name = "policy-test", .remedy = "Correct the policy, or what the case expects."};
@@ -17,6 +17,9 @@ struct test_case {
     pg_pairs values; /* as lua/tools/test_cases.h describes them */
     struct pg_job job;
     struct pg_policy_call call;
+    /* For a job_submit.lua, whose worker reads the case itself: the file, and the number in it. */
+    const char *site_cases;
+    size_t site_case;
 };
 typedef PG_LIST(struct test_case) test_cases;
 
@@ -94,9 +97,34 @@ static bool read_case(struct pg_cli *cli, const struct pg_config *config, struct
            pg_cli_fail(cli, "%seach of findings needs a reason, such as token-missing", place);
 }
 
+static bool read_site_cases(struct pg_cli *cli, const struct pg_config *config, const char *policy,
+                            const char *path, test_cases *tests)
+{
+    struct pg_pool *pool = cli->pool;
+    struct pg_site_script script = {config->site, .cases = path};
+    script.settings.script = path;
+    pg_site_script_warn();
+    struct pg_site_reply reply = pg_site_script_start(pool, &script);
+    pg_strings names = pg_pairs_get_all(pool, reply.pairs, "case");
+    pg_strings places = pg_pairs_get_all(pool, reply.pairs, "place");
+    for (size_t i = 0; i < names.count && i < places.count; i++) {
+        struct test_case test = {pg_copy(pool, pg_printable(pool, names.items[i])), policy,
+                                 .site_cases = path, .site_case = i + 1};
+        pg_pairs_add(pool, &test.values, PG_WIRE_CASE_PLACE,
+                     pg_concat(pool, places.items[i], ": "));
+        PG_PUSH(pool, tests, test);
+    }
+    pg_site_script_stop(&script, reply.fault);
+    if (reply.fault)
+        return pg_cli_fail(cli, "%s", reply.text);
+    return names.count || pg_cli_fail(cli, "%s holds no test(NAME, CASE)", path);
+}
+
 static bool read_cases(struct pg_cli *cli, const struct pg_config *config, const char *policy,
                        const char *path, test_cases *tests)
 {
+    if (pg_site_script_recognise(cli->pool, config, policy))
+        return read_site_cases(cli, config, policy, path, tests);
     struct pg_load load = pg_policy_load(cli->pool, config, PG_PURPOSE_CASES, path,
                                          (struct pg_trust){.anyone = true});
     pg_pairs reply;
@@ -174,12 +202,10 @@ static const char *listed(struct pg_pool *pool, pg_strings lines)
     return lines.count ? pg_join(pool, lines, ", ") : "nothing of the kind";
 }
 
-/* What is wrong with the outcome, line by line. */
-static pg_strings judge(struct pg_pool *pool, const struct test_case *test,
-                        const struct pg_policy_client_result *result)
+/* What is wrong with an outcome, line by line. `because` may be NULL. */
+static pg_strings compare(struct pg_pool *pool, pg_strings expected, pg_strings actual,
+                          const char *because)
 {
-    pg_strings expected = expected_lines(pool, test);
-    pg_strings actual = actual_lines(pool, test, &result->answer);
     pg_strings missing = pg_policy_lines_not_in(pool, expected, actual);
     pg_strings surplus = pg_policy_lines_not_in(pool, actual, expected);
     pg_strings faults = {0};
@@ -187,8 +213,18 @@ static pg_strings judge(struct pg_pool *pool, const struct test_case *test,
         return faults;
     PG_PUSH(pool, &faults, pg_format(pool, "expected: %s", listed(pool, missing)));
     PG_PUSH(pool, &faults, pg_format(pool, "actual:   %s", listed(pool, surplus)));
-    if (result->answer.text)
-        PG_PUSH(pool, &faults, pg_format(pool, "because:  %s", result->answer.text));
+    if (because)
+        PG_PUSH(pool, &faults, pg_format(pool, "because:  %s", because));
+    return faults;
+}
+
+static pg_strings judge(struct pg_pool *pool, const struct test_case *test,
+                        const struct pg_policy_client_result *result)
+{
+    pg_strings faults = compare(pool, expected_lines(pool, test),
+                                actual_lines(pool, test, &result->answer), result->answer.text);
+    if (!faults.count)
+        return faults;
     PG_EACH (line, result->traceback)
         PG_PUSH(pool, &faults, pg_format(pool, "called at %s", *line));
     return faults;
@@ -216,6 +252,27 @@ static pg_strings try_case(struct pg_pool *pool, const struct pg_config *config,
         faults = judge(pool, test, &result);
     }
     pg_worker_stop(&client.worker);
+    return faults;
+}
+
+static pg_strings try_site_case(struct pg_pool *pool, const struct pg_config *config,
+                                const struct test_case *test)
+{
+    struct pg_site_script script = {config->site, .cases = test->site_cases};
+    script.settings.script = test->policy;
+    pg_pairs order = pg_site_client_order(pool, PG_SITE_TEST);
+    pg_pairs_add_number(pool, &order, PG_SITE_CASE, (long long)test->site_case);
+    struct pg_site_reply reply = pg_site_script_load(pool, &script);
+    if (!reply.fault)
+        reply = pg_site_script_ask(pool, &script, order);
+    pg_strings faults = compare(pool, pg_pairs_get_all(pool, reply.pairs, "expected"),
+                                pg_pairs_get_all(pool, reply.pairs, "actual"),
+                                pg_pairs_get(reply.pairs, "because"));
+    PG_EACH (line, faults)
+        *line = pg_printable(pool, *line);
+    if (reply.fault)
+        PG_PUSH(pool, &faults, reply.text);
+    pg_site_script_stop(&script, reply.fault);
     return faults;
 }
 
@@ -250,8 +307,9 @@ static void run_case(struct pg_cli *cli, const struct pg_config *config,
                      const struct test_case *test, json_t *results)
 {
     struct pg_pool pool = {0};
-    pg_strings faults = try_case(&pool, config, test);
-    check_profiles(cli, config, test, &pool, &faults);
+    pg_strings faults = (test->site_cases ? try_site_case : try_case)(&pool, config, test);
+    if (!test->site_cases)
+        check_profiles(cli, config, test, &pool, &faults);
     const char *place = pg_printable(&pool, value_or(test, PG_WIRE_CASE_PLACE, ""));
     json_array_append_new(results, json_pack("{so sb}", "name", pg_cli_string(cli, test->name),
                                              "ok", faults.count == 0));
@@ -269,11 +327,18 @@ static void run_case(struct pg_cli *cli, const struct pg_config *config,
     pg_pool_clear(&pool);
 }
 
-static const char *with_suffix(struct pg_pool *pool, const char *path, const char *old,
-                               const char *new)
+/* With both a Policy and a JobSubmitLua, one of them may do without cases. */
+static bool gather_configured(struct pg_cli *cli, const struct pg_config *config, test_cases *tests)
 {
-    size_t stem = strlen(path) - (pg_ends_with(path, old) ? strlen(old) : 0);
-    return pg_format(pool, "%.*s%s", (int)stem, path, new);
+    pg_strings policies = pg_policy_configured(cli, config);
+    for (size_t i = 0; i < policies.count; i++) {
+        const char *cases = pg_policy_cases_of(cli->pool, policies.items[i]);
+        bool is_last_hope = i + 1 == policies.count && !tests->count;
+        if ((is_last_hope || access(cases, F_OK) == 0) &&
+            !read_cases(cli, config, policies.items[i], cases, tests))
+            return false;
+    }
+    return tests->count;
 }
 
 /* x.lua and x_test.lua belong together, where only one of them is named. */
@@ -281,19 +346,17 @@ static bool gather(struct pg_cli *cli, const struct pg_config *config, test_case
 {
     pg_strings files = cli->arguments;
     const char *policy = NULL;
-    if (files.count == 0 && !(policy = pg_policy_configured(cli, config)))
-        return false;
-    if (files.count > 0 && !pg_ends_with(files.items[0], CASES_SUFFIX)) {
+    if (files.count == 0)
+        return gather_configured(cli, config, tests);
+    if (!pg_ends_with(files.items[0], PG_CASES_SUFFIX)) {
         policy = files.items[0];
         files = (pg_strings){.items = files.items + 1, .count = files.count - 1};
     }
     if (files.count == 0)
-        return read_cases(cli, config, policy, with_suffix(cli->pool, policy, ".lua", CASES_SUFFIX),
-                          tests);
+        return read_cases(cli, config, policy, pg_policy_cases_of(cli->pool, policy), tests);
     PG_EACH (file, files)
-        if (!read_cases(cli, config,
-                        policy ? policy : with_suffix(cli->pool, *file, CASES_SUFFIX, ".lua"),
-                        *file, tests))
+        if (!read_cases(cli, config, policy ? policy : pg_policy_of_cases(cli->pool, *file), *file,
+                        tests))
             return false;
     return true;
 }
@@ -305,7 +368,7 @@ static void run(struct pg_cli *cli)
     if (!config || !gather(cli, config, &tests))
         return;
     PG_EACH (test, tests)
-        if (!read_case(cli, config, test))
+        if (!test->site_cases && !read_case(cli, config, test))
             return;
     json_t *results = json_array();
     json_object_set_new(cli->result, "cases", results);

@@ -66,6 +66,15 @@ groups:
           summary: The controller cannot use the policy as it stands
           description: Run `pilotguard policy lint`.
 
+      - alert: PilotguardJobSubmitLuaBroken
+        expr: pilotguard_job_submit_lua_broken == 1 or pilotguard_job_submit_lua_uncontained == 1
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: The site's job_submit.lua does not load, or runs inside slurmctld
+          description: Run `pilotguard check`.
+
       - alert: PilotguardPolicyFailing
         expr: increase(pilotguard_policy_failures_total[10m]) > 0
         for: 15m

@@ -2,7 +2,6 @@
 #include "base/list.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -46,15 +45,21 @@ void pg_pairs_add_all(struct pg_pool *pool, pg_pairs *pairs, const char *key, pg
 void pg_pairs_add_number(struct pg_pool *pool, pg_pairs *pairs, const char *key, long long value)
 {
     size_t size = sizeof "-9223372036854775808";
-    char *digits = pg_alloc(pool, size, 1);
-    snprintf(digits, size, "%lld", value);
+    char *digits = (char *)pg_alloc(pool, size, 1) + size - 1;
+    /* With cold caches, printf would take microseconds of a hook's time. */
+    unsigned long long rest = value < 0 ? -(unsigned long long)value : (unsigned long long)value;
+    do
+        *--digits = (char)('0' + rest % 10);
+    while (rest /= 10);
+    if (value < 0)
+        *--digits = '-';
     pg_pairs_add(pool, pairs, key, digits);
 }
 
 const char *pg_pairs_get(pg_pairs pairs, const char *key)
 {
     PG_EACH (pair, pairs)
-        if (strcmp(pair->key, key) == 0)
+        if (*pair->key == *key && strcmp(pair->key, key) == 0)
             return pair->value;
     return NULL;
 }

@@ -19,7 +19,7 @@ struct pg_config *pg_config_default(struct pg_pool *pool);
 
 /*
  * Reads a file and those that it includes, adding "FILE:LINE: cause" to `errors` for each fault.
- * After any fault the result is good only for finding data_dir.
+ * After any fault the result is good only for finding data_dir and site.script.
  */
 struct pg_config *pg_config_parse(struct pg_pool *pool, struct pg_reader *reader, const char *path,
                                   pg_strings *errors);

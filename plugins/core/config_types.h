@@ -111,6 +111,14 @@ struct pg_name_prefix {
     bool has_match; /* a profile without a Match key, such as opt-in, matches no job */
 };
 
+/* JobSubmitLua and the keys that go with it. */
+struct pg_site_settings {
+    const char *script;
+    pg_millis timeout;
+    uint64_t memory; /* bytes */
+    enum pg_on_doubt on_error;
+};
+
 struct pg_config {
     bool is_default;        /* there was no usable file */
     pg_unix_time loaded_at; /* on the controller */
@@ -119,6 +127,7 @@ struct pg_config {
     pg_millis policy_timeout;
     uint64_t policy_memory; /* bytes */
     enum pg_on_doubt on_policy_error;
+    struct pg_site_settings site;
     pg_millis launch_timeout;
     uint64_t journal_size; /* bytes */
     const char *data_dir, *claim_dir, *claim_user;

@@ -73,6 +73,27 @@ bool pg_channel_receive(struct pg_pool *pool, int channel, pg_pairs *message, pg
     return pg_pairs_decode(pool, bytes, length, message) || fail(pool, error, EBADMSG);
 }
 
+bool pg_channel_await(struct pg_pool *pool, int channel, char *room, size_t size, pg_pairs *message)
+{
+    uint32_t length;
+    size_t done = 0;
+    while (done < sizeof length) {
+        ssize_t moved = recv(channel, room + done, size - done, 0);
+        if (moved == 0 || (moved < 0 && errno != EINTR))
+            return false;
+        done += moved > 0 ? (size_t)moved : 0;
+    }
+    memcpy(&length, room, sizeof length);
+    char *bytes = room + sizeof length;
+    done -= sizeof length;
+    if (length > PG_CHANNEL_MAX_BYTES || done > length)
+        return false;
+    if (length > size - sizeof length)
+        bytes = memcpy(pg_alloc(pool, length, 1), bytes, done);
+    return transfer(channel, POLLIN, bytes + done, length - done, PG_NEVER) == 0 &&
+           pg_pairs_decode(pool, bytes, length, message);
+}
+
 bool pg_channel_ask(struct pg_pool *pool, int channel, pg_pairs question, pg_pairs *answer,
                     pg_deadline deadline, struct pg_error *error)
 {

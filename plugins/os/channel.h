@@ -18,6 +18,13 @@ bool pg_channel_send(struct pg_pool *pool, int channel, pg_pairs message, pg_dea
 bool pg_channel_receive(struct pg_pool *pool, int channel, pg_pairs *message, pg_deadline deadline,
                         struct pg_error *error);
 
+/*
+ * Waits without end for a message that nothing follows until it is answered. If it fits in `room`,
+ * that takes one system call, and the message points there.
+ */
+bool pg_channel_await(struct pg_pool *pool, int channel, char *room, size_t size,
+                      pg_pairs *message);
+
 /* Sends a question and receives its answer. */
 bool pg_channel_ask(struct pg_pool *pool, int channel, pg_pairs question, pg_pairs *answer,
                     pg_deadline deadline, struct pg_error *error);

@@ -136,6 +136,14 @@ bool pg_file_is_private(struct pg_pool *pool, const char *path, const struct sta
     return !shared || (shared == S_IRGRP && pg_file_is_projected(pool, path));
 }
 
+bool pg_file_is_same(const char *one, const char *other)
+{
+    struct stat left;
+    struct stat right;
+    return other && stat(one, &left) == 0 && stat(other, &right) == 0 &&
+           left.st_dev == right.st_dev && left.st_ino == right.st_ino;
+}
+
 bool pg_file_write_all(int fd, const char *bytes, size_t length)
 {
     for (size_t done = 0; done < length;) {

@@ -44,6 +44,9 @@ bool pg_file_trusted(struct pg_pool *pool, const char *path, const struct stat *
  */
 bool pg_file_is_private(struct pg_pool *pool, const char *path, const struct stat *status);
 
+/* Do both exist, and are they one file? `other` may be NULL. */
+bool pg_file_is_same(const char *one, const char *other);
+
 /* Writes all the bytes, or fails with errno. */
 bool pg_file_write_all(int fd, const char *bytes, size_t length);
 

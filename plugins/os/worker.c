@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/prctl.h>
@@ -49,7 +50,12 @@ static bool make_channel(unsigned descriptors, int ends[2])
     return true;
 }
 
-/* `descriptors` has a bit for each standard descriptor that is to be the channel. */
+/*
+ * `descriptors` has a bit for each standard descriptor that is to be the channel. The others are
+ * /dev/null, unless it has this bit too.
+ */
+#define KEEP_OTHERS (1U << (STDERR_FILENO + 1))
+
 static bool spawn(struct pg_pool *pool, struct pg_worker *worker, const struct pg_program *program,
                   unsigned descriptors, short flags, struct pg_error *error)
 {
@@ -65,7 +71,7 @@ static bool spawn(struct pg_pool *pool, struct pg_worker *worker, const struct p
         if (on_channel(descriptors, fd))
             posix_spawn_file_actions_adddup2(&actions, ends[1], fd);
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
-        if (!on_channel(descriptors, fd))
+        if (!on_channel(descriptors, fd) && !(descriptors & KEEP_OTHERS))
             posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_RDWR, 0);
 
     sigset_t signals;
@@ -98,6 +104,17 @@ bool pg_worker_spawn(struct pg_pool *pool, struct pg_worker *worker, const char 
     struct pg_program own = {0};
     PG_PUSH(pool, &own.argv, pg_worker_path(pool, program));
     return spawn(pool, worker, &own, 1U << PG_WORKER_CHANNEL, POSIX_SPAWN_SETPGROUP, error);
+}
+
+bool pg_worker_spawn_with_environment(struct pg_pool *pool, struct pg_worker *worker,
+                                      const char *program, struct pg_error *error)
+{
+    struct pg_program own = {0};
+    PG_PUSH(pool, &own.argv, pg_worker_path(pool, program));
+    for (char **variable = environ; variable && *variable; variable++)
+        PG_PUSH(pool, &own.environment, *variable);
+    return spawn(pool, worker, &own, 1U << PG_WORKER_CHANNEL | KEEP_OTHERS, POSIX_SPAWN_SETPGROUP,
+                 error);
 }
 
 void pg_worker_enter(void)
@@ -161,6 +178,18 @@ bool pg_worker_fork(struct pg_pool *pool, struct pg_worker *worker,
 {
     return pg_worker_fork_in_daemon(pool, worker, enter_and_run, &(struct body_call){body, context},
                                     error);
+}
+
+void pg_worker_pin(struct pg_worker *worker)
+{
+    int processor = sched_getcpu();
+    if (processor < 0 || processor + 1 == worker->pinned_cpu)
+        return;
+    cpu_set_t set;
+    CPU_ZERO(&set);
+    CPU_SET((size_t)processor, &set);
+    sched_setaffinity(worker->pid, sizeof set, &set);
+    worker->pinned_cpu = processor + 1;
 }
 
 void pg_worker_kill(struct pg_worker *worker)

@@ -15,7 +15,8 @@ struct pg_worker {
     pid_t pid;   /* 0 once reaped */
     int channel; /* open while `running` */
     bool running;
-    int status; /* from waitpid, once reaped */
+    int status;     /* from waitpid, once reaped */
+    int pinned_cpu; /* the CPU of its affinity, plus 1; or 0 */
 };
 
 /* The path of one of pilotguard's own worker programs. */
@@ -24,6 +25,10 @@ const char *pg_worker_path(struct pg_pool *pool, const char *program);
 /* Starts such a program with an empty environment. Safe in a threaded daemon. */
 bool pg_worker_spawn(struct pg_pool *pool, struct pg_worker *worker, const char *program,
                      struct pg_error *error);
+
+/* The same, but it has the caller's environment, standard output and standard error. */
+bool pg_worker_spawn_with_environment(struct pg_pool *pool, struct pg_worker *worker,
+                                      const char *program, struct pg_error *error);
 
 /* Such a program calls this first, to close what the daemon left open. */
 void pg_worker_enter(void);
@@ -40,6 +45,12 @@ bool pg_worker_fork(struct pg_pool *pool, struct pg_worker *worker,
 bool pg_worker_fork_in_daemon(struct pg_pool *pool, struct pg_worker *worker,
                               void (*body)(struct pg_pool *pool, void *context), void *context,
                               struct pg_error *error);
+
+/*
+ * Sets its affinity to the caller's CPU, which is free as soon as the caller waits. Waking an idle
+ * CPU for the worker, and this one again for the answer, costs more than a short call itself.
+ */
+void pg_worker_pin(struct pg_worker *worker);
 
 /* Kills it, and closes the channel. Returns at once. */
 void pg_worker_kill(struct pg_worker *worker);

@@ -2,7 +2,6 @@
 #include "policy/client.h"
 
 #include <errno.h>
-#include <sched.h>
 #include <string.h>
 
 #include "base/path.h"
@@ -122,22 +121,6 @@ bool pg_policy_client_load(struct pg_pool *pool, struct pg_policy_client *client
     return check_files(load->fileset, error);
 }
 
-/*
- * Sets the worker's affinity to the caller's CPU, which is free as soon as the caller waits. Waking
- * an idle CPU for the worker, and this one again for the answer, costs more than the call itself.
- */
-static void pin_to_own_cpu(struct pg_policy_client *client)
-{
-    int processor = sched_getcpu();
-    if (processor < 0 || processor + 1 == client->pinned_cpu)
-        return;
-    cpu_set_t set;
-    CPU_ZERO(&set);
-    CPU_SET((size_t)processor, &set);
-    sched_setaffinity(client->worker.pid, sizeof set, &set);
-    client->pinned_cpu = processor + 1;
-}
-
 static bool exchange(struct pg_pool *pool, struct pg_policy_client *client,
                      const struct pg_policy_call *call, pg_deadline deadline, pg_pairs *reply,
                      struct pg_policy_client_result *result, struct pg_error *error)
@@ -147,7 +130,7 @@ static bool exchange(struct pg_pool *pool, struct pg_policy_client *client,
     pg_pairs question = pg_policy_wire_question(pool, call, facts_read);
     pg_pairs_add_number(pool, &question, PG_WIRE_DEADLINE, time_to_stop(deadline));
     deadline += GRACE_NS;
-    pin_to_own_cpu(client);
+    pg_worker_pin(&client->worker);
     if (!pg_channel_send(pool, channel, question, deadline, error)) {
         result->worker_was_dead = error->number == EPIPE;
         return false;

@@ -13,7 +13,6 @@
 struct pg_policy_client {
     struct pg_worker worker;
     unsigned hooks;                     /* a bit for each enum pg_hook that the policy defines */
-    int pinned_cpu;                     /* the CPU of the worker's affinity, plus 1; or 0 */
     struct pg_policy_versions versions; /* the worker's; {0} until it has answered the load */
     struct pg_facts_read facts_read[PG_HOOK_COUNT];
 };

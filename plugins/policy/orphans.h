@@ -5,7 +5,7 @@
 
 #include "base/pool.h"
 
-/* Stops and reaps this process's children that run `program`. Only its first call does anything. */
-void pg_orphans_reap(struct pg_pool *pool, const char *program);
+/* Stops and reaps this process's workers. Only its first call does anything. */
+void pg_orphans_reap(struct pg_pool *pool);
 
 #endif

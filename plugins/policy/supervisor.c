@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "policy/orphans.h"
 
 #define WORKERS 2
 #define RETRY_MS (5 * PG_SECOND)
@@ -266,7 +265,6 @@ void pg_supervisor_replace_workers(struct pg_supervisor *supervisor)
 static void load(struct pg_pool *scratch, void *context)
 {
     struct pg_supervisor *supervisor = context;
-    pg_orphans_reap(scratch, "pilotguard-policy");
     if (!supervisor->config->policy && (supervisor->in_force || supervisor->broken)) {
         pthread_mutex_lock(&supervisor->lock);
         pg_dispatch_replace(&supervisor->dispatch, NULL, 0);

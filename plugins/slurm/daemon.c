@@ -38,6 +38,18 @@ const char *pg_daemon_cluster(void)
     return &slurm_conf && slurm_conf.cluster_name ? slurm_conf.cluster_name : "";
 }
 
+const char *pg_daemon_plugin_dir(void)
+{
+    return &slurm_conf && slurm_conf.plugindir ? slurm_conf.plugindir : PG_PLUGIN_DIR;
+}
+
+bool pg_daemon_lists_submit_plugin(struct pg_pool *pool, const char *name)
+{
+    pg_strings names = pg_split(pool, &slurm_conf ? slurm_conf.job_submit_plugins : NULL, ',');
+    return pg_strings_have(names, name) ||
+           pg_strings_have(names, pg_concat(pool, "job_submit/", name));
+}
+
 const char *pg_daemon_default_partition(void)
 {
     return &default_part_name ? default_part_name : NULL;

@@ -16,6 +16,10 @@ const char *pg_daemon_config_path(struct pg_pool *pool);
 const char *pg_daemon_slurm_conf(void);
 uid_t pg_daemon_slurm_user(void);
 const char *pg_daemon_cluster(void);
+const char *pg_daemon_plugin_dir(void);
+
+/* In a hook: does JobSubmitPlugins have this one? */
+bool pg_daemon_lists_submit_plugin(struct pg_pool *pool, const char *name);
 
 /* In slurmctld, under its partition lock. NULL if there is none. */
 const char *pg_daemon_default_partition(void);

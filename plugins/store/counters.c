@@ -81,10 +81,15 @@ void pg_counters_count(struct pg_pool *scratch, struct pg_counters *counters,
           times * record->run_time_s);
 }
 
+const char *pg_counters_bucket_key(struct pg_pool *pool, const char *histogram, size_t bucket)
+{
+    if (bucket == PG_LATENCY_BUCKETS)
+        return pg_format(pool, "%s\tsum", histogram);
+    return pg_format(pool, "%s\t%" PRId64, histogram, pg_latency_bounds[bucket]);
+}
+
 const char *pg_counters_latency_key(struct pg_pool *pool, bool pilot, size_t bucket)
 {
-    const char *kind = pilot ? "pilot" : "other";
-    if (bucket == PG_LATENCY_BUCKETS)
-        return pg_format(pool, "latency\t%s\tsum", kind);
-    return pg_format(pool, "latency\t%s\t%" PRId64, kind, pg_latency_bounds[bucket]);
+    return pg_counters_bucket_key(pool, pilot ? PG_LATENCY_OF_PILOTS : PG_LATENCY_OF_OTHERS,
+                                  bucket);
 }

@@ -40,7 +40,11 @@ uint64_t pg_counters_get(const struct pg_counters *counters, const char *key);
 void pg_counters_count(struct pg_pool *scratch, struct pg_counters *counters,
                        const struct pg_record *record, uint64_t times);
 
-/* The key of one bucket of the histogram, or of its sum for PG_LATENCY_BUCKETS. */
+/* The key of one bucket of a histogram, or of its sum for PG_LATENCY_BUCKETS. */
+const char *pg_counters_bucket_key(struct pg_pool *pool, const char *histogram, size_t bucket);
+/* The same for the submit hook's two histograms. */
+#define PG_LATENCY_OF_PILOTS "latency\tpilot"
+#define PG_LATENCY_OF_OTHERS "latency\tother"
 const char *pg_counters_latency_key(struct pg_pool *pool, bool pilot, size_t bucket);
 
 #endif

@@ -17,6 +17,8 @@ tests:
       - {series: 'pilotguard_warnings_total{reason="config-differs"}', values: 7x40}
       - {series: 'pilotguard_warnings_total{reason="token-scope"}', values: 0+1x40}
       - {series: pilotguard_policy_broken, values: 0x40}
+      - {series: pilotguard_job_submit_lua_broken, values: 0x40}
+      - {series: pilotguard_job_submit_lua_uncontained, values: 0x40}
       - {series: pilotguard_policy_failures_total, values: 7x40}
       - {series: 'pilotguard_submit_hook_seconds_bucket{le="0.001"}', values: 0+9x40}
       - {series: 'pilotguard_submit_hook_seconds_bucket{le="+Inf"}', values: 0+9x40}
@@ -34,6 +36,7 @@ tests:
       - {series: pilotguard_config_broken, values: 1x40}
       - {series: 'pilotguard_warnings_total{reason="config-differs"}', values: _x20 1x20}
       - {series: pilotguard_policy_broken, values: 1x40}
+      - {series: pilotguard_job_submit_lua_uncontained, values: 1x40}
       - {series: pilotguard_policy_failures_total, values: 0+1x40}
       - {series: 'pilotguard_submit_hook_seconds_bucket{le="0.01"}', values: 0x40}
       - {series: 'pilotguard_submit_hook_seconds_bucket{le="0.1"}', values: 0+9x40}
@@ -50,6 +53,7 @@ tests:
           - {labels: '{alertname="PilotguardConfigBroken"}', value: 1}
           - {labels: '{alertname="PilotguardConfigDiffers"}', value: 1}
           - {labels: '{alertname="PilotguardPolicyBroken"}', value: 1}
+          - {labels: '{alertname="PilotguardJobSubmitLuaBroken"}', value: 1}
           - {labels: '{alertname="PilotguardPolicyFailing"}', value: 1}
           - {labels: '{alertname="PilotguardSlowHook"}', value: 1}
           - {labels: '{alertname="PilotguardJournalDropping"}', value: 1}

@@ -53,7 +53,7 @@ reference_fields() {
     ((${#cases[@]} >= 5))
     run -0 pilotguard policy lint "${cases[@]/%_test.lua/.lua}"
     assert_lacks "$output" warning
-    run -0 pilotguard policy test "${cases[@]}"
+    run -0 --separate-stderr pilotguard policy test "${cases[@]}"
     assert_equal "${lines[0]}" "1..$(grep -c '^ok ' <<<"$output")"
 }
 

@@ -15,13 +15,14 @@ declare -gA MAY_INCLUDE=(
     [os]="base"
     [store]="base core os"
     [policy]="base core os store"
+    [site_lua]="base core os store"
     [checks]="base core os store"
     [slurm]="base core os store"
     [slurm_client]="base core os store slurm"
-    [job_submit]="base core os store policy slurm"
+    [job_submit]="base core os store policy site_lua slurm"
     [spank]="base core os store policy checks slurm"
-    [lua]="base core os store policy slurm"
-    [cli]="base core os store policy checks slurm slurm_client"
+    [lua]="base core os store policy site_lua slurm"
+    [cli]="base core os store policy site_lua checks slurm slurm_client"
 )
 
 # product_files PATTERN
@@ -86,7 +87,7 @@ defined_in() {
 # links_only PLUGIN OWN_FOLDER LAYER...
 links_only() {
     local plugin=$BUILD/$2/$1 layer parts
-    mapfile -t parts < <(find "$BUILD/$2" -maxdepth 1 -name '*.o')
+    mapfile -t parts < <(find "$BUILD/$2" -name workers -prune -o -name '*.o' -print)
     for layer in "${@:3}"; do
         parts+=("$BUILD/plugins/lib$layer.a")
     done
@@ -97,7 +98,7 @@ links_only() {
 }
 
 @test "the controller plugin links its own layers, whole, and no other" {
-    links_only job_submit_pilotguard.so job_submit base core os store policy slurm_daemon
+    links_only job_submit_pilotguard.so job_submit base core os store policy site_lua slurm_daemon
 }
 
 @test "the node plugin links its own layers, whole, and no other" {

@@ -42,10 +42,10 @@ heap_growth() {
     join "$NOTES"/held.{before,after} | awk '/heap/ { print $3 - $2 }' | grep .
 }
 
-# Notes "PID KIBIBYTES DESCRIPTORS" for each policy worker. Most rounds replace them.
+# Notes "PID KIBIBYTES DESCRIPTORS" for each Lua worker. Most rounds replace them.
 measure_workers() {
     local pid
-    for pid in $(policy_workers); do
+    for pid in $(policy_workers) $(site_worker); do
         echo "$pid $(awk '/^RssAnon:/ { print $2 }' "/proc/$pid/status") $(descriptors_of "$pid")"
     done | sort >"$NOTES/workers.$1"
 }

@@ -53,6 +53,10 @@ judge_policy() {
     awk '/^pilot-/ && $1 !~ /kill_workers/ && ($1 ~ /^pilot-banned/ || $3 != "judged")' "$NOTES"/queue.*
 }
 
+judge_script() {
+    awk '$2 != 7 { print $1 " has a nice value of " $2 }' "$NOTES"/nice.*
+}
+
 # findings WORD: what launches.awk printed under it.
 findings() {
     sed -n "s/^$1 //p" "$NOTES/findings"
@@ -89,7 +93,7 @@ judge_descriptors() {
 judge_workers() {
     join "$NOTES"/workers.{before,after} | awk -v slack=$WORKER_SLACK_KIB '
         $4 > $2 + slack || $5 > $3
-        END { if (NR != 2) print NR " of the 2 workers lasted the round" }'
+        END { if (NR != 3) print NR " of the 3 workers lasted the round" }'
 }
 
 # Slurm's own use of libc draws reports too.
@@ -138,6 +142,7 @@ judge_all() {
     judge pilots "every pilot was no-requeue and tagged"
     judge others "other jobs were left alone"
     judge policy "the policy judged every pilot while its workers lived"
+    judge script "the site's job_submit.lua edited every job"
     judge twice "no pilot started twice, and no lock was used twice"
     judge good "every good pilot started, and none was wrongly refused"
     judge bad "every bad pilot was refused, with its reason"
@@ -148,7 +153,7 @@ judge_all() {
     else
         judge heap "the plugin added nothing to the growth of slurmctld's heap"
         judge descriptors "no daemon gained a descriptor or a child, and no worker was left behind"
-        judge workers "the policy's workers did not grow"
+        judge workers "the Lua workers did not grow"
     fi
     ((FAILED == 0)) || { report_faulted_pilots; LOG_LINES=5 cluster_report; }
     echo "$PASSED passed, $FAILED failed"

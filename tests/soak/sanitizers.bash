@@ -29,7 +29,7 @@ sanitize_controller() {
 sanitize_workers() {
     local real=$CLUSTER/workers/real options=(env UBSAN_OPTIONS=abort_on_error=1)
     local address=ASAN_OPTIONS=handle_abort=1:detect_leaks=0
-    install -D -t "$real" "$BUILD-asan"/{lua/pilotguard-policy,spank/pilotguard-launch}
+    install -D -t "$real" "$BUILD-asan"/{lua/pilotguard-policy,lua/site/pilotguard-job-submit-lua,spank/pilotguard-launch}
     mkfifo "$CLUSTER/workers/pipe"
     # shellcheck disable=SC2016 # the inner shell expands them
     daemon_start reports sh -c 'exec cat <>"$0" >"$1"' "$CLUSTER/workers/pipe" "$REPORTS/memory.policy"
@@ -37,6 +37,10 @@ sanitize_workers() {
         "$real/pilotguard-policy" "2>$CLUSTER/workers/pipe"
     wrap "$CLUSTER/workers/pilotguard-launch" "${options[@]}" "$address:log_path=$REPORTS/memory" \
         "$real/pilotguard-launch"
+    # This one has slurmctld's environment, and a shell does not survive ThreadSanitizer's runtime.
+    wrap "$CLUSTER/workers/pilotguard-job-submit-lua" "${options[@]}" \
+        "$address:log_path=$REPORTS/memory" "$real/pilotguard-job-submit-lua"
+    sed -i '1c #!/usr/bin/env -S -u LD_PRELOAD /bin/sh' "$CLUSTER/workers/pilotguard-job-submit-lua"
     mount --bind "$CLUSTER/workers" "$PREFIX/libexec/pilotguard"
 }
 
@@ -44,4 +48,5 @@ sanitize_workers() {
 check_sanitizers() {
     grep -q libtsan "/proc/$(daemon_pid slurmctld)/maps" || fault threads "slurmctld is not watched"
     grep -q libasan "/proc/$(policy_workers | head -n 1)/maps" || fault memory "no worker is watched"
+    grep -q libasan "/proc/$(site_worker)/maps" || fault memory "the script's worker is not watched"
 }

@@ -19,6 +19,7 @@ site_create() {
     guard_on gauge,pilotguard
     configure_guard
     guard_policy <"$TOP/tests/soak/policy.lua"
+    put_file "$CLUSTER/etc/job_submit.lua" <"$TOP/tests/soak/job_submit.lua"
     prepare_launches
 }
 
@@ -26,7 +27,7 @@ configure_guard() {
     install -d "$CLUSTER/claims"
     put_file "$CLUSTER/claims/.pilotguard-claims" <<<"version=1 id=0123456789abcdef"
     guard_conf <<END
-PolicyTimeout=10s JournalSize=8M
+PolicyTimeout=10s JournalSize=8M JobSubmitLua=job_submit.lua JobSubmitLuaTimeout=30s
 LaunchTimeout=120s
 Profile=DEFAULT MatchUser=$JOB_USER BackoffMax=1s
 Profile=named MatchName=pilot-named-*,pilot-array-*,pilot-banned-*
@@ -81,4 +82,8 @@ children_of() {
 
 policy_workers() {
     children_of "$CONTROLLER" | awk '$2 !~ /Z/ && $3 ~ /^pilotguard-pol/ { print $1 }'
+}
+
+site_worker() {
+    children_of "$CONTROLLER" | awk '$2 !~ /Z/ && $3 ~ /^pilotguard-job/ { print $1 }'
 }

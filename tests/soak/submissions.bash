@@ -21,6 +21,7 @@ inspect_wave() {
     tamper
     squeue -h -t pending -O Name:60,Requeue:4,Comment:12,admin_comment:200 |
         tr -s ' ' >"$NOTES/queue.$ROUND"
+    squeue -h -t pending -o '%j %y' >"$NOTES/nice.$ROUND"
     scancel --user "$JOB_USER"
     wait_until -t 300 queue_is_empty
 }

@@ -11,6 +11,10 @@ policy_is_in_force() {
     submitter_is_told pilot-banned-probe "banned by revision ${REVISION-0}."
 }
 
+script_is_in_force() {
+    submitter_is_told site-probe "site revision ${REVISION-0}."
+}
+
 upset_nothing() {
     :
 }
@@ -43,11 +47,19 @@ upset_edit() {
         edit_and_await "$GUARD_CONF" 'last good configuration stays' <<<"$settings Nonsense=1" &&
         edit_and_await "$GUARD_CONF" 'loaded .*pilotguard.conf' <<<"$settings # revision $REVISION" &&
         sed "s/REVISION = 0/REVISION = $REVISION/" "$TOP/tests/soak/policy.lua" | put_file "$policy" &&
-        wait_until policy_is_in_force
+        wait_until policy_is_in_force && edit_script
 }
 
-# One worker dies of a greedy policy, and then all are killed.
+edit_script() {
+    local script=$CLUSTER/etc/job_submit.lua
+    edit_and_await "$script" 'JobSubmitLua does not load' <<<'function (' &&
+        sed "s/REVISION = 0/REVISION = $REVISION/" "$TOP/tests/soak/job_submit.lua" | put_file "$script" &&
+        wait_until script_is_in_force
+}
+
+# The site's script exits. One worker dies of a greedy policy, and then all the policy's are killed.
 upset_kill_workers() {
+    submitter_is_told site-exit "tried to end the process" && wait_until script_is_in_force || return
     wait_until submitter_is_told pilot-named-greedy PolicyMemory &&
         wait_until workers_are_back &&
         policy_workers | xargs kill -KILL &&

@@ -1,0 +1,111 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* pilotguard-job-submit-lua: runs a site's job_submit.lua in Slurm's own plugin, for slurmctld. */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "lua/site/binding.h"
+#include "lua/site/faults.h"
+#include "lua/site/link.h"
+#include "lua/site/lint.h"
+#include "lua/site/probe.h"
+#include "lua/site/symbols.h"
+
+static bool is_offline;
+
+static void run_task(const char *task)
+{
+    const char *error = pg_site_binding_task(task, NULL);
+    if (error)
+        pg_site_faults_report(PG_SITE_BROKEN, "%s", error);
+}
+
+static void start(struct pg_pool *pool, pg_pairs order, pg_pairs *reply)
+{
+    struct pg_error error;
+    if (!pg_site_binding_open(pool, order, &error))
+        pg_site_faults_report(PG_SITE_UNSUPPORTED, "%s", error.message);
+    if (!pg_site_probe(pool, reply, &error))
+        pg_site_faults_report(PG_SITE_UNSUPPORTED, "%s: %s", pg_pairs_get(order, PG_SITE_LIBRARY),
+                              error.message);
+    is_offline = pg_pairs_get(order, PG_SITE_OFFLINE);
+    if (is_offline) {
+        /* What the script prints must not mix with the command's results. */
+        dup2(STDERR_FILENO, STDOUT_FILENO);
+        run_task("go_offline");
+    }
+}
+
+static void load(struct pg_pool *pool, pg_pairs order, pg_pairs *reply)
+{
+    (void)pool, (void)reply;
+    static struct pg_pool lasting;
+    pg_site_symbols_rename_script(pg_copy(&lasting, pg_pairs_get(order, PG_SITE_SCRIPT)));
+    pg_site_faults_limit_memory((size_t)pg_pairs_get_number(order, PG_SITE_MEMORY, 0));
+    run_task(PG_SITE_LOAD);
+}
+
+static void call(struct pg_pool *pool, pg_pairs order, pg_pairs *reply)
+{
+    static struct pg_pool partition_pool;
+    const char *partitions = pg_pairs_get(order, PG_SITE_PARTITIONS);
+    if (partitions) {
+        pg_pool_clear(&partition_pool);
+        pg_site_binding_set_partitions(
+            pg_site_records_decode(&partition_pool, &pg_site_binding.layout.partition, partitions));
+    }
+    if (pg_site_link.has_asked)
+        run_task("forget");
+    pg_site_link.has_asked = false;
+    const char *name = pg_pairs_get(order, PG_SITE_ORDER);
+    if (is_offline || pg_equal(name, PG_SITE_MODIFY))
+        run_task(name);
+    if (!pg_site_binding_call(pool, order, reply))
+        pg_site_faults_report(PG_SITE_CRASH, "its worker cannot read the job");
+    if (pg_site_symbols_take_lua_error())
+        pg_pairs_add(pool, reply, PG_SITE_RAISED, "");
+}
+
+static void lint(struct pg_pool *pool, pg_pairs order, pg_pairs *reply)
+{
+    (void)order;
+    run_task("list_names");
+    pg_site_lint(pool, pg_site_link_take(pool), reply);
+}
+
+static const struct {
+    const char *name;
+    void (*carry_out)(struct pg_pool *pool, pg_pairs order, pg_pairs *reply);
+} orders[] = {
+    {PG_SITE_SUBMIT, call}, {PG_SITE_MODIFY, call}, {PG_SITE_START, start},
+    {PG_SITE_LOAD, load},   {PG_SITE_LINT, lint},
+};
+
+static void carry_out(struct pg_pool *pool, pg_pairs order, pg_pairs *reply)
+{
+    const char *name = pg_pairs_get(order, PG_SITE_ORDER);
+    for (size_t i = 0; i < PG_COUNT(orders); i++) {
+        if (pg_equal(orders[i].name, name)) {
+            orders[i].carry_out(pool, order, reply);
+            return;
+        }
+    }
+    run_task(name);
+}
+
+int main(void)
+{
+    struct pg_pool *pool = &pg_site_link.pool;
+    pg_site_link_open();
+    pg_site_faults_catch();
+    while (pg_site_link_next()) {
+        pg_pairs reply = {0};
+        pg_pairs_add(pool, &reply, PG_SITE_DONE, "");
+        pg_site_faults_set_busy(true);
+        carry_out(pool, pg_site_link.order, &reply);
+        pg_site_faults_set_busy(false);
+        if (!pg_site_link_send(pool, reply))
+            pg_site_faults_report(PG_SITE_OUT_OF_MEMORY, "made the job larger than 64 MiB");
+    }
+    pg_site_binding_close();
+    return 0;
+}
