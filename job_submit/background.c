@@ -21,7 +21,7 @@
 struct background {
     pthread_t threads[THREADS];
     size_t thread_count;
-    atomic_bool started, stopping, config_is_broken, site_is_configured;
+    atomic_bool started, stopping, config_is_broken;
     struct pg_pool pool;
     struct pg_reload reload;
     struct pg_supervisor *supervisor;
@@ -36,8 +36,6 @@ static void reload_config(struct pg_pool *scratch, void *context)
     struct background *background = context;
     pg_reload_poll(scratch, &background->reload);
     background->config_is_broken = pg_reload_is_broken(&background->reload);
-    pg_reload_configure_site(&background->reload, background->site);
-    background->site_is_configured = true;
 }
 
 static void *run_config_thread(void *context)
@@ -92,9 +90,10 @@ static void create_services(struct pg_pool *pool, void *context)
 {
     struct background *background = context;
     struct pg_trust trust = {.slurm_user = pg_daemon_slurm_user()};
-    background->reload = (struct pg_reload){.path = pg_daemon_config_path(pool), .trust = trust};
     pg_orphans_reap(pool);
     background->site = pg_site_service_create();
+    background->reload = (struct pg_reload){
+        .path = pg_daemon_config_path(pool), .trust = trust, .site = background->site};
     background->supervisor =
         pg_supervisor_create(&(struct pg_supervisor_setup){.trust = trust,
                                                            .log = pg_daemon_log,
@@ -141,8 +140,7 @@ static void destroy(struct background *background)
 
 static bool has_started(const struct background *background)
 {
-    return background->started && background->site_is_configured &&
-           pg_site_service_is_settled(background->site);
+    return background->started && pg_site_service_is_settled(background->site);
 }
 
 struct pg_services pg_background_start(void)
@@ -161,6 +159,8 @@ struct pg_services pg_background_start(void)
     if (!background->started)
         pg_daemon_log(PG_LOG_ERROR, "still reading the configuration, its users or the policy; "
                                     "slurmctld goes on without them until they come");
+    if (!pg_site_service_is_settled(background->site))
+        pg_daemon_log(PG_LOG_ERROR, "still loading JobSubmitLua; jobs are told to try again");
     return (struct pg_services){pg_supervisor_policy(background->supervisor), background->recorder,
                                 background->site};
 }

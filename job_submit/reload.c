@@ -177,6 +177,21 @@ static void refresh_accounts(struct pg_pool *scratch, struct pg_reload *reload)
         publish(scratch, reload, reload->in_force);
 }
 
+/*
+ * Every job depends on JobSubmitLua, so it waits for neither the name service nor DataDir, and only
+ * a good file takes it away. The last good version comes first, and then the broken file itself.
+ */
+static void configure_site(const struct pg_reload *reload)
+{
+    const struct pg_config_file *latest = &reload->latest->file;
+    bool is_broken = latest->errors.count;
+    const struct pg_config *good =
+        is_broken && reload->in_force ? reload->in_force->file.config : latest->config;
+    const struct pg_site_settings *site = good->site.script ? &good->site : &latest->site_on_disk;
+    if (site->script || !is_broken)
+        pg_site_service_configure(reload->site, site, good->data_dir);
+}
+
 void pg_reload_poll(struct pg_pool *scratch, struct pg_reload *reload)
 {
     if (pg_deadline_left_ms(reload->next_check))
@@ -188,6 +203,7 @@ void pg_reload_poll(struct pg_pool *scratch, struct pg_reload *reload)
     if (!reload->latest || (changed && reload->in_force))
         return;
 
+    configure_site(reload);
     collect_lookup(reload, 0);
     save_last_good(scratch, reload->in_force);
     if (!reload->latest->handled)
@@ -202,17 +218,6 @@ bool pg_reload_is_broken(const struct pg_reload *reload)
     return reload->latest && reload->latest->file.errors.count;
 }
 
-void pg_reload_configure_site(const struct pg_reload *reload, struct pg_site_service *service)
-{
-    if (!reload->in_force)
-        return;
-    const struct pg_config *config = reload->in_force->file.config;
-    struct pg_site_settings settings = config->site;
-    if (!settings.script && pg_reload_is_broken(reload))
-        settings.script = reload->latest->file.site_script;
-    pg_site_service_configure(service, &settings, config->data_dir);
-}
-
 void pg_reload_clear(struct pg_reload *reload)
 {
     if (reload->latest != reload->in_force)
@@ -220,5 +225,6 @@ void pg_reload_clear(struct pg_reload *reload)
     discard(reload->in_force);
     pg_account_lookup_destroy(reload->accounts);
     pg_account_lookup_destroy(reload->pending);
-    *reload = (struct pg_reload){.path = reload->path, .trust = reload->trust};
+    *reload =
+        (struct pg_reload){.path = reload->path, .trust = reload->trust, .site = reload->site};
 }

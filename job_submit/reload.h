@@ -17,10 +17,11 @@ struct pg_reload_snapshot {
     bool wait_logged, unknown_logged; /* what the log has said of its accounts */
 };
 
-/* Starts with its path and trust set, and the rest 0. */
+/* Starts with its path, trust and site set, and the rest 0. */
 struct pg_reload {
     const char *path;
     struct pg_trust trust;
+    struct pg_site_service *site; /* is configured before a configuration is put in force */
     struct pg_reload_snapshot *latest;
     struct pg_reload_snapshot *in_force; /* may be the same */
     struct pg_account_lookup *accounts;  /* the last look-up that ended */
@@ -34,12 +35,6 @@ void pg_reload_poll(struct pg_pool *scratch, struct pg_reload *reload);
 
 /* Do the files on disk have errors? */
 bool pg_reload_is_broken(const struct pg_reload *reload);
-
-/*
- * Tells the service of JobSubmitLua. Every job depends on that script, so it is taken from a broken
- * or absent file's last good version, and failing that from the broken file itself.
- */
-void pg_reload_configure_site(const struct pg_reload *reload, struct pg_site_service *service);
 
 void pg_reload_clear(struct pg_reload *reload);
 

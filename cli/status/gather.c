@@ -65,6 +65,8 @@ static void add_status(struct pg_overview *overview, struct pg_evidence *evidenc
     status->counters = &counters;
     if (pg_status_load(overview->pool, evidence->config->data_dir, status, &ignored))
         evidence->status = status;
+    evidence->is_site_script_in_daemon = pg_counters_get(&counters, PG_COUNTER_SITE_IN_DAEMON);
+    evidence->is_site_script_broken = pg_counters_get(&counters, PG_COUNTER_SITE_BROKEN);
     pg_pool_clear(&counters.pool);
     status->counters = NULL;
     PG_EACH (source, status->sources)

@@ -63,7 +63,8 @@ struct pg_evidence {
     pg_strings config_errors;
     const struct pg_cluster_settings *cluster;
     struct pg_error cluster_error;
-    const struct pg_status *status;
+    const struct pg_status *status; /* without its counters */
+    bool is_site_script_in_daemon, is_site_script_broken;
     pg_pilots pilots;
 };
 

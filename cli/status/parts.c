@@ -96,6 +96,17 @@ static void judge_policy(struct pg_overview *overview, const struct pg_health *h
         say(overview, "policy", PG_INFO, "none");
 }
 
+static void judge_site_script(struct pg_overview *overview, const struct pg_evidence *evidence)
+{
+    const char *name = "job_submit.lua";
+    if (evidence->is_site_script_in_daemon)
+        say(overview, name, PG_ERROR, "it runs inside slurmctld; run `pilotguard check`");
+    else if (evidence->is_site_script_broken)
+        say(overview, name, PG_ERROR, "it does not load; run `pilotguard check`");
+    else if (evidence->config->site.script)
+        say(overview, name, PG_INFO, "runs in its worker");
+}
+
 static void judge_doctor(struct pg_overview *overview, const char *data_dir)
 {
     struct pg_doctor_summary summary;
@@ -123,5 +134,6 @@ void pg_overview_judge_parts(struct pg_overview *overview, const struct pg_evide
     if (!evidence->status)
         return;
     judge_policy(overview, &evidence->status->health);
+    judge_site_script(overview, evidence);
     judge_doctor(overview, evidence->config->data_dir);
 }

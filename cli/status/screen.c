@@ -22,7 +22,7 @@ static void print_parts(struct pg_cli *cli, const struct pg_overview *overview)
         pg_table_add(&table, PG_PLAIN, "%s", part->name);
         pg_table_add(&table, marks[part->severity].colour, "%s", marks[part->severity].text);
         pg_table_add(&table, PG_PLAIN, "%s",
-                     cut(cli->pool, part->text, (int)strlen("configuration  warn  ")));
+                     cut(cli->pool, part->text, (int)strlen("job_submit.lua  warn  ")));
     }
     pg_cli_print(cli, "%s", pg_table_text(&table));
 }

@@ -12,8 +12,8 @@
 #include "slurm/daemon.h"
 
 #define INIT_RETRY_MS PG_SECOND
-#define LEAST_WAIT_FOR_WORKER_MS                                                                   \
-    500 /* or a short timeout would make a fault cost the next job too */
+/* Or a short timeout would make a fault cost the next job too. */
+#define LEAST_WAIT_FOR_WORKER_MS 500
 
 /* One hook's turn, for which it holds the service's lock. */
 struct turn {
@@ -30,8 +30,7 @@ static void tell(struct pg_pool *pool, const struct turn *turn, const char *text
                        pg_format(pool, "pilotguard: JobSubmitLua: %s", text));
 }
 
-/* sbatch and srun answer EAGAIN by trying again. Unlike a failure, it lets no job past the script.
- */
+/* sbatch and srun try again on EAGAIN. Unlike a failure, it lets no job past the script. */
 static void postpone(struct pg_pool *pool, const struct turn *turn, const char *why)
 {
     pg_site_count_failure(PG_SITE_ABSENT);
@@ -134,8 +133,10 @@ static struct pg_site_reply ask_worker(struct pg_pool *pool, struct turn *turn)
     pg_pairs_add(pool, &order, PG_SITE_USER_NAME, user_name(&client->layout, call->descriptor));
     pg_site_request_encode(pool, &order, &unset, call->descriptor);
     turn->is_asking = true;
-    if (!add_partitions(pool, turn, owner, &order))
-        return (struct pg_site_reply){PG_SITE_CRASH, "the partitions have an unknown layout", {0}};
+    if (!add_partitions(pool, turn, owner, &order)) {
+        turn->service->has_unfit_partitions = true;
+        return (struct pg_site_reply){.fault = PG_SITE_ABSENT};
+    }
 
     turn->questions =
         (struct pg_site_questions){controller, &client->layout, call->record, .pool = pool};
@@ -162,7 +163,7 @@ static bool apply(struct pg_pool *pool, struct pg_hook_call *call, pg_pairs repl
     return true;
 }
 
-/* False if the worker had ended before this job came, and another may take it. */
+/* False if the job never reached the script, and may go to what takes the worker's place. */
 static bool run_in_worker(struct pg_pool *pool, struct turn *turn)
 {
     struct pg_site_service *service = turn->service;

@@ -35,6 +35,7 @@ struct pg_site_service {
     struct pg_pool pool;
     const char *plugin_dir, *cluster, *slurms_script;
     atomic_bool is_wanted, has_tried, stopping;
+    atomic_bool has_unfit_partitions; /* which only a hook can see; no worker will do better */
     pthread_t watcher, replacer;
     bool has_watcher, has_replacer;
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "job_submit/site/watcher.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -121,7 +122,7 @@ static bool open_library(struct pg_pool *scratch, struct pg_site_service *servic
         service->pool.escape = scratch->escape;
         service->library_path = pg_copy(&service->pool, path);
     }
-    return path && pg_site_library_open(scratch, path, &service->library, error);
+    return path && pg_site_library_open(scratch, path, RTLD_LAZY, &service->library, error);
 }
 
 static void keep_last_good(struct pg_pool *scratch, struct watcher *watcher, pg_site_files saved,

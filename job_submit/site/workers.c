@@ -52,7 +52,10 @@ struct pg_site_reply pg_site_workers_load(struct pg_pool *scratch, struct pg_sit
 {
     struct pg_site_slurm slurm = {service->library_path, service->plugin_dir, service->cluster,
                                   false};
-    struct pg_site_reply reply = {.fault = PG_SITE_UNSUPPORTED};
+    struct pg_site_reply reply = {
+        PG_SITE_UNSUPPORTED, "its partitions have an unknown layout", {0}};
+    if (service->has_unfit_partitions)
+        return reply;
     for (int i = 0; i < START_ATTEMPTS && reply.fault == PG_SITE_UNSUPPORTED; i++) {
         pg_site_workers_kill(worker);
         *worker = calloc(1, sizeof **worker);
@@ -65,8 +68,10 @@ struct pg_site_reply pg_site_workers_load(struct pg_pool *scratch, struct pg_sit
 
     pg_pairs order = pg_site_client_load_order(scratch, &load->settings);
     pg_site_files_encode(scratch, &order, load->given);
-    PG_EACH (file, load->earlier)
+    PG_EACH (file, load->earlier) {
         pg_pairs_add(scratch, &order, PG_SITE_MODULE, file->path);
+        pg_pairs_add(scratch, &order, PG_SITE_MODULE_TEXT, file->text);
+    }
     struct pg_site_listener listener = {
         .log_level = load->is_quiet ? 0 : service->controller.daemon.slurm_get_log_level(),
         .log = pg_site_state_log,
@@ -84,7 +89,7 @@ const char *pg_site_workers_give_up(struct pg_pool *scratch, struct pg_site_serv
         pg_equal(script, service->slurms_script) || pg_file_is_same(script, service->slurms_script);
     pthread_mutex_lock(&service->lock);
     bool has_worker = service->worker;
-    service->is_in_daemon = can;
+    service->is_in_daemon = can && !has_worker;
     pthread_cond_broadcast(&service->changed);
     pthread_mutex_unlock(&service->lock);
     if (has_worker)

@@ -111,7 +111,7 @@ bool pg_site_binding_open(struct pg_pool *pool, pg_pairs order, struct pg_error 
         pg_pairs_get_number(order, PG_SITE_RELEASE, 0) != SLURM_VERSION_NUMBER)
         return pg_fail(pool, error, PG_SITE_WORKER " is of another build: restart slurmctld");
     return open_slurm(pool, path, error) &&
-           pg_site_library_open(pool, path, &binding->library, error) &&
+           pg_site_library_open(pool, path, RTLD_NOW, &binding->library, error) &&
            pg_site_lua_bind(pool, &binding->library, &binding->lua, error) &&
            initialise(pool, order, error);
 }

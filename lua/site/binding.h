@@ -12,6 +12,7 @@ struct pg_site_binding {
     struct pg_site_lua lua;
     pg_site_state *state;
     struct pg_site_layout layout;
+    size_t partition_name_at;
 
     /* From libslurmfull. */
     struct pg_site_allocator allocator;

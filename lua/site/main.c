@@ -7,6 +7,7 @@
 #include "lua/site/faults.h"
 #include "lua/site/link.h"
 #include "lua/site/lint.h"
+#include "lua/site/partitions.h"
 #include "lua/site/probe.h"
 #include "lua/site/symbols.h"
 
@@ -46,13 +47,9 @@ static void load(struct pg_pool *pool, pg_pairs order, pg_pairs *reply)
 
 static void call(struct pg_pool *pool, pg_pairs order, pg_pairs *reply)
 {
-    static struct pg_pool partition_pool;
     const char *partitions = pg_pairs_get(order, PG_SITE_PARTITIONS);
-    if (partitions) {
-        pg_pool_clear(&partition_pool);
-        pg_site_binding_set_partitions(
-            pg_site_records_decode(&partition_pool, &pg_site_binding.layout.partition, partitions));
-    }
+    if (partitions)
+        pg_site_partitions_update(pool, partitions);
     if (pg_site_link.has_asked)
         run_task("forget");
     pg_site_link.has_asked = false;

@@ -39,8 +39,8 @@ static bool find_users(struct pg_pool *pool, pg_pairs measured)
     char *partition = pg_alloc(pool, PG_SITE_LARGEST_RECORD + 2 * sizeof(char *), 1);
     pg_site_records records = {0};
     PG_PUSH(pool, &records, partition);
-    pg_site_records_set_pointer(partition, (size_t)pg_pairs_get_number(measured, "name", 0),
-                                "probe");
+    pg_site_binding.partition_name_at = (size_t)pg_pairs_get_number(measured, "name", 0);
+    pg_site_records_set_pointer(partition, pg_site_binding.partition_name_at, "probe");
     pg_site_binding_set_partitions(records);
 
     layout->users_at = (size_t)pg_pairs_get_number(measured, "allow_groups", 0) + sizeof(char *);

@@ -100,16 +100,41 @@ local function watch_included_files()
     end
 end
 
--- A module that only a call requires must compile now, if this version still names it.
-local function check_module(path)
-    local name = match(path, "([^/]+)/init%.lua$") or match(path, "([^/]+)%.lua$")
-    if not name or texts[path] then return end
+local function is_mentioned(word)
     for _, text in next, texts do
-        if find(text, name, 1, true) then
-            local chunk, fault = load_file(path)
-            return chunk or not is_on_disk(path) or error(fault, 0)
+        if find(text, word, 1, true) then return true end
+    end
+end
+
+-- Would a plain require("NAME") in this version have found that file, and now find none?
+local function is_missed(path)
+    local function is_it(other) return other == path end
+    for _, text in next, texts do
+        for name in gmatch(gsub(text, "%-%-[^\n]*", ""), "require[%s(]*[\"']([^\"'\n]+)") do
+            if search(name, package.path, is_it) and not search(name, package.path, is_on_disk) then
+                return true
+            end
         end
     end
+end
+
+-- A module that only a call requires must compile now, unless an edit has dropped its name. One that
+-- is gone may have been optional, as under pcall(require, NAME).
+local function check_module(path, is_script_edited)
+    local name = match(path, "([^/]+)/init%.lua$") or match(path, "([^/]+)%.lua$")
+    if not name or texts[path] or (is_script_edited and not is_mentioned(name)) then return end
+    local chunk, fault = load_file(path)
+    if not chunk and (is_on_disk(path) or is_missed(path)) then error(fault, 0) end
+end
+
+local function check_modules()
+    local paths, earlier = ordered("@module", 1)
+    local is_edited = false
+    for i = 1, #paths do
+        local text = texts[paths[i]]
+        is_edited = is_edited or (text and text ~= earlier[i])
+    end
+    for i = 1, #paths do check_module(paths[i], is_edited) end
 end
 
 function tasks.load()
@@ -129,7 +154,7 @@ function tasks.load()
             error(format("%s: missing required function %s", script, name), 0)
         end
     end
-    for _, path in next, (ordered("@module")) do check_module(path) end
+    check_modules()
 end
 
 -- Jobs -------------------------------------------------------------------------------------------

@@ -37,15 +37,15 @@ const char *pg_site_library_bind(void *handle, const struct pg_site_symbol *symb
     return NULL;
 }
 
-bool pg_site_library_open(struct pg_pool *pool, const char *path, struct pg_site_library *library,
-                          struct pg_error *error)
+bool pg_site_library_open(struct pg_pool *pool, const char *path, int binding,
+                          struct pg_site_library *library, struct pg_error *error)
 {
     static const struct pg_site_symbol symbols[] = {
         {"init", offsetof(struct pg_site_library, init), false},
         {"job_submit", offsetof(struct pg_site_library, submit), false},
         {"job_modify", offsetof(struct pg_site_library, modify), false},
     };
-    void *handle = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+    void *handle = dlopen(path, binding | RTLD_LOCAL);
     if (!handle)
         return pg_fail(pool, error, "%s", dlerror());
     const uint32_t *release = dlsym(handle, "plugin_version");

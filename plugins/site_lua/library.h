@@ -39,10 +39,12 @@ struct pg_site_library {
     int (*modify)(job_desc_msg_t *request, void *job, uint32_t caller, char **message);
 };
 
-/* Loads it for good, and does not initialise it. It must be of the release that we were built for.
+/*
+ * Loads it for good, and does not initialise it. It must be of the release that we were built for.
+ * `binding` is RTLD_LAZY, as Slurm loads it, or RTLD_NOW to fail on any symbol that is missing.
  */
-bool pg_site_library_open(struct pg_pool *pool, const char *path, struct pg_site_library *library,
-                          struct pg_error *error);
+bool pg_site_library_open(struct pg_pool *pool, const char *path, int binding,
+                          struct pg_site_library *library, struct pg_error *error);
 
 /* Lua's own numbers. */
 enum pg_site_type {

@@ -34,7 +34,8 @@
 #define PG_SITE_LOAD "load"
 #define PG_SITE_SCRIPT "@script"
 #define PG_SITE_MEMORY "@memory"
-#define PG_SITE_MODULE "@module" /* a file that a call of the last version required */
+#define PG_SITE_MODULE "@module" /* a file of the last version, which a call may have required */
+#define PG_SITE_MODULE_TEXT "@module_text" /* follows it, as PG_SITE_FILE_TEXT would */
 
 /* A file is these three, in this order. Its text is NULL if it is no Lua source. */
 #define PG_SITE_FILE "@file"

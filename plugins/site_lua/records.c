@@ -104,7 +104,7 @@ pg_site_records pg_site_records_decode(struct pg_pool *pool, const struct pg_sit
     for (char *at = bytes; at < bytes + length;) {
         size_t size;
         memcpy(&size, at, sizeof size);
-        char *record = memcpy(pg_alloc(pool, size, 1), at + sizeof size, size);
+        char *record = memcpy(pg_alloc(pool, PG_SITE_LARGEST_RECORD, 1), at + sizeof size, size);
         at += sizeof size + size;
         for (size_t i = 0; i < texts->count; i++) {
             if (pg_site_records_pointer(record, texts->at[i])) {

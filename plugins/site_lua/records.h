@@ -57,7 +57,7 @@ bool pg_site_records_add(struct pg_text *snapshot, const struct pg_site_texts *t
 /* A snapshot as a value of a message. */
 const char *pg_site_records_encode(struct pg_pool *pool, const struct pg_text *snapshot);
 
-/* The copies of the records in such a value. NULL has none. */
+/* The copies of the records in such a value, each of the largest size. NULL has none. */
 typedef PG_LIST(char *) pg_site_records;
 pg_site_records pg_site_records_decode(struct pg_pool *pool, const struct pg_site_texts *texts,
                                        const char *value);

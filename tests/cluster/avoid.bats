@@ -128,3 +128,13 @@ occupy() {
     assert_equal "$(job_field "$job" NodeList) $(job_field "$job" ExcNodeList)" "c1 c3"
     wait_until sh -c "! ls '$CLUSTER'/state/pilotguard/avoiding/*"
 }
+
+@test "a job_submit.lua that refuses every update costs the exclusion, and not the pilot" {
+    put_file "$CLUSTER/etc/site.lua" <<<'function slurm_job_submit() return slurm.SUCCESS end
+        function slurm_job_modify() return slurm.ERROR end'
+    guard_conf_in_force <<<"JobSubmitLua=site.lua
+        Profile=avoids MatchName=avoids-{site} AvoidNodes=1 BackoffAfter=0 FailedExit=backoff"
+    wait_until log_has slurmctld 'loaded .*site.lua'
+    fail_on_c1 avoids-strict
+    assert_equal "$(ran_on avoids-strict)" "c1 FAILED"
+}

@@ -3,6 +3,7 @@
 # JobSubmitLua: edits, the last good version, and that the script is never dropped.
 
 load ../harness/bats
+load ../harness/dead_mount
 load ../harness/site_lua
 
 setup() {
@@ -69,6 +70,8 @@ gauge_is() {
     restart
     says two
     wait_until gauge_is broken 1
+    run -1 pilotguard status
+    assert_matches "$output" 'job_submit.lua +BAD +it does not load'
 
     put_file "$SCRIPT" <<<'function slurm_job_submit() end'
     wait_until log_has slurmctld 'missing required function slurm_job_modify'
@@ -82,6 +85,7 @@ gauge_is() {
     write_script three
     wait_until says three
     wait_until gauge_is broken 0
+    assert_matches "$(pilotguard status)" 'job_submit.lua +ok'
 }
 
 @test "modules are watched, also one that only a call requires" {
@@ -104,6 +108,46 @@ gauge_is() {
     rm "$CLUSTER/etc/early.lua"
     lose_worker
     says ABC
+}
+
+@test "a call's module stays if it is deleted, or broken under a name that the script works out" {
+    write_module needed 'return "a"'
+    write_module site7 'return "b"'
+    write_module optional 'return "c"'
+    write_script 'require("needed") .. require("site" .. 7) .. (pcall(require, "optional") and "c" or "")'
+    cluster_start
+    says abc
+    rm "$CLUSTER/etc/optional.lua"
+    wait_until says ab
+
+    write_module site7 'return return'
+    wait_until log_has slurmctld 'site7.lua:1: .*the last good version stays in force'
+    says ab
+    write_module site7 'return "B"'
+    wait_until says aB
+    rm "$CLUSTER/etc/needed.lua"
+    wait_until log_has slurmctld 'cannot open .*needed.lua.*the last good version stays in force'
+    lose_worker
+    says aB
+
+    write_module site7 'return return'
+    write_script two '-- require("needed")'
+    wait_until says two
+}
+
+@test "a part_list that the script keeps follows each partition, and outlives it" {
+    slurm_conf "PartitionName=spare Nodes=ALL MaxTime=5"
+    write_script '(function() kept = kept or part_list
+        return kept.main.name .. kept.main.max_time .. kept.spare.name .. kept.spare.max_time end)()'
+    cluster_start
+    scontrol update PartitionName=main MaxTime=10
+    says main10spare5
+    scontrol update PartitionName=main MaxTime=20
+    scontrol update PartitionName=spare Priority=9
+    says main20spare5
+    scontrol delete PartitionName=spare
+    scontrol create PartitionName=other Nodes=ALL MaxTime=7
+    says main20spare5
 }
 
 @test "a touch loads the script again, and the old state's files are closed" {
@@ -156,6 +200,38 @@ gauge_is() {
     says one
 }
 
+# start_preloaded SOURCE [CC_OPTION...]: starts slurmctld with that library.
+start_preloaded() {
+    need_root
+    cc -shared -fPIC -D_GNU_SOURCE "${@:2}" -o "$CLUSTER/preload.so" "$BATS_TEST_DIRNAME/$1"
+    munge_start
+    LD_PRELOAD=$CLUSTER/preload.so controller_start
+}
+
+@test "a broken pilotguard.conf keeps the script's other keys, and its repair leaves no gap" {
+    guard_conf <<<"Mode=loud"$'\n'"JobSubmitLua=$SCRIPT OnJobSubmitLuaError=allow"
+    : >"$CLUSTER/hang"
+    start_preloaded hung_names.c -DHANG_FILE="\"$CLUSTER/hang\""
+    submit -H -J exit --wrap true
+    guard_conf <<<"JobSubmitLau=$SCRIPT"
+    wait_until log_has slurmctld 'unknown key'
+    says one
+    guard_conf <<<"JobSubmitLua=$SCRIPT"$'\n'"Profile=bobs MatchUser=bob"
+    wait_until log_has slurmctld 'waits for the name service'
+    holds_for 1 says one
+}
+
+@test "while DataDir hangs as slurmctld starts, no job gets past the script" {
+    need_root
+    mount_dead "$CLUSTER/data"
+    cluster_start
+    run as_user timeout 3 sbatch -H --wrap true
+    unmount_dead "$CLUSTER/data"
+    assert_lacks "$output" "Submitted"
+    log_has slurmctld 'still loading JobSubmitLua'
+    says one
+}
+
 has_no_worker() {
     ! site_worker
 }
@@ -186,6 +262,41 @@ has_no_worker() {
     wait_until gauge_is uncontained 1
     run -1 pilotguard check
     assert_contains "$output" "job-submit-lua-uncontained: $SCRIPT would run inside slurmctld"
+    run -1 pilotguard status
+    assert_matches "$output" 'job_submit.lua +BAD +it runs inside slurmctld'
+
+    job=$(submit -H --wrap true)
+    put_file "$SCRIPT" <<<'function slurm_job_submit() return 0 end
+        function slurm_job_modify(job_desc) job_desc.comment = "modified" return 0 end'
+    touch -d '+1 minute' "$SCRIPT"
+    as_user scontrol update "JobId=$job" Comment=mine
+    assert_equal "$(job_field "$job" Comment)" modified
+}
+
+@test "so it does if the plugin needs a function that the worker lacks, though no test calls it" {
+    damage_plugin assoc_mgr_fill_in_qos
+    cluster_start
+    log_has slurmctld 'IS NOT CONTAINED.*undefined symbol: assoc_mgr_fill_in_qoX'
+    says one
+}
+
+@test "so it does if slurmctld's own partitions do not fit what the worker has measured" {
+    start_preloaded site_lua/huge_records.c
+    says one
+    log_has slurmctld "IS NOT CONTAINED.*partitions have an unknown layout"
+}
+
+@test "a test that failed beside a sound worker never lets the script into the daemon" {
+    local program="io.open('/proc/self/comm'):read('*l')"
+    damage_plugin no_such_name
+    write_script "$program" 'os.execute("sleep 0.3")'
+    cluster_start
+    damage_plugin _get_part_rec_field
+    touch "$SCRIPT"
+    wait_until log_has slurmctld 'no new worker can run'
+    damage_plugin no_such_name
+    lose_worker
+    says pilotguard-job-
 }
 
 @test "if that plugin would run another script, jobs are refused, and the log says what to do" {
