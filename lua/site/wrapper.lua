@@ -118,8 +118,8 @@ local function is_missed(path)
     end
 end
 
--- A module that only a call requires must compile now, unless an edit has dropped its name. One that
--- is gone may have been optional, as under pcall(require, NAME).
+-- A module that only a call requires must compile now, unless an edit has dropped its name. One
+-- that is gone may have been optional, as under pcall(require, NAME).
 local function check_module(path, is_script_edited)
     local name = match(path, "([^/]+)/init%.lua$") or match(path, "([^/]+)%.lua$")
     if not name or texts[path] or (is_script_edited and not is_mentioned(name)) then return end

@@ -39,7 +39,7 @@ TEST(a_process_outside_any_step_has_nowhere_to_go)
                               "0::/\n",
                               "0:\n",
                               "0::/system.slice/slurmd.service\n",
-                              "0::" SCOPE "/system\n",
+                              ("0::" SCOPE "/system\n"),
                               "0::/machine/user/slurm\n",
                               "4:memory:/slurm/uid_5\n"};
     for (size_t i = 0; i < PG_COUNT(listings); i++)

@@ -12,7 +12,7 @@
 #include "unit.h"
 
 #define LINGERING_MS 300
-#define NAME "lingerer"
+#define NAME "pilotguard-test"
 
 /* Takes the place of libc's: a worker here ends by itself. */
 int kill(pid_t pid, int sig)
@@ -51,7 +51,7 @@ TEST(a_worker_from_before_an_exec_leaves_no_zombie)
     if (access(pg_format(pool, "/proc/self/task/%d/children", getpid()), R_OK) < 0)
         skip();
     pid_t pid = start_lingerer();
-    pg_orphans_reap(pool, NAME);
+    pg_orphans_reap(pool);
     assert_int_equal(waitpid(pid, NULL, 0), -1);
 }
 
