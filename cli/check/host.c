@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What this host is to Slurm, from the files on its disk. */
 #include <errno.h>
-#include <limits.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
@@ -9,6 +8,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "cli/check/audit.h"
+#include "cli/this_host.h"
 #include "core/job.h"
 #include "os/accounts.h"
 #include "slurm/client/installed.h"
@@ -28,32 +28,6 @@ bool pg_audit_lists(const struct pg_audit *audit, const char *key, const char *w
     return false;
 }
 
-/* `name` may have a domain, and an address in brackets after it. */
-static bool is_this_host(const char *name)
-{
-    char host[HOST_NAME_MAX + 1] = "";
-    gethostname(host, HOST_NAME_MAX);
-    host[strcspn(host, ".")] = '\0';
-    size_t length = strcspn(name, ".(");
-    return (length == strlen(host) && strncasecmp(name, host, length) == 0) ||
-           (length == strlen("localhost") && pg_after(name, "localhost"));
-}
-
-/* slurmctld will run only on a host that slurm.conf names. */
-static bool is_controller(const struct pg_audit *audit)
-{
-    static const char *const keys[] = {"slurmctldhost", "controlmachine", "backupcontroller"};
-    PG_EACH (line, audit->slurm_conf) {
-        for (size_t i = 0; i < PG_COUNT(keys); i++) {
-            pg_strings names = pg_split(audit->pool, pg_pairs_get(*line, keys[i]), ',');
-            PG_EACH (name, names)
-                if (is_this_host(*name))
-                    return true;
-        }
-    }
-    return false;
-}
-
 static bool has_other_nodes(const struct pg_audit *audit)
 {
     static const char *const keys[] = {"nodeaddr", "nodehostname", "nodename"};
@@ -66,7 +40,7 @@ static bool has_other_nodes(const struct pg_audit *audit)
             list = pg_pairs_get(*line, keys[i]);
         pg_strings hosts = pg_split(audit->pool, list, ',');
         PG_EACH (host, hosts)
-            if (!is_this_host(*host) && !pg_after(*host, "127."))
+            if (!pg_this_host_is(*host) && !pg_after(*host, "127."))
                 return true;
     }
     return pg_slurm_conf_get(audit->slurm_conf, "maxnodecount"); /* dynamic ones may join */
@@ -144,7 +118,8 @@ void pg_audit_host(struct pg_audit *audit)
     }
     audit->slurm_conf_path = path;
     audit->is_cached = pg_slurm_conf_is_cached(audit->pool, path);
-    audit->is_controller = !audit->is_cached && is_controller(audit);
+    audit->is_controller =
+        !audit->is_cached && pg_this_host_role(audit->pool, audit->slurm_conf) != PG_HOST_OTHER;
     audit->is_node = !audit->is_controller || pg_installed_program(audit->pool, "slurmd");
     audit->has_other_hosts = !audit->is_controller || has_other_nodes(audit);
     pg_audit_note(audit, "slurm_conf", path);

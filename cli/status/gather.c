@@ -8,6 +8,7 @@
 
 #include "cli/history/history.h"
 #include "cli/history/journal_read.h"
+#include "cli/this_host.h"
 #include "slurm/client/accounting.h"
 #include "slurm/client/controller.h"
 #include "store/user_journal.h"
@@ -38,13 +39,14 @@ static int by_time(const void *first, const void *second)
 }
 
 /* A job leaves the queue minutes after its end, so a user's own are looked up in accounting too. */
-static void add_tags(struct pg_overview *overview, pg_queue jobs, time_t since)
+static void add_tags(struct pg_overview *overview, struct pg_evidence *evidence, pg_queue jobs,
+                     time_t since)
 {
     struct pg_pool *pool = overview->pool;
-    struct pg_error ignored;
+    struct pg_error error;
     pg_records records = {0};
-    if (overview->is_own)
-        pg_accounting_load_user(pool, getuid(), since, &jobs, &ignored);
+    if (overview->is_own && !pg_accounting_load_user(pool, getuid(), since, &jobs, &error))
+        evidence->accounting_error = error;
     PG_EACH (job, jobs) {
         struct pg_tag tag;
         if (pg_tag_read(pool, job->admin_comment, &tag))
@@ -57,14 +59,27 @@ static void add_tags(struct pg_overview *overview, pg_queue jobs, time_t since)
             pg_overview_add_record(record, overview);
 }
 
+/* A backup that has never had control has saved nothing. */
+static bool is_on_primary_controller(struct pg_pool *pool)
+{
+    const char *path = pg_slurm_conf_path();
+    pg_slurm_conf conf = {0};
+    struct pg_error ignored;
+    return pg_slurm_conf_read(pool, path, &conf, &ignored) &&
+           !pg_slurm_conf_is_cached(pool, path) &&
+           pg_this_host_role(pool, conf) == PG_HOST_PRIMARY_CONTROLLER;
+}
+
 static void add_status(struct pg_overview *overview, struct pg_evidence *evidence)
 {
     struct pg_counters counters = {0};
     struct pg_status *status = PG_NEW(overview->pool, struct pg_status);
-    struct pg_error ignored;
+    struct pg_error error = {0};
     status->counters = &counters;
-    if (pg_status_load(overview->pool, evidence->config->data_dir, status, &ignored))
+    if (pg_status_load(overview->pool, evidence->config->data_dir, status, &error))
         evidence->status = status;
+    else if (error.number != ENOENT || is_on_primary_controller(overview->pool))
+        evidence->status_error = error;
     evidence->is_site_script_in_daemon = pg_counters_get(&counters, PG_COUNTER_SITE_IN_DAEMON);
     evidence->is_site_script_broken = pg_counters_get(&counters, PG_COUNTER_SITE_BROKEN);
     pg_pool_clear(&counters.pool);
@@ -91,13 +106,16 @@ bool pg_overview_gather(struct pg_cli *cli, time_t since, struct pg_overview *ov
     if (!has_journal && error.number == EACCES)
         has_journal =
             pg_journal_read(pool, pg_user_journal_folder(pool, data_dir, getuid()), &query, &error);
+    if (!has_journal && error.number != ENOENT && error.number != EACCES)
+        evidence.journal_error = error;
 
     struct pg_snapshot snapshot = {.now = overview->now};
     pg_queue jobs = {0};
-    if (load_queue(overview, &snapshot, &jobs, &evidence.cluster_error))
+    overview->has_queue = load_queue(overview, &snapshot, &jobs, &evidence.cluster_error);
+    if (overview->has_queue)
         evidence.cluster = &snapshot.settings;
     if (!has_journal && evidence.cluster)
-        add_tags(overview, jobs, since);
+        add_tags(overview, &evidence, jobs, since);
     evidence.pilots = pg_pilots_find(pool, evidence.config, &snapshot, jobs);
     PG_EACH (pilot, evidence.pilots)
         if (pilot->tag.profile)

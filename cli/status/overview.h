@@ -21,6 +21,7 @@ struct pg_part {
 struct pg_start {
     uint32_t job_id;
     time_t time;
+    bool would_be_refused; /* but for observe mode */
 };
 
 struct pg_source {
@@ -46,7 +47,8 @@ struct pg_latest {
 struct pg_overview {
     struct pg_pool *pool;
     time_t now;
-    bool is_own; /* only the caller's pilots */
+    bool is_own;    /* only the caller's pilots */
+    bool has_queue; /* without it, nothing is known of running and waiting pilots */
     PG_LIST(struct pg_part) parts;
     PG_LIST(struct pg_source *) sources; /* those in trouble first */
     pg_records events;                   /* the latest trouble, and starts where there is room */
@@ -64,6 +66,8 @@ struct pg_evidence {
     const struct pg_cluster_settings *cluster;
     struct pg_error cluster_error;
     const struct pg_status *status; /* without its counters */
+    struct pg_error status_error;   /* has no message if this host need not have the file */
+    struct pg_error journal_error, accounting_error; /* have a message if records may be missing */
     bool is_site_script_in_daemon, is_site_script_broken;
     pg_pilots pilots;
 };

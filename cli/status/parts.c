@@ -37,11 +37,24 @@ static void judge_controller(struct pg_overview *overview, const struct pg_evide
         say(overview, "controller", PG_ERROR, "%s", evidence->cluster_error.message);
     else if (!evidence->cluster->has_our_plugin)
         say(overview, "controller", PG_ERROR, "JobSubmitPlugins lacks pilotguard");
+    else if (evidence->status_error.message)
+        say(overview, "controller", PG_ERROR, "no figures; run `pilotguard check`: %s",
+            evidence->status_error.message);
     else if (staleness)
         say(overview, "controller", PG_ERROR, "%s; is DataDir full?", staleness);
     else
         say(overview, "controller", PG_INFO, "the plugin is loaded%s",
             evidence->status || overview->is_own ? "" : "; run this on the controller for more");
+}
+
+static void judge_records(struct pg_overview *overview, const struct pg_evidence *evidence)
+{
+    if (evidence->journal_error.message)
+        say(overview, "journal", PG_WARNING, "events may be missing: %s",
+            evidence->journal_error.message);
+    if (evidence->accounting_error.message)
+        say(overview, "accounting", PG_WARNING, "ended pilots may be missing: %s",
+            evidence->accounting_error.message);
 }
 
 static void judge_nodes(struct pg_overview *overview, const struct pg_evidence *evidence)
@@ -127,6 +140,7 @@ static void judge_doctor(struct pg_overview *overview, const char *data_dir)
 void pg_overview_judge_parts(struct pg_overview *overview, const struct pg_evidence *evidence)
 {
     judge_controller(overview, evidence);
+    judge_records(overview, evidence);
     if (overview->is_own)
         return;
     judge_nodes(overview, evidence);

@@ -39,7 +39,14 @@ static const char *next_attempt(const struct pg_overview *overview, const struct
     struct pg_pool *pool = overview->pool;
     if (source->next_begin)
         return pg_concat(pool, "in ", roughly(pool, source->next_begin - overview->now));
-    return source->delay_s ? pg_concat(pool, "waits ", roughly(pool, source->delay_s)) : "at once";
+    if (source->delay_s)
+        return pg_concat(pool, "waits ", roughly(pool, source->delay_s));
+    return overview->has_queue ? "at once" : "?";
+}
+
+static const char *count_text(const struct pg_overview *overview, uint32_t pilots)
+{
+    return overview->has_queue ? pg_format(overview->pool, "%u", pilots) : "?";
 }
 
 static void print_sources(struct pg_cli *cli, const struct pg_overview *overview, size_t most)
@@ -54,8 +61,8 @@ static void print_sources(struct pg_cli *cli, const struct pg_overview *overview
         enum pg_colour colour = pg_source_is_failing(source) ? PG_RED : PG_PLAIN;
         pg_table_add(&table, PG_PLAIN, "%s",
                      pg_history_source(pool, source->profile, source->user_id, source->captures));
-        pg_table_add(&table, PG_PLAIN, "%u", source->running);
-        pg_table_add(&table, PG_PLAIN, "%u", source->waiting);
+        pg_table_add(&table, PG_PLAIN, "%s", count_text(overview, source->running));
+        pg_table_add(&table, PG_PLAIN, "%s", count_text(overview, source->waiting));
         pg_table_add(&table, PG_PLAIN, "%s",
                      success ? pg_concat(pool, roughly(pool, overview->now - success), " ago")
                              : "-");
@@ -63,7 +70,10 @@ static void print_sources(struct pg_cli *cli, const struct pg_overview *overview
         pg_table_add(&table, source->delay_s || source->next_begin ? PG_RED : PG_PLAIN, "%s",
                      next_attempt(overview, source));
     }
-    pg_cli_print(cli, "\n%s", count ? pg_table_text(&table) : "No pilots.\n");
+    const char *none = overview->has_queue
+                           ? "No pilots.\n"
+                           : "The queue cannot be read, so its pilots are not known.\n";
+    pg_cli_print(cli, "\n%s", count ? pg_table_text(&table) : none);
     if (count < overview->sources.count)
         pg_cli_print(cli, "and %zu more; --top 0 shows all\n", overview->sources.count - count);
 }
@@ -119,14 +129,21 @@ static json_t *time_json(time_t time)
     return time ? json_integer(time) : json_null();
 }
 
-static json_t *source_json(const struct pg_cli *cli, const struct pg_source *source)
+static json_t *count_json(const struct pg_overview *overview, uint32_t pilots)
+{
+    return overview->has_queue ? json_integer(pilots) : json_null();
+}
+
+static json_t *source_json(const struct pg_cli *cli, const struct pg_overview *overview,
+                           const struct pg_source *source)
 {
     return json_pack(
-        "{so so so sI sI so so so so sI}", "profile", pg_cli_string(cli, source->profile), "user",
+        "{so so so so so so so so so sI}", "profile", pg_cli_string(cli, source->profile), "user",
         pg_cli_string(cli, pg_history_user(cli->pool, source->user_id)), "captures",
-        pg_cli_string(cli, source->captures), "running", (json_int_t)source->running, "waiting",
-        (json_int_t)source->waiting, "last_success", time_json(source->starts[0].time),
-        "last_reason", pg_cli_string(cli, *source->reason ? source->reason : NULL), "last_trouble",
+        pg_cli_string(cli, source->captures), "running", count_json(overview, source->running),
+        "waiting", count_json(overview, source->waiting), "last_success",
+        time_json(source->starts[0].time), "last_reason",
+        pg_cli_string(cli, *source->reason ? source->reason : NULL), "last_trouble",
         time_json(source->trouble_at), "next_attempt", time_json(source->next_begin), "delay",
         (json_int_t)source->delay_s);
 }
@@ -151,7 +168,7 @@ void pg_overview_add_json(struct pg_cli *cli, const struct pg_overview *overview
                             json_pack("{ss ss}", "severity", pg_severity_name(part->severity),
                                       "message", part->text));
     PG_EACH (source, overview->sources)
-        json_array_append_new(sources, source_json(cli, *source));
+        json_array_append_new(sources, source_json(cli, overview, *source));
     PG_EACH (record, overview->events)
         json_array_append_new(events, event_json(cli, record));
     json_object_set_new(cli->result, "parts", parts);

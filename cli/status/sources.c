@@ -48,7 +48,8 @@ static struct pg_source *source_of(struct pg_overview *overview, const struct pg
 static void note_start(struct pg_source *source, const struct pg_record *record)
 {
     memmove(source->starts + 1, source->starts, sizeof source->starts - sizeof *source->starts);
-    source->starts[0] = (struct pg_start){record->job_id, record->time};
+    source->starts[0] =
+        (struct pg_start){record->job_id, record->time, record->outcome == PG_OUTCOME_WOULD_REFUSE};
 }
 
 static void note_trouble(struct pg_source *source, const struct pg_record *record)
@@ -75,11 +76,13 @@ static void keep(struct pg_latest *latest, const struct pg_record *record)
 void pg_overview_add_record(const struct pg_record *record, void *context)
 {
     struct pg_overview *overview = context;
+    bool is_start = record->event == PG_EVENT_LAUNCH && record->outcome != PG_OUTCOME_REFUSED;
+    if (is_start)
+        note_start(source_of(overview, record), record);
     if (record->outcome != PG_OUTCOME_ALLOWED) {
         note_trouble(source_of(overview, record), record);
         keep(&overview->troubles, record);
-    } else if (record->event == PG_EVENT_LAUNCH) {
-        note_start(source_of(overview, record), record);
+    } else if (is_start) {
         keep(&overview->starts, record);
     }
 }
@@ -117,7 +120,8 @@ void pg_overview_add_backoff(struct pg_overview *overview, struct pg_backoff_sou
 
 bool pg_source_is_failing(const struct pg_source *source)
 {
-    return source->delay_s || source->next_begin || source->trouble_at > source->starts[0].time;
+    return source->delay_s || source->next_begin || source->starts[0].would_be_refused ||
+           source->trouble_at > source->starts[0].time;
 }
 
 static int by_urgency(const void *first, const void *second)

@@ -17,6 +17,7 @@ Policy=site.lua PolicyTimeout=5s
 Profile=gateway MatchName=pilot-{site}-* Token=$WORK/{site}/idtoken
 Profile=scripted MatchScript=my_worker
 Profile=quiet MatchName=quiet
+Profile=watched MatchName=watched Token=/absent Mode=observe
 END
     mint_token "$WORK/good/idtoken"
     # As on a login node: the same profiles, and none of the controller's files.
@@ -87,6 +88,40 @@ start_pilot() {
     job_is "$(run_job -J quiet --wrap 'exit 3')" FAILED
     wait_until journal_has 1 '.profile == "quiet" and .event == "end"'
     assert_matches "$(pilotguard status --top 0)" "quiet $JOB_USER +0 +0 +- +script-failed"
+}
+
+@test "a pilot that observe mode lets start is a success, and its source still comes first" {
+    start_pilot -J watched --wrap 'sleep 600'
+    wait_until journal_has 1 ".job_id == $job and .event == \"launch\""
+    for where in "--config=$GUARD_CONF" "$LOGIN"; do
+        run pilotguard status --top 1 "$where"
+        assert_matches "$output" "watched $JOB_USER +1 +0 +[0-9]+[sm] ago +token-missing"
+        assert_matches "$output" "job $job on c. would be refused"
+    done
+}
+
+@test "an ordinary user is told when accounting cannot be read" {
+    need_root
+    install -D /dev/stdin "$WORK/broken/sacct" <<<$'#!/bin/sh\necho no slurmdbd >&2; exit 1'
+    run -0 as_user env "PATH=$WORK/broken:$PATH" pilotguard status "$LOGIN"
+    assert_matches "$output" 'accounting +warn +.*sacct failed: no slurmdbd'
+    assert_lacks "$(as_user pilotguard status "$LOGIN")" accounting
+}
+
+@test "on the controller, a DataDir without readable figures is a fault" {
+    echo "DataDir=$WORK/lost" | put_file "$WORK/lost.conf"
+    run -1 pilotguard status --config "$WORK/lost.conf"
+    assert_matches "$output" "controller +BAD +.*$WORK/lost/controller.status: No such file"
+
+    # The same controller, as a host of another name sees it.
+    sed 's/^SlurmctldHost=.*/SlurmctldHost=far(127.0.0.1)/' "$SLURM_CONF" >"$WORK/far.conf"
+    SLURM_CONF=$WORK/far.conf run -0 pilotguard status --config "$WORK/lost.conf"
+    assert_contains "$output" "run this on the controller"
+
+    mkdir -p "$WORK/lost/journal.jsonl"
+    echo nonsense >"$WORK/lost/controller.status"
+    run -1 pilotguard status --config "$WORK/lost.conf"
+    assert_matches "$output" 'controller +BAD +.*is damaged.*journal +warn +.*Is a directory'
 }
 
 @test "status says when the configuration is broken, and --watch follows that" {
@@ -169,4 +204,18 @@ start_pilot() {
     run -1 pilotguard status "$LOGIN"
     assert_matches "$output" 'controller +BAD +slurmctld last saved its figures 2h'
     assert_lacks "$(pilotguard backoff)" old
+}
+
+@test "with the controller down, the pilots in the queue are unknown and not zero" {
+    start_pilot -J pilot-good-3 --wrap 'sleep 600'
+    wait_until journal_has 1 ".job_id == $job and .event == \"launch\""
+    daemon_stop slurmctld
+    text=$(pilotguard status --top 0) || :
+    json=$(pilotguard status --json) || :
+    elsewhere=$(as_user pilotguard status "$LOGIN") || :
+    controller_start
+    assert_matches "$text" 'controller +BAD.*site=good +\? +\? '
+    assert_equal "$(jq -c '[.sources[] | .running, .waiting] | unique' <<<"$json")" '[null]'
+    assert_lacks "$elsewhere" "No pilots"
+    assert_contains "$elsewhere" "The queue cannot be read"
 }
