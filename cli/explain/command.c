@@ -19,6 +19,8 @@
 #include "slurm/client/slurm_conf.h"
 #include "slurm/compat.h"
 
+static const struct pg_reason site_script_not_run = {.name = "job-submit-lua-not-run"};
+
 struct explanation {
     struct pg_cli *cli;
     const struct pg_config *config;
@@ -282,6 +284,22 @@ static void show_findings(const struct explanation *explanation, pg_strings noti
     }
 }
 
+/* It has no sandbox, and explain promises to have no side effect. */
+static void warn_of_site_script(const struct explanation *explanation)
+{
+    struct pg_pool *pool = explanation->cli->pool;
+    if (!explanation->config->site.script)
+        return;
+    const char *path = pg_printable(pool, explanation->config->site.script);
+    struct pg_finding warning = {
+        &site_script_not_run, PG_WARNING,
+        pg_format(pool, "JobSubmitLua=%s was not run, and may change or reject the job first",
+                  path),
+        .remedy =
+            pg_format(pool, "Write the job as a case, and run `pilotguard policy test %s`.", path)};
+    show_findings(explanation, (pg_strings){0}, (pg_findings){&warning, 1, 0});
+}
+
 static void show_verdict(const struct explanation *explanation)
 {
     struct pg_cli *cli = explanation->cli;
@@ -333,6 +351,7 @@ static void show(const struct explanation *explanation)
     show_edits(explanation->cli, "withheld",
                "Edits that observe mode leaves out:", all_edits(explanation, true));
     show_binds(explanation);
+    warn_of_site_script(explanation);
     show_findings(explanation, (pg_strings){0}, explanation->submission.doubts);
     show_findings(explanation, explanation->decision.notices, explanation->decision.findings);
     show_findings(explanation, (pg_strings){0}, explanation->of_output);

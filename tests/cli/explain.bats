@@ -177,3 +177,16 @@ END
         assert_matches "$output" "warning: sbatch-script: .*first correct the script"
     done
 }
+
+@test "it warns that the site's job_submit.lua was not run, and says what runs it" {
+    assert_lacks "$(pilotguard explain job.sh)" JobSubmitLua
+    echo "JobSubmitLua=$PWD/site.lua" >>pilotguard.conf
+    echo 'os.execute("touch ran")' >site.lua
+    for name in ordinary pilot-GOOD-1; do
+        run -0 pilotguard explain -J "$name" job.sh
+        assert_matches "$output" "warning: job-submit-lua-not-run: .*pilotguard policy test $PWD/site.lua"
+        assert_equal "$(json '.findings[0] | [.severity, .reason]' -J "$name" job.sh)" \
+            '["warning","job-submit-lua-not-run"]'
+    done
+    [[ ! -e ran ]]
+}
