@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "checks/command_lookup.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -46,10 +47,31 @@ static const char *known_folders(struct pg_pool *pool, const char *value)
     return pg_join(pool, known, ":");
 }
 
-/* conda and spack are shell functions that a job can inherit, so their scripts need no `source`. */
-static bool activates_environment(const char *script)
+static bool has_any(const char *text, const char *const *phrases)
 {
-    return script && (strstr(script, " activate") || strstr(script, "spack load"));
+    while (text && *phrases)
+        if (strstr(text, *phrases++))
+            return true;
+    return false;
+}
+
+/*
+ * The scan does not follow a PATH that is meant for one command, nor conda and spack: those are
+ * shell functions that a job can inherit, so their scripts need no `source`.
+ */
+static bool may_set_path(const char *text)
+{
+    static const char *const phrases[] = {" activate", "spack load", "conda run",  "mamba run",
+                                          "sh -l",     "sh --login", "--env-file", NULL};
+    for (const char *at = text; at && (at = strstr(at, "PATH=")); at++)
+        if (at == text || !(isalnum((unsigned char)at[-1]) || at[-1] == '_'))
+            return true;
+    return has_any(text, phrases);
+}
+
+static bool script_was_found_to_set_path(const struct pg_launch *launch)
+{
+    return launch->is_admitted && pg_env_get(launch->job->environment, PG_ENV_OWN_PATH);
 }
 
 struct pg_script_search pg_command_script_search(struct pg_check *check)
@@ -58,14 +80,31 @@ struct pg_script_search pg_command_script_search(struct pg_check *check)
     struct pg_scan scan =
         pg_scan_job_with(check->pool, job, (struct pg_scan_extras){.variable = "PATH"});
     struct pg_script_search search = {
-        .may_differ =
-            scan.values.count || scan.has_unread_code || job->lacks_environment ||
-            activates_environment(job->script) ||
-            (check->launch->is_admitted && pg_env_get(job->environment, PG_ENV_OWN_PATH))};
+        .may_differ = scan.values.count || scan.has_unread_code || job->lacks_environment ||
+                      may_set_path(job->script) || script_was_found_to_set_path(check->launch)};
     for (size_t i = 0; i < scan.values.count && i < MOST_PATHS; i++) {
         const char *folders = known_folders(check->pool, scan.values.items[i].value);
         if (*folders)
             PG_PUSH(check->pool, &search.paths, folders);
     }
     return search;
+}
+
+/* A container gets no PATH from the script, but through the call or the runtime's variables. */
+bool pg_command_search_may_differ_in_image(const struct pg_check *check)
+{
+    static const char *const variables[] = {
+        "ENV_PATH=", "ENV_APPEND_PATH=", "ENV_PREPEND_PATH=", NULL};
+    const char *script = check->launch->job->script;
+    const char *call = script ? pg_find_call_in_text(script) : NULL;
+    return has_any(script, variables) || may_set_path(call ? call : script) ||
+           script_was_found_to_set_path(check->launch);
+}
+
+void pg_command_only_warn(struct pg_check *check, struct pg_finding *finding)
+{
+    finding->severity = PG_WARNING;
+    finding->detail = "The script may set a PATH of its own, which only a run can tell.";
+    finding->remedy = "To be certain, give RequireCommand= its full path.";
+    pg_pairs_add(check->pool, &check->facts, PG_FACT_OWN_PATH, "1");
 }

@@ -17,5 +17,9 @@ struct pg_script_search {
     bool may_differ;  /* from the job's */
 };
 struct pg_script_search pg_command_script_search(struct pg_check *check);
+bool pg_command_search_may_differ_in_image(const struct pg_check *check);
+
+/* For a command that was not found, where the search may differ. Tells the pilot's steps so. */
+void pg_command_only_warn(struct pg_check *check, struct pg_finding *finding);
 
 #endif

@@ -12,6 +12,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "os/file.h"
 
 #define MOST_LINKS 8
 
@@ -76,6 +77,29 @@ static const char *awaited_mount(struct pg_pool *pool, const struct mntent *moun
     return *key ? pg_path_join(pool, mount->mnt_dir, key) : NULL;
 }
 
+/* The line that tells which mount the path lies on, or NULL. Unlike statx, Linux 4 has it too. */
+static const char *mount_id(struct pg_pool *pool, const char *path)
+{
+    int fd = open(path, O_PATH | O_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+    struct pg_file file;
+    struct pg_error ignored;
+    bool was_read =
+        pg_file_read(pool, pg_format(pool, "/proc/self/fdinfo/%d", fd), PATH_MAX, &file, &ignored);
+    close(fd);
+    const char *line = was_read ? strstr(file.bytes, "mnt_id:") : NULL;
+    return line ? pg_copy_bytes(pool, line, strcspn(line, "\n")) : NULL;
+}
+
+/* A mount stays in the table when another covers a folder above it, and their order tells nothing.
+ */
+static bool is_covered(struct pg_pool *pool, const char *folder)
+{
+    const char *id = pg_equal(folder, "/") ? NULL : mount_id(pool, folder);
+    return id && pg_equal(id, mount_id(pool, pg_path_folder(pool, folder)));
+}
+
 /* Of the mounts on one folder, the latest covers the others. */
 struct pg_file_system pg_file_system_of(struct pg_pool *pool, const char *path)
 {
@@ -86,7 +110,8 @@ struct pg_file_system pg_file_system_of(struct pg_pool *pool, const char *path)
         return system;
     for (const struct mntent *mount; (mount = getmntent(mounts));) {
         const char *below = part_below(real, mount->mnt_dir);
-        if (below && (!system.folder || strlen(mount->mnt_dir) >= strlen(system.folder)))
+        if (below && (!system.folder || strlen(mount->mnt_dir) >= strlen(system.folder)) &&
+            !is_covered(pool, mount->mnt_dir))
             system = (struct pg_file_system){.folder = pg_copy(pool, mount->mnt_dir),
                                              .type = pg_copy(pool, mount->mnt_type),
                                              .source = pg_copy(pool, mount->mnt_fsname),

@@ -23,11 +23,8 @@ static void look_where_script_does(struct pg_check *check, pg_strings names)
         struct pg_finding *finding =
             pg_find(check->pool, &check->findings, PG_COMMAND_MISSING,
                     "%s is not in the job's PATH on %s", *name, check->launch->node);
-        if (search.may_differ) {
-            finding->severity = PG_WARNING;
-            finding->detail = "The script may set a PATH of its own, which only a run can tell.";
-            finding->remedy = "To be certain, give RequireCommand= its full path.";
-        }
+        if (search.may_differ)
+            pg_command_only_warn(check, finding);
     }
 }
 

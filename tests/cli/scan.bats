@@ -88,6 +88,11 @@ rows() {
         'apptainer "$@"' '. env.sh; $LAUNCHER pilot.sif'; do
         assert_equal "$(rows "$script")" '2 unknown (any binds of this call)'
     done
+    for word in END "'END'"; do
+        assert_equal "$(rows "srun bash <<$word"$'\ndate\napptainer run -B /gone i\nEND')" \
+            '4 unknown (any binds of this call)'
+    done
+    assert_equal "$(rows $'cat <<END\n$(apptainer run -B /tmp i)\nEND')" '3 present /tmp'
     assert_equal "$(INTERPRETER=/usr/bin/python3 rows 'os.system("apptainer run i")')" \
         '2 unknown (any binds of this call)'
 }

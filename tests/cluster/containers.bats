@@ -114,6 +114,27 @@ END
     assert_warned "$(contained try "--env-file later.env" "echo A=1 >later.env")" container-failed
 }
 
+@test "a call that the script can do without only warns, unless Image= asks for the container" {
+    need_apptainer
+    call="apptainer -s exec -B $WORK:/bin/busybox $IMAGE true"
+    for script in "$call || true" "! $call" "if false; then $call; fi" "false && $call" \
+        "true && exec echo script ran; $call" "if true; then echo script ran; exit; fi; $call"; do
+        assert_warned "$(job own "$script; echo script ran")" container-failed
+    done
+    assert_refused "$(job own "cd . || exit 1; $call && echo script ran")" 78 container-failed
+
+    script='if command -v apptainer; then apptainer exec $IMAGE true; fi; echo script ran'
+    assert_warned "$(job own "$script" --export=IMAGE,PATH=/nowhere)" container-failed
+    assert_refused "$(job try "$script" --export=IMAGE,PATH=/nowhere)" 78 container-failed
+}
+
+@test "an image that is absent is not called damaged, and an archive is not taken for a path" {
+    need_apptainer
+    assert_refused "$(job own "apptainer exec gone.sif true")" 78 container-failed "Put the image on that node"
+    assert_warned "$(job own "apptainer -s exec oci-archive:pilot.tar true; echo script ran")" check-failed
+    assert_warned "$(IMAGE=docker-archive:pilot.tar job try "echo script ran")" check-failed "not pulled"
+}
+
 @test "a runtime that is absent refuses, unless the script may load one" {
     need_apptainer
     runtime=$(command -v apptainer)
@@ -148,4 +169,25 @@ END
     assert_warned "$(job needs 'PATH=$(echo venv); pool_worker')" command-missing
     job=$(job needs 'srun sh -c ". ./activate; pool_worker"; . ./activate' -N 2)
     assert_equal "$(job_output "$job" | grep -c '^script ran$')" 2
+}
+
+@test "RequireCommand= only warns where a command is given a PATH of its own" {
+    for script in 'env PATH=venv pool_worker' 'srun --export=PATH=venv /usr/bin/env pool_worker' \
+        "bash -c 'export PATH=venv; pool_worker'" "bash -lc 'echo script ran'" \
+        'conda run pool_worker || echo script ran'; do
+        assert_warned "$(job needs "$script")" command-missing "a PATH of its own"
+    done
+    assert_refused "$(job needs 'env LD_LIBRARY_PATH=venv pool_worker')" 78 command-missing
+}
+
+@test "RequireCommand= only warns where the script sets the PATH inside the image" {
+    need_apptainer
+    install -D "$WORK/venv/pool_worker" "$IMAGE/opt/pool_worker"
+    call="apptainer -s exec"
+    for script in "APPTAINERENV_APPEND_PATH=/opt $call $IMAGE pool_worker" \
+        "$call --env PATH=/opt $IMAGE pool_worker" "$call $IMAGE sh -c 'PATH=/opt; pool_worker'"; do
+        assert_warned "$(job tools-pool_worker "$script")" command-missing "a PATH of its own"
+    done
+    assert_refused "$(job tools-pool_worker "PATH=\$PATH:/opt; $call $IMAGE pool_worker")" 78 command-missing
+    assert_refused "$(job tools-/bin/pool_worker "$call --env PATH=/opt $IMAGE pool_worker")" 78 command-missing
 }

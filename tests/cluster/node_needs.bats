@@ -75,6 +75,20 @@ site_test() {
     umount -lc "$WORK/dead"
 }
 
+@test "Mount= refuses a mount that a later one above it has covered" {
+    need_root
+    mkdir -p "$WORK/outer/share"
+    mount -t tmpfs -o size=1M inner "$WORK/outer/share"
+    ln -s outer/share "$WORK/covered"
+    assert_runs "$(pilot mount-covered)"
+    mount -t tmpfs -o size=1M outer "$WORK/outer"
+    mkdir "$WORK/outer/share"
+    job=$(pilot mount-covered)
+    umount "$WORK/outer"
+    umount "$WORK/outer/share"
+    assert_refused "$job" 78 mount-missing "nothing is mounted at" "on the mount $WORK/outer (tmpfs"
+}
+
 @test "Check= refuses on any exit but 0, with the test's first lines as the message" {
     site_test exits <<<'printf "\nGPU 0 has fallen off the bus\n"; echo Xid 79 >/dev/stderr; exit $1'
     site_test dies <<<'kill -KILL $$'

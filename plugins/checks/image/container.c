@@ -101,6 +101,15 @@ static void report_no_output(struct pg_check *check, const char *what, const str
             ->remedy = "Make `apptainer exec IMAGE /bin/sh` work for the job's user.";
 }
 
+static void report_missing(struct pg_check *check, const char *command, const char *image)
+{
+    struct pg_finding *finding =
+        pg_find(check->pool, &check->findings, PG_COMMAND_MISSING,
+                "%s is not in the image %s on %s", command, image, check->launch->node);
+    if (!strchr(command, '/') && pg_command_search_may_differ_in_image(check))
+        pg_command_only_warn(check, finding);
+}
+
 struct pg_container_result pg_container_start(struct pg_check *check,
                                               const struct pg_container *container)
 {
@@ -134,7 +143,6 @@ struct pg_container_result pg_container_start(struct pg_check *check,
         return describe_failure(pool, output);
     for (size_t i = 0; i < container->commands.count; i++)
         if (strstr(output, pg_format(pool, "pilotguard lacks %zu.", i)))
-            pg_find(pool, &check->findings, PG_COMMAND_MISSING, "%s is not in the image %s on %s",
-                    container->commands.items[i], container->image, check->launch->node);
+            report_missing(check, container->commands.items[i], container->image);
     return (struct pg_container_result){.outcome = PG_CONTAINER_RAN};
 }

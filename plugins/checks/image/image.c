@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Image: is it there, does it start, and has it each command of RequireCommand? */
 #include <errno.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "checks/command_lookup.h"
 #include "checks/image/container.h"
 #include "checks/image/trial.h"
 #include "checks/path_lookup.h"
+#include "checks/scan/scan.h"
 
 static bool image_is_readable(struct pg_check *check, const char *image)
 {
@@ -71,12 +71,13 @@ static void look_for_commands(struct pg_check *check, const char *image)
         report_unknown(check, image, "the container did not start")->detail = result.cause;
 }
 
-/* Looking at a registry's image would pull it, which takes longer than a launch may. */
+/* Looking at such an image would pull or convert it, which takes longer than a launch may. */
 static void report_not_pulled(struct pg_check *check)
 {
-    struct pg_finding *finding = pg_find(
-        check->pool, &check->findings, PG_CHECK_FAILED,
-        "an image in a registry is not pulled, so it was not tried on %s", check->launch->node);
+    struct pg_finding *finding =
+        pg_find(check->pool, &check->findings, PG_CHECK_FAILED,
+                "an image in a registry or an archive is not pulled, so it was not tried on %s",
+                check->launch->node);
     finding->severity = PG_WARNING;
     finding->remedy =
         "Pull it into a file that Image= names, or leave RequireCommand= and TryImage= out.";
@@ -89,7 +90,7 @@ void pg_check_image(struct pg_check *check)
         pg_image_try(check, NULL);
         return;
     }
-    if (strstr(launch->image, "://")) {
+    if (!pg_image_is_path(launch->image)) {
         if (launch->commands.count || launch->tries_image)
             report_not_pulled(check);
         return;

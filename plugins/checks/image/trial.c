@@ -36,7 +36,7 @@ static bool is_same_file(struct pg_check *check, const char *one, const char *ot
 {
     struct stat first;
     struct stat second;
-    return !strstr(one, "://") && pg_path_stat(check, one, &first) == 0 &&
+    return pg_image_is_path(one) && pg_path_stat(check, one, &first) == 0 &&
            pg_path_stat(check, other, &second) == 0 && first.st_dev == second.st_dev &&
            first.st_ino == second.st_ino;
 }
@@ -86,10 +86,13 @@ static bool enter(struct pg_check *check, const char *folder)
     return chdir(folder) == 0;
 }
 
-/* Will the script's own call fail too? */
+/* Will the script's own call fail too? Image= says that the pilot needs a node that can start it.
+ */
 static bool is_certain(const struct trial *trial, const struct pg_script_container *call,
                        struct pg_container_result result)
 {
+    if (call->is_optional && (!trial->image || result.outcome == PG_CONTAINER_OTHER_FAULT))
+        return false;
     if (result.outcome == PG_CONTAINER_BAD_IMAGE)
         return trial->image || !call->follows_writes;
     if (result.outcome == PG_CONTAINER_NO_NAMESPACE)
@@ -110,8 +113,11 @@ static void note_failure(struct trial *trial, const struct pg_script_container *
         call->line ? pg_format(check->pool, " as %s:%u starts it", launch->script_path, call->line)
                    : "",
         result.cause ? ": " : "", result.cause ? result.cause : "");
+    struct stat status;
     if (result.outcome == PG_CONTAINER_BAD_IMAGE)
-        finding->remedy = "Copy or build the image again: it is cut short or damaged.";
+        finding->remedy = pg_path_stat(check, image, &status) == 0 && access(image, R_OK) == 0
+                              ? "Copy or build the image again: it is cut short or damaged."
+                              : "Put the image on that node, where the job's user can read it.";
     if (result.outcome == PG_CONTAINER_NO_NAMESPACE)
         finding->remedy = "Allow user namespaces on that node, or install a setuid runtime.";
     if (!is_certain(trial, call, result))
@@ -147,7 +153,7 @@ static bool has_image_at_hand(const struct trial *trial, const struct pg_script_
 {
     struct stat status;
     return trial->image ||
-           (call->image && !strstr(call->image, "://") &&
+           (call->image && pg_image_is_path(call->image) &&
             (!call->follows_writes || pg_path_stat(trial->check, call->image, &status) == 0));
 }
 
@@ -170,7 +176,8 @@ static bool report_failures(const struct trial *trial, bool tried_all)
         if (!tried_all || failure->severity != PG_ERROR)
             finding.severity = PG_WARNING;
     if (finding.severity != PG_ERROR)
-        finding.detail = "The script may start it in another way, which only a run can tell.";
+        finding.detail =
+            "The script may start it in another way, or do without it, which only a run can tell.";
     PG_PUSH(trial->check->pool, &trial->check->findings, finding);
     return finding.severity == PG_ERROR;
 }

@@ -140,7 +140,8 @@ static void run_cd(struct pg_shell *shell, struct pg_call *call)
 
 static void run_exit(struct pg_shell *shell, struct pg_call *call)
 {
-    (void)call;
+    const char *code = argument(shell, call, 1);
+    shell->may_have_finished |= !code || *code < '1' || *code > '9';
     shell->exited |= !shell->depth;
     pg_shell_doubt(shell, "may end the script first");
 }

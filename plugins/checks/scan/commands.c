@@ -217,6 +217,7 @@ static void run_exec(struct pg_shell *shell, struct pg_call *call)
         return;
     call->replaces_shell = true;
     run_next(shell, call);
+    shell->may_have_finished = true;
     pg_shell_doubt(shell, "may end the script first");
 }
 

@@ -82,11 +82,19 @@ static bool may_have_written(const struct pg_shell *shell)
     return shell->doubt.cause || shell->function_depth;
 }
 
+bool pg_image_is_path(const char *image)
+{
+    size_t length = strcspn(image, ":");
+    return !strstr(image, "://") &&
+           !(image[length] &&
+             pg_is_one_of(image, length, "docker-archive docker-daemon oci oci-archive"));
+}
+
 static const char *image_path(struct pg_shell *shell, const char *word)
 {
     if (!is_known(word))
         return NULL;
-    if (strstr(word, "://"))
+    if (!pg_image_is_path(word))
         return pg_copy(shell->pool, word);
     const char *path = pg_clean_path(shell->pool, pg_shell_absolute(shell, word));
     return is_known(path) ? path : NULL;
@@ -106,6 +114,7 @@ void pg_container_list(struct pg_shell *shell, const struct pg_call *call,
     container->end_bind = shell->scan.binds.count;
     container->line = pg_shell_line(shell, shell->command_place);
     container->follows_writes = may_have_written(shell);
+    container->is_optional = shell->depth || shell->may_have_finished;
     container->runtime_is_known =
         container->runtime && !call->doubt && !pg_shell_ran_unread_code(shell);
 
@@ -114,4 +123,10 @@ void pg_container_list(struct pg_shell *shell, const struct pg_call *call,
     container->is_exact &= container->runtime_is_known && container->image && container->folder &&
                            !(notes->names_paths && container->follows_writes);
     PG_PUSH(shell->pool, &shell->scan.containers, *container);
+}
+
+void pg_container_mark_handled(struct pg_shell *shell, size_t first)
+{
+    for (size_t i = first; i < shell->scan.containers.count; i++)
+        shell->scan.containers.items[i].is_optional = true;
 }

@@ -275,6 +275,7 @@ static void mark_as_subshell(struct pg_shell *shell, pg_scan_tick start)
 static void read_pipeline(struct pg_shell *shell)
 {
     size_t first_bind = shell->scan.binds.count;
+    size_t first_container = shell->scan.containers.count;
     pg_scan_tick start = shell->now;
     bool negated = *shell->at == '!' && accept_word(shell, "!");
     if (negated)
@@ -285,8 +286,10 @@ static void read_pipeline(struct pg_shell *shell)
         pg_shell_skip_blanks(shell);
     }
     read_command(shell);
-    if (negated)
+    if (negated) {
         pg_shell_doubt_binds(shell, first_bind, HANDLED);
+        pg_container_mark_handled(shell, first_container);
+    }
     if (shell->at[0] != '|' || shell->at[1] == '|')
         return;
 
@@ -304,9 +307,12 @@ static void read_pipeline(struct pg_shell *shell)
 static void read_and_or(struct pg_shell *shell)
 {
     size_t first_bind = shell->scan.binds.count;
+    size_t first_container = shell->scan.containers.count;
     pg_scan_tick start = shell->now;
     read_pipeline(shell);
     while (accept(shell, "&&") || accept(shell, "||")) {
+        if (shell->at[-1] == '|')
+            pg_container_mark_handled(shell, first_container);
         pg_shell_doubt_binds(shell, first_bind, HANDLED);
         first_bind = shell->scan.binds.count;
         pg_shell_react(shell);

@@ -174,6 +174,27 @@ static void expand_heredoc(struct pg_shell *shell, const struct pg_heredoc *here
             scan->heredoc_commands.items[i].opening_line = pg_shell_line(shell, heredoc->place);
 }
 
+/* The text may be a script for another shell. */
+static void look_for_call(struct pg_shell *shell)
+{
+    const char *place = shell->command_place;
+    if ((shell->command_place = pg_find_call_in_text(shell->at)))
+        pg_shell_add_unread_call(shell, NULL);
+    shell->command_place = place;
+}
+
+static void read_heredoc(struct pg_shell *shell, const struct pg_heredoc *heredoc, char *end)
+{
+    char *start = shell->at;
+    size_t calls = shell->calls + shell->scan.unread_calls.count;
+    if (!heredoc->quoted)
+        expand_heredoc(shell, heredoc, end);
+    if (shell->calls + shell->scan.unread_calls.count == calls) {
+        shell->at = start;
+        pg_shell_read_up_to(shell, end, look_for_call);
+    }
+}
+
 void pg_shell_read_heredocs(struct pg_shell *shell)
 {
     for (size_t i = shell->first_heredoc; i < shell->heredocs.count; i++) {
@@ -183,8 +204,7 @@ void pg_shell_read_heredocs(struct pg_shell *shell)
         /* One inside another has been searched before. */
         if (shell->in_part && !pg_shell_spend(shell, 4 * (size_t)(end - shell->at)))
             break;
-        if (!heredoc.quoted)
-            expand_heredoc(shell, &heredoc, end);
+        read_heredoc(shell, &heredoc, end);
         shell->at = after;
     }
     shell->heredocs.count = shell->first_heredoc;

@@ -68,6 +68,7 @@ struct pg_script_container {
     bool binds_are_plain;  /* none is of a part of an image */
     bool runtime_is_known; /* the script neither chooses nor installs another */
     bool follows_writes;   /* the script may have made or changed any file by then */
+    bool is_optional;      /* the script may do its work without it, or handle its failure */
 };
 
 struct pg_scan {

@@ -13,8 +13,7 @@
 #include "base/text.h"
 #include "checks/scan/expanded.h"
 #include "checks/scan/mounts.h"
-#include "checks/scan/result.h"
-#include "core/job.h"
+#include "checks/scan/scan.h"
 
 #define PG_SHELL_DEEPEST 64
 #define PG_SHELL_MOST_WORDS 4096 /* of all the commands being read */
@@ -104,7 +103,8 @@ struct pg_shell {
     pg_scan_tick busy_at; /* when it last tested something, or may have done real work */
     struct pg_shell_doubt doubt;
     bool exited, traps_exit, exports_all;
-    bool function_forgets; /* some function does what pg_shell_forget_all stands for */
+    bool may_have_finished; /* through `exec`, or an `exit` that is not for a failure */
+    bool function_forgets;  /* some function does what pg_shell_forget_all stands for */
     bool has_pyxis_image;
     bool lists_containers;
     pg_strings job_environment;
@@ -282,11 +282,11 @@ void pg_container_note_option(struct pg_shell *shell, struct pg_container_notes 
 /* Lists the call, whose binds are the latest. `image` is its word, or NULL. */
 void pg_container_list(struct pg_shell *shell, const struct pg_call *call,
                        struct pg_container_notes *notes, const char *image);
+/* The script handles the failure of the calls listed since there were `first` of them. */
+void pg_container_mark_handled(struct pg_shell *shell, size_t first);
 
 /* unread_calls.c */
 
-/* Where a runtime's name stands in the text with a verb after it, or NULL. */
-const char *pg_find_call_in_text(const char *text);
 /* `word` is what hides the binds, or NULL. */
 void pg_shell_add_unread_call(struct pg_shell *shell, const char *word);
 /* For an unknown command: is there a call in one of its words, or in a variable that was lost? */
