@@ -208,7 +208,7 @@ start_pilot() {
 
 @test "with the controller down, the pilots in the queue are unknown and not zero" {
     start_pilot -J pilot-good-3 --wrap 'sleep 600'
-    wait_until journal_has 1 ".job_id == $job and .event == \"launch\""
+    wait_until journal_has 1 ".job_id == $(squeue -h -o %A) and .event == \"launch\""
     daemon_stop slurmctld
     text=$(pilotguard status --top 0) || :
     json=$(pilotguard status --json) || :
