@@ -30,6 +30,7 @@ struct sighting {
     struct pg_family *family; /* NULL if there was no room for it */
     uint32_t id, user_id;
     uint32_t hour;  /* of its submission, since the epoch */
+    uint16_t name;  /* its hash */
     uint8_t preset; /* counted from 1; 0 for none */
     uint8_t marks;
 };
@@ -53,17 +54,49 @@ struct pg_census *pg_census_create(struct pg_pool *pool, pg_unix_time now)
     return census;
 }
 
+static size_t slot_of(uint32_t user_id, const char *skeleton)
+{
+    return (pg_hash(skeleton, strlen(skeleton)) + user_id) % SLOTS;
+}
+
+static struct pg_family *find_family(const struct pg_census *census, uint32_t user_id,
+                                     const char *skeleton)
+{
+    struct pg_family *family = census->families[slot_of(user_id, skeleton)];
+    while (family && !(family->user_id == user_id && pg_equal(family->shape.skeleton, skeleton)))
+        family = family->next;
+    return family;
+}
+
+/*
+ * The widest family whose hash could start in this name's stem, as "pilot*" for "pilotfa3c"; or
+ * NULL. *shortened is then the name with that family's stem.
+ */
+static struct pg_family *find_wider_family(const struct pg_census *census, struct pg_pool *scratch,
+                                           uint32_t user_id, const char *name,
+                                           const char **shortened)
+{
+    struct pg_family *widest = NULL;
+    while ((name = pg_name_shorten_stem(scratch, name))) {
+        struct pg_family *family = find_family(census, user_id, pg_name_skeleton(scratch, name));
+        if (family && pg_name_shape_has_hash_after_stem(&family->shape)) {
+            widest = family;
+            *shortened = name;
+        }
+    }
+    return widest;
+}
+
 static struct pg_family *join_family(struct pg_census *census, struct pg_pool *scratch,
                                      uint32_t user_id, const char *name)
 {
+    struct pg_family *family = find_wider_family(census, scratch, user_id, name, &name);
     const char *skeleton = pg_name_skeleton(scratch, name);
-    struct pg_family **chain =
-        &census->families[(pg_hash(skeleton, strlen(skeleton)) + user_id) % SLOTS];
-    for (struct pg_family *family = *chain; family; family = family->next) {
-        if (family->user_id == user_id && pg_equal(family->shape.skeleton, skeleton)) {
-            pg_name_shape_add(&family->shape, name);
-            return family;
-        }
+    if (!family)
+        family = find_family(census, user_id, skeleton);
+    if (family) {
+        pg_name_shape_add(&family->shape, name);
+        return family;
     }
     uint16_t *of_user = &census->families_of_user[user_id % SLOTS];
     if (census->family_count == MOST_FAMILIES || *of_user == MOST_FAMILIES_OF_USER)
@@ -71,7 +104,8 @@ static struct pg_family *join_family(struct pg_census *census, struct pg_pool *s
     census->family_count++;
     ++*of_user;
 
-    struct pg_family *family = PG_NEW(census->pool, struct pg_family);
+    struct pg_family **chain = &census->families[slot_of(user_id, skeleton)];
+    family = PG_NEW(census->pool, struct pg_family);
     *family = (struct pg_family){user_id, pg_name_shape_of(census->pool, name), .next = *chain};
     return *chain = family;
 }
@@ -147,6 +181,7 @@ static void add(struct pg_census *census, const struct pg_queued_job *job,
                 .id = job->id,
                 .user_id = job->user_id,
                 .hour = (uint32_t)(job->submitted / HOUR_S),
+                .name = (uint16_t)pg_hash(name, strlen(name)),
                 .preset = (uint8_t)(preset ? preset - census->presets.items + 1 : 0),
                 .marks = (uint8_t)(marks | marks_of(job, census->now)),
             });
@@ -213,6 +248,36 @@ static void merge_sightings(struct pg_census *census)
     census->sightings.count = jobs;
 }
 
+/* Some jobs came before their wider family was known. */
+static void fold_families(struct pg_census *census)
+{
+    for (size_t slot = 0; slot < SLOTS; slot++) {
+        for (struct pg_family *family = census->families[slot]; family; family = family->next) {
+            struct pg_pool_start start;
+            struct pg_pool scratch = PG_POOL_IN(&start);
+            const char *shortened = NULL;
+            family->wider = find_wider_family(census, &scratch, family->user_id,
+                                              family->shape.example, &shortened);
+            if (family->wider)
+                pg_name_shape_merge(&family->wider->shape, &family->shape, shortened);
+            pg_pool_clear(&scratch);
+        }
+    }
+    PG_EACH (job, census->sightings)
+        if (job->family && job->family->wider)
+            job->family = job->family->wider;
+}
+
+static void add_name(struct pg_pool *pool, struct pg_evidence *evidence, uint16_t hash)
+{
+    if (evidence->names.count == PG_CENSUS_MOST_NAMES)
+        return;
+    PG_EACH (name, evidence->names)
+        if (*name == hash)
+            return;
+    PG_PUSH(pool, &evidence->names, hash);
+}
+
 static void add_user(struct pg_pool *pool, pg_ids *users, uint32_t user_id)
 {
     PG_EACH (user, *users)
@@ -233,6 +298,7 @@ static void count_job(struct pg_pool *pool, struct pg_evidence *evidence,
     if (!(job->marks & SUBMISSION))
         return;
     evidence->submissions++;
+    add_name(pool, evidence, job->name);
     evidence->current += (job->marks & CURRENT) != 0;
     evidence->hours += !evidence->hours || job->hour != evidence->last_hour;
     evidence->last_hour = job->hour;
@@ -254,6 +320,7 @@ struct pg_census_result pg_census_finish(struct pg_census *census)
 {
     struct pg_pool *pool = census->pool;
     merge_sightings(census);
+    fold_families(census);
     sort_sightings(census, by_hour);
 
     struct pg_census_result result = {.jobs = (uint32_t)census->sightings.count,

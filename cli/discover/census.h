@@ -7,6 +7,8 @@
 #include "cli/discover/presets.h"
 #include "slurm/client/queue.h"
 
+#define PG_CENSUS_MOST_NAMES 50
+
 /* One user's jobs whose names have one shape. */
 struct pg_family {
     uint32_t user_id;
@@ -15,6 +17,7 @@ struct pg_family {
     uint32_t scripts_asked;
     bool has_scripts, scripts_disagree;
     const struct pg_preset *preset_of_scripts;
+    struct pg_family *wider; /* that has taken over its jobs, or NULL */
     struct pg_evidence *evidence;
     struct pg_family *next;
 };
@@ -31,6 +34,7 @@ struct pg_evidence {
     uint32_t hours;        /* in how many different ones it submitted */
     uint32_t hours_of_day; /* a bit for each */
     uint32_t last_hour;
+    PG_LIST(uint16_t) names; /* hashes of the different ones, up to PG_CENSUS_MOST_NAMES */
 };
 typedef PG_LIST(const struct pg_evidence *) pg_evidence_list;
 

@@ -109,6 +109,20 @@ const char *pg_name_skeleton(struct pg_pool *pool, const char *name)
     return write_pattern(pool, name, ~0U, 0, "~");
 }
 
+const char *pg_name_shorten_stem(struct pg_pool *pool, const char *name)
+{
+    struct words words;
+    split(name, &words);
+    if (!words.stem || words.stem->length == 1)
+        return NULL;
+    size_t last = words.stem->start + words.stem->length - 1;
+    if (!isxdigit((unsigned char)name[last]))
+        return NULL;
+    char *shortened = pg_copy(pool, name);
+    shortened[last] = '0';
+    return shortened;
+}
+
 struct pg_name_shape pg_name_shape_of(struct pg_pool *pool, const char *name)
 {
     struct pg_name_shape shape = {
@@ -137,6 +151,40 @@ void pg_name_shape_add(struct pg_name_shape *shape, const char *name)
         if (span(word, isdigit, length) < length)
             shape->has_letter |= bit;
     }
+}
+
+/* The bit of the word that follows the stem with no separator; 0 if none does. */
+static unsigned bit_after_stem(const char *name)
+{
+    struct words words;
+    split(name, &words);
+    if (!words.stem || !isdigit((unsigned char)name[words.stem->start + words.stem->length]))
+        return 0;
+    return 2U << (words.stem - words.items);
+}
+
+bool pg_name_shape_has_hash_after_stem(const struct pg_name_shape *shape)
+{
+    unsigned mixed = shape->differs & shape->has_letter & shape->has_digit;
+    return mixed && mixed & bit_after_stem(shape->example);
+}
+
+/* Makes room for a word at the bit `gap`. With a gap of 0 the bits stay. */
+static uint16_t spread(unsigned bits, unsigned gap)
+{
+    unsigned before = bits & (gap - 1);
+    return (uint16_t)(before | (bits - before) << 1);
+}
+
+void pg_name_shape_merge(struct pg_name_shape *shape, const struct pg_name_shape *other,
+                         const char *shortened)
+{
+    /* A hash of letters alone was no word of its own. */
+    unsigned gap = bit_after_stem(other->example) ? 0 : bit_after_stem(shortened);
+    pg_name_shape_add(shape, shortened);
+    shape->differs |= spread(other->differs, gap);
+    shape->has_digit |= spread(other->has_digit, gap);
+    shape->has_letter |= spread(other->has_letter, gap);
 }
 
 const char *pg_name_shape_stem(struct pg_pool *pool, const struct pg_name_shape *shape)

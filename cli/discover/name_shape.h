@@ -23,10 +23,23 @@ bool pg_name_is_default(const char *name);
 
 const char *pg_name_skeleton(struct pg_pool *pool, const char *name);
 
+/*
+ * The stem of "pilotfa3c" is "pilotfa", though its hash may be "fa3c". This gives the name with a
+ * stem that is one letter shorter, "pilotf03c"; or NULL if that letter cannot be a hash's.
+ */
+const char *pg_name_shorten_stem(struct pg_pool *pool, const char *name);
+
 struct pg_name_shape pg_name_shape_of(struct pg_pool *pool, const char *name);
 
 /* Widens the shape to take in another name with its skeleton. */
 void pg_name_shape_add(struct pg_name_shape *shape, const char *name);
+
+/* Do letters and digits that change follow the stem at once, as in "pilot7f3a"? */
+bool pg_name_shape_has_hash_after_stem(const struct pg_name_shape *shape);
+
+/* Widens the shape to take in another, whose example gave `shortened` with this one's skeleton. */
+void pg_name_shape_merge(struct pg_name_shape *shape, const struct pg_name_shape *other,
+                         const char *shortened);
 
 /* Letters alone; "" if the names have no stem. */
 const char *pg_name_shape_stem(struct pg_pool *pool, const struct pg_name_shape *shape);

@@ -7,22 +7,43 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "core/glob.h"
 #include "os/accounts.h"
 
 /* What tells a program from a person; docs/discover.md gives the rule. */
 #define LEAST_SUBMISSIONS 20
 #define LEAST_HOURS 24
 #define LEAST_HOURS_OF_DAY 18
+#define NIGHT_HOURS 12
 
 #define MOST_FAMILIES 100
 #define MOST_LISTED_USERS 20
 #define LONGEST_STEM 32
 #define PLAIN_NAME_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-@"
 
+/* Is there a stretch of the day, in whatever time zone, in which no job ever came? */
+static bool rests_at_night(const struct pg_evidence *evidence)
+{
+    uint64_t two_days = (uint64_t)evidence->hours_of_day << 24 | evidence->hours_of_day;
+    for (int dusk = 0; dusk < 24; dusk++)
+        if (!(two_days >> dusk & ((1U << NIGHT_HOURS) - 1)))
+            return true;
+    return false;
+}
+
+/* A program counts on; a person submits train_v1 and train_v2 again and again. */
+static bool numbers_its_jobs(const struct pg_evidence *evidence)
+{
+    return pg_name_shape_is_numbered(&evidence->family->shape) &&
+           (evidence->names.count > evidence->submissions / 2 ||
+            evidence->names.count == PG_CENSUS_MOST_NAMES);
+}
+
 static bool has_lasted(const struct pg_evidence *evidence)
 {
     return __builtin_popcount(evidence->hours_of_day) >= LEAST_HOURS_OF_DAY ||
-           (evidence->hours >= LEAST_HOURS && pg_name_shape_is_numbered(&evidence->family->shape));
+           (evidence->hours >= LEAST_HOURS && numbers_its_jobs(evidence) &&
+            !rests_at_night(evidence));
 }
 
 static bool is_programs(struct pg_pool *pool, const struct pg_evidence *evidence)
@@ -32,7 +53,7 @@ static bool is_programs(struct pg_pool *pool, const struct pg_evidence *evidence
         !*pg_name_shape_stem(pool, shape))
         return false;
     return has_lasted(evidence) ||
-           (evidence->current >= LEAST_SUBMISSIONS && pg_name_shape_is_numbered(shape));
+           (evidence->current >= LEAST_SUBMISSIONS && numbers_its_jobs(evidence));
 }
 
 /* The number stands in for a name that is unknown, or that the configuration would misread. */
@@ -103,6 +124,36 @@ static void sort(pg_evidence_list list, int (*order)(const void *, const void *)
         qsort(list.items, list.count, sizeof(const struct pg_evidence *), order);
 }
 
+/* Of how many of these families, its own included, would the family's profile take a job? */
+static size_t count_matched(struct pg_pool *pool, const struct pg_family *family,
+                            pg_evidence_list families)
+{
+    const char *pattern = pg_name_shape_pattern(pool, &family->shape);
+    size_t count = 0;
+    PG_EACH (other, families)
+        count += (*other)->family->user_id == family->user_id &&
+                 pg_glob_match(pool, pattern, (*other)->family->shape.example, &(pg_pairs){0});
+    return count;
+}
+
+/* Removes the first family that hides the fewest others, as "pilot?*" would hide "pilot-*". */
+static const struct pg_evidence *take_next(struct pg_pool *pool, pg_evidence_list *families)
+{
+    size_t best = 0;
+    size_t fewest = SIZE_MAX;
+    for (size_t i = 0; i < families->count && fewest > 1; i++) {
+        size_t matched = count_matched(pool, families->items[i]->family, *families);
+        if (matched < fewest) {
+            fewest = matched;
+            best = i;
+        }
+    }
+    const struct pg_evidence *next = families->items[best];
+    for (families->count--; best < families->count; best++)
+        families->items[best] = families->items[best + 1];
+    return next;
+}
+
 struct pg_proposals pg_propose(struct pg_pool *pool, const struct pg_census_result *census)
 {
     struct pg_proposals proposals = {0};
@@ -122,14 +173,15 @@ struct pg_proposals pg_propose(struct pg_pool *pool, const struct pg_census_resu
         families.count = MOST_FAMILIES;
     }
     sort(families, narrowest_first);
-    PG_EACH (family, families) {
-        const struct pg_name_shape *shape = &(*family)->family->shape;
+    while (families.count) {
+        const struct pg_evidence *evidence = take_next(pool, &families);
+        const struct pg_name_shape *shape = &evidence->family->shape;
         const struct pg_proposal proposal = {
             .name = free_name(pool, &proposals, pg_name_shape_stem(pool, shape)),
             .pattern = pg_name_shape_pattern(pool, shape),
-            .users = user_words(pool, (*family)->users),
-            .is_burst = !has_lasted(*family),
-            .evidence = *family,
+            .users = user_words(pool, evidence->users),
+            .is_burst = !has_lasted(evidence),
+            .evidence = evidence,
         };
         PG_PUSH(pool, &proposals.profiles, proposal);
     }

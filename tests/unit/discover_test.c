@@ -154,6 +154,64 @@ TEST(peoples_jobs_stay_out)
     assert_string_equal(discovered(), "");
 }
 
+TEST(numbered_jobs_of_office_hours_or_of_a_few_names_stay_out)
+{
+    begin();
+    for (int i = 0; i < 60; i++) {
+        account(USER, pg_format(pool, "exp-%d", i), (i / 12 * 24 + i % 12 + 3) * HOUR_S);
+        account(USER, pg_format(pool, "night-%d", i), (i / 9 * 24 + i % 9 + 20) * HOUR_S);
+        account(USER, pg_format(pool, "train_v%d", i % 3), (i / 15 * 24 + i % 15) * HOUR_S);
+        account(USER, pg_format(pool, "fit%d", i % 2), i);
+    }
+    assert_string_equal(discovered(), "");
+}
+
+TEST(a_dispatcher_may_rest_at_night_or_use_its_names_again)
+{
+    begin();
+    for (int i = 0; i < 600; i++) {
+        account(USER, pg_format(pool, "day-%d", i % 100), (i / 14 * 24 + i % 14 + 2) * HOUR_S);
+        account(USER, pg_format(pool, "slot-%d", i % 4), i * HOUR_S);
+    }
+    const char *text = discovered();
+    assert_contains(text, "MatchName=day-[0-9]* ");
+    assert_contains(text, "MatchName=slot-[0-9]* ");
+}
+
+TEST(a_hash_that_follows_the_stem_at_once_makes_one_family)
+{
+    begin();
+    account(USER, "pilotdeadbeef", 0);
+    account(USER, "nodefeed-RAL-1", 0);
+    account(USER, "nodefeed-CERN-1", 0);
+    for (uint32_t i = 1; i < 2000; i++)
+        account(USER, pg_format(pool, "pilot%08x", i * 2654435761U), i);
+    for (uint32_t i = 1; i < 20; i++)
+        account(USER, pg_format(pool, "node%04x-RAL-%u", i * 2654435761U >> 16, i), 0);
+    account_family(USER, "work", 20, 0, 1);
+    account_family(USER, "workb", 20, 0, 1);
+    const char *text = discovered();
+    assert_contains(text, "# 2000 jobs: 0 requeued, 0 ended within a minute.\n"
+                          "Profile=pilot MatchName=pilot* ");
+    assert_contains(text, "# 21 jobs: 0 requeued, 0 ended within a minute.\n"
+                          "Profile=node MatchName=node*-*-[0-9]* ");
+    assert_int_equal(good_config(text)->profiles.count, 5); /* with work, workb and opt-in */
+}
+
+TEST(a_pattern_comes_before_any_that_would_take_its_jobs)
+{
+    begin();
+    account_family(USER, "pilot x", 90, 0, 1);
+    account_family(USER, "pilot-x", 20, 0, 1);
+    account_family(USER, "job ", 90, 0, 1);
+    account_family(USER, "job-", 20, 0, 1);
+    const struct pg_config *config = good_config(discovered());
+    PG_EACH (profile, config->profiles)
+        assert_null(pg_shadow_find(config, profile));
+    assert_string_not_equal(profile_of(config, "pilot-x5"), profile_of(config, "pilot x5"));
+    assert_string_not_equal(profile_of(config, "job-5"), profile_of(config, "job 5"));
+}
+
 TEST(a_job_counts_once_and_a_second_run_is_a_requeue)
 {
     begin();
@@ -249,6 +307,10 @@ TEST(one_users_random_names_crowd_out_no_family_and_the_largest_are_kept)
 RUN(CASE(a_pattern_keeps_the_words_that_never_change),
     CASE(any_names_of_one_shape_give_a_plain_pattern_that_matches_them),
     CASE(a_program_is_known_by_its_hours_or_by_its_present_burst), CASE(peoples_jobs_stay_out),
+    CASE(numbered_jobs_of_office_hours_or_of_a_few_names_stay_out),
+    CASE(a_dispatcher_may_rest_at_night_or_use_its_names_again),
+    CASE(a_hash_that_follows_the_stem_at_once_makes_one_family),
+    CASE(a_pattern_comes_before_any_that_would_take_its_jobs),
     CASE(a_job_counts_once_and_a_second_run_is_a_requeue),
     CASE(a_script_in_the_queue_speaks_for_its_family_in_accounting),
     CASE(every_preset_loads_and_a_ce_comes_after_what_it_wraps),
