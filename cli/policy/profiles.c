@@ -9,19 +9,33 @@
 static const struct pg_reason unknown_profile = {
     .name = "policy-profile", .remedy = "Define it in pilotguard.conf, or name one that is there."};
 
-/* A name like none of them may belong to another cluster's configuration, and only warns. */
-static void look_up(struct pg_pool *pool, const struct pg_config *config, const char *place,
-                    const char *name, pg_findings *findings)
+static const char *closest_profile(struct pg_pool *pool, const struct pg_config *config,
+                                   const char *name)
 {
-    if (config->is_default || !name || pg_config_profile(config, name))
-        return;
     pg_strings names = {0};
     PG_EACH (profile, config->profiles)
         PG_PUSH(pool, &names, profile->name);
-    const char *meant = pg_closest(name, names);
-    const char *message = pg_format(pool, "%sthe configuration has no profile \"%s\"", place, name);
+    return pg_closest(name, names);
+}
+
+/*
+ * A name like none of them may belong to another cluster's configuration, and only warns. So does
+ * the wrong letter case in a name that is returned: the plugin takes that, but Lua's == does not.
+ */
+static void look_up(struct pg_pool *pool, const struct pg_config *config, const char *place,
+                    const char *name, bool is_returned, pg_findings *findings)
+{
+    if (config->is_default || !name)
+        return;
+    const struct pg_profile *in_any_case = pg_config_profile(config, name);
+    if (in_any_case && pg_equal(in_any_case->name, name))
+        return;
+    const char *meant = in_any_case ? in_any_case->name : closest_profile(pool, config, name);
+    bool is_error = meant && !(in_any_case && is_returned);
+    const char *message = pg_format(pool, "%sthe configuration has no profile \"%s\"%s", place,
+                                    name, in_any_case ? " in that letter case" : "");
     PG_PUSH(pool, findings,
-            (struct pg_finding){&unknown_profile, meant ? PG_ERROR : PG_WARNING,
+            (struct pg_finding){&unknown_profile, is_error ? PG_ERROR : PG_WARNING,
                                 pg_printable(pool, message),
                                 .remedy = meant ? pg_format(pool, "Did you mean \"%s\"?", meant)
                                                 : unknown_profile.remedy});
@@ -32,31 +46,34 @@ void pg_policy_lint_profiles(struct pg_pool *pool, const struct pg_config *confi
 {
     pg_strings names = pg_pairs_get_all(pool, reply, PG_WIRE_LINT_PROFILE);
     pg_strings places = pg_pairs_get_all(pool, reply, PG_WIRE_LINT_PROFILE_PLACE);
-    for (size_t i = 0; i < names.count && i < places.count; i++)
-        look_up(pool, config, places.items[i], names.items[i], findings);
+    pg_strings uses = pg_pairs_get_all(pool, reply, PG_WIRE_LINT_PROFILE_USE);
+    for (size_t i = 0; i < names.count && i < places.count && i < uses.count; i++)
+        look_up(pool, config, places.items[i], names.items[i], pg_equal(uses.items[i], "returned"),
+                findings);
 }
 
 pg_findings pg_policy_case_profiles(struct pg_pool *pool, const struct pg_config *config,
                                     pg_pairs values)
 {
     pg_findings findings = {0};
-    look_up(pool, config, "", pg_pairs_get(values, "job.profile"), &findings);
-    look_up(pool, config, "", pg_pairs_get(values, "expect.profile"), &findings);
+    look_up(pool, config, "", pg_pairs_get(values, "job.profile"), false, &findings);
+    look_up(pool, config, "", pg_pairs_get(values, "expect.profile"), true, &findings);
     return findings;
 }
 
-/* A case need not state the user, or anything else but the name, that a profile asks for. */
-static bool fits_by_name(struct pg_pool *pool, const struct pg_profile *profile,
-                         const struct pg_policy_call *call)
+/* A case may name its user without an id. If its job's name fits, it may leave the rest out. */
+static bool fits(struct pg_pool *pool, const struct pg_profile *profile,
+                 const struct pg_policy_call *call)
 {
-    if (!profile->match_name.count || !call->job->name)
-        return false;
+    bool is_named = profile->match_name.count && call->job->name;
     pg_misses misses = pg_misses_find(pool, profile, call->job);
-    PG_EACH (miss, misses)
-        if (miss->is_given || (pg_equal(miss->key, "MatchUser") && call->user_name &&
-                               !pg_strings_have(miss->wanted, call->user_name)))
+    PG_EACH (miss, misses) {
+        bool is_named_user = pg_equal(miss->key, "MatchUser") && call->user_name;
+        if (miss->is_given ||
+            !(is_named_user ? pg_strings_have(miss->wanted, call->user_name) : is_named))
             return false;
-    return true;
+    }
+    return pg_profile_has_match(profile);
 }
 
 static const struct pg_profile *profile_of(struct pg_pool *pool, const struct pg_config *config,
@@ -65,7 +82,7 @@ static const struct pg_profile *profile_of(struct pg_pool *pool, const struct pg
     pg_pairs captures = {0};
     const struct pg_profile *matched = pg_profile_find(pool, config, call->job, &captures);
     PG_EACH (profile, config->profiles)
-        if (profile == matched || fits_by_name(pool, profile, call))
+        if (profile == matched || fits(pool, profile, call))
             return profile;
     return NULL;
 }

@@ -8,10 +8,11 @@
 #include "lua/tools/scopes.h"
 
 /* The lexer leaves escapes as they are written, so such a string is passed over. */
-static void report(const char *file, const struct pg_lexeme *name)
+static void report(const char *file, const struct pg_lexeme *name, const char *use)
 {
     if (name->kind == PG_LEX_STRING && !strchr(name->text, '\\') &&
-        pg_lua_request_add_answer(PG_WIRE_LINT_PROFILE, name->text))
+        pg_lua_request_add_answer(PG_WIRE_LINT_PROFILE, name->text) &&
+        pg_lua_request_add_answer(PG_WIRE_LINT_PROFILE_USE, use))
         pg_lua_request_add_answer(
             PG_WIRE_LINT_PROFILE_PLACE,
             pg_format(&pg_lua_request.pool, "%s:%u: ", pg_file_table_path(file), name->line));
@@ -28,10 +29,10 @@ static void report_compared(const char *file, const struct pg_use *use)
         return;
     const struct pg_lexeme *after = use->name + (pg_lex_is(use->name + 1, ".") ? 3 : 4);
     if (is_comparison(after) && !pg_lex_is(after + 2, ".."))
-        report(file, after + 1);
+        report(file, after + 1, "compared");
     else if (is_comparison(use->name - 1) && !pg_lex_is(use->name - 3, "..") &&
              !pg_lex_is(after, ":") && !pg_lex_is(after, ".."))
-        report(file, use->name - 2);
+        report(file, use->name - 2, "compared");
 }
 
 static bool opens_block(const struct pg_lexeme *lexeme)
@@ -67,7 +68,7 @@ static void report_returned(const char *file, const struct pg_lexeme *function)
         returns = pg_lex_is(at, "return") || (returns && !ends_return(at));
         bool starts_value = pg_lex_is(at, "return") || pg_lex_is(at, "and") || pg_lex_is(at, "or");
         if (returns && starts_value && (ends_return(at + 2) || pg_lex_is(at + 2, "or")))
-            report(file, at + 1);
+            report(file, at + 1, "returned");
     }
 }
 

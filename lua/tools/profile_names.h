@@ -5,7 +5,7 @@
 
 /*
  * Each string that a fetched file compares job.profile with, or that pilot_classify returns, goes
- * into the answer as PG_WIRE_LINT_PROFILE and PG_WIRE_LINT_PROFILE_PLACE.
+ * into the answer as PG_WIRE_LINT_PROFILE, with its place and its use.
  */
 void pg_profile_names_report(void);
 

@@ -78,8 +78,9 @@
 #define PG_WIRE_LINT_SEVERITY "lint.severity"
 #define PG_WIRE_LINT_MESSAGE "lint.message"
 #define PG_WIRE_LINT_REMEDY "lint.remedy"
-#define PG_WIRE_LINT_PROFILE "lint.profile" /* one that the policy names; the next key follows */
+#define PG_WIRE_LINT_PROFILE "lint.profile" /* one that the policy names; the next two follow */
 #define PG_WIRE_LINT_PROFILE_PLACE "lint.profile.place"
+#define PG_WIRE_LINT_PROFILE_USE "lint.profile.use" /* "compared" or "returned" */
 /* A test case's name. Its values follow, each under its path in the case's Lua table. */
 #define PG_WIRE_CASE "case"
 #define PG_WIRE_CASE_PLACE "place"

@@ -71,3 +71,27 @@ error policy-profile p.lua:8: the configuration has no profile "gatway"'
     run -0 pilotguard policy lint p.lua
     assert_contains "$output" "no mistake found"
 }
+
+@test "a profile in the wrong letter case is found, and is an error where it can never be equal" {
+    run -1 sees 'profile = "Gateway"' 'gateway nil nil'
+    assert_contains "$output" 'Did you mean "gateway"?'
+    cat >p.lua <<'END'
+function pilot_classify() return "FACTORY" end
+function pilot_submit(job)
+    if job.profile == "GATEWAY" then job.nice = 1 end
+end
+END
+    run -1 pilotguard policy lint --json p.lua
+    assert_equal "$(jq -r '.findings[] | "\(.severity) \(.remedy)"' <<<"$output")" \
+        'warning Did you mean "factory"?
+error Did you mean "gateway"?'
+}
+
+@test "a case's user gives a profile that asks for no name" {
+    echo 'Profile=both MatchUser=daemon MatchQOS=long
+Profile=by-user MatchUser=daemon' >>pilotguard.conf
+    sees 'user_name = "daemon"' 'by-user nil nil'
+    sees 'user_name = "daemon", name = "any", qos = "long"' 'both nil nil'
+    sees 'user_name = "other"' 'opt-in nil nil'
+    sees 'name = "any"' 'opt-in nil nil'
+}
