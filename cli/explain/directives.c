@@ -8,6 +8,7 @@
 #include "slurm/compat.h"
 
 #define BLANKS " \t\r\v\f"
+#define MOST_LINES_BEFORE_FOREIGN 100 /* that are no comments */
 #define BACKSLASH_KEEPS_A_SPACE (PG_SLURM_YYMM >= 2405)
 
 static bool starts_component(const char *at)
@@ -58,9 +59,23 @@ static bool read_line(struct pg_pool *pool, const char *at, const char *place,
     return true;
 }
 
+/* Unlike its own directives, sbatch looks for these beyond the first command. */
+static bool has_foreign_directives(const char *script)
+{
+    unsigned other_lines = 0;
+    for (const char *line = script; line && other_lines <= MOST_LINES_BEFORE_FOREIGN;
+         line = pg_after(strchr(line, '\n'), "\n")) {
+        if (pg_after(line, "#PBS") || pg_after(line, "#BSUB"))
+            return true;
+        other_lines += *line != '#';
+    }
+    return false;
+}
+
 bool pg_directives_read(struct pg_pool *pool, const char *script, const char *path,
                         struct pg_directives *directives, struct pg_error *error)
 {
+    directives->has_foreign = has_foreign_directives(pg_skip_bom(script));
     unsigned number = 1;
     for (const char *at = pg_skip_bom(script); *at; number++) {
         const char *line = pg_copy_bytes(pool, at, strcspn(at, "\n"));
@@ -68,7 +83,6 @@ bool pg_directives_read(struct pg_pool *pool, const char *script, const char *pa
         const char *first = line + strspn(line, BLANKS);
         if (*first && *first != '#')
             break;
-        directives->has_foreign |= pg_after(line, "#PBS") || pg_after(line, "#BSUB");
         const char *rest = pg_after(line, pg_after(line, "#SLURM") ? "#SLURM" : "#SBATCH");
         if (!rest)
             continue;

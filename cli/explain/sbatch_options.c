@@ -20,6 +20,13 @@ static bool set(struct pg_pool *pool, struct pg_job *job, const char *field, con
     return pg_job_set(job, pg_field_named(field), value);
 }
 
+static bool set_positive(struct pg_pool *pool, struct pg_job *job, const char *field,
+                         const char *value)
+{
+    uint64_t number;
+    return pg_parse_number(value, INT32_MAX, &number) && number && set(pool, job, field, value);
+}
+
 /* For a flag: the target is FIELD=VALUE. */
 static bool set_flag(struct pg_pool *pool, struct pg_job *job, const char *target,
                      const char *value)
@@ -33,11 +40,12 @@ static bool set_flag(struct pg_pool *pool, struct pg_job *job, const char *targe
 static bool set_minutes(struct pg_pool *pool, struct pg_job *job, const char *field,
                         const char *value)
 {
+    if (strcasecmp(value, "unlimited") == 0 || strcasecmp(value, "infinite") == 0 ||
+        pg_equal(value, "-1"))
+        value = "0";
     const char *dash = strchr(value, '-');
     uint64_t days = 0;
     uint64_t seconds = 0;
-    if (strcasecmp(value, "unlimited") == 0 || strcasecmp(value, "infinite") == 0)
-        value = "0";
     if (dash &&
         !pg_parse_number(pg_copy_bytes(pool, value, (size_t)(dash - value)), INT16_MAX, &days))
         return false;
@@ -60,7 +68,8 @@ static bool set_megabytes(struct pg_pool *pool, struct pg_job *job, const char *
                           const char *value)
 {
     uint64_t bytes;
-    return pg_parse_size(value, &bytes) &&
+    /* pilotguard.conf takes "4GiB", and sbatch does not. */
+    return !strpbrk(value, "iI") && pg_parse_size(value, &bytes) &&
            set(pool, job, field,
                pg_format(pool, "%llu", (unsigned long long)(bytes + PG_MIB - 1) / PG_MIB));
 }
@@ -73,12 +82,29 @@ static bool set_memory_per_cpu(struct pg_pool *pool, struct pg_job *job, const c
     return good;
 }
 
+/* A "k" after it stands for 1024, and an "m" for 1024 of those. */
+static bool set_node_count(struct pg_pool *pool, struct pg_job *job, const char *field,
+                           const char *value)
+{
+    size_t digits = strspn(value, "0123456789");
+    uint64_t count;
+    if (!pg_parse_number(pg_copy_bytes(pool, value, digits), INT32_MAX, &count))
+        return false;
+    if (strcasecmp(value + digits, "k") == 0)
+        count <<= 10;
+    else if (strcasecmp(value + digits, "m") == 0)
+        count <<= 20;
+    else if (value[digits])
+        return false;
+    return set(pool, job, field, pg_format(pool, "%llu", (unsigned long long)count));
+}
+
 static bool set_nodes(struct pg_pool *pool, struct pg_job *job, const char *field,
                       const char *value)
 {
     pg_strings range = pg_split(pool, value, '-');
-    return range.count && range.count <= 2 && set(pool, job, field, range.items[0]) &&
-           set(pool, job, "max_nodes", range.items[range.count - 1]) &&
+    return range.count && range.count <= 2 && set_node_count(pool, job, field, range.items[0]) &&
+           set_node_count(pool, job, "max_nodes", range.items[range.count - 1]) &&
            job->min_nodes <= job->max_nodes;
 }
 
@@ -163,7 +189,7 @@ static bool set_priority(struct pg_pool *pool, struct pg_job *job, const char *f
 static bool set_switches(struct pg_pool *pool, struct pg_job *job, const char *field,
                          const char *value)
 {
-    return set(pool, job, field, pg_copy_bytes(pool, value, strcspn(value, "@")));
+    return set_positive(pool, job, field, pg_copy_bytes(pool, value, strcspn(value, "@")));
 }
 
 static bool set_user(struct pg_pool *pool, struct pg_job *job, const char *field, const char *value)
@@ -237,7 +263,7 @@ const struct pg_sbatch_option pg_sbatch_options[] = {
     {"cores-per-socket", 0, .takes = VALUE},
     {"cpu-freq", 0, .takes = VALUE},
     {"cpus-per-gpu", 0, .takes = VALUE},
-    {"cpus-per-task", 'c', VALUE, "cpus_per_task", .apply = set},
+    {"cpus-per-task", 'c', VALUE, "cpus_per_task", .apply = set_positive},
     {"deadline", 0, .takes = VALUE},
     {"delay-boot", 0, .takes = VALUE},
     {"dependency", 'd', VALUE, "dependency", .apply = set},
@@ -278,7 +304,7 @@ const struct pg_sbatch_option pg_sbatch_options[] = {
      .variable = "SBATCH_MEM_PER_CPU"},
     {"mem-per-gpu", 0, .takes = VALUE},
     {"mem-update", 0, VALUE, .since = 2605},
-    {"mincpus", 0, VALUE, "pn_min_cpus", .apply = set},
+    {"mincpus", 0, VALUE, "pn_min_cpus", .apply = set_positive},
     {"network", 0, VALUE, "network", set, .variable = "SBATCH_NETWORK"},
     {"nice", 0, ATTACHED, "nice", .apply = set_nice},
     {"no-kill", 'k', .takes = ATTACHED},
@@ -286,11 +312,11 @@ const struct pg_sbatch_option pg_sbatch_options[] = {
     {"nodefile", 'F', .takes = VALUE},
     {"nodelist", 'w', VALUE, "req_nodes", .apply = set},
     {"nodes", 'N', VALUE, "min_nodes", .apply = set_nodes},
-    {"ntasks", 'n', VALUE, "num_tasks", .apply = set},
+    {"ntasks", 'n', VALUE, "num_tasks", .apply = set_positive},
     {"ntasks-per-core", 0, .takes = VALUE},
     {"ntasks-per-gpu", 0, .takes = VALUE},
-    {"ntasks-per-node", 0, VALUE, "ntasks_per_node", .apply = set},
-    {"ntasks-per-socket", 0, VALUE, "ntasks_per_socket", .apply = set},
+    {"ntasks-per-node", 0, VALUE, "ntasks_per_node", .apply = set_positive},
+    {"ntasks-per-socket", 0, VALUE, "ntasks_per_socket", .apply = set_positive},
     {"ntasks-per-tres", 0, .takes = VALUE},
     {"oom-kill-step", 0, ATTACHED, .since = 2411},
     {"open-mode", 0, .takes = VALUE},
@@ -321,10 +347,11 @@ const struct pg_sbatch_option pg_sbatch_options[] = {
     {"spread-segments", 0, NOTHING, .since = 2511},
     {"stepmgr", 0, NOTHING, .since = 2405},
     {"switches", 0, VALUE, "req_switch", .apply = set_switches},
-    {"tasks-per-node", 0, VALUE, "ntasks_per_node", .apply = set},
+    {"tasks-per-node", 0, VALUE, "ntasks_per_node", .apply = set_positive},
     {"test-only", 0, .takes = NOTHING},
     {"thread-spec", 0, .takes = VALUE},
-    {"threads-per-core", 0, VALUE, "threads_per_core", set, .variable = "SBATCH_THREADS_PER_CORE"},
+    {"threads-per-core", 0, VALUE, "threads_per_core", set_positive,
+     .variable = "SBATCH_THREADS_PER_CORE"},
     {"time", 't', VALUE, "time_limit", set_minutes, .variable = "SBATCH_TIMELIMIT"},
     {"time-min", 0, VALUE, "time_min", .apply = set_minutes},
     {"tmp", 0, VALUE, "pn_min_tmp_disk", .apply = set_megabytes},

@@ -92,6 +92,29 @@ accepted_alike() {
     done
 }
 
+@test "numbers and sizes are taken or rejected as by sbatch" {
+    for line in '-t -1' '--time-min -1' '-N 1k' '-N 1-2K' '--mem 4GB' '--mem 4g --tmp 1T' '--mem 1500K'; do
+        accepted_alike "$line"
+    done
+    for line in '-n 0' '-c 0' '--ntasks-per-node=0' '--tasks-per-node=0' '--mem=4GiB' \
+        '--mem-per-cpu=1MiB' '--tmp=1GiB' '-t 1-2-3' '-N 1kk' --ntasks-per-socket=0 \
+        --threads-per-core=0 --mincpus=0 --switches=0; do
+        agree "$line"
+        run -2 as_user pilotguard explain job.sh
+    done
+}
+
+@test "a #PBS or #BSUB line gets a warning as far down as sbatch reads it" {
+    for directive in '#PBS -N' '#BSUB -J'; do
+        for commands in 1 100 101; do
+            both_read "-A a$(printf '\ntrue%.0s' $(seq "$commands"))"$'\n'"$directive foreign"
+            [[ $by_sbatch == *name=foreign* ]] && read=true || read=false
+            assert_equal "$commands $(explained 'any(.findings[]; .reason == "sbatch-directives")' job.sh)" \
+                "$commands $read"
+        done
+    done
+}
+
 # explained FILTER ARGUMENT...
 explained() {
     as_user pilotguard explain --json "${@:2}" | jq -c "$1"
