@@ -5,6 +5,8 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "checks/token/variable.h"
+#include "core/credential_text.h"
 #include "core/size_limits.h"
 #include "core/template.h"
 
@@ -30,7 +32,21 @@ static pg_pairs words_of(struct pg_pool *pool, const struct pg_launch *launch,
     return words;
 }
 
-/* NULL for no template, and for one that fails, which is a finding. */
+static void report_failure(struct expansion *expansion, const char *template,
+                           enum pg_reason_id reason, const char *cause)
+{
+    const struct pg_launch *launch = expansion->launch;
+    pg_find(expansion->pool, expansion->findings, reason, "cannot fill in %s on %s: %s", template,
+            launch->node, cause)
+        ->remedy =
+        pg_format(expansion->pool, "Submit the job with a usable value, or change profile \"%s\".",
+                  launch->profile->name);
+}
+
+/*
+ * NULL for no template, and for one that fails, which is a finding. Messages quote the result, so
+ * it may hold a credential only as a program's argument, which they hide.
+ */
 static const char *expand(struct expansion *expansion, const char *template,
                           enum pg_template_use use, enum pg_reason_id reason)
 {
@@ -40,12 +56,15 @@ static const char *expand(struct expansion *expansion, const char *template,
     const char *value =
         pg_template_expand(expansion->pool, template, &expansion->values, use, &error);
     if (!value)
-        pg_find(expansion->pool, expansion->findings, reason, "cannot fill in %s on %s: %s",
-                template, expansion->launch->node, error.message)
-            ->remedy = pg_format(expansion->pool,
-                                 "Submit the job with a usable value, or change profile \"%s\".",
-                                 expansion->launch->profile->name);
-    return value;
+        report_failure(expansion, template, reason, error.message);
+    else if (use != PG_USE_ARGUMENT && pg_credential_find(value))
+        report_failure(expansion, template, reason,
+                       reason == PG_TOKEN_MISSING
+                           ? PG_TOKEN_AS_PATH
+                           : "a credential itself stands where a path or a name belongs");
+    else
+        return value;
+    return NULL;
 }
 
 static pg_strings expand_all(struct expansion *expansion, pg_strings templates,

@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 
 #include "base/text.h"
-#include "checks/token/jwt.h"
+#include "core/credential_text.h"
 
 #define MOST_LINES 4
 #define LONGEST_LINE 300
@@ -33,27 +33,60 @@ const char *pg_program_describe_end(struct pg_pool *pool, int status)
                              : pg_format(pool, "was killed by signal %d", WTERMSIG(status));
 }
 
+const char *pg_program_describe_command(struct pg_pool *pool, pg_strings argv)
+{
+    pg_strings shown = {0};
+    PG_EACH (word, argv)
+        PG_PUSH(pool, &shown, pg_credential_find(*word) ? "(a credential)" : *word);
+    return pg_format(pool, "`%s`", pg_join(pool, shown, " "));
+}
+
 static const char *shown_line(struct pg_pool *pool, const char *line)
 {
-    if (pg_jwt_appears_in(line))
-        return "(a line that holds a token)";
     if (strlen(line) > LONGEST_LINE)
         line = pg_format(pool, "%.*s...", LONGEST_LINE, line);
     return pg_printable(pool, line);
 }
 
+/* The line on which the first credential starts, even if it is folded; or the number of lines. */
+static size_t first_secret_line(struct pg_pool *pool, pg_strings lines)
+{
+    const char *unfolded = pg_join(pool, lines, "");
+    const char *start = pg_credential_find(unfolded);
+    size_t length = 0;
+    for (size_t i = 0; start && i < lines.count; i++) {
+        length += strlen(lines.items[i]);
+        if (unfolded + length > start)
+            return i;
+    }
+    return lines.count;
+}
+
+static pg_strings trimmed_lines(struct pg_pool *pool, const char *output)
+{
+    pg_strings trimmed = {0};
+    pg_strings lines = pg_split(pool, output, '\n');
+    PG_EACH (line, lines) {
+        const char *text = pg_trim(pool, *line);
+        if (*text)
+            PG_PUSH(pool, &trimmed, text);
+    }
+    return trimmed;
+}
+
 pg_strings pg_program_first_lines(struct pg_pool *pool, const char *output)
 {
     pg_strings shown = {0};
-    pg_strings lines = pg_split(pool, output, '\n');
-    for (size_t i = 0; i < lines.count && shown.count < MOST_LINES; i++) {
-        const char *line = pg_trim(pool, lines.items[i]);
-        if (strstr(line, "PRIVATE KEY-----")) {
-            PG_PUSH(pool, &shown, "(a private key)");
-            break;
-        }
-        if (*line)
+    pg_strings lines = trimmed_lines(pool, output);
+    size_t secret = first_secret_line(pool, lines);
+    for (size_t i = 0; i < lines.count && i < MOST_LINES && i <= secret; i++) {
+        const char *line = lines.items[i];
+        if (i < secret)
             PG_PUSH(pool, &shown, shown_line(pool, line));
+        else
+            PG_PUSH(pool, &shown,
+                    strstr(line, "PRIVATE KEY") ? "(a private key)"
+                                                : "(a line that holds a token)");
     }
     return shown;
 }

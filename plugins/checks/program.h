@@ -11,7 +11,10 @@ pg_strings pg_program_site_environment(struct pg_pool *pool, const struct pg_lau
 /* "exited with status 1", from a wait status. */
 const char *pg_program_describe_end(struct pg_pool *pool, int status);
 
-/* The first few lines of some output that are not blank: printable, short, and with no token. */
+/* A program and its arguments for a message, without any credential among them. */
+const char *pg_program_describe_command(struct pg_pool *pool, pg_strings argv);
+
+/* The first few lines of some output that are not blank: printable, short, and up to any token. */
 pg_strings pg_program_first_lines(struct pg_pool *pool, const char *output);
 
 #endif

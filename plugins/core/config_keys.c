@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "core/address.h"
 #include "core/config_syntax.h"
+#include "core/credential_text.h"
 #include "core/glob.h"
 #include "core/template.h"
 
@@ -47,6 +48,8 @@ static bool accepts_assignment(struct pg_pool *pool, const char *value, struct p
 
 static bool accepts_job_path(struct pg_pool *pool, const char *value, struct pg_error *error)
 {
+    if (pg_credential_find(value))
+        return pg_fail(pool, error, "this looks like a credential itself; give a path");
     return pg_template_is_absolute(value) ||
            pg_fail(pool, error, "\"%s\" must start with /, {home}, {work_dir} or {env:NAME}",
                    value);
@@ -55,7 +58,7 @@ static bool accepts_job_path(struct pg_pool *pool, const char *value, struct pg_
 static bool accepts_token(struct pg_pool *pool, const char *value, struct pg_error *error)
 {
     const char *variable = pg_after(value, pg_after(value, "env:") ? "env:" : "script:");
-    if (pg_after(value, "eyJ"))
+    if (pg_after(value, "eyJ") || pg_credential_find(value))
         return pg_fail(pool, error, "this looks like a token itself; give the path of its file");
     if (variable && strchr(variable, '='))
         return pg_fail(pool, error, "%.*s takes a variable's name alone", (int)(variable - value),

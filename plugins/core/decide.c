@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "core/address.h"
+#include "core/credential_text.h"
 #include "core/profile.h"
 #include "core/size_limits.h"
 #include "core/verdict.h"
@@ -151,7 +152,7 @@ static bool add_paths(struct pg_pool *pool, pg_strings *have, pg_strings more)
         if (pg_strings_have(*have, *path))
             continue;
         if (have->count >= PG_JOB_MAX_PATHS || strlen(*path) > PG_JOB_PATH_MAX_BYTES ||
-            pg_after(pg_path_name(*path), "eyJ"))
+            pg_after(pg_path_name(*path), "eyJ") || pg_credential_find(*path))
             return false;
         PG_PUSH(pool, have, *path);
     }

@@ -57,6 +57,14 @@ verdict() {
     assert_equal "$(IDTOKEN=$(<"$TOKEN") verdict env:IDTOKEN)" 0
 }
 
+@test "a key or a wrapped token in the place of the path is not shown" {
+    for secret in "$(base64 -w 0 "$TOKEN")" "key: $(openssl genpkey -algorithm ed25519)"; do
+        run -1 as_user pilotguard token "$secret"
+        assert_lacks "$output" "${secret:40:20}"
+        assert_contains "$output" "a token itself"
+    done
+}
+
 @test "a missing token is found one folder deeper" {
     run -1 as_user pilotguard token "$BATS_TEST_TMPDIR/idtoken"
     assert_contains "$output" "It exists at $TOKEN"

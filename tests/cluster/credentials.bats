@@ -23,6 +23,18 @@ Profile=both MatchName=both Token=$WORK/grid/idtoken BearerToken=env:BEARER_TOKE
     TokenIssuer=pool.example.org,$ISSUER
 Profile=script MatchName=script Token=script:TOKEN
 Profile=pair MatchName=pair Proxy=$WORK/grid/pair BearerToken=$WORK/grid/pair.token
+Profile=given-token MatchName=given-token Token={env:T}
+Profile=given-bearer MatchName=given-bearer BearerToken={env:T}
+Profile=given-proxy MatchName=given-proxy Proxy={env:T}
+Profile=given-bind MatchName=given-bind Bind={env:T}
+Profile=given-mount MatchName=given-mount Mount={env:T}
+Profile=given-space MatchName=given-space Space={env:T}:1M
+Profile=given-reach MatchName=given-reach Reach={env:T}:9618
+Profile=given-image MatchName=given-image Image={env:T}
+Profile=given-command MatchName=given-command RequireCommand={env:T}
+Profile=given-check MatchName=given-check Check="/usr/bin/test {env:T}" SetEnv=COPY={env:T}
+Profile=given-state MatchName=given-state MatchUser=$JOB_USER State=command StateKey={name} \\
+    StateSource="/bin/false {env:T}"
 Profile=DEFAULT Proxy={env:X509_USER_PROXY} BearerToken=/absent
 Profile=lenient MatchName=lenient Warn=proxy-missing,token-missing
 Profile=watched MatchName=watched Mode=observe
@@ -157,6 +169,29 @@ assert_hides() {
     assert_refused "$(pilot bearer-idtoken)" 78 token-malformed "IDTOKEN, which Token= reads"
     assert_refused "$(pilot proxy-sci)" 78 proxy-malformed "which BearerToken= reads"
     assert_refused "$(pilot proxy-idtoken)" 78 proxy-malformed "IDTOKEN, which Token= reads"
+}
+
+@test "a credential in the place of a path, an address or a command is refused and never shown" {
+    base64 -w 0 idtoken >wrapped-token
+    base64 good >wrapped-proxy
+    for row in "token user.key token-missing" "token wrapped-token token-missing" \
+        "bearer wrapped-token token-missing" "proxy wrapped-proxy proxy-missing" \
+        "bind idtoken bind-missing" "mount idtoken mount-missing" "space idtoken space-low" \
+        "reach idtoken unreachable" "image idtoken image-missing" "command idtoken command-missing"; do
+        read -r key file reason <<<"$row"
+        job=$(T=$(<"$file") pilot "given-$key")
+        assert_hides "$job" "$file"
+        assert_refused "$job" 78 "$reason" " itself stands where"
+    done
+}
+
+@test "a program's argument may be a credential, which is not shown, and a path may resemble one" {
+    own ZXlK-eyJ.token <idtoken
+    assert_runs "$(T=$WORK/grid/ZXlK-eyJ.token pilot given-token)"
+    assert_runs "$(T=$(<idtoken) pilot given-check)"
+    job=$(T=$(<sci) pilot given-state)
+    assert_hides "$job" sci
+    assert_contains "$(job_output "$job")" '`/bin/false (a credential)` exited with status 1'
 }
 
 script() {

@@ -111,12 +111,25 @@ site_test() {
 @test "a site's test may print any amount, of which little is shown, as text and with no token" {
     mint_token "$WORK/idtoken"
     site_test floods <<END
-printf 'red \033[31m\377\n'; cat $WORK/idtoken; head -c 5000000 /dev/zero | tr '\0' x; exit \$1
+printf 'red \033[31m\377\n'; printf '%05000d\n' 0; cat $WORK/idtoken
+head -c 5000000 /dev/zero | tr '\0' x; exit \$1
 END
     assert_runs "$(pilot site-floods@0)"
     job=$(pilot site-floods@1)
-    assert_refused "$job" 78 site-check 'red \x1b[31m\xff' "(a line that holds a token) | xxx"
+    assert_refused "$job" 78 site-check 'red \x1b[31m\xff' "000... | (a line that holds a token)"
     (($(job_output "$job" | wc -c) < 1000))
+}
+
+@test "a site's test is not quoted from where a folded or wrapped credential starts" {
+    mint_token "$WORK/idtoken"
+    site_test shows <<<"echo no pool; cat $WORK/\$1; exit 1"
+    fold -w 76 "$WORK/idtoken" | put_file "$WORK/folded"
+    fold -w 40 "$WORK/idtoken" | sed 's/^/  /' | put_file "$WORK/narrow"
+    base64 "$WORK/idtoken" | put_file "$WORK/wrapped"
+    for file in folded narrow wrapped; do
+        assert_refused "$(pilot "site-shows@$file")" 78 site-check \
+            $'no pool\n  (a line that holds a token)\n'
+    done
 }
 
 @test "a profile's tests run side by side" {

@@ -140,6 +140,9 @@ TEST(a_token_pasted_into_the_file_is_not_printed)
 {
     const char *errors = errors_of("Profile=p Token=eyJhbGciOi.secret.part");
     assert_contains(errors, "looks like a token itself");
+    assert_null(strstr(errors_of("Profile=p Proxy=LS0tLS1CRUdJTiBDsecret"), "secret"));
+    assert_null(strstr(errors_of("Profile=p BearerToken=ZXlKaGJHY2lPaUpTVXpJMU5pSjkuZXlKsecret"),
+                       "secret"));
     assert_null(strstr(errors, "secret"));
 }
 

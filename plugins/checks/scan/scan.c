@@ -5,6 +5,7 @@
 
 #include "base/path.h"
 #include "checks/scan/shell.h"
+#include "core/credential_text.h"
 
 static const char *without_marks(struct pg_pool *pool, const char *text)
 {
@@ -20,10 +21,10 @@ static bool is_private(const char *path)
 /* Scripts keep tokens in variables, and one slip puts such a variable where a path belongs. */
 static bool hide_token(struct pg_pool *pool, const char **path)
 {
-    const char *header = strstr(*path, "eyJ");
-    if (!header || !strstr(header, ".eyJ"))
+    const char *start = pg_credential_find(*path);
+    if (!start)
         return false;
-    *path = pg_format(pool, "%.*s(a token)", (int)(header - *path), *path);
+    *path = pg_format(pool, "%.*s(a token)", (int)(start - *path), *path);
     return true;
 }
 

@@ -46,7 +46,7 @@ static void run_command(struct pg_check *check)
             pg_concat(pool, "PILOTGUARD_STATE_KEY=", launch->state_key));
     if (program.argv.count == 1)
         PG_PUSH(pool, &program.argv, launch->state_key);
-    const char *command = pg_format(pool, "`%s`", pg_join(pool, program.argv, " "));
+    const char *command = pg_program_describe_command(pool, program.argv);
     if (*launch->state_key == '-') {
         pg_state_report_unknown(check, command,
                                 "was not run: it could take the record's id for an option");

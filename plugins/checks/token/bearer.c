@@ -119,7 +119,7 @@ void pg_check_bearer_token(struct pg_check *check)
     const char *path = pg_path_resolve(check, source);
     struct pg_token_variable variable;
     struct pg_file file;
-    if (!pg_jwt_appears_in(source) && pg_token_variable_read(check, source, &variable))
+    if (pg_token_variable_read(check, source, &variable))
         check_variable(check, &variable);
     else if (pg_credential_read(check, &key, path, &file))
         check->findings = judge(check, path, file.bytes);

@@ -2,11 +2,9 @@
 #include "checks/token/credential_file.h"
 
 #include <errno.h>
-#include <string.h>
 
 #include "base/text.h"
 #include "checks/path_lookup.h"
-#include "checks/token/jwt.h"
 
 #define MOST_BYTES PG_MIB
 
@@ -16,12 +14,6 @@ bool pg_credential_read(struct pg_check *check, const struct pg_credential_key *
     struct pg_pool *pool = check->pool;
     const char *remedy =
         pg_format(pool, "Write it where the nodes look, or correct %s=.", key->name);
-    if (pg_jwt_appears_in(path) || strstr(path, "-----BEGIN")) {
-        pg_find(pool, &check->findings, key->missing,
-                "a credential itself stands where %s= needs its path", key->name)
-            ->remedy = remedy;
-        return false;
-    }
     int number = pg_path_stat(check, path, &file->status);
     struct pg_error error;
     if (number == ENOENT) {

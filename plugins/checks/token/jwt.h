@@ -27,7 +27,7 @@ struct pg_jwt {
 /* Takes a trimmed line. False if HTCondor would pass over it as no token. */
 bool pg_jwt_parse(struct pg_pool *pool, const char *line, struct pg_jwt *jwt);
 
-/* Is there a token anywhere in this text, which then must not be shown? */
+/* Is there a token anywhere in this text? */
 bool pg_jwt_appears_in(const char *text);
 
 /* Does this line look like the rest of a token that began on the line before? */

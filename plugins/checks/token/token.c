@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "checks/path_lookup.h"
 #include "checks/token/variable.h"
+#include "core/credential_text.h"
 #include "core/verdict.h"
 
 #define MOST_BYTES PG_MIB /* of one file */
@@ -178,7 +179,7 @@ static struct attempt try_path(struct pg_check *check, const char *path)
 static struct attempt try_source(struct pg_check *check, const char *source)
 {
     struct pg_token_variable variable;
-    if (pg_jwt_appears_in(source))
+    if (pg_credential_find(source))
         return try_absence(check, PG_TOKEN_AS_PATH);
     if (pg_token_variable_read(check, source, &variable))
         return try_variable(check, source, &variable);
