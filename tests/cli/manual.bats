@@ -31,3 +31,10 @@ load ../harness/bats
         run -0 pilotguard explain --config "$example" -J ordinary --wrap true
     done
 }
+
+@test "the README adds a token to the line that discover wrote, where the guest's tests find it" {
+    load ../machine/readme
+    SLURM_ETC=$BATS_TEST_TMPDIR readme_add_lines
+    edited=$(sed 's/ Token=.*//; s/{site}/*/' "$BATS_TEST_TMPDIR/pilotguard.conf")
+    assert_contains "$(readme_first_screen)" "\`$edited\`"
+}
