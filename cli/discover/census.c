@@ -42,6 +42,7 @@ struct pg_census {
     PG_LIST(struct sighting) sightings;
     struct pg_family *families[SLOTS]; /* chains, by a hash of the user and the skeleton */
     uint16_t families_of_user[SLOTS];  /* users whose ids collide share the allowance */
+    bool user_has_hashes[SLOTS];       /* in some family, right after the stem */
     uint32_t family_count, scripts_asked, unreadable_scripts;
 };
 
@@ -77,7 +78,8 @@ static struct pg_family *find_wider_family(const struct pg_census *census, struc
                                            const char **shortened)
 {
     struct pg_family *widest = NULL;
-    while ((name = pg_name_shorten_stem(scratch, name))) {
+    while (census->user_has_hashes[user_id % SLOTS] &&
+           (name = pg_name_shorten_stem(scratch, name))) {
         struct pg_family *family = find_family(census, user_id, pg_name_skeleton(scratch, name));
         if (family && pg_name_shape_has_hash_after_stem(&family->shape)) {
             widest = family;
@@ -96,6 +98,8 @@ static struct pg_family *join_family(struct pg_census *census, struct pg_pool *s
         family = find_family(census, user_id, skeleton);
     if (family) {
         pg_name_shape_add(&family->shape, name);
+        bool *has_hashes = &census->user_has_hashes[user_id % SLOTS];
+        *has_hashes = *has_hashes || pg_name_shape_has_hash_after_stem(&family->shape);
         return family;
     }
     uint16_t *of_user = &census->families_of_user[user_id % SLOTS];
