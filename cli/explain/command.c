@@ -12,6 +12,7 @@
 #include "cli/explain/existing_job.h"
 #include "cli/explain/no_pilot.h"
 #include "cli/explain/sbatch.h"
+#include "cli/explain/unchecked.h"
 #include "cli/table.h"
 #include "core/decide.h"
 #include "core/verdict.h"
@@ -28,6 +29,7 @@ struct explanation {
     struct pg_submission submission;
     const struct pg_existing_job *existing; /* with --job; else NULL */
     pg_strings unchecked;                   /* the keys that cannot be checked for that job */
+    pg_strings needing_id;                  /* the checks left out because the job has no id */
     struct pg_job job;                      /* as edited */
     struct pg_decision decision;
     pg_findings of_output;
@@ -111,6 +113,10 @@ static void run_engines(struct explanation *explanation)
         profile = pg_existing_job_checks(pool, existing, profile, &explanation->unchecked);
         pg_existing_job_add_paths(pool, existing, &decision->tag);
     }
+    explanation->job.job_id = existing ? existing->id : 0;
+    if (launches && !explanation->job.job_id)
+        profile =
+            pg_unchecked_without_job_id(pool, &explanation->job, profile, &explanation->needing_id);
     struct pg_tag none = {0};
     struct pg_launch launch = launch_here(explanation, profile);
     if (launches && explanation->job.script)
@@ -300,6 +306,18 @@ static void warn_of_site_script(const struct explanation *explanation)
     show_findings(explanation, (pg_strings){0}, (pg_findings){&warning, 1, 0});
 }
 
+static void show_unchecked(const struct explanation *explanation)
+{
+    struct pg_cli *cli = explanation->cli;
+    json_t *unchecked = json_array();
+    PG_EACH (check, explanation->needing_id)
+        json_array_append_new(unchecked, pg_cli_string(cli, *check));
+    json_object_set_new(cli->result, "unchecked", unchecked);
+    if (explanation->needing_id.count)
+        pg_cli_print(cli, "\nNot checked, since the job has no id yet: %s.\n",
+                     pg_printable(cli->pool, pg_join(cli->pool, explanation->needing_id, ", ")));
+}
+
 static void show_verdict(const struct explanation *explanation)
 {
     struct pg_cli *cli = explanation->cli;
@@ -356,6 +374,7 @@ static void show(const struct explanation *explanation)
     show_findings(explanation, explanation->decision.notices, explanation->decision.findings);
     show_findings(explanation, (pg_strings){0}, explanation->of_output);
     show_findings(explanation, explanation->outcome.notices, explanation->outcome.findings);
+    show_unchecked(explanation);
     show_verdict(explanation);
 }
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "cli/explain/unchecked.h"
 #include "cli/job_id.h"
 #include "cli/misses.h"
 #include "core/config.h"
@@ -24,6 +25,8 @@ bool pg_existing_job_load(struct pg_pool *pool, const char *id, struct pg_existi
     if (!pg_controller_connect(pool, error) ||
         !pg_job_record_load(pool, number, array_task, job, error))
         return false;
+    existing->id = job->job_id;
+    job->job_id = 0;
     if (!pg_tag_read(pool, job->admin_comment, &existing->tag)) {
         existing->tag = (struct pg_tag){0};
         return true;
@@ -98,12 +101,7 @@ const struct pg_profile *pg_existing_job_checks(struct pg_pool *pool,
                key->type == PG_KEY_LIST ? sizeof(pg_strings) : sizeof(const char *));
         PG_PUSH(pool, left_out, key->name);
     }
-    if (!known->state_source || !known->state_key)
-        known->state = PG_STATE_NONE;
-    if (profile->image && !known->image && known->require_command.count) {
-        known->require_command = (pg_strings){0};
-        PG_PUSH(pool, left_out, "RequireCommand");
-    }
+    pg_unchecked_drop_dependents(pool, profile, known, left_out);
     /* The script decides what a trial runs, and it would run as the caller. */
     if (known->try_image == PG_TRY_IMAGE_YES && existing->job.user_id != getuid()) {
         known->try_image = PG_TRY_IMAGE_NO;

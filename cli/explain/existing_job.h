@@ -8,7 +8,8 @@
 #include "core/tag.h"
 
 struct pg_existing_job {
-    struct pg_job job; /* without its tag */
+    uint32_t id;       /* 0 for a task of an array that has yet to get one */
+    struct pg_job job; /* without its tag and its id, as at submission */
     struct pg_tag tag; /* that it has; the profile is NULL if it has none */
 };
 

@@ -190,3 +190,26 @@ END
     done
     [[ ! -e ran ]]
 }
+
+@test "a check that needs the job's id is listed as not checked, and the others still run" {
+    cat >pilotguard.conf <<END
+Profile=binds MatchName=bind-{folder} Bind=/scratch/{job_id},/{folder}
+Profile=tokens MatchName=tokens Token=/absent,/run/{job_id}/idtoken
+Profile=image MatchName=image Image=/images/{job_id}.sif RequireCommand=only-in-the-image
+Profile=variable MatchName=variable SetEnv=JOB_DIR=/scratch/{job_id},SUB={env:JOB_DIR}/sub \\
+    Bind={env:SUB} ScanBinds=enforce
+Profile=braces MatchName=braces Bind=/{{job_id}}
+END
+    run -0 pilotguard explain -J bind-etc --wrap true
+    assert_contains "$output" "Not checked, since the job has no id yet: Bind=/scratch/{job_id}."
+    assert_equal "$(json '[.verdict, .unchecked]' -J bind-absent --wrap true)" \
+        '["refused",["Bind=/scratch/{job_id}"]]'
+    assert_equal "$(json '[.verdict, .unchecked]' -J tokens --wrap true)" \
+        '["start",["Token=/absent","Token=/run/{job_id}/idtoken"]]'
+    assert_equal "$(json '[.verdict, .unchecked]' -J image --wrap true)" \
+        '["start",["Image=/images/{job_id}.sif","RequireCommand"]]'
+    # shellcheck disable=SC2016 # the job expands it
+    assert_equal "$(json '[.verdict, .unchecked]' -J variable --wrap 'apptainer run -B $JOB_DIR /etc/passwd')" \
+        '["start",["Bind={env:SUB}","ScanBinds"]]'
+    assert_equal "$(json '[.verdict, .unchecked]' -J braces --wrap true)" '["refused",[]]'
+}

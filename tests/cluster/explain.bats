@@ -10,6 +10,7 @@ setup_file() {
     guard_conf <<END
 Profile=shown MatchEnv=SHOW_FIELDS
 Profile=gateway MatchName=pilot-{site}-* Bind=$WORK/{site}
+Profile=by-id MatchName=by-id Bind=$WORK/job-{job_id}
 Profile=by-env MatchEnv=SITE={site} Token=env:TOKEN Bind=$WORK/{site}
 END
     fields=$(grep -oP '^(TEXT|NUMBER)\(\K\w+' "$TOP/plugins/core/fields.def" | grep -vx script | xargs)
@@ -143,6 +144,15 @@ explained() {
     job=$(submit -H --wrap true)
     run -0 as_user pilotguard explain --job "$job"
     assert_contains "$output" "MatchEnv=SITE={site}: the job's environment is not known"
+}
+
+@test "--job fills in the job's id, which a waiting task of an array has yet to get" {
+    job=$(submit -H -J by-id --wrap true)
+    assert_contains "$(explained '.findings[0].message' --job "$job")" "$WORK/job-$job "
+    mkdir "$WORK/job-$job"
+    assert_equal "$(explained '[.verdict, .unchecked]' --job "$job")" '["start",[]]'
+    job=$(submit -H -J by-id -a 1-3 --wrap true)
+    assert_equal "$(explained '[.verdict, (.unchecked | length)]' --job "${job}_2")" '["start",1]'
 }
 
 @test "--job finds an array's task, a component, and a job of srun alone" {

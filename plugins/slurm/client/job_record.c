@@ -57,6 +57,7 @@ static struct pg_job copy_job(struct pg_pool *pool, const slurm_job_info_t *info
     for (size_t i = 0; i < PG_COUNT(texts); i++)
         if (!pg_empty(texts[i].value))
             pg_job_set(&job, pg_field_named(texts[i].key), pg_copy(pool, texts[i].value));
+    job.job_id = info->array_task_str ? 0 : info->job_id; /* a task gets its own as it starts */
     job.user_id = info->user_id;
     job.group_id = info->group_id;
     job.cpus_per_task = info->cpus_per_task;
