@@ -39,8 +39,8 @@ static int by_time(const void *first, const void *second)
 }
 
 /* A job leaves the queue minutes after its end, so a user's own are looked up in accounting too. */
-static void add_tags(struct pg_overview *overview, struct pg_evidence *evidence, pg_queue jobs,
-                     time_t since)
+static void add_tags(struct pg_overview *overview, struct pg_overview_evidence *evidence,
+                     pg_queue jobs, time_t since)
 {
     struct pg_pool *pool = overview->pool;
     struct pg_error error;
@@ -70,7 +70,7 @@ static bool is_on_primary_controller(struct pg_pool *pool)
            pg_this_host_role(pool, conf) == PG_HOST_PRIMARY_CONTROLLER;
 }
 
-static void add_status(struct pg_overview *overview, struct pg_evidence *evidence)
+static void add_status(struct pg_overview *overview, struct pg_overview_evidence *evidence)
 {
     struct pg_counters counters = {0};
     struct pg_status *status = PG_NEW(overview->pool, struct pg_status);
@@ -91,7 +91,7 @@ static void add_status(struct pg_overview *overview, struct pg_evidence *evidenc
 bool pg_overview_gather(struct pg_cli *cli, time_t since, struct pg_overview *overview)
 {
     struct pg_pool *pool = cli->pool;
-    struct pg_evidence evidence = {.config_path = pg_cli_config_path(cli)};
+    struct pg_overview_evidence evidence = {.config_path = pg_cli_config_path(cli)};
     evidence.config = pg_history_config(cli, &evidence.config_errors);
     if (!evidence.config)
         return false;

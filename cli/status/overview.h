@@ -59,7 +59,7 @@ struct pg_overview {
 };
 
 /* What could be learnt. A pointer is NULL where that failed, and its error says why. */
-struct pg_evidence {
+struct pg_overview_evidence {
     struct pg_config *config;
     const char *config_path;
     pg_strings config_errors;
@@ -85,7 +85,8 @@ bool pg_source_is_failing(const struct pg_source *source);
 void pg_overview_finish(struct pg_overview *overview);
 
 /* parts.c */
-void pg_overview_judge_parts(struct pg_overview *overview, const struct pg_evidence *evidence);
+void pg_overview_judge_parts(struct pg_overview *overview,
+                             const struct pg_overview_evidence *evidence);
 
 /* screen.c */
 void pg_overview_print(struct pg_cli *cli, const struct pg_overview *overview, size_t most_sources);

@@ -29,7 +29,8 @@ static const char *age(const struct pg_overview *overview, time_t time)
                               (overview->now > time ? overview->now - time : 0) * PG_SECOND);
 }
 
-static void judge_controller(struct pg_overview *overview, const struct pg_evidence *evidence)
+static void judge_controller(struct pg_overview *overview,
+                             const struct pg_overview_evidence *evidence)
 {
     const char *staleness =
         evidence->status ? pg_history_staleness(overview->pool, evidence->status->saved_at) : NULL;
@@ -47,7 +48,7 @@ static void judge_controller(struct pg_overview *overview, const struct pg_evide
             evidence->status || overview->is_own ? "" : "; run this on the controller for more");
 }
 
-static void judge_records(struct pg_overview *overview, const struct pg_evidence *evidence)
+static void judge_records(struct pg_overview *overview, const struct pg_overview_evidence *evidence)
 {
     if (evidence->journal_error.message)
         say(overview, "journal", PG_WARNING, "events may be missing: %s",
@@ -57,7 +58,7 @@ static void judge_records(struct pg_overview *overview, const struct pg_evidence
             evidence->accounting_error.message);
 }
 
-static void judge_nodes(struct pg_overview *overview, const struct pg_evidence *evidence)
+static void judge_nodes(struct pg_overview *overview, const struct pg_overview_evidence *evidence)
 {
     const struct pg_queued_job *unjudged = NULL;
     size_t count = 0;
@@ -77,7 +78,7 @@ static void judge_nodes(struct pg_overview *overview, const struct pg_evidence *
         say(overview, "nodes", PG_INFO, "no running pilot lacks its verdict");
 }
 
-static void judge_config(struct pg_overview *overview, const struct pg_evidence *evidence)
+static void judge_config(struct pg_overview *overview, const struct pg_overview_evidence *evidence)
 {
     const struct pg_config *config = evidence->config;
     size_t counts[] = {[PG_MODE_OFF] = 0, [PG_MODE_OBSERVE] = 0, [PG_MODE_ENFORCE] = 0};
@@ -109,7 +110,8 @@ static void judge_policy(struct pg_overview *overview, const struct pg_health *h
         say(overview, "policy", PG_INFO, "none");
 }
 
-static void judge_site_script(struct pg_overview *overview, const struct pg_evidence *evidence)
+static void judge_site_script(struct pg_overview *overview,
+                              const struct pg_overview_evidence *evidence)
 {
     const char *name = "job_submit.lua";
     if (evidence->is_site_script_in_daemon)
@@ -137,7 +139,8 @@ static void judge_doctor(struct pg_overview *overview, const char *data_dir)
         found.count ? pg_join(overview->pool, found, ", ") : "nothing");
 }
 
-void pg_overview_judge_parts(struct pg_overview *overview, const struct pg_evidence *evidence)
+void pg_overview_judge_parts(struct pg_overview *overview,
+                             const struct pg_overview_evidence *evidence)
 {
     judge_controller(overview, evidence);
     judge_records(overview, evidence);
