@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "checks/path_lookup.h"
 #include "checks/scan/expanded.h"
+#include "checks/scan/runtime_words.h"
 #include "checks/scan/scan.h"
 #include "core/tag.h"
 

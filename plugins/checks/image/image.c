@@ -7,7 +7,7 @@
 #include "checks/image/container.h"
 #include "checks/image/trial.h"
 #include "checks/path_lookup.h"
-#include "checks/scan/scan.h"
+#include "checks/scan/runtime_words.h"
 
 static bool image_is_readable(struct pg_check *check, const char *image)
 {

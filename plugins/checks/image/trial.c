@@ -9,6 +9,7 @@
 #include "checks/image/container.h"
 #include "checks/path_lookup.h"
 #include "checks/scan/launch_scan.h"
+#include "checks/scan/runtime_words.h"
 #include "checks/scan/written_paths.h"
 
 #define MOST_STARTS 4

@@ -82,14 +82,6 @@ static bool may_have_written(const struct pg_shell *shell)
     return shell->doubt.cause || shell->function_depth;
 }
 
-bool pg_image_is_path(const char *image)
-{
-    size_t length = strcspn(image, ":");
-    return !strstr(image, "://") &&
-           !(image[length] &&
-             pg_is_one_of(image, length, "docker-archive docker-daemon oci oci-archive"));
-}
-
 static const char *image_path(struct pg_shell *shell, const char *word)
 {
     if (!is_known(word))

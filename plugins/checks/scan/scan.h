@@ -20,10 +20,4 @@ struct pg_scan_extras {
 struct pg_scan pg_scan_job_with(struct pg_pool *pool, const struct pg_job *job,
                                 struct pg_scan_extras extras);
 
-/* Where a runtime's name stands in the text with a verb after it, or NULL. */
-const char *pg_find_call_in_text(const char *text);
-
-/* False for an image that the runtime must pull or convert, such as docker://NAME. */
-bool pg_image_is_path(const char *image);
-
 #endif

@@ -13,7 +13,9 @@
 #include "base/text.h"
 #include "checks/scan/expanded.h"
 #include "checks/scan/mounts.h"
-#include "checks/scan/scan.h"
+#include "checks/scan/result.h"
+#include "checks/scan/runtime_words.h"
+#include "core/job.h"
 
 #define PG_SHELL_DEEPEST 64
 #define PG_SHELL_MOST_WORDS 4096 /* of all the commands being read */

@@ -4,25 +4,6 @@
 
 #include <string.h>
 
-const char *pg_find_call_in_text(const char *text)
-{
-    static const char *const runtimes[] = {"apptainer", "singularity"};
-    static const char blanks[] = " \t" PG_BREAK;
-    for (size_t i = 0; i < PG_COUNT(runtimes); i++) {
-        for (const char *at = text; (at = strstr(at, runtimes[i]));) {
-            const char *name = at;
-            at += strlen(runtimes[i]);
-            if (!strspn(at, blanks))
-                continue;
-            while (*(at += strspn(at, blanks)) == '-')
-                at += strcspn(at, blanks);
-            if (pg_is_one_of(at, strcspn(at, blanks), "exec run shell test instance"))
-                return name;
-        }
-    }
-    return NULL;
-}
-
 /* The variable for which the word's first hole stands, or NULL. */
 static const char *lost_variable(const char *word, size_t *length)
 {
