@@ -7,6 +7,8 @@ load ../harness/runaways
 
 setup_file() {
     cluster_create 1
+    # One test stops the controller for longer than sbatch waits by default.
+    slurm_conf MessageTimeout=60
     guard_on
     guard_conf < <(configuration)
     cluster_start
