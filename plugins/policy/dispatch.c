@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "policy/dispatch.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,7 +9,6 @@
 #define MOST_WAITS_IN_VAIN 3
 /* No wait overruns PolicyTimeout by this much unless the daemon itself was stopped. */
 #define STOPPED_MS 250
-#define LOG_PERIOD_MS (10 * PG_SECOND)
 #define NS_PER_MS 1000000
 #define ALL_BUT_CLASSIFY (((1U << PG_HOOK_COUNT) - 1) & ~(1U << PG_HOOK_CLASSIFY))
 
@@ -41,17 +38,6 @@ static uint64_t source_of(const struct pg_policy_call *call)
     PG_EACH (capture, call->captures)
         hash = hash_more(hash, capture->value);
     return hash;
-}
-
-static const char *describe_source(struct pg_pool *pool, const struct pg_policy_call *call)
-{
-    struct pg_text text = {.pool = pool};
-    if (call->profile)
-        pg_text_format(&text, "profile %s, ", call->profile);
-    pg_text_format(&text, "uid %" PRIu64, call->job->user_id);
-    PG_EACH (capture, call->captures)
-        pg_text_format(&text, ", %s=%s", capture->key, capture->value);
-    return pg_policy_wire_line(pool, pg_text_string(&text));
 }
 
 /* Down to `defines`, the functions need the lock to be held. */
@@ -164,25 +150,6 @@ static void release_worker(struct attempt *attempt)
     pthread_cond_broadcast(&dispatch->worker_ready);
 }
 
-/*
- * May this error be logged? Each is logged once in a period, and only so many different ones.
- * pg_dispatch_reap ends the period.
- */
-static bool claim_log_line(struct pg_dispatch *dispatch, const char *text)
-{
-    uint64_t hash = pg_hash(text, strlen(text));
-    bool known = dispatch->logged.count == PG_COUNT(dispatch->logged.hashes);
-    for (size_t i = 0; i < dispatch->logged.count; i++)
-        known |= dispatch->logged.hashes[i] == hash;
-    if (dispatch->logged.count == 0)
-        dispatch->logged.until = pg_deadline_in(LOG_PERIOD_MS);
-    if (known)
-        dispatch->logged.withheld++;
-    else
-        dispatch->logged.hashes[dispatch->logged.count++] = hash;
-    return !known;
-}
-
 static bool defines(struct pg_policy *policy, enum pg_hook hook)
 {
     return ((struct pg_dispatch *)policy)->hooks & (1U << hook);
@@ -214,27 +181,6 @@ static void try_next_worker(struct pg_pool *pool, struct attempt *attempt)
     release_worker(attempt);
 }
 
-static void log_failure(struct pg_pool *pool, const struct attempt *attempt)
-{
-    pg_log_fn *log = attempt->dispatch->log;
-    log(PG_LOG_ERROR, pg_format(pool, "policy-error: %s: %s", pg_hook_names[attempt->call->hook],
-                                attempt->result.answer.text));
-    PG_EACH (line, attempt->result.traceback)
-        log(PG_LOG_ERROR, pg_format(pool, "  traceback: %s", *line));
-}
-
-static void log_tripped_breaker(struct pg_pool *pool, const struct attempt *attempt)
-{
-    const char *what =
-        attempt->tripped == PG_BREAKER_ALL
-            ? "keeps failing for several sources, and is skipped for every job"
-            : pg_format(pool, "failed three times in a row for %s, and is skipped for that source",
-                        describe_source(pool, attempt->call));
-    attempt->dispatch->log(PG_LOG_ERROR, pg_format(pool, "%s %s but for a try every %s",
-                                                   pg_hook_names[attempt->call->hook], what,
-                                                   pg_format_duration(pool, PG_BREAKER_RETRY_MS)));
-}
-
 /* A half-done upgrade is no fault of the job or the policy, so OnPolicyError does not apply. */
 static void accept_with_notice(struct pg_pool *pool, struct pg_policy_answer *answer)
 {
@@ -249,7 +195,7 @@ static void handle_failure(struct pg_pool *pool, struct attempt *attempt)
     struct pg_policy_answer *answer = &attempt->result.answer;
     pthread_mutex_lock(&dispatch->lock);
     dispatch->status.failures++;
-    bool should_log = claim_log_line(dispatch, answer->text);
+    bool should_log = pg_failure_log_admits(&dispatch->logged, answer->text);
     bool loaded = dispatch->status.loaded_at;
     struct pg_policy_versions installed = dispatch->installed;
     pthread_mutex_unlock(&dispatch->lock);
@@ -260,9 +206,9 @@ static void handle_failure(struct pg_pool *pool, struct attempt *attempt)
     if (error)
         answer->text = error;
     if (should_log)
-        log_failure(pool, attempt);
+        pg_failure_log_call(pool, dispatch->log, attempt->call, &attempt->result);
     if (attempt->tripped != PG_BREAKER_NOBODY)
-        log_tripped_breaker(pool, attempt);
+        pg_failure_log_breaker(pool, dispatch->log, attempt->call, attempt->tripped);
     if (attempt->lacks_usable_worker && dispatch->in_daemon)
         accept_with_notice(pool, answer);
 }
@@ -414,21 +360,14 @@ static size_t reap(struct pg_dispatch_worker **link)
 
 size_t pg_dispatch_reap(struct pg_dispatch *dispatch)
 {
-    uint64_t withheld = 0;
     pthread_mutex_lock(&dispatch->lock);
     reap(&dispatch->retired);
     size_t living = reap(&dispatch->ready) + (dispatch->serving && !dispatch->serving_is_stale);
-    if (pg_deadline_left_ms(dispatch->logged.until) == 0) {
-        withheld = dispatch->logged.withheld;
-        dispatch->logged.withheld = dispatch->logged.count = 0;
-    }
+    uint64_t withheld = pg_failure_log_end_period(&dispatch->logged);
     pthread_mutex_unlock(&dispatch->lock);
 
-    char line[sizeof "policy-error: 18446744073709551615 more failures were not logged"];
-    if (withheld &&
-        snprintf(line, sizeof line, "policy-error: %" PRIu64 " more failures were not logged",
-                 withheld) > 0)
-        dispatch->log(PG_LOG_ERROR, line);
+    if (withheld)
+        pg_failure_log_withheld(dispatch->log, withheld);
     return living;
 }
 

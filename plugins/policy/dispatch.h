@@ -12,6 +12,7 @@
 
 #include "policy/breaker.h"
 #include "policy/client.h"
+#include "policy/failure_log.h"
 
 struct pg_dispatch_worker {
     struct pg_policy_client client;
@@ -44,11 +45,7 @@ struct pg_dispatch {
     unsigned waits_in_vain;              /* for a worker, since one was last added */
     struct pg_policy_versions installed; /* of the worker program, when it was last started */
     struct pg_policy_status status;
-    struct {
-        pg_deadline until;
-        uint64_t hashes[16], withheld;
-        size_t count;
-    } logged; /* the errors of this period of the log */
+    struct pg_failure_log logged;
     struct pg_breaker breakers[PG_HOOK_COUNT];
 };
 
