@@ -108,12 +108,27 @@ static void set_variables(struct expansion *expansion, pg_pairs *environment)
     expansion->values.environment = job->environment;
 }
 
+/* Only the template can name a variable. A job's value that reads like one is a relative path. */
+static const char *expand_token_source(struct expansion *expansion, const char *template)
+{
+    const char *source = expand(expansion, template, PG_USE_PATH, PG_TOKEN_MISSING);
+    if (pg_token_variable_name(template) || !pg_token_variable_name(source))
+        return source;
+    const char *folder = expansion->launch->job->work_dir;
+    return pg_path_join(expansion->pool, pg_empty(folder) ? "." : folder, source);
+}
+
 /* Token= is a list of places to try, so one that cannot be built counts only if none can. */
 static void expand_tokens(struct expansion *expansion)
 {
     struct pg_launch *launch = expansion->launch;
     size_t findings_before = expansion->findings->count;
-    launch->tokens = expand_all(expansion, launch->profile->token, PG_USE_PATH, PG_TOKEN_MISSING);
+    launch->tokens = (pg_strings){0};
+    PG_EACH (template, launch->profile->token) {
+        const char *source = expand_token_source(expansion, *template);
+        if (source)
+            PG_PUSH(expansion->pool, &launch->tokens, source);
+    }
     if (launch->tokens.count)
         expansion->findings->count = findings_before;
 }
@@ -181,8 +196,7 @@ void pg_launch_expand(struct pg_pool *pool, struct pg_launch *launch, const stru
     set_variables(&expansion, &outcome->environment);
     expand_tokens(&expansion);
     if (!launch->is_admitted) {
-        launch->bearer_token =
-            expand(&expansion, profile->bearer_token, PG_USE_PATH, PG_TOKEN_MISSING);
+        launch->bearer_token = expand_token_source(&expansion, profile->bearer_token);
         launch->proxy = expand(&expansion, profile->proxy, PG_USE_PATH, PG_PROXY_MISSING);
     }
     expand_binds(&expansion);

@@ -216,6 +216,16 @@ script() {
     assert_warned "$(script "env TOKEN=$(<idtoken) true")" check-failed
 }
 
+@test "a job's value in a path's template is a path, even if it starts with env: or script:" {
+    for prefix in env script; do
+        assert_refused "$(T=$prefix:OWN OWN=$(<idtoken) pilot given-token)" 78 token-missing \
+            "/$prefix:OWN does not exist"
+        assert_refused "$(T=$prefix:OWN OWN=$(<sci) pilot given-bearer)" 78 token-missing \
+            "/$prefix:OWN does not exist"
+    done
+    assert_runs "$(T=grid/idtoken pilot given-token)"
+}
+
 @test "Warn= and observe mode let the pilot start, and explain foresees the refusal" {
     lenient=$(pilot lenient) watched=$(pilot watched)
     for reason in proxy-missing token-missing; do

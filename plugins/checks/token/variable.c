@@ -57,13 +57,17 @@ static void read_script(struct pg_check *check, struct pg_token_variable *variab
         variable->absence = pg_format(pool, "the job's script gives %s no value", variable->name);
 }
 
+const char *pg_token_variable_name(const char *source)
+{
+    const char *name = pg_after(source, "script:");
+    return name ? name : pg_after(source, "env:");
+}
+
 bool pg_token_variable_read(struct pg_check *check, const char *source,
                             struct pg_token_variable *variable)
 {
-    const char *in_script = pg_after(source, "script:");
-    *variable =
-        (struct pg_token_variable){.name = in_script ? in_script : pg_after(source, "env:")};
-    if (in_script)
+    *variable = (struct pg_token_variable){.name = pg_token_variable_name(source)};
+    if (pg_after(source, "script:"))
         read_script(check, variable);
     else if (variable->name)
         read_environment(check, variable);

@@ -16,6 +16,9 @@ struct pg_token_variable {
     const char *doubt;   /* why only a run can tell; there are no values then */
 };
 
+/* The NAME of env:NAME or script:NAME. NULL for a path, and for NULL. */
+const char *pg_token_variable_name(const char *source);
+
 /* False if the source is a path. */
 bool pg_token_variable_read(struct pg_check *check, const char *source,
                             struct pg_token_variable *variable);
