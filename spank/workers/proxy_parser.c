@@ -14,6 +14,7 @@
 #include "os/worker.h"
 
 #define MOST_CERTIFICATES 64
+#define DRAFT_PROXY_EXTENSION "1.3.6.1.4.1.3536.1.222"
 
 /* The process ends after one answer, so nothing of OpenSSL's is freed. */
 struct chain {
@@ -69,11 +70,42 @@ static bool is_signed_by(X509 *certificate, X509 *issuer)
     return X509_NAME_cmp(X509_get_issuer_name(certificate), X509_get_subject_name(issuer)) == 0;
 }
 
+static bool has_text(const ASN1_STRING *string, const char *text)
+{
+    return (size_t)ASN1_STRING_length(string) == strlen(text) &&
+           memcmp(ASN1_STRING_get0_data(string), text, strlen(text)) == 0;
+}
+
+/* Globus marks such a proxy only by the last part of its subject. */
+static bool is_legacy_proxy(X509 *certificate)
+{
+    const X509_NAME *subject = X509_get_subject_name(certificate);
+    const X509_NAME_ENTRY *last = X509_NAME_get_entry(subject, X509_NAME_entry_count(subject) - 1);
+    if (!last || OBJ_obj2nid(X509_NAME_ENTRY_get_object(last)) != NID_commonName)
+        return false;
+    const ASN1_STRING *name = X509_NAME_ENTRY_get_data(last);
+    if (!has_text(name, "proxy") && !has_text(name, "limited proxy"))
+        return false;
+
+    /* An authority may issue a certificate to a host that is called "proxy". */
+    X509_NAME *signer = X509_NAME_dup(subject);
+    X509_NAME_delete_entry(signer, X509_NAME_entry_count(signer) - 1);
+    return X509_NAME_cmp(signer, X509_get_issuer_name(certificate)) == 0;
+}
+
+/* OpenSSL knows only the proxies of RFC 3820. */
+static bool is_proxy(X509 *certificate)
+{
+    return (X509_get_extension_flags(certificate) & EXFLAG_PROXY) ||
+           X509_get_ext_by_OBJ(certificate, OBJ_txt2obj(DRAFT_PROXY_EXTENSION, 1), -1) >= 0 ||
+           is_legacy_proxy(certificate);
+}
+
 /* Servers know the authorities, but each proxy must bring the certificate that signed it. */
 static const char *check_links(struct pg_pool *pool, const struct chain *chain)
 {
     for (size_t i = 0; i < chain->count; i++) {
-        bool has_signer = !(X509_get_extension_flags(chain->certificates[i]) & EXFLAG_PROXY);
+        bool has_signer = !is_proxy(chain->certificates[i]);
         for (size_t other = 0; other < chain->count && !has_signer; other++)
             has_signer = is_signed_by(chain->certificates[i], chain->certificates[other]);
         if (!has_signer)

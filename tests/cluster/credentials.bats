@@ -121,6 +121,17 @@ assert_hides() {
     assert_hides "$job" good
 }
 
+@test "a legacy or draft proxy needs the certificate that signed it too" {
+    make_proxy older -old
+    make_proxy older-limited -old -limited
+    make_proxy draft -draft
+    for file in older older-limited draft; do
+        sed '/END.*PRIVATE KEY/q' "$file" | own "$file-cut"
+        assert_runs "$(pilot "proxy-$file")"
+        assert_refused "$(pilot "proxy-$file-cut")" 78 proxy-malformed "lacks the certificate that signed"
+    done
+}
+
 @test "a proxy must be there and readable, and one that others can read warns or is refused" {
     own shut <good && chmod 0 shut
     own open <good && chmod 644 open
