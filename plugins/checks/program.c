@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "core/credential_text.h"
+#include "os/worker.h"
 
 #define MOST_LINES 4
 #define LONGEST_LINE 300
@@ -48,14 +49,27 @@ static const char *shown_line(struct pg_pool *pool, const char *line)
     return pg_printable(pool, line);
 }
 
+/* In UTF-16, every other byte of a token is a NUL. */
+static const char *without_nuls(struct pg_pool *pool, const char *line)
+{
+    struct pg_text text = {.pool = pool};
+    for (const char *nul; (nul = strstr(line, PG_SPELT_NUL)); line = nul + strlen(PG_SPELT_NUL))
+        pg_text_add_bytes(&text, line, (size_t)(nul - line));
+    pg_text_add(&text, line);
+    return pg_trim(pool, pg_text_string(&text));
+}
+
 /* The line on which the first credential starts, even if it is folded; or the number of lines. */
 static size_t first_secret_line(struct pg_pool *pool, pg_strings lines)
 {
-    const char *unfolded = pg_join(pool, lines, "");
+    pg_strings pieces = {0};
+    PG_EACH (line, lines)
+        PG_PUSH(pool, &pieces, without_nuls(pool, *line));
+    const char *unfolded = pg_join(pool, pieces, "");
     const char *start = pg_credential_find(unfolded);
     size_t length = 0;
-    for (size_t i = 0; start && i < lines.count; i++) {
-        length += strlen(lines.items[i]);
+    for (size_t i = 0; start && i < pieces.count; i++) {
+        length += strlen(pieces.items[i]);
         if (unfolded + length > start)
             return i;
     }

@@ -7,6 +7,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <spawn.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -229,6 +230,16 @@ void pg_worker_stop_patiently(struct pg_worker *worker)
     pg_worker_reap(worker, pg_deadline_in(LONGEST_EXIT_WAIT_MS));
 }
 
+static void add_output(struct pg_text *output, const char *bytes, size_t length)
+{
+    for (const char *nul; (nul = memchr(bytes, '\0', length)); bytes = nul + 1) {
+        pg_text_add_bytes(output, bytes, (size_t)(nul - bytes));
+        pg_text_add(output, PG_SPELT_NUL);
+        length -= (size_t)(nul - bytes) + 1;
+    }
+    pg_text_add_bytes(output, bytes, length);
+}
+
 /* Returns 0 or an errno. A daemon that the program left behind may keep the output open. */
 static int read_output(struct pg_worker *worker, const struct pg_program *program,
                        struct pg_text *output)
@@ -240,7 +251,7 @@ static int read_output(struct pg_worker *worker, const struct pg_program *progra
         if (length > 0 && program->take)
             program->take(program->context, block, (size_t)length);
         else if (length > 0 && output->length <= program->most_bytes)
-            pg_text_add_bytes(output, block, (size_t)length);
+            add_output(output, block, (size_t)length);
         else if (length == 0 || ended)
             return pg_worker_reap(worker, program->deadline) ? 0 : ETIMEDOUT;
         else if (pg_deadline_left_ms(program->deadline) == 0)

@@ -76,6 +76,9 @@ struct pg_program {
     pg_deadline deadline;
 };
 
+/* Stands for a NUL byte in a program's output, which would otherwise hide all that follows. */
+#define PG_SPELT_NUL "\\x00"
+
 /*
  * Runs any program to its end, and returns its output and wait status; or NULL, with ETIMEDOUT at
  * the deadline. It stays in the caller's process group, so call this inside a worker.

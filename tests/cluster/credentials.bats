@@ -166,6 +166,13 @@ assert_hides() {
     assert_hides "$job" stale
 }
 
+@test "a NUL byte in a bearer token's file is refused, and one that spoils a proxy is named" {
+    printf '%s\0junk' "$(<sci)" | own nul-token
+    printf '\0%s\n' "$(<good)" | own nul-proxy
+    assert_refused "$(pilot bearer-nul-token)" 78 token-malformed "holds a NUL byte"
+    assert_refused "$(pilot proxy-nul-proxy)" 78 proxy-malformed "holds a NUL byte"
+}
+
 @test "a profile with both kinds of token gives each its own issuers" {
     mint_bearer posing 86400 pool.example.org
     assert_runs "$(BEARER_TOKEN=$(<sci) pilot both)"

@@ -132,6 +132,12 @@ END
     done
 }
 
+@test "a NUL byte in a site's test's output hides no message, and disguises no token" {
+    mint_token "$WORK/idtoken"
+    site_test nul <<<"printf '\\0no GPU\\n'; iconv -t UTF-16LE $WORK/idtoken; exit 1"
+    assert_refused "$(pilot site-nul@x)" 78 site-check $': \\x00no GPU\n  (a line that holds a token)\n'
+}
+
 @test "a profile's tests run side by side" {
     site_test meet <<END
 touch $WORK/here-\$1; until [ -e $WORK/here-\$2 ]; do sleep 0.05; done

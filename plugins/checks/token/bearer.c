@@ -13,6 +13,8 @@
 /* Issuers' clocks differ from a node's, and a pilot takes a moment to use its token. */
 #define CLOCK_SKEW_S 60
 
+#define MALFORMED_REMEDY "Write the token as its issuer gave it, and nothing else."
+
 /* In characters of base64url. RSA's depends on the key, which has 2,048 bits or more. */
 static size_t least_signature(const char *alg)
 {
@@ -91,7 +93,7 @@ static pg_findings judge(const struct pg_check *check, const char *place, const 
             ->remedy = PG_KIND_REMEDY;
     else if (fault)
         pg_find(pool, &findings, PG_TOKEN_MALFORMED, "%s %s", place, fault)->remedy =
-            "Write the token as its issuer gave it, and nothing else.";
+            MALFORMED_REMEDY;
     else
         judge_claims(check, place, &jwt, &findings);
     return findings;
@@ -111,16 +113,26 @@ static void check_variable(struct pg_check *check, const struct pg_token_variabl
     }
 }
 
-void pg_check_bearer_token(struct pg_check *check)
+static void check_file(struct pg_check *check, const char *path)
 {
     static const struct pg_credential_key key = {"BearerToken", PG_TOKEN_MISSING,
                                                  PG_TOKEN_UNREADABLE};
-    const char *source = check->launch->bearer_token;
-    const char *path = pg_path_resolve(check, source);
-    struct pg_token_variable variable;
     struct pg_file file;
+    if (!pg_credential_read(check, &key, path, &file))
+        return;
+    if (strlen(file.bytes) < file.length)
+        pg_find(check->pool, &check->findings, PG_TOKEN_MALFORMED, "%s holds a NUL byte", path)
+            ->remedy = MALFORMED_REMEDY;
+    else
+        check->findings = judge(check, path, file.bytes);
+}
+
+void pg_check_bearer_token(struct pg_check *check)
+{
+    const char *source = check->launch->bearer_token;
+    struct pg_token_variable variable;
     if (pg_token_variable_read(check, source, &variable))
         check_variable(check, &variable);
-    else if (pg_credential_read(check, &key, path, &file))
-        check->findings = judge(check, path, file.bytes);
+    else
+        check_file(check, pg_path_resolve(check, source));
 }

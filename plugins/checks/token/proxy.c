@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Proxy: is this an X.509 proxy whose whole chain has life left? A worker parses it. */
 #include <errno.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "checks/path_lookup.h"
@@ -92,7 +93,8 @@ void pg_check_proxy(struct pg_check *check)
         return;
     const char *fault = pg_pairs_get(answer, PG_PROXY_FAULT);
     if (fault) {
-        pg_find(check->pool, &check->findings, PG_PROXY_MALFORMED, "%s %s", path, fault);
+        pg_find(check->pool, &check->findings, PG_PROXY_MALFORMED, "%s %s", path,
+                strlen(file.bytes) < file.length ? "holds a NUL byte" : fault);
         return;
     }
     judge_life(check, path, answer);
