@@ -22,6 +22,7 @@ Profile=idtoken MatchName=idtoken-{file} Token=$WORK/grid/{file} TokenIssuer=poo
 Profile=both MatchName=both Token=$WORK/grid/idtoken BearerToken=env:BEARER_TOKEN \\
     TokenIssuer=pool.example.org,$ISSUER
 Profile=script MatchName=script Token=script:TOKEN
+Profile=bearer-script MatchName=scripted BearerToken=script:TOKEN
 Profile=pair MatchName=pair Proxy=$WORK/grid/pair BearerToken=$WORK/grid/pair.token
 Profile=given-token MatchName=given-token Token={env:T}
 Profile=given-bearer MatchName=given-bearer BearerToken={env:T}
@@ -226,6 +227,14 @@ script() {
     job=$(TOKEN=$(<idtoken) script "export TOKEN=\"$(<expired)\"")
     assert_refused "$job" 78 token-expired "variable TOKEN (script line 4) expired"
     assert_hides "$job" expired
+}
+
+@test "a placeholder before a sourced file warns, and an overwritten token does not count" {
+    mint_bearer lapsed -600
+    assert_warned "$(script 'TOKEN=placeholder; . /dev/null')" check-failed "(script line 4)"
+    job=$(run_job -J scripted --wrap 'TOKEN=placeholder; . /dev/null; echo script ran')
+    assert_warned "$job" check-failed "(script line 4) holds no token"
+    assert_refused "$(run_job -J scripted --wrap "TOKEN=$(<sci); TOKEN=$(<lapsed)")" 78 token-expired
 }
 
 @test "a token that only a run can tell is not refused" {

@@ -322,6 +322,76 @@ TEST(a_variable_holds_the_token_itself)
     assert_found(trial, "token-malformed", "{env:TOKEN}");
 }
 
+/* In the script, $GOOD and $EXPIRED are tokens. `own` is the job's value of TOKEN, or NULL. */
+static void expect_of_script(const char *own, const char *script, const char *reasons)
+{
+    struct trial *trial = pool_trial();
+    trial->job.script = pg_format(pool, "GOOD=%s EXPIRED=%s\n%s", good(), expired(), script);
+    if (own)
+        PG_PUSH(pool, &trial->job.environment, pg_concat(pool, "TOKEN=", own));
+    const char *found = trial_reasons(check_sources(trial, "script:TOKEN"));
+    assert_string_equal(pg_format(pool, "%s: %s", script, found),
+                        pg_format(pool, "%s: %s", script, reasons));
+}
+
+TEST(a_bad_value_only_warns_where_unread_code_may_replace_it)
+{
+    expect_of_script(NULL, "TOKEN=placeholder; source secrets; pilot", "check-failed?");
+    expect_of_script(NULL, "TOKEN=$EXPIRED; eval \"$(renew)\"; pilot", "check-failed?");
+    expect_of_script(NULL, ". secrets; pilot; TOKEN=wiped", "check-failed?");
+    expect_of_script(NULL, "TOKEN=placeholder; env TOKEN=$GOOD pilot", "check-failed?");
+    expect_of_script(NULL, "pilot --env TOKEN=$GOOD; TOKEN=", "check-failed?");
+    expect_of_script(expired(), ". secrets; pilot", "check-failed?");
+    expect_of_script(NULL, "TOKEN=$GOOD; . settings; pilot", "");
+    expect_of_script(NULL, "TOKEN=$EXPIRED; env TOKEN=$TOKEN pilot", "token-expired");
+    expect_of_script(NULL, pg_format(pool, ". settings; module load x; TOKEN=%s; pilot", expired()),
+                     "token-expired");
+}
+
+TEST(the_jobs_own_value_counts_unless_the_script_replaces_it_first)
+{
+    expect_of_script(good(), "[ -n \"$TOKEN\" ] || TOKEN=placeholder; pilot", "");
+    expect_of_script(good(), "if [ -e old ]; then TOKEN=$EXPIRED; fi; pilot", "");
+    expect_of_script(good(), "pilot; TOKEN=", "");
+    expect_of_script(good(), "TOKEN= setup; pilot", "");
+    expect_of_script(good(), "cd /tmp || exit; TOKEN=$EXPIRED; pilot", "token-expired");
+    expect_of_script(good(), "unset TOKEN; pilot", "token-missing");
+    expect_of_script(expired(), "pilot; TOKEN=", "token-expired");
+    expect_of_script(NULL, "[ -n \"$TOKEN\" ] || TOKEN=placeholder; pilot", "token-malformed");
+}
+
+TEST(a_value_that_is_overwritten_before_any_use_does_not_count)
+{
+    expect_of_script(NULL, "export TOKEN=$GOOD; mkdir x; TOKEN=$EXPIRED; pilot", "token-expired");
+    expect_of_script(NULL, "if true; then TOKEN=$GOOD; fi; TOKEN=$EXPIRED; pilot", "token-expired");
+    expect_of_script(NULL, "TOKEN=$(cat file); TOKEN=$EXPIRED; pilot", "token-expired");
+    expect_of_script(NULL, "TOKEN=$GOOD; TOKEN=; pilot", "token-missing");
+}
+
+TEST(a_value_that_may_have_been_used_counts)
+{
+    static const char *const uses[] = {
+        "pilot",
+        "srun apptainer exec pilot.sif run",
+        "echo $TOKEN >file",
+        "echo ${TOKEN%x} >file",
+        "echo ${!NAME} >file",
+        "printenv TOKEN >file",
+        "env >file",
+        "cat >file <<END\n$TOKEN\nEND",
+        "save",
+    };
+    for (size_t i = 0; i < PG_COUNT(uses); i++)
+        expect_of_script(NULL,
+                         pg_format(pool,
+                                   "save() { echo $TOKEN; }; export TOKEN=$GOOD\n%s\nTOKEN=wiped",
+                                   uses[i]),
+                         "");
+    expect_of_script(NULL, "renew() { TOKEN=$GOOD; }; TOKEN=none; renew; pilot", "");
+    expect_of_script(NULL, "for i in 1 2; do pilot; export TOKEN=$GOOD; done; TOKEN=", "");
+    expect_of_script(NULL, "TOKEN=$GOOD pilot; TOKEN=", "");
+}
+
 TEST(the_first_usable_source_of_a_list_counts)
 {
     scratch_file("old", expired());
@@ -380,7 +450,10 @@ RUN(CASE(a_good_token_hands_on_its_path_and_claims),
     CASE(a_folder_is_read_in_byte_order_with_the_startds_own_token_first),
     CASE(a_folders_skipped_names_and_subfolders_do_not_count),
     CASE(a_fifo_or_a_huge_file_is_refused_at_once), CASE(a_variable_holds_the_token_itself),
-    CASE(the_first_usable_source_of_a_list_counts),
+    CASE(a_bad_value_only_warns_where_unread_code_may_replace_it),
+    CASE(the_jobs_own_value_counts_unless_the_script_replaces_it_first),
+    CASE(a_value_that_is_overwritten_before_any_use_does_not_count),
+    CASE(a_value_that_may_have_been_used_counts), CASE(the_first_usable_source_of_a_list_counts),
     CASE(a_source_whose_faults_only_warn_counts_when_none_is_better),
     CASE(a_token_in_the_place_of_its_path_is_not_shown),
     CASE(a_jobs_own_token_adds_a_check_and_replaces_none))

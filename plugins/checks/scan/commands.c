@@ -69,6 +69,7 @@ static void run_runtime(struct pg_shell *shell, struct pg_call *call)
         return;
     size_t first = shell->scan.binds.count;
     pg_scan_apptainer(shell, call);
+    pg_watched_use(shell);
     pg_shell_doubt(shell, UNKNOWN_PROGRAM);
     for (size_t i = first; i < shell->scan.binds.count; i++)
         shell->scan.binds.items[i].moment = shell->now;
@@ -113,6 +114,7 @@ void pg_shell_run_unknown(struct pg_shell *shell, struct pg_call *call)
         pg_shell_look_for_unread_call(shell, &whole);
         note_named_paths(shell, &whole);
     }
+    pg_watched_use(shell);
     pg_shell_doubt(shell, UNKNOWN_PROGRAM);
 }
 
@@ -120,6 +122,12 @@ static void run_harmless(struct pg_shell *shell, struct pg_call *call)
 {
     (void)shell;
     (void)call;
+}
+
+static void run_printenv(struct pg_shell *shell, struct pg_call *call)
+{
+    (void)call;
+    pg_watched_use(shell);
 }
 
 static void run_dirname(struct pg_shell *shell, struct pg_call *call)
@@ -224,8 +232,11 @@ static void run_exec(struct pg_shell *shell, struct pg_call *call)
 static void run_env(struct pg_shell *shell, struct pg_call *call)
 {
     const char *word;
+    size_t first = call->name;
     while ((word = word_at(shell, call, call->name + 1)) && word[pg_shell_name_length(word)] == '=')
         call->name++;
+    pg_watched_pass(shell, &(struct pg_call){.whole.first = first, .name = call->name + 1});
+    pg_watched_use(shell);
     run_next(shell, call);
 }
 
@@ -277,9 +288,10 @@ static void run_srun(struct pg_shell *shell, struct pg_call *call)
 
 static const struct pg_known_command programs[] = {
     {": [ arch basename cat cut date df du echo false free getconf getent grep groups "
-     "head hostname id ls lscpu md5sum nproc printenv pwd readlink realpath rm "
+     "head hostname id ls lscpu md5sum nproc pwd readlink realpath rm "
      "sha256sum shift stat test tr true type ulimit umask uname uptime wc which whoami",
      run_harmless, false},
+    {"printenv", run_printenv, false},
     {"dirname", run_dirname, false},
     {"mkdir touch tee mkfifo", run_maker, false},
     {"chmod chown chgrp", run_changer, false},
@@ -315,6 +327,7 @@ static void call_function(struct pg_shell *shell, struct pg_call *call, bool har
         pg_shell_run_unknown(shell, call);
     if (!harmless && shell->function_forgets)
         pg_shell_forget_all(shell, "runs commands that the scan does not read");
+    pg_watched_use(shell);
     shell->called_function_at = ++shell->now;
 }
 

@@ -116,6 +116,14 @@ void pg_shell_add_variable(struct pg_shell *shell, const char *name, size_t leng
         add_parameter(shell, &parameter, PG_UNQUOTED);
 }
 
+/* ${!NAME} may stand for any variable. */
+static bool may_name_watched(const struct pg_shell *shell, const struct parameter *parameter)
+{
+    return shell->watched &&
+           (pg_after(parameter->name - 1, "{!") ||
+            pg_shell_find(shell, parameter->name, parameter->length) == shell->watched);
+}
+
 static struct parameter read_parameter(struct pg_shell *shell)
 {
     struct parameter parameter = {.name = shell->at, .length = pg_shell_name_length(shell->at)};
@@ -124,6 +132,8 @@ static struct parameter read_parameter(struct pg_shell *shell)
         parameter.opaque = true;
     }
     shell->at += parameter.length;
+    if (may_name_watched(shell, &parameter))
+        pg_watched_use(shell);
     return parameter;
 }
 

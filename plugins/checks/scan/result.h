@@ -52,6 +52,7 @@ struct pg_heredoc_command {
 struct pg_script_value {
     const char *value; /* may have holes; see scan/expanded.h */
     unsigned line;
+    bool may_be_used; /* false if it is surely replaced before anything can read it */
 };
 
 /* One call of apptainer or singularity, so far as it can be repeated with `exec`. */
@@ -77,6 +78,8 @@ struct pg_scan {
     PG_LIST(struct pg_script_path) paths;
     PG_LIST(struct pg_heredoc_command) heredoc_commands;
     PG_LIST(struct pg_script_value) values;
+    bool may_use_job_value;  /* of the same variable */
+    const char *final_value; /* what the script surely gives it after any unread code; or NULL */
     PG_LIST(struct pg_script_container) containers;
     bool has_unread_code; /* such as `source` or `module`, which may set any variable */
 

@@ -132,6 +132,7 @@ struct pg_scan pg_scan_job_with(struct pg_pool *pool, const struct pg_job *job,
         pg_shell_read_script(shell);
     else if ((shell->command_place = pg_find_call_in_text(shell->script)))
         pg_shell_add_unread_call(shell, NULL);
+    pg_watched_finish(shell);
     shell->scan.has_unread_code = !is_shell || pg_shell_ran_unread_code(shell);
 
     PG_EACH (bind, shell->scan.binds)

@@ -34,6 +34,10 @@ struct pg_variable {
     /* When each of the first two was last changed, or 0; and the depth of the scope that did it. */
     pg_scan_tick set_at, exported_at;
     unsigned depth, export_depth;
+    /* Of the watched variable: it may now hold any of the scan's values from this one on. */
+    size_t first_possible_value;
+    size_t marked_values; /* how many there were at its last use */
+    bool job_value_is_replaced;
 };
 
 /* All that one name stands for. */
@@ -95,6 +99,7 @@ struct pg_shell {
     struct pg_symbol **symbols;
     struct pg_symbol *separators, *folder, *pwd; /* IFS, PG_SHELL_FOLDER and PWD */
     struct pg_symbol *watched;
+    pg_scan_tick watched_used_at;
     struct {
         pg_scan_tick opened_at, changed_at;
     } scopes[4 * PG_SHELL_DEEPEST];
@@ -270,6 +275,15 @@ const char *pg_call_variable(const struct pg_shell *shell, const struct pg_call 
 /* As its program sees it: NULL if it is not in the environment, a hole if that is not known. */
 const char *pg_call_environment(const struct pg_shell *shell, const struct pg_call *call,
                                 const char *name);
+
+/* watched.c */
+
+void pg_watched_assign(struct pg_shell *shell, const char *value);
+/* Something may read the variable now. */
+void pg_watched_use(struct pg_shell *shell);
+/* For `env`, whose NAME=value words may give the program a value of its own. */
+void pg_watched_pass(struct pg_shell *shell, const struct pg_call *call);
+void pg_watched_finish(struct pg_shell *shell);
 
 /* containers.c */
 

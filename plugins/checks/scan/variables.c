@@ -132,10 +132,8 @@ void pg_shell_assign(struct pg_shell *shell, struct pg_symbol *symbol, const cha
     symbol->held_call |= value && !too_long && pg_find_call_in_text(value);
     variable->set_by_function |= shell->function_depth > 0;
     variable->depth = shell->depth;
-    if (symbol == shell->watched && value && shell->scan.values.count < PG_SCAN_MOST)
-        PG_PUSH(
-            shell->pool, &shell->scan.values,
-            (struct pg_script_value){variable->value, pg_shell_line(shell, shell->command_place)});
+    if (symbol == shell->watched)
+        pg_watched_assign(shell, value ? variable->value : NULL);
     variable->set_at = shell->scopes[shell->depth].changed_at = ++shell->now;
 }
 

@@ -104,13 +104,12 @@ static void check_variable(struct pg_check *check, const struct pg_token_variabl
     if (variable->absence)
         pg_find(check->pool, &check->findings, PG_TOKEN_MISSING, "%s", variable->absence)->remedy =
             "Submit the job with its token, or correct BearerToken=.";
-    if (variable->doubt)
-        pg_token_variable_warn(check, variable, &check->findings);
     PG_EACH (value, variable->values) {
         check->findings = judge(check, value->key, value->value);
         if (!pg_findings_error(check->findings))
             break;
     }
+    pg_token_variable_apply_doubt(check, variable, &check->findings);
 }
 
 static void check_file(struct pg_check *check, const char *path)

@@ -154,13 +154,13 @@ static struct attempt try_variable(struct pg_check *check, const char *source,
     struct attempt attempt = {0};
     if (variable->absence)
         return try_absence(check, variable->absence);
-    if (variable->doubt)
-        pg_token_variable_warn(check, variable, &attempt.findings);
     PG_EACH (value, variable->values) {
         attempt = try_value(check, source, variable->name, *value);
         if (!pg_findings_error(attempt.findings))
             break;
     }
+    if (pg_token_variable_apply_doubt(check, variable, &attempt.findings))
+        attempt.token = NULL;
     return attempt;
 }
 

@@ -13,7 +13,7 @@ struct pg_token_variable {
     const char *name;
     pg_pairs values; /* any of which the pilot may use; the key says where it is, for a message */
     const char *absence; /* why there is none; NULL if there is, or if only a run can tell */
-    const char *doubt;   /* why only a run can tell; there are no values then */
+    const char *doubt;   /* why it may have a value besides those; or NULL */
 };
 
 /* The NAME of env:NAME or script:NAME. NULL for a path, and for NULL. */
@@ -23,8 +23,11 @@ const char *pg_token_variable_name(const char *source);
 bool pg_token_variable_read(struct pg_check *check, const char *source,
                             struct pg_token_variable *variable);
 
-/* Adds the warning for a variable that has a doubt. */
-void pg_token_variable_warn(struct pg_check *check, const struct pg_token_variable *variable,
-                            pg_findings *findings);
+/*
+ * Takes the findings about the best of the values. If none is usable and the variable has a doubt,
+ * replaces them with a warning and returns true.
+ */
+bool pg_token_variable_apply_doubt(struct pg_check *check, const struct pg_token_variable *variable,
+                                   pg_findings *findings);
 
 #endif
