@@ -124,6 +124,18 @@ TEST(a_lock_starts_once_and_a_new_lock_starts_again)
     assert_true(starts(launch_of(2, 2)));
 }
 
+TEST(a_credential_in_a_state_command_is_not_kept_in_the_claim)
+{
+    fresh_folder();
+    for (uint32_t job_id = 1; job_id <= 2; job_id++) {
+        struct trial *trial = launch_of(job_id, 1);
+        trial->profile.state = PG_STATE_COMMAND;
+        trial->launch.state_command = pg_split(pool, "/bin/ask eyJhbGciOi.eyJzdWIi.SECRET", ' ');
+        assert_int_equal(starts(trial), job_id == 1);
+    }
+    assert_string_equal(list_claims().items[0].source, "/bin/ask (a credential)");
+}
+
 TEST(a_second_launch_of_the_holding_job_does_not_start)
 {
     fresh_folder();
@@ -526,6 +538,7 @@ TEST(a_sweep_takes_only_old_working_files)
 }
 
 RUN(CASE(a_lock_starts_once_and_a_new_lock_starts_again),
+    CASE(a_credential_in_a_state_command_is_not_kept_in_the_claim),
     CASE(a_second_launch_of_the_holding_job_does_not_start),
     CASE(each_source_and_key_has_a_claim_of_its_own_inside_the_folder),
     CASE(the_stored_format_stays_as_released), CASE(a_claim_that_cannot_be_understood_still_holds),

@@ -21,6 +21,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "core/credential_text.h"
 #include "os/clock.h"
 #include "os/file.h"
 #include "os/random.h"
@@ -109,19 +110,28 @@ static const char *storable(struct pg_pool *pool, const char *text)
     return text ? pg_printable(pool, text) : "";
 }
 
+/* A state command may be given a credential. The file's name tells sources apart without it. */
+static const char *storable_source(struct pg_pool *pool, const char *source)
+{
+    const char *secret = source ? pg_credential_find(source) : NULL;
+    if (secret)
+        source = pg_format(pool, "%.*s(a credential)", (int)(secret - source), source);
+    return storable(pool, source);
+}
+
 static enum pg_claim_file_result place_self(const struct pg_claim_files *files, const char *path,
                                             struct pg_error *error)
 {
     struct pg_pool *pool = files->pool;
     const struct pg_claim *self = &files->self;
     const char *nonce = self->nonce ? self->nonce : pg_claim_file_nonce(pool);
-    json_t *object =
-        json_pack("{si ss ss sI ss ss sI sI sI ss ss}", "version", FORMAT, "source",
-                  storable(pool, self->source), "key", storable(pool, self->key), "lock_count",
-                  (json_int_t)self->lock_count, "cluster", storable(pool, self->cluster), "node",
-                  storable(pool, self->node), "job_id", (json_int_t)self->job_id, "restart_count",
-                  (json_int_t)self->restart_count, "time", (json_int_t)self->time, "nonce", nonce,
-                  "owner", storable(pool, self->owner));
+    json_t *object = json_pack(
+        "{si ss ss sI ss ss sI sI sI ss ss}", "version", FORMAT, "source",
+        storable_source(pool, self->source), "key", storable(pool, self->key), "lock_count",
+        (json_int_t)self->lock_count, "cluster", storable(pool, self->cluster), "node",
+        storable(pool, self->node), "job_id", (json_int_t)self->job_id, "restart_count",
+        (json_int_t)self->restart_count, "time", (json_int_t)self->time, "nonce", nonce, "owner",
+        storable(pool, self->owner));
     size_t length = json_dumpb(object, NULL, 0, 0);
     char *text = pg_alloc(pool, length + 2, 1);
     json_dumpb(object, text, length, 0);
