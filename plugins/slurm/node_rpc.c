@@ -10,6 +10,9 @@
 #include "core/decide.h"
 #include "slurm/compat.h"
 
+/* The limit that the backfill scheduler gives a job that has none, when it starts that job. */
+#define YEAR_MINUTES (365 * 24 * 60)
+
 static void describe(struct pg_pool *pool, const slurm_job_info_t *info, pg_pairs *record)
 {
     const struct pg_pair texts[] = {
@@ -47,7 +50,8 @@ static void describe(struct pg_pool *pool, const slurm_job_info_t *info, pg_pair
     pg_pairs_add_number(pool, record, PG_JOB_SUBMIT_TIME, info->submit_time);
     pg_pairs_add_number(pool, record, PG_JOB_RESTARTS, info->restart_cnt);
     pg_pairs_add_number(pool, record, PG_JOB_IS_BATCH, info->batch_flag != 0);
-    if (info->time_limit != INFINITE && info->time_limit != NO_VAL)
+    if (info->time_limit != INFINITE && info->time_limit != NO_VAL &&
+        info->time_limit != YEAR_MINUTES)
         pg_pairs_add_number(pool, record, PG_JOB_END_TIME, info->end_time);
 }
 

@@ -105,6 +105,11 @@ assert_hides() {
     assert_warned "$(pilot proxy-good -t 24:00:00)" proxy-expired "before the job's time limit"
 }
 
+@test "the year that backfill gives a job without a time limit is no limit to warn of" {
+    assert_runs "$(pilot proxy-good -t 365-0)"
+    assert_warned "$(pilot proxy-good -t 364-0)" proxy-expired "before the job's time limit"
+}
+
 @test "each way to damage a proxy is named, and its key is never shown" {
     make_proxy other
     own empty </dev/null
@@ -244,11 +249,11 @@ script() {
 }
 
 @test "a job's value in a path's template is a path, even if it starts with env: or script:" {
-    for prefix in env script; do
-        assert_refused "$(T=$prefix:OWN OWN=$(<idtoken) pilot given-token)" 78 token-missing \
-            "/$prefix:OWN does not exist"
-        assert_refused "$(T=$prefix:OWN OWN=$(<sci) pilot given-bearer)" 78 token-missing \
-            "/$prefix:OWN does not exist"
+    for kind in env script; do
+        assert_refused "$(T=$kind:OWN OWN=$(<idtoken) pilot given-token)" 78 token-missing \
+            "/$kind:OWN does not exist"
+        assert_refused "$(T=$kind:OWN OWN=$(<sci) pilot given-bearer)" 78 token-missing \
+            "/$kind:OWN does not exist"
     done
     assert_runs "$(T=grid/idtoken pilot given-token)"
 }
