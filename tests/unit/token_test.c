@@ -341,6 +341,9 @@ TEST(a_bad_value_only_warns_where_unread_code_may_replace_it)
     expect_of_script(NULL, ". secrets; pilot; TOKEN=wiped", "check-failed?");
     expect_of_script(NULL, "TOKEN=placeholder; env TOKEN=$GOOD pilot", "check-failed?");
     expect_of_script(NULL, "pilot --env TOKEN=$GOOD; TOKEN=", "check-failed?");
+    expect_of_script(NULL, "TOKEN=placeholder; pilot --env TOKEN=$GOOD", "check-failed?");
+    expect_of_script(NULL, "TOKEN=placeholder; APPTAINERENV_TOKEN=$GOOD pilot", "check-failed?");
+    expect_of_script(NULL, "TOKEN=$EXPIRED; pilot --env TOKEN=\"${TOKEN}\"", "token-expired");
     expect_of_script(expired(), ". secrets; pilot", "check-failed?");
     expect_of_script(NULL, "TOKEN=$GOOD; . settings; pilot", "");
     expect_of_script(NULL, "TOKEN=$EXPIRED; env TOKEN=$TOKEN pilot", "token-expired");

@@ -44,6 +44,21 @@ static size_t count_occurrences(const char *text, const char *part)
     return count;
 }
 
+/* Is a container given the variable with any value but the script's own? */
+static bool container_gets_other_value(struct pg_pool *pool, const char *script, const char *name)
+{
+    static const char *const prefixes[] = {"--env ", "--env=", "ENV_"};
+    for (size_t i = 0; i < PG_COUNT(prefixes); i++) {
+        const char *start = pg_format(pool, "%s%s=", prefixes[i], name);
+        for (const char *at = script; at && (at = strstr(at, start));) {
+            at += strlen(start);
+            if (!pg_after(at + strspn(at, "\"${"), name))
+                return true;
+        }
+    }
+    return false;
+}
+
 /* A token that the script assigns after all its unread code is the one that it means to use. */
 static bool unread_code_may_set(const struct pg_scan *scan)
 {
@@ -71,6 +86,7 @@ static void read_script(struct pg_check *check, struct pg_token_variable *variab
     if (!job->script && !check->launch->is_step)
         variable->doubt = "the script could not be read";
     else if (unread_code_may_set(&scan) || has_unseen_assignment ||
+             container_gets_other_value(pool, job->script, variable->name) ||
              scan.values.count == PG_SCAN_MOST)
         variable->doubt = "the script may set it in a way that the scan does not follow";
     else if (!variable->values.count)
