@@ -191,6 +191,7 @@ END
 squash_root() {
     install -D /dev/stdin "$CLUSTER/bin/pilotguard" <<END
 #!/bin/sh
+[ "\$(id -u)" = 0 ] || exec $PREFIX/bin/pilotguard "\$@"
 exec setpriv --bounding-set -dac_override,-dac_read_search,-chown,-fowner $PREFIX/bin/pilotguard "\$@"
 END
     PATH=$CLUSTER/bin:$PATH
