@@ -59,7 +59,8 @@ static void read_record_late(struct admitting *admitting, pg_deadline deadline)
     struct pg_guarded_step *guarded = admitting->guarded;
     guarded->has_record = admitting->record_is_fresh =
         pg_rpc_load(&guarded->rpc, guarded->step->job.job_id, deadline, &guarded->record);
-    if (!guarded->has_record || !pg_report_is_about(&guarded->report, guarded->record))
+    if (!guarded->has_record ||
+        !pg_report_is_about(guarded->pool, &guarded->report, guarded->record))
         return;
     struct pg_tag tag;
     pg_tag_read(guarded->pool, pg_pairs_get(guarded->record, "admin_comment"), &tag);

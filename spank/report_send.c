@@ -4,10 +4,28 @@
 #include "base/text.h"
 #include "slurm/answer_code.h"
 
-/* A requeue sets a new submit time. After a crash, a task's id may go to another task. */
-bool pg_report_is_about(const struct pg_node_report *report, pg_pairs record)
+/* A step's own tag proves nothing, since its user may have changed it. */
+static bool has_other_source(struct pg_pool *pool, const struct pg_node_report *report,
+                             pg_pairs record)
+{
+    struct pg_tag tag;
+    if (report->message.moment == PG_AT_STEP ||
+        !pg_tag_read(pool, pg_pairs_get(record, "admin_comment"), &tag))
+        return false;
+    PG_EACH (capture, report->tag.captures)
+        if (!pg_equal(capture->value, pg_pairs_get(tag.captures, capture->key)))
+            return true;
+    return !pg_equal(tag.profile, report->tag.profile);
+}
+
+/*
+ * A requeue sets a new submit time. After a crash, a task's id may go to another task. Times are in
+ * seconds and by two clocks, so the source is compared too.
+ */
+bool pg_report_is_about(struct pg_pool *pool, const struct pg_node_report *report, pg_pairs record)
 {
     return pg_pairs_get_number(record, PG_JOB_OWNER, -1) == report->user_id &&
+           !has_other_source(pool, report, record) &&
            (!report->array_task ||
             pg_equal(report->array_task, pg_pairs_get(record, PG_JOB_ARRAY_TASK))) &&
            (pg_pairs_get_number(record, PG_JOB_RESTARTS, 0) > report->restarts ||
@@ -100,7 +118,7 @@ struct pg_sent pg_report_send(struct pg_rpc *rpc, struct pg_node_report *report,
     else if (!pg_rpc_load(rpc, report->message.job_id, deadline, &read))
         return sent;
     sent.controller_is_up = true;
-    bool is_about = pg_report_is_about(report, read);
+    bool is_about = pg_report_is_about(rpc->call.pool, report, read);
     sent.job_has_ended = is_about && pg_pairs_get_number(read, PG_JOB_HAS_ENDED, 0);
     if (is_about && is_mistaken(rpc->call.pool, report, read)) {
         sent.reply.answer = PG_ANSWER_TAKEN;

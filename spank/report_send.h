@@ -31,6 +31,6 @@ struct pg_sent pg_report_send(struct pg_rpc *rpc, struct pg_node_report *report,
 bool pg_report_is_settled(struct pg_sent sent);
 
 /* Is this the record of the report's job, and not of a later one with its id? */
-bool pg_report_is_about(const struct pg_node_report *report, pg_pairs record);
+bool pg_report_is_about(struct pg_pool *pool, const struct pg_node_report *report, pg_pairs record);
 
 #endif

@@ -101,6 +101,19 @@ static void await_record(struct pg_guarded_step *guarded)
 }
 
 /*
+ * A controller that calls a launching job pending has forgotten the launch, and perhaps the job:
+ * the record may be that of a new one with its id. The admission reads it again, and tests that.
+ */
+static void drop_doubtful_record(struct pg_guarded_step *guarded)
+{
+    if (guarded->step->is_batch && pg_pairs_get_number(guarded->record, PG_JOB_IS_PENDING, 0) &&
+        read_copy_of_tag(guarded)) {
+        guarded->record = (pg_pairs){0};
+        guarded->has_record = false;
+    }
+}
+
+/*
  * AdminComment is the authority. The copy in the environment stands in when slurmctld does not
  * answer, and when a batch job's comment was overwritten: job_submit let no other copy through.
  */
@@ -109,6 +122,7 @@ bool pg_step_find_tag(struct pg_guarded_step *guarded)
     const struct pg_step *step = guarded->step;
     if (!pg_step_load_record(guarded))
         await_record(guarded);
+    drop_doubtful_record(guarded);
     bool in_batch_job = step->is_batch || pg_pairs_get_number(guarded->record, PG_JOB_IS_BATCH, 1);
     guarded->tag_is_copy =
         !pg_tag_read(guarded->pool, pg_pairs_get(guarded->record, "admin_comment"), &guarded->tag);

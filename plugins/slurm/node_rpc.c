@@ -36,6 +36,7 @@ static void describe(struct pg_pool *pool, const slurm_job_info_t *info, pg_pair
 
     uint32_t state = info->job_state & JOB_STATE_BASE;
     pg_pairs_add_number(pool, record, PG_JOB_OWNER, info->user_id);
+    pg_pairs_add_number(pool, record, PG_JOB_IS_PENDING, state == JOB_PENDING);
     pg_pairs_add_number(pool, record, PG_JOB_HAS_ENDED, state > JOB_SUSPENDED);
     pg_pairs_add_number(pool, record, PG_JOB_WAS_KILLED,
                         state == JOB_CANCELLED || state == JOB_PREEMPTED || state == JOB_TIMEOUT ||

@@ -12,6 +12,7 @@
 #define PG_JOB_OWNER "owner"
 #define PG_JOB_IS_BATCH "is_batch"
 #define PG_JOB_RESTARTS "restarts"
+#define PG_JOB_IS_PENDING "is_pending"
 #define PG_JOB_HAS_ENDED "has_ended"
 #define PG_JOB_WAS_KILLED "was_killed" /* cancelled, preempted, out of time, or its node failed */
 #define PG_JOB_ARRAY_TASK "array_task"

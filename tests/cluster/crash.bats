@@ -20,14 +20,20 @@ teardown() {
     cluster_stop
 }
 
-# Runs four pilots on c1. Slurm has saved them as pending in job_state.before.
+# A backup takes the partitions from the saved state too.
+save_state() {
+    mkdir "$CLUSTER/state.before"
+    cp "$CLUSTER"/state/{job,part}_state "$CLUSTER/state.before"
+}
+
+# Runs four pilots on c1. In the saved state they are pending, and their partition is down.
 launch_four() {
     cluster_start
     scontrol update PartitionName=main State=DOWN
     submit -J pilot --wrap 'echo run >>runs; sleep 600' 2>/dev/null
     submit -J pilot --array 1-3 --wrap 'echo run >>runs; sleep 600' 2>/dev/null
     daemon_stop slurmctld
-    cp "$CLUSTER/state/job_state" "$CLUSTER/job_state.before"
+    save_state
     controller_start
     wait_until node_is_up c1
     scontrol update PartitionName=main State=UP
@@ -37,7 +43,7 @@ launch_four() {
 # Slurm saves its jobs every five seconds. This makes certain of a kill that comes before that.
 kill_before_save() {
     daemon_stop slurmctld KILL
-    cp "$CLUSTER/job_state.before" "$CLUSTER/state/job_state"
+    cp "$CLUSTER"/state.before/* "$CLUSTER/state"
 }
 
 relaunch_on() {
@@ -131,4 +137,26 @@ assert_refused_again() {
         wait_until node_is_up c1
     done
     assert_equal "$(cat "$WORK"/after-*.out | grep -c '^pilotguard: already-claimed: lock 1 of file')" 12
+}
+
+@test "a launch that Slurm forgot leaves alone the new pilot that got its id" {
+    echo 'Profile=site MatchName=site-{site}' >>"$GUARD_CONF"
+    add_gate
+    cluster_start
+    daemon_stop slurmctld
+    save_state
+    controller_start
+    close_gate
+    old=$(submit -J site-old --wrap true)
+    wait_until launches_wait 1
+    # Or the controller would hear of the launch, and kill it.
+    daemon_signal c1 STOP
+    kill_before_save
+    controller_start
+    assert_equal "$(submit --hold -J site-new --wrap true)" "$old"
+    open_gate
+    wait_until journal_has 1 '.event == "launch"'
+    daemon_signal c1 CONT
+    assert_equal "$(job_comment "$old")" pilotguard:profile=site,site=new
+    journal_has 1 '.event == "launch" and .captures.site == "old"'
 }

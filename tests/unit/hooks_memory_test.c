@@ -343,8 +343,22 @@ static void add_report(job_desc_msg_t *descriptor, time_t read_at)
         add_variable(&descriptor->spank_job_env, &descriptor->spank_job_env_size, *item);
 }
 
+/* A thread reads the record of launches, and until then a node is asked to send again. */
+static bool takes_reports(void)
+{
+    job_desc_msg_t *descriptor = new_descriptor();
+    char *message = NULL;
+    add_report(descriptor, time(NULL));
+    int result = job_modify(descriptor, descriptor, 0, &message);
+    slurm_xfree((void **)&message);
+    slurm_free_job_desc_msg(descriptor);
+    return result == SLURM_SUCCESS;
+}
+
 static void prepare_report(job_desc_msg_t *descriptor)
 {
+    for (pg_deadline deadline = pg_deadline_in(PG_MINUTE); !takes_reports();)
+        assert_true(pg_deadline_pause(deadline, 10));
     add_report(descriptor, time(NULL));
 }
 
