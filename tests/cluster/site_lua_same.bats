@@ -106,7 +106,9 @@ run_stream() {
     send_writes
     send_answers
     wait_until no_job_runs
-    scontrol show job | grep -vE 'Time=2|Eval=2|AllocNode|SLUID' | sed -E 's/(Reason|RunTime)=[^ ]*//' >"$SEEN/jobs"
+    # These depend on the clock, or on whether the scheduler has made a pass yet.
+    scontrol show job | grep -vE 'Time=2|Eval=2|AccrueTime|AllocNode|SLUID' |
+        sed -E 's/(Reason|RunTime)=[^ ]*//' >"$SEEN/jobs"
     # Enough jobs for slurm.jobs to be read both by job and by column.
     as bob submitter 260 filler 1 1
     await_next_second
