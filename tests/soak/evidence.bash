@@ -64,16 +64,20 @@ mark_round() {
 }
 
 # Reads the job ids of this round's verdicts, and notes those that came after the journal's last.
+# A job can have several, so each line of the journal stands for one of them.
 note_unwritten() {
-    tac | awk -v first="$EARLIER_PILOTS" '
-        FILENAME != "-" { if ($1 >= first) journalled[$3]; next }
-        $1 in journalled { exit }
-        { print "unwritten", $1 }' <(journalled_launches) - >>"$NOTES/evidence"
+    awk -v first="$EARLIER_PILOTS" '
+        FILENAME != "-" { if ($1 >= first) journalled[$3]++; next }
+        journalled[$1]-- > 0 { count = 0; next }
+        { later[++count] = $1 }
+        END { while (count) print "unwritten", later[count--] }' "$NOTES/journalled_at_kill" - >>"$NOTES/evidence"
 }
 
 # What the controller, which has just been killed, had yet to write.
 note_kill() {
     local saved=$NOTES/saved.$ROUND
+    # First of all, since the backup writes to the journal once it has taken over.
+    journalled_launches >"$NOTES/journalled_at_kill"
     grep -aoE '[a-z][a-z0-9_.-]+[.-][0-9]+' "$CLUSTER/state/job_state" | sort -u >"$saved"
     cp "$NOTES/answers.$ROUND" "$NOTES/answered.$ROUND"
     pilots_of_round | sed 's/^/before_kill /' >>"$NOTES/evidence"
