@@ -92,8 +92,7 @@ static const char *mount_id(struct pg_pool *pool, const char *path)
     return line ? pg_copy_bytes(pool, line, strcspn(line, "\n")) : NULL;
 }
 
-/* A mount stays in the table when another covers a folder above it, and their order tells nothing.
- */
+/* A mount stays in the table when another covers a folder above it, in no fixed order. */
 static bool is_covered(struct pg_pool *pool, const char *folder)
 {
     const char *id = pg_equal(folder, "/") ? NULL : mount_id(pool, folder);

@@ -87,8 +87,7 @@ static bool enter(struct pg_check *check, const char *folder)
     return chdir(folder) == 0;
 }
 
-/* Will the script's own call fail too? Image= says that the pilot needs a node that can start it.
- */
+/* Will the script's own call fail too? Image= says that the pilot needs that container. */
 static bool is_certain(const struct trial *trial, const struct pg_script_container *call,
                        struct pg_container_result result)
 {
