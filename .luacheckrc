@@ -9,8 +9,8 @@ read_globals = { "pilot", "slurm" }
 
 files["**/job_submit*.lua"] = { globals = { "slurm_job_submit", "slurm_job_modify" } }
 -- These run under Slurm's own Lua, whichever version that is.
-files["lua/site"] = { std = "max", globals = { "slurm" } }
-files["tests/cluster/site_lua"] = {
+files["lua/job_submit_lua"] = { std = "max", globals = { "slurm" } }
+files["tests/cluster/job_submit_lua"] = {
     std = "max",
     globals = { "slurm_job_submit", "slurm_job_modify", "calls" },
 }

@@ -32,10 +32,12 @@ CLEANFILES =
 EXTRA_DIST = run .clang-format .clang-tidy .luacheckrc .shellcheckrc
 
 include plugins/local.am
+include plugins/checks/local.am
+include plugins/launch/local.am
 include job_submit/local.am
 include spank/local.am
 include lua/local.am
-include lua/site/local.am
+include lua/job_submit_lua/local.am
 include cli/local.am
 include tests/local.am
 include docs/local.am

@@ -26,7 +26,7 @@ struct background {
     struct pg_reload reload;
     struct pg_supervisor *supervisor;
     struct pg_recorder *recorder;
-    struct pg_site_service *site;
+    struct pg_job_submit_lua_service *job_submit_lua;
 };
 
 static struct background *running;
@@ -91,9 +91,10 @@ static void create_services(struct pg_pool *pool, void *context)
     struct background *background = context;
     struct pg_trust trust = {.slurm_user = pg_daemon_slurm_user()};
     pg_orphans_reap(pool);
-    background->site = pg_site_service_create();
-    background->reload = (struct pg_reload){
-        .path = pg_daemon_config_path(pool), .trust = trust, .site = background->site};
+    background->job_submit_lua = pg_job_submit_lua_service_create();
+    background->reload = (struct pg_reload){.path = pg_daemon_config_path(pool),
+                                            .trust = trust,
+                                            .job_submit_lua = background->job_submit_lua};
     background->supervisor =
         pg_supervisor_create(&(struct pg_supervisor_setup){.trust = trust,
                                                            .log = pg_daemon_log,
@@ -129,7 +130,7 @@ static void destroy(struct background *background)
 {
     if (!background || !stop_threads(background))
         return;
-    pg_site_service_destroy(background->site);
+    pg_job_submit_lua_service_destroy(background->job_submit_lua);
     pg_recorder_destroy(background->recorder);
     pg_supervisor_destroy(background->supervisor);
     pg_live_config_withdraw();
@@ -140,14 +141,14 @@ static void destroy(struct background *background)
 
 static bool has_started(const struct background *background)
 {
-    return background->started && pg_site_service_is_settled(background->site);
+    return background->started && pg_job_submit_lua_service_is_settled(background->job_submit_lua);
 }
 
 struct pg_services pg_background_start(void)
 {
     struct background *background = calloc(1, sizeof *background);
     if (!background || !pg_pool_try(&background->pool, create_services, background) ||
-        !background->supervisor || !background->site || !start_threads(background)) {
+        !background->supervisor || !background->job_submit_lua || !start_threads(background)) {
         pg_daemon_log(PG_LOG_ERROR, "cannot start a thread, so only --pilot jobs are pilots");
         destroy(background);
         return (struct pg_services){0};
@@ -159,10 +160,10 @@ struct pg_services pg_background_start(void)
     if (!background->started)
         pg_daemon_log(PG_LOG_ERROR, "still reading the configuration, its users or the policy; "
                                     "slurmctld goes on without them until they come");
-    if (!pg_site_service_is_settled(background->site))
+    if (!pg_job_submit_lua_service_is_settled(background->job_submit_lua))
         pg_daemon_log(PG_LOG_ERROR, "still loading JobSubmitLua; jobs are told to try again");
     return (struct pg_services){pg_supervisor_policy(background->supervisor), background->recorder,
-                                background->site};
+                                background->job_submit_lua};
 }
 
 void pg_background_stop(void)

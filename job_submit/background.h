@@ -4,14 +4,14 @@
 #define PG_JOB_SUBMIT_BACKGROUND_H
 
 #include "core/policy.h"
+#include "job_submit/job_submit_lua/service.h"
 #include "job_submit/recorder.h"
-#include "job_submit/site/service.h"
 
 /* What the hooks use. Each is NULL if it could not be made. */
 struct pg_services {
     struct pg_policy *policy;
     struct pg_recorder *recorder;
-    struct pg_site_service *site;
+    struct pg_job_submit_lua_service *job_submit_lua;
 };
 
 /* Returns once the configuration and the policy are in force, or have taken too long. */

@@ -7,14 +7,14 @@
 #include "base/text.h"
 #include "core/verdict.h"
 #include "job_submit/hooks.h"
+#include "os/throttle.h"
 #include "slurm/daemon.h"
 
 /* A fault that every job meets would flood the log, which is written under the locks. */
 static bool may_log_warning(void)
 {
-    static _Atomic time_t last;
-    time_t now = time(NULL);
-    return atomic_exchange(&last, now) != now;
+    static struct pg_throttle warnings;
+    return pg_throttle_allows(&warnings, PG_SECOND);
 }
 
 void pg_hook_announce(struct pg_pool *pool, struct pg_hook_call *call,

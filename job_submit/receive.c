@@ -36,7 +36,7 @@ void pg_receive_note_comment(const struct pg_hook_call *call)
             (struct comment_edit){time(NULL), hash_of(call->descriptor->admin_comment)};
 }
 
-static bool was_edited_since(const void *record, const struct pg_node_report *report)
+static bool was_edited_since(const void *record, const struct pg_report *report)
 {
     const struct comment_edit *edit = edit_of(record);
     return edit->time && edit->time >= report->comment_read_at && edit->time <= time(NULL) &&
@@ -45,7 +45,7 @@ static bool was_edited_since(const void *record, const struct pg_node_report *re
 
 /* libslurm sends a request again to the next controller, which may have given its id to a new job.
  */
-static bool was_read_from_earlier_controller(const struct pg_node_report *report)
+static bool was_read_from_earlier_controller(const struct pg_report *report)
 {
     time_t since = pg_daemon_control_since();
     return report->comment_read_at <= since && since <= time(NULL);
@@ -53,7 +53,7 @@ static bool was_read_from_earlier_controller(const struct pg_node_report *report
 
 /* Such a node has decided already, and has written its verdict into the update's comment. */
 static bool complete_from_update(struct pg_pool *pool, const struct pg_job *update,
-                                 struct pg_node_report *report)
+                                 struct pg_report *report)
 {
     report->comment = pg_copy(pool, update->admin_comment);
     if (!pg_tag_read(pool, report->comment, &report->tag))
@@ -63,23 +63,23 @@ static bool complete_from_update(struct pg_pool *pool, const struct pg_job *upda
     report->message.job_id = update->job_id;
     report->message.node = report->tag.node ? report->tag.node : "unknown";
     report->message.starts = report->tag.launch != PG_LAUNCH_REFUSED;
-    report->message.job = report->submission ? pg_node_report_job_key(pool, report) : 0;
+    report->message.job = report->submission ? pg_report_job_key(pool, report) : 0;
     return true;
 }
 
 /* The report shares no memory with the descriptor. */
 static bool read_report(struct pg_pool *pool, const struct pg_hook_call *call,
-                        struct pg_node_report *report)
+                        struct pg_report *report)
 {
     if (call->caller != 0 && call->caller != pg_daemon_slurm_user())
         return false;
     struct pg_job job = pg_descriptor_view(call->descriptor);
-    return pg_node_report_decode(pool, pg_node_report_from_list(pool, job.spank_job_env), report) &&
+    return pg_report_decode(pool, pg_report_from_list(pool, job.spank_job_env), report) &&
            (!report->is_from_first_release || complete_from_update(pool, &job, report));
 }
 
 static void compare_config(struct pg_pool *pool, const struct pg_hook_call *call,
-                           struct pg_node_report *report)
+                           struct pg_report *report)
 {
     struct pg_policy *policy = call->services.policy;
     struct pg_health health = pg_recorder_health(call->services.recorder);
@@ -98,7 +98,7 @@ static void compare_config(struct pg_pool *pool, const struct pg_hook_call *call
 }
 
 static struct pg_launch_heard hear(struct pg_pool *pool, const struct pg_hook_call *call,
-                                   struct pg_node_report *report)
+                                   struct pg_report *report)
 {
     if (!call->services.recorder)
         return (struct pg_launch_heard){.reply.answer = PG_ANSWER_TAKEN};
@@ -108,7 +108,7 @@ static struct pg_launch_heard hear(struct pg_pool *pool, const struct pg_hook_ca
 
 bool pg_receive_update(struct pg_pool *pool, struct pg_hook_call *call)
 {
-    struct pg_node_report report;
+    struct pg_report report;
     if (!read_report(pool, call, &report))
         return false;
     struct pg_launch_heard heard = {.reply.answer = PG_ANSWER_AGAIN};
@@ -122,14 +122,13 @@ bool pg_receive_update(struct pg_pool *pool, struct pg_hook_call *call)
     const char *started_on =
         heard.start.flags && !report.is_from_first_release ? heard.start.node : NULL;
     pg_descriptor_only_comment(
-        call->descriptor,
-        heard.is_outdated ? NULL : pg_node_report_comment(pool, &report, started_on));
+        call->descriptor, heard.is_outdated ? NULL : pg_report_comment(pool, &report, started_on));
     return true;
 }
 
 bool pg_receive_trial(struct pg_pool *pool, struct pg_hook_call *call)
 {
-    struct pg_node_report report;
+    struct pg_report report;
     if (!read_report(pool, call, &report))
         return false;
     call->result = pg_answer_code(hear(pool, call, &report).reply);

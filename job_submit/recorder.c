@@ -11,6 +11,7 @@
 #include "os/clock.h"
 #include "os/random.h"
 #include "os/thread.h"
+#include "os/throttle.h"
 #include "policy/supervisor.h"
 
 #define BACKLOG_BYTES (16 * PG_MIB)
@@ -24,7 +25,7 @@ struct pg_recorder {
     _Atomic pg_deadline loaded_by; /* 0 unless a report has had to wait for the files */
     _Atomic uint64_t next_submission;
     uint64_t dropped_logged;
-    pg_deadline log_drops_at;
+    struct pg_throttle drops;
 };
 
 struct pg_recorder *pg_recorder_create(const struct pg_recorder_setup *setup)
@@ -40,14 +41,14 @@ struct pg_recorder *pg_recorder_create(const struct pg_recorder_setup *setup)
     recorder->next_submission = pg_random();
     pthread_mutex_init(&recorder->shared.lock, NULL);
     recorder->shared.launches =
-        pg_launch_log_create(recorder->shared.state_dir, setup->control_since, setup->log);
+        pg_ledger_keeper_create(recorder->shared.state_dir, setup->control_since, setup->log);
     if (recorder->shared.launches &&
         pg_thread_start(&recorder->writer, pg_recorder_thread_run, &recorder->shared))
         return recorder;
     if (recorder->shared.launches) {
-        if (!pg_launch_log_stop(recorder->shared.launches))
+        if (!pg_ledger_keeper_stop(recorder->shared.launches))
             return NULL;
-        pg_launch_log_destroy(recorder->shared.launches);
+        pg_ledger_keeper_destroy(recorder->shared.launches);
     }
     free(recorder);
     return NULL;
@@ -58,14 +59,14 @@ void pg_recorder_destroy(struct pg_recorder *recorder)
     if (!recorder)
         return;
     recorder->shared.stopping = true;
-    bool stopped = pg_launch_log_stop(recorder->shared.launches);
+    bool stopped = pg_ledger_keeper_stop(recorder->shared.launches);
     if (!pg_thread_join(recorder->writer, LONGEST_WAIT_MS) || !stopped) {
         recorder->shared.log(
             PG_LOG_ERROR,
             "DataDir or StateSaveLocation does not answer; the journal's end may be lost");
         return;
     }
-    pg_launch_log_destroy(recorder->shared.launches);
+    pg_ledger_keeper_destroy(recorder->shared.launches);
     pg_pool_clear(&recorder->shared.backlog.pool);
     pthread_mutex_destroy(&recorder->shared.lock);
     free(recorder);
@@ -76,14 +77,13 @@ static void log_drops(struct pg_pool *pool, void *context)
 {
     struct pg_recorder *recorder = context;
     uint64_t dropped = recorder->shared.dropped;
-    if (dropped == recorder->dropped_logged || pg_deadline_left_ms(recorder->log_drops_at))
+    if (dropped == recorder->dropped_logged || !pg_throttle_allows(&recorder->drops, PG_MINUTE))
         return;
     recorder->shared.log(
         PG_LOG_ERROR, pg_format(pool, "the journal dropped %" PRIu64 " lines; is %s full or hung?",
                                 dropped - recorder->dropped_logged,
                                 pg_printable(pool, recorder->shared.settings.data_dir)));
     recorder->dropped_logged = dropped;
-    recorder->log_drops_at = pg_deadline_in(PG_MINUTE);
 }
 
 void pg_recorder_configure(struct pg_recorder *recorder, const struct pg_config *config,
@@ -122,7 +122,7 @@ struct pg_health pg_recorder_health(struct pg_recorder *recorder)
 
 struct posting {
     struct pg_backlog *backlog;
-    const struct pg_record *record;
+    const struct pg_journal_entry *entry;
     const struct pg_job *job;
 };
 
@@ -130,27 +130,27 @@ static void copy_to_backlog(struct pg_pool *pool, void *context)
 {
     const struct posting *posting = context;
     struct pg_backlog *backlog = posting->backlog;
-    struct pg_entry *entry = PG_NEW(pool, struct pg_entry);
-    entry->record = pg_record_copy(pool, posting->record);
-    entry->job = posting->job ? pg_record_copy_job(pool, posting->job) : NULL;
-    *(backlog->last ? &backlog->last->next : &backlog->first) = entry;
-    backlog->last = entry;
+    struct pg_backlog_item *item = PG_NEW(pool, struct pg_backlog_item);
+    item->entry = pg_journal_entry_copy(pool, posting->entry);
+    item->job = posting->job ? pg_journal_entry_copy_job(pool, posting->job) : NULL;
+    *(backlog->last ? &backlog->last->next : &backlog->first) = item;
+    backlog->last = item;
 }
 
-static void post(struct pg_recorder_shared *shared, const struct pg_record *record,
+static void post(struct pg_recorder_shared *shared, const struct pg_journal_entry *entry,
                  const struct pg_job *job)
 {
-    struct posting posting = {&shared->backlog, record, job};
+    struct posting posting = {&shared->backlog, entry, job};
     pthread_mutex_lock(&shared->lock);
     if (!pg_pool_try(&shared->backlog.pool, copy_to_backlog, &posting))
         shared->dropped++;
     pthread_mutex_unlock(&shared->lock);
 }
 
-static struct pg_record describe(enum pg_event event, const struct pg_request *request,
-                                 const struct pg_decision *decision)
+static struct pg_journal_entry describe(enum pg_event event, const struct pg_request *request,
+                                        const struct pg_decision *decision)
 {
-    struct pg_record record = {
+    struct pg_journal_entry entry = {
         .time = request->now,
         .event = event,
         .job_id = request->job->job_id,
@@ -162,9 +162,9 @@ static struct pg_record describe(enum pg_event event, const struct pg_request *r
     };
     const struct pg_finding *error = pg_findings_error(decision->findings);
     if (decision->rejected || error)
-        record.outcome = decision->rejected ? PG_OUTCOME_REFUSED : PG_OUTCOME_WOULD_REFUSE;
-    record.reason = error ? error->reason->name : NULL;
-    return record;
+        entry.outcome = decision->rejected ? PG_OUTCOME_REFUSED : PG_OUTCOME_WOULD_REFUSE;
+    entry.reason = error ? error->reason->name : NULL;
+    return entry;
 }
 
 void pg_recorder_delay(struct pg_recorder *recorder, struct pg_pool *pool,
@@ -172,14 +172,14 @@ void pg_recorder_delay(struct pg_recorder *recorder, struct pg_pool *pool,
 {
     if (!decision->profile || decision->rejected)
         return;
-    struct pg_record record = describe(PG_EVENT_SUBMIT, request, decision);
+    struct pg_journal_entry entry = describe(PG_EVENT_SUBMIT, request, decision);
     struct pg_wait wait;
     pthread_mutex_lock(&recorder->shared.lock);
-    pg_backoff_wait(&recorder->shared.backoff, decision->profile, &record, &wait);
+    pg_backoff_wait(&recorder->shared.backoff, decision->profile, &entry, &wait);
     pthread_mutex_unlock(&recorder->shared.lock);
     pg_delay_for_backoff(pool, request, &wait, decision);
     if (pg_delay_for_avoidance(pool, request, &wait, decision))
-        pg_avoid_client_ask(&recorder->shared.avoid, record.user_id);
+        pg_avoid_client_ask(&recorder->shared.avoid, entry.user_id);
 }
 
 /* By hand, since printf would be a good part of the hook's time. */
@@ -214,25 +214,25 @@ const char *pg_recorder_submission(struct pg_recorder *recorder, struct pg_pool 
                                    const struct pg_request *request,
                                    const struct pg_decision *decision)
 {
-    struct pg_record record = describe(PG_EVENT_SUBMIT, request, decision);
-    record.delay_s = decision->backoff_s;
-    record.edits = edited_keys(pool, record.observe ? decision->withheld : decision->edits);
-    record.submission = new_submission_id(recorder, pool);
-    post(&recorder->shared, &record, request->job);
-    return record.submission;
+    struct pg_journal_entry entry = describe(PG_EVENT_SUBMIT, request, decision);
+    entry.delay_s = decision->backoff_s;
+    entry.edits = edited_keys(pool, entry.observe ? decision->withheld : decision->edits);
+    entry.submission = new_submission_id(recorder, pool);
+    post(&recorder->shared, &entry, request->job);
+    return entry.submission;
 }
 
 void pg_recorder_update(struct pg_recorder *recorder, const struct pg_request *request,
                         const struct pg_decision *decision)
 {
-    struct pg_record record = describe(PG_EVENT_UPDATE, request, decision);
-    post(&recorder->shared, &record, NULL);
+    struct pg_journal_entry entry = describe(PG_EVENT_UPDATE, request, decision);
+    post(&recorder->shared, &entry, NULL);
 }
 
-static struct pg_record describe_report(const struct pg_node_report *report,
-                                        const struct pg_profile *profile, time_t now)
+static struct pg_journal_entry describe_report(const struct pg_report *report,
+                                               const struct pg_profile *profile, time_t now)
 {
-    struct pg_record record = {
+    struct pg_journal_entry entry = {
         .time = now,
         .event = PG_EVENT_LAUNCH,
         .reason = report->tag.reason,
@@ -249,30 +249,30 @@ static struct pg_record describe_report(const struct pg_node_report *report,
     const struct pg_finding *error = pg_findings_error(report->findings);
     bool refused = !report->message.starts;
     if (report->message.moment == PG_AT_STEP) {
-        record.event = PG_EVENT_STEP;
-        record.reason = error ? error->reason->name : record.reason;
-        refused = !record.observe;
+        entry.event = PG_EVENT_STEP;
+        entry.reason = error ? error->reason->name : entry.reason;
+        refused = !entry.observe;
     }
-    if (refused || record.reason)
-        record.outcome = refused ? PG_OUTCOME_REFUSED : PG_OUTCOME_WOULD_REFUSE;
-    if (pg_node_report_end_reason(report)) {
-        record.event = PG_EVENT_END;
-        record.outcome =
+    if (refused || entry.reason)
+        entry.outcome = refused ? PG_OUTCOME_REFUSED : PG_OUTCOME_WOULD_REFUSE;
+    if (pg_report_end_reason(report)) {
+        entry.event = PG_EVENT_END;
+        entry.outcome =
             report->message.moment == PG_AT_END ? PG_OUTCOME_ENDED_EARLY : PG_OUTCOME_FAILED;
-        record.reason = pg_node_report_end_reason(report);
-        record.exit_code = report->exit_code;
-        record.run_time_s = report->run_time_s;
-        record.exit_counts =
+        entry.reason = pg_report_end_reason(report);
+        entry.exit_code = report->exit_code;
+        entry.run_time_s = report->run_time_s;
+        entry.exit_counts =
             report->exit_code && profile && profile->failed_exit == PG_FAILED_EXIT_BACKOFF;
     }
-    return record;
+    return entry;
 }
 
 /* A controller that has just taken control must first read what the last one saved. */
 static bool is_loading(struct pg_recorder *recorder)
 {
     time_t since = recorder->shared.control_since();
-    if (since && pg_launch_log_loaded_for(recorder->shared.launches) == since &&
+    if (since && pg_ledger_keeper_loaded_for(recorder->shared.launches) == since &&
         recorder->shared.restored_for == since) {
         recorder->loaded_by = 0;
         return false;
@@ -284,30 +284,30 @@ static bool is_loading(struct pg_recorder *recorder)
 
 struct pg_launch_heard pg_recorder_report(struct pg_recorder *recorder, struct pg_pool *pool,
                                           const struct pg_config *config,
-                                          const struct pg_node_report *report, time_t now)
+                                          const struct pg_report *report, time_t now)
 {
     if (!report->is_from_first_release && is_loading(recorder))
         return (struct pg_launch_heard){.reply.answer = PG_ANSWER_AGAIN};
     /* All that can run out of memory comes first: once heard, a report is never news again. */
     const struct pg_profile *profile = pg_config_profile(config, report->tag.profile);
-    struct pg_record record = describe_report(report, profile, now);
-    record.is_avoided =
-        profile && profile->avoid_nodes && !record.observe && pg_record_is_failure(&record);
+    struct pg_journal_entry entry = describe_report(report, profile, now);
+    entry.is_avoided =
+        profile && profile->avoid_nodes && !entry.observe && pg_journal_entry_is_failure(&entry);
     struct pg_backoff_pilot pilot = {
-        .captures = pg_record_captures(pool, &record),
+        .captures = pg_journal_entry_captures(pool, &entry),
         .submitted_at = report->submitted_by ? report->submitted_by : now,
         .submission = report->submission ? strtoull(report->submission, NULL, 16) : 0,
         .next_submission = recorder->next_submission};
 
-    struct pg_launch_heard heard = pg_launch_log_hear(recorder->shared.launches, &report->message,
-                                                      profile ? profile->mode : config->mode, now);
+    struct pg_launch_heard heard = pg_ledger_keeper_hear(
+        recorder->shared.launches, &report->message, profile ? profile->mode : config->mode, now);
     if (!heard.is_news)
         return heard;
     pthread_mutex_lock(&recorder->shared.lock);
     if (!report->controller_silent || report->message.starts)
-        record.failures = pg_backoff_learn(&recorder->shared.backoff, profile, &record, &pilot);
+        entry.failures = pg_backoff_learn(&recorder->shared.backoff, profile, &entry, &pilot);
     pthread_mutex_unlock(&recorder->shared.lock);
-    post(&recorder->shared, &record, NULL);
+    post(&recorder->shared, &entry, NULL);
     return heard;
 }
 

@@ -10,7 +10,7 @@
 #define PG_JOB_SUBMIT_RECORDER_H
 
 #include "core/decide.h"
-#include "core/node_report.h"
+#include "launch/report.h"
 #include "os/log.h"
 #include "store/status.h"
 
@@ -51,10 +51,10 @@ const char *pg_recorder_submission(struct pg_recorder *recorder, struct pg_pool 
 void pg_recorder_update(struct pg_recorder *recorder, const struct pg_request *request,
                         const struct pg_decision *decision);
 
-/* Answers a report, which must have come from root or SlurmUser, and records it if it is new. */
+/* Answers a report, which must have come from root or SlurmUser, and journals it if it is new. */
 struct pg_launch_heard pg_recorder_report(struct pg_recorder *recorder, struct pg_pool *pool,
                                           const struct pg_config *config,
-                                          const struct pg_node_report *report, time_t now);
+                                          const struct pg_report *report, time_t now);
 
 /* Counts one call of the submit hook. */
 void pg_recorder_latency(struct pg_recorder *recorder, bool pilot, int64_t nanoseconds);

@@ -4,9 +4,10 @@
 #include <errno.h>
 #include <string.h>
 
-#include "job_submit/site/counts.h"
+#include "job_submit/job_submit_lua/counts.h"
 #include "os/clock.h"
 #include "os/file.h"
+#include "os/throttle.h"
 #include "store/data_dir.h"
 #include "store/journal.h"
 #include "store/user_journal.h"
@@ -14,7 +15,7 @@
 #define TICK_MS 100
 #define STANDBY_TICK_MS 10 /* so that the status is read as soon as control is taken */
 #define LINES_AT_ONCE 256
-#define LONGEST_WAIT_FOR_RECORD_MS PG_SECOND
+#define LONGEST_WAIT_FOR_LEDGER_MS PG_SECOND
 /* The status is saved at once after a decision, and otherwise this often. */
 #define HEARTBEAT_MS (5 * PG_SECOND)
 
@@ -26,17 +27,17 @@ struct writer {
     bool has_folder;
     uint64_t policy_failures; /* how many of the settings' total are in the counters */
     struct pg_counters counters;
-    uint64_t dropped;                 /* how much of the shared's total is in the counters */
-    const struct pg_entry *unwritten; /* the first entry that is neither written nor dropped */
-    pg_deadline save_at, complain_at;
+    uint64_t dropped; /* how much of the shared's total is in the counters */
+    const struct pg_backlog_item
+        *unwritten; /* the first item that is neither written nor dropped */
+    pg_deadline save_at;
+    struct pg_throttle complaints;
 };
 
 static void complain(struct writer *writer, const struct pg_error *error)
 {
-    if (pg_deadline_left_ms(writer->complain_at))
-        return;
-    writer->complain_at = pg_deadline_in(PG_MINUTE);
-    writer->shared->log(PG_LOG_ERROR, error->message);
+    if (pg_throttle_allows(&writer->complaints, PG_MINUTE))
+        writer->shared->log(PG_LOG_ERROR, error->message);
 }
 
 /* The copy in DataDir is the command's. It counts only where release 1.0.0 wrote no other. */
@@ -73,24 +74,25 @@ static void restore(struct pg_pool *pool, void *context)
     pthread_mutex_unlock(&shared->lock);
 }
 
-static void add_line(struct writer *writer, struct pg_text *lines, const struct pg_entry *entry)
+static void add_line(struct writer *writer, struct pg_text *lines,
+                     const struct pg_backlog_item *item)
 {
-    struct pg_record record = entry->record;
-    if (entry->job)
-        pg_job_encode(lines->pool, &record.job, entry->job);
-    pg_record_format(lines, &record);
-    pg_counters_count(lines->pool, &writer->counters, &record, 1);
+    struct pg_journal_entry entry = item->entry;
+    if (item->job)
+        pg_job_encode(lines->pool, &entry.job, item->job);
+    pg_journal_entry_format(lines, &entry);
+    pg_counters_count(lines->pool, &writer->counters, &entry, 1);
     pg_user_journal_add(lines->pool, writer->settings.data_dir, writer->settings.journal_size,
-                        &record);
+                        &entry);
 }
 
 static void write_some(struct pg_pool *pool, void *context)
 {
     struct writer *writer = context;
     struct pg_text lines = {.pool = pool};
-    const struct pg_entry *entry = writer->unwritten;
-    for (size_t count = 0; entry && count < LINES_AT_ONCE; count++, entry = entry->next)
-        add_line(writer, &lines, entry);
+    const struct pg_backlog_item *item = writer->unwritten;
+    for (size_t count = 0; item && count < LINES_AT_ONCE; count++, item = item->next)
+        add_line(writer, &lines, item);
 
     struct pg_error error;
     size_t lost;
@@ -98,7 +100,7 @@ static void write_some(struct pg_pool *pool, void *context)
                            pg_text_string(&lines), &lost, &error))
         complain(writer, &error);
     writer->shared->dropped += lost;
-    writer->unwritten = entry;
+    writer->unwritten = item;
 }
 
 static void count_latency(struct pg_pool *pool, struct writer *writer, bool pilot)
@@ -139,7 +141,7 @@ static void save(struct pg_pool *pool, void *context)
     writer->policy_failures = writer->settings.policy_failures;
     count_latency(pool, writer, false);
     count_latency(pool, writer, true);
-    pg_site_counts_take(pool, &writer->counters);
+    pg_job_submit_lua_counts_take(pool, &writer->counters);
 
     struct pg_status status = {
         .saved_at = time(NULL), .health = writer->settings.health, .counters = &writer->counters};
@@ -228,10 +230,10 @@ static void adopt(struct writer *writer, const struct pg_recorder_settings *sett
 
 static void write_backlog(struct writer *writer, struct pg_backlog *backlog)
 {
-    /* After a crash, a verdict that the record lacks is news again, and would be counted twice. */
+    /* After a crash, a verdict that the ledger lacks is news again, and would be counted twice. */
     if (backlog->first)
-        pg_launch_log_await_saved(writer->shared->launches,
-                                  pg_deadline_in(LONGEST_WAIT_FOR_RECORD_MS));
+        pg_ledger_keeper_await_saved(writer->shared->launches,
+                                     pg_deadline_in(LONGEST_WAIT_FOR_LEDGER_MS));
     writer->unwritten = backlog->first;
     while (writer->unwritten && attempt(writer, write_some))
         writer->save_at = 0;

@@ -8,20 +8,20 @@
 #include <stdatomic.h>
 
 #include "job_submit/avoid_client.h"
-#include "job_submit/launch_log.h"
+#include "launch/controller/ledger_keeper.h"
 #include "os/log.h"
 #include "store/status.h"
 
-struct pg_entry {
-    struct pg_entry *next;
-    struct pg_record record;
-    const struct pg_job *job; /* not yet in the record, since spelling it out takes time */
+struct pg_backlog_item {
+    struct pg_backlog_item *next;
+    struct pg_journal_entry entry;
+    const struct pg_job *job; /* not yet in the entry, since spelling it out takes time */
 };
 
 /* The limit of its pool is its bound. */
 struct pg_backlog {
     struct pg_pool pool;
-    struct pg_entry *first, *last;
+    struct pg_backlog_item *first, *last;
 };
 
 struct pg_recorder_settings {
@@ -35,7 +35,7 @@ struct pg_recorder_shared {
     pg_log_fn *log;
     time_t (*control_since)(void);
     char state_dir[PATH_MAX + 1];
-    struct pg_launch_log *launches;
+    struct pg_ledger_keeper *launches;
     struct pg_avoid_client avoid;
     atomic_bool configured, restored, stopping;
     _Atomic time_t restored_for; /* the control_since at the last reading of the status */

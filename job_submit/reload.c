@@ -181,15 +181,16 @@ static void refresh_accounts(struct pg_pool *scratch, struct pg_reload *reload)
  * Every job depends on JobSubmitLua, so it waits for neither the name service nor DataDir, and only
  * a good file takes it away. The last good version comes first, and then the broken file itself.
  */
-static void configure_site(const struct pg_reload *reload)
+static void configure_job_submit_lua(const struct pg_reload *reload)
 {
     const struct pg_config_file *latest = &reload->latest->file;
     bool is_broken = latest->errors.count;
     const struct pg_config *good =
         is_broken && reload->in_force ? reload->in_force->file.config : latest->config;
-    const struct pg_site_settings *site = good->site.script ? &good->site : &latest->site_on_disk;
-    if (site->script || !is_broken)
-        pg_site_service_configure(reload->site, site, good->data_dir);
+    const struct pg_job_submit_lua_settings *job_submit_lua =
+        good->job_submit_lua.script ? &good->job_submit_lua : &latest->job_submit_lua_on_disk;
+    if (job_submit_lua->script || !is_broken)
+        pg_job_submit_lua_service_configure(reload->job_submit_lua, job_submit_lua, good->data_dir);
 }
 
 void pg_reload_poll(struct pg_pool *scratch, struct pg_reload *reload)
@@ -203,7 +204,7 @@ void pg_reload_poll(struct pg_pool *scratch, struct pg_reload *reload)
     if (!reload->latest || (changed && reload->in_force))
         return;
 
-    configure_site(reload);
+    configure_job_submit_lua(reload);
     collect_lookup(reload, 0);
     save_last_good(scratch, reload->in_force);
     if (!reload->latest->handled)
@@ -225,6 +226,6 @@ void pg_reload_clear(struct pg_reload *reload)
     discard(reload->in_force);
     pg_account_lookup_destroy(reload->accounts);
     pg_account_lookup_destroy(reload->pending);
-    *reload =
-        (struct pg_reload){.path = reload->path, .trust = reload->trust, .site = reload->site};
+    *reload = (struct pg_reload){
+        .path = reload->path, .trust = reload->trust, .job_submit_lua = reload->job_submit_lua};
 }

@@ -4,7 +4,7 @@
 #define PG_JOB_SUBMIT_RELOAD_H
 
 #include "job_submit/account_lookup.h"
-#include "job_submit/site/service.h"
+#include "job_submit/job_submit_lua/service.h"
 #include "os/clock.h"
 #include "store/config_load.h"
 
@@ -21,7 +21,8 @@ struct pg_reload_snapshot {
 struct pg_reload {
     const char *path;
     struct pg_trust trust;
-    struct pg_site_service *site; /* is configured before a configuration is put in force */
+    struct pg_job_submit_lua_service
+        *job_submit_lua; /* is configured before a configuration is put in force */
     struct pg_reload_snapshot *latest;
     struct pg_reload_snapshot *in_force; /* may be the same */
     struct pg_account_lookup *accounts;  /* the last look-up that ended */

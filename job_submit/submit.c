@@ -7,8 +7,8 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "job_submit/job_submit_lua/hook.h"
 #include "job_submit/receive.h"
-#include "job_submit/site/hook.h"
 #include "os/clock.h"
 #include "slurm/daemon.h"
 
@@ -150,7 +150,7 @@ void pg_hook_submit(struct pg_pool *pool, void *context)
         pg_receive_trial(pool, call);
         return;
     }
-    if (!pg_site_hook(pool, call))
+    if (!pg_job_submit_lua_hook(pool, call))
         return;
     pg_descriptor_unmark(call->descriptor);
     remove_stale_tag(pool, call->descriptor);

@@ -46,7 +46,7 @@ static struct pg_admission describe(const struct pg_guarded_step *guarded)
 static void update_report(struct admitting *admitting)
 {
     struct pg_guarded_step *guarded = admitting->guarded;
-    struct pg_node_report *report = &guarded->report;
+    struct pg_report *report = &guarded->report;
     guarded->tag.observe = admitting->admission.mode != PG_MODE_ENFORCE;
     report->message = admitting->admission.message;
     report->tag = guarded->tag;
@@ -159,8 +159,8 @@ static void find_obstacle(const struct admitting *admitting)
     else if (admission->obstacle == PG_OBSTACLE_START_UNKNOWN)
         pg_verdict_find_mark_unknown(pool, findings, job_id, node);
     else if (admission->obstacle == PG_OBSTACLE_LOCK_UNKNOWN)
-        pg_find(pool, findings, PG_STATE_UNKNOWN, "%s cannot learn whether %s is free: %s", node,
-                lock, guarded->rpc.error.message)
+        pg_add_finding(pool, findings, PG_STATE_UNKNOWN, "%s cannot learn whether %s is free: %s",
+                       node, lock, guarded->rpc.error.message)
             ->remedy =
             "Make sure that slurmctld answers, or set ClaimDir= to decide locks without it.";
 
@@ -171,9 +171,9 @@ static void find_obstacle(const struct admitting *admitting)
 
 static void find_unrecorded(struct pg_guarded_step *guarded)
 {
-    pg_find(guarded->pool, &guarded->report.findings, PG_RECORD_LOST,
-            "%s could not record the launch of job %u yet: %s", guarded->step->node,
-            guarded->step->job.job_id, guarded->rpc.error.message)
+    pg_add_finding(guarded->pool, &guarded->report.findings, PG_RECORD_LOST,
+                   "%s could not record the launch of job %u yet: %s", guarded->step->node,
+                   guarded->step->job.job_id, guarded->rpc.error.message)
         ->remedy = "Nothing is needed: the node tells slurmctld once that answers.";
 }
 
@@ -215,8 +215,9 @@ bool pg_admit_launch(struct pg_guarded_step *guarded)
                                   .record_is_fresh = guarded->has_record};
     struct pg_admission *admission = &admitting.admission;
     if (guarded->has_record && guarded->tag_is_copy)
-        pg_find(guarded->pool, &guarded->report.findings, PG_RECORD_LOST,
-                "the tag of job %u is gone from its AdminComment", guarded->step->job.job_id);
+        pg_add_finding(guarded->pool, &guarded->report.findings, PG_RECORD_LOST,
+                       "the tag of job %u is gone from its AdminComment",
+                       guarded->step->job.job_id);
     pg_admission_begin(admission, pg_tag_has_start_mark(&guarded->tag));
     update_report(&admitting);
     if (admission->state == PG_ADMISSION_ASKS && !admission->message.starts)
@@ -241,7 +242,7 @@ bool pg_admit_launch(struct pg_guarded_step *guarded)
 
 void pg_admit_step(struct pg_guarded_step *guarded)
 {
-    struct pg_node_report *report = &guarded->report;
+    struct pg_report *report = &guarded->report;
     report->tag = guarded->tag;
     if (!pg_verdict_refusal(&report->tag, report->findings) && !guarded->node_is_checked)
         pg_outbox_client_note_start(&guarded->outbox, report, false);

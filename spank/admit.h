@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Carries out the node's end of core/launch_protocol.h, with real requests and files. */
+/* Carries out the node's end of launch/protocol.h, with real requests and files. */
 #ifndef PG_SPANK_ADMIT_H
 #define PG_SPANK_ADMIT_H
 

@@ -28,7 +28,7 @@ struct pg_guarded_step {
     bool node_is_checked; /* the pilot has passed its checks on this node before */
 
     pg_pairs verdict; /* the worker's, or empty */
-    struct pg_node_report report;
+    struct pg_report report;
     bool is_off; /* the controller says so */
     bool job_has_ended;
     bool report_is_owed;

@@ -4,8 +4,8 @@
 #include <poll.h>
 
 #include "base/text.h"
-#include "core/launch_protocol.h"
 #include "core/tag.h"
+#include "launch/protocol.h"
 #include "os/random.h"
 #include "slurm/daemon.h"
 #include "spank/workers/protocol.h"

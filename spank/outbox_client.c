@@ -2,8 +2,8 @@
 #include "spank/outbox_client.h"
 
 #include "base/pairs_codec.h"
+#include "launch/node/outbox_files.h"
 #include "slurm/daemon.h"
-#include "store/outbox.h"
 
 #define LONGEST_WAIT_MS (2 * PG_SECOND)
 
@@ -65,13 +65,13 @@ static bool call(struct pg_outbox_client *outbox, enum operation operation, cons
     return pg_pairs_get_number(reply, RESULT, otherwise);
 }
 
-bool pg_outbox_client_put(struct pg_outbox_client *outbox, const struct pg_node_report *report)
+bool pg_outbox_client_put(struct pg_outbox_client *outbox, const struct pg_report *report)
 {
     struct pg_pool *pool = outbox->call->pool;
-    struct pg_node_report decided = *report;
+    struct pg_report decided = *report;
     decided.message.asks = false;
     pg_pairs request = {0};
-    pg_pairs_nest(pool, &request, REPORT, pg_node_report_encode(pool, &decided));
+    pg_pairs_nest(pool, &request, REPORT, pg_report_encode(pool, &decided));
     return call(outbox, PUT, pg_outbox_report_name(pool, &report->message), request, false);
 }
 
@@ -88,15 +88,14 @@ bool pg_outbox_client_may_hold(struct pg_outbox_client *outbox,
                 true);
 }
 
-void pg_outbox_client_note_start(struct pg_outbox_client *outbox,
-                                 const struct pg_node_report *report, bool sync)
+void pg_outbox_client_note_start(struct pg_outbox_client *outbox, const struct pg_report *report,
+                                 bool sync)
 {
     call(outbox, sync ? NOTE_START_AND_SYNC : NOTE_START,
          pg_outbox_start_name(outbox->call->pool, report), (pg_pairs){0}, false);
 }
 
-bool pg_outbox_client_knows_start(struct pg_outbox_client *outbox,
-                                  const struct pg_node_report *report)
+bool pg_outbox_client_knows_start(struct pg_outbox_client *outbox, const struct pg_report *report)
 {
     return call(outbox, HAS, pg_outbox_start_name(outbox->call->pool, report), (pg_pairs){0},
                 false);

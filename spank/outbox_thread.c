@@ -6,11 +6,11 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "launch/node/outbox_files.h"
 #include "os/random.h"
 #include "os/thread.h"
 #include "slurm/daemon.h"
 #include "spank/report_send.h"
-#include "store/outbox.h"
 
 #define IDLE_PAUSES 4    /* an empty outbox is looked at as often as after so many failures */
 #define YOUNG_REPORT_S 2 /* its own launch is still sending it */
@@ -40,7 +40,7 @@ static void drop(struct pg_pool *pool, const char *name, const char *cause)
 /* False if the controller is silent. */
 static bool send_report(struct pg_pool *pool, struct round *round, const char *name)
 {
-    struct pg_node_report report;
+    struct pg_report report;
     struct pg_error error;
     if (!pg_outbox_read(pool, sender.folder, name, &report, &error)) {
         if (!error.number || error.number == EFBIG)

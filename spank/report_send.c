@@ -5,8 +5,7 @@
 #include "slurm/answer_code.h"
 
 /* A step's own tag proves nothing, since its user may have changed it. */
-static bool has_other_source(struct pg_pool *pool, const struct pg_node_report *report,
-                             pg_pairs record)
+static bool has_other_source(struct pg_pool *pool, const struct pg_report *report, pg_pairs record)
 {
     struct pg_tag tag;
     if (report->message.moment == PG_AT_STEP ||
@@ -22,7 +21,7 @@ static bool has_other_source(struct pg_pool *pool, const struct pg_node_report *
  * A requeue sets a new submit time. After a crash, a task's id may go to another task. Times are in
  * seconds and by two clocks, so the source is compared too.
  */
-bool pg_report_is_about(struct pg_pool *pool, const struct pg_node_report *report, pg_pairs record)
+bool pg_report_is_about(struct pg_pool *pool, const struct pg_report *report, pg_pairs record)
 {
     return pg_pairs_get_number(record, PG_JOB_OWNER, -1) == report->user_id &&
            !has_other_source(pool, report, record) &&
@@ -32,12 +31,12 @@ bool pg_report_is_about(struct pg_pool *pool, const struct pg_node_report *repor
             pg_pairs_get_number(record, PG_JOB_SUBMIT_TIME, 0) <= report->submitted_by);
 }
 
-static pg_strings as_list(struct pg_pool *pool, const struct pg_node_report *report)
+static pg_strings as_list(struct pg_pool *pool, const struct pg_report *report)
 {
-    return pg_node_report_to_list(pool, pg_node_report_encode(pool, report));
+    return pg_report_to_list(pool, pg_report_encode(pool, report));
 }
 
-static void find_tag_unwritable(struct pg_rpc *rpc, struct pg_node_report *report, bool by_plugin)
+static void find_tag_unwritable(struct pg_rpc *rpc, struct pg_report *report, bool by_plugin)
 {
     struct pg_pool *pool = rpc->call.pool;
     const char *message = pg_format(
@@ -48,26 +47,26 @@ static void find_tag_unwritable(struct pg_rpc *rpc, struct pg_node_report *repor
     PG_EACH (finding, report->findings)
         if (pg_equal(finding->message, message))
             return;
-    struct pg_finding *finding = pg_find(pool, &report->findings, PG_RECORD_LOST, "%s", message);
+    struct pg_finding *finding =
+        pg_add_finding(pool, &report->findings, PG_RECORD_LOST, "%s", message);
     if (!by_plugin)
         return;
     finding->detail =
         "slurm_job_modify in job_submit.lua sees each verdict as an update from root.";
-    finding->remedy = PG_JOB_SUBMIT_LUA_REMEDY;
+    finding->remedy = PG_OTHER_PLUGIN_REMEDY;
 }
 
 /* Returns false if the report must go as a trial submission instead. */
-static bool send_update(struct pg_rpc *rpc, struct pg_node_report *report, pg_pairs record,
+static bool send_update(struct pg_rpc *rpc, struct pg_report *report, pg_pairs record,
                         pg_deadline deadline, struct pg_sent *sent)
 {
     struct pg_pool *pool = rpc->call.pool;
-    struct pg_node_report update = *report;
+    struct pg_report update = *report;
     update.comment = pg_pairs_get(record, "admin_comment");
     update.comment_read_at = pg_pairs_get_number(record, PG_JOB_READ_AT, 0);
     /* The comment is composed here too, for a controller whose plugin is older or absent. */
-    int code =
-        pg_rpc_update(rpc, report->message.job_id, pg_node_report_comment(pool, &update, NULL),
-                      as_list(pool, &update), deadline);
+    int code = pg_rpc_update(rpc, report->message.job_id, pg_report_comment(pool, &update, NULL),
+                             as_list(pool, &update), deadline);
     sent->reply =
         code ? pg_answer_of_code(code) : (struct pg_launch_reply){.answer = PG_ANSWER_TAKEN};
     enum pg_rpc_failure failure = pg_node_rpc_failure(code);
@@ -80,7 +79,7 @@ static bool send_update(struct pg_rpc *rpc, struct pg_node_report *report, pg_pa
     return false;
 }
 
-static struct pg_launch_reply send_trial(struct pg_rpc *rpc, const struct pg_node_report *report,
+static struct pg_launch_reply send_trial(struct pg_rpc *rpc, const struct pg_report *report,
                                          pg_deadline deadline)
 {
     int code = pg_rpc_trial(rpc, as_list(rpc->call.pool, report), deadline);
@@ -98,18 +97,18 @@ static struct pg_launch_reply send_trial(struct pg_rpc *rpc, const struct pg_nod
 }
 
 /* Only the record shows if a step is a pilot's, and if a pilot that ended badly was told to. */
-static bool is_mistaken(struct pg_pool *pool, const struct pg_node_report *report, pg_pairs record)
+static bool is_mistaken(struct pg_pool *pool, const struct pg_report *report, pg_pairs record)
 {
     struct pg_tag tag;
     if (report->message.moment == PG_AT_STEP)
         return !pg_tag_read(pool, pg_pairs_get(record, "admin_comment"), &tag);
-    return pg_node_report_end_reason(report) &&
+    return pg_report_end_reason(report) &&
            (pg_pairs_get_number(record, PG_JOB_WAS_KILLED, 0) ||
             pg_pairs_get_number(record, PG_JOB_RESTARTS, 0) > report->restarts);
 }
 
-struct pg_sent pg_report_send(struct pg_rpc *rpc, struct pg_node_report *report,
-                              const pg_pairs *record, pg_deadline deadline)
+struct pg_sent pg_report_send(struct pg_rpc *rpc, struct pg_report *report, const pg_pairs *record,
+                              pg_deadline deadline)
 {
     pg_pairs read;
     struct pg_sent sent = {0};

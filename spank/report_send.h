@@ -7,7 +7,7 @@
 #ifndef PG_SPANK_REPORT_SEND_H
 #define PG_SPANK_REPORT_SEND_H
 
-#include "core/node_report.h"
+#include "launch/report.h"
 #include "spank/rpc.h"
 
 /* The longest that an attempt takes once nothing waits for it. It outlasts a switch of controllers.
@@ -25,12 +25,12 @@ struct pg_sent {
  * `record` is the job's record if it has just been read; with NULL it is read first. If the tag
  * can never be written, that is added to the report's findings.
  */
-struct pg_sent pg_report_send(struct pg_rpc *rpc, struct pg_node_report *report,
-                              const pg_pairs *record, pg_deadline deadline);
+struct pg_sent pg_report_send(struct pg_rpc *rpc, struct pg_report *report, const pg_pairs *record,
+                              pg_deadline deadline);
 /* Is there no use in sending it again? */
 bool pg_report_is_settled(struct pg_sent sent);
 
 /* Is this the record of the report's job, and not of a later one with its id? */
-bool pg_report_is_about(struct pg_pool *pool, const struct pg_node_report *report, pg_pairs record);
+bool pg_report_is_about(struct pg_pool *pool, const struct pg_report *report, pg_pairs record);
 
 #endif

@@ -19,7 +19,7 @@
  */
 #define PG_RESULT_IF_RESTARTED "if_restarted"
 /* The rest is for the end of the step. */
-#define PG_RESULT_REPORT "report." /* + a key of pg_node_report_encode */
+#define PG_RESULT_REPORT "report." /* + a key of pg_report_encode */
 #define PG_RESULT_REPORT_IS_OWED "report_is_owed"
 #define PG_RESULT_REPORT_IS_STORED "report_is_stored"
 #define PG_RESULT_STARTED_AT_NS "started_at"

@@ -26,7 +26,7 @@ struct ending {
 
 struct attempt {
     struct pg_rpc rpc;
-    struct pg_node_report report;
+    struct pg_report report;
     pg_millis timeout;
     struct pg_sent sent;
 };
@@ -44,7 +44,7 @@ static void send_in(struct pg_pool *scratch, void *context)
 }
 
 /* Each attempt has its own memory, since there may be days of them. */
-static struct pg_sent send_once(const struct ending *ending, const struct pg_node_report *report)
+static struct pg_sent send_once(const struct ending *ending, const struct pg_report *report)
 {
     struct pg_pool scratch = {0};
     struct attempt attempt = {.report = *report, .timeout = ending->timeout};
@@ -55,7 +55,7 @@ static struct pg_sent send_once(const struct ending *ending, const struct pg_nod
     return attempt.sent;
 }
 
-static void deliver(struct ending *ending, const struct pg_node_report *report, bool is_stored)
+static void deliver(struct ending *ending, const struct pg_report *report, bool is_stored)
 {
     pg_deadline give_up_at = pg_deadline_in(LONGEST_WAIT_FOR_TAG_MS);
     for (unsigned failures = 0;
@@ -73,12 +73,12 @@ static void deliver(struct ending *ending, const struct pg_node_report *report, 
     }
 }
 
-static void store_and_deliver(struct ending *ending, const struct pg_node_report *report)
+static void store_and_deliver(struct ending *ending, const struct pg_report *report)
 {
     deliver(ending, report, pg_outbox_client_put(&ending->outbox, report));
 }
 
-static void report_refusal(struct ending *ending, struct pg_node_report report)
+static void report_refusal(struct ending *ending, struct pg_report report)
 {
     pg_verdict_find_mark_unknown(ending->pool, &report.findings, report.message.job_id,
                                  report.message.node);
@@ -110,7 +110,7 @@ static uint32_t code_of_own_failure(int status)
 }
 
 /* A healthy pilot's end costs no request. */
-static void report_bad_end(struct ending *ending, struct pg_node_report report, pg_pairs result,
+static void report_bad_end(struct ending *ending, struct pg_report report, pg_pairs result,
                            const struct pg_task_end *end)
 {
     struct pg_pool *pool = ending->pool;
@@ -127,17 +127,17 @@ static void report_bad_end(struct ending *ending, struct pg_node_report report, 
     report.run_time_s = report.exit_code ? (uint32_t)(lasted / PG_SECOND) : 0;
     report.message.moment = is_short ? PG_AT_END : PG_AT_FAILURE;
     report.findings = (pg_findings){0};
-    pg_find(pool, &report.findings, is_short ? PG_SHORT_RUN : PG_SCRIPT_FAILED,
-            "the pilot ended on %s after %s%s%s", report.message.node,
-            pg_format_duration(pool, lasted), how,
-            is_short ? pg_concat(pool, "; MinRunTime is ", pg_format_duration(pool, least)) : "");
+    pg_add_finding(
+        pool, &report.findings, is_short ? PG_SHORT_RUN : PG_SCRIPT_FAILED,
+        "the pilot ended on %s after %s%s%s", report.message.node, pg_format_duration(pool, lasted),
+        how, is_short ? pg_concat(pool, "; MinRunTime is ", pg_format_duration(pool, least)) : "");
     store_and_deliver(ending, &report);
 }
 
 void pg_step_end(struct pg_pool *pool, pg_pairs result, const struct pg_task_end *end, bool wait)
 {
-    struct pg_node_report report;
-    if (!pg_node_report_decode(pool, pg_pairs_nested(pool, result, PG_RESULT_REPORT), &report))
+    struct pg_report report;
+    if (!pg_report_decode(pool, pg_pairs_nested(pool, result, PG_RESULT_REPORT), &report))
         return;
     struct pg_forked_call call = {.pool = pool};
     struct ending ending = {pool,

@@ -24,10 +24,10 @@ static void find_worker_lost(struct pg_guarded_step *guarded)
 {
     const struct pg_error *error = &guarded->client.error;
     struct pg_finding *finding =
-        pg_find(guarded->pool, &guarded->report.findings,
-                error->number == ETIMEDOUT ? PG_CHECK_TIMEOUT : PG_CHECK_FAILED,
-                "%s could not judge the launch on %s: %s", PG_LAUNCH_PROGRAM, guarded->step->node,
-                error->message);
+        pg_add_finding(guarded->pool, &guarded->report.findings,
+                       error->number == ETIMEDOUT ? PG_CHECK_TIMEOUT : PG_CHECK_FAILED,
+                       "%s could not judge the launch on %s: %s", PG_LAUNCH_PROGRAM,
+                       guarded->step->node, error->message);
     if (term(guarded, PG_SAY_DOUBT_ALLOWS) || guarded->node_is_checked)
         finding->severity = PG_WARNING;
 }
@@ -117,11 +117,13 @@ static void follow_leader(struct pg_guarded_step *guarded)
     if (seen.observe || pg_findings_error(*findings))
         return;
     if (seen.launch == PG_LAUNCH_NONE && !term(guarded, PG_SAY_DOUBT_ALLOWS))
-        pg_find(guarded->pool, findings, PG_CHECK_TIMEOUT,
-                "the verdict of the pilot's first node did not reach %s", guarded->step->node);
+        pg_add_finding(guarded->pool, findings, PG_CHECK_TIMEOUT,
+                       "the verdict of the pilot's first node did not reach %s",
+                       guarded->step->node);
     else if (!pg_tag_has_start_mark(&seen) && reason)
-        pg_find(guarded->pool, findings, (enum pg_reason_id)(reason - pg_reasons),
-                "the pilot was refused on its first node, %s", seen.node ? seen.node : "unknown");
+        pg_add_finding(guarded->pool, findings, (enum pg_reason_id)(reason - pg_reasons),
+                       "the pilot was refused on its first node, %s",
+                       seen.node ? seen.node : "unknown");
 }
 
 /* A controller that is off writes no tag, but the step's other nodes wait for one. */
@@ -147,9 +149,9 @@ static const char *text_if_restarted(const struct pg_guarded_step *guarded)
 static void add_for_step_end(const struct pg_guarded_step *guarded, pg_pairs *result)
 {
     struct pg_pool *pool = guarded->pool;
-    const struct pg_node_report *report = &guarded->report;
+    const struct pg_report *report = &guarded->report;
     pg_pairs_add(pool, result, PG_RESULT_IF_RESTARTED, text_if_restarted(guarded));
-    pg_pairs_nest(pool, result, PG_RESULT_REPORT, pg_node_report_encode(pool, report));
+    pg_pairs_nest(pool, result, PG_RESULT_REPORT, pg_report_encode(pool, report));
     pg_pairs_add_number(pool, result, PG_RESULT_REPORT_IS_OWED, guarded->report_is_owed);
     pg_pairs_add_number(pool, result, PG_RESULT_REPORT_IS_STORED, guarded->report_is_stored);
     pg_pairs_add_number(pool, result, PG_RESULT_TIMEOUT_MS, guarded->client.timeout);
@@ -195,8 +197,9 @@ static pg_pairs refuse_unread(const struct pg_guarded_step *guarded)
 {
     struct pg_pool *pool = guarded->pool;
     pg_findings findings = {0};
-    pg_find(pool, &findings, PG_STATE_UNKNOWN, "%s cannot read job %u to check its state: %s",
-            guarded->step->node, guarded->step->job.job_id, guarded->rpc.error.message)
+    pg_add_finding(pool, &findings, PG_STATE_UNKNOWN,
+                   "%s cannot read job %u to check its state: %s", guarded->step->node,
+                   guarded->step->job.job_id, guarded->rpc.error.message)
         ->remedy = "Run it again when slurmctld answers.";
     const char *text = pg_verdict_text(pool, &guarded->tag, findings);
     pg_daemon_log_text(pool, PG_LOG_INFO, text);

@@ -28,7 +28,7 @@ static bool read_copy_of_tag(struct pg_guarded_step *guarded)
 static void begin_report(struct pg_guarded_step *guarded, bool in_batch_job)
 {
     const struct pg_step *step = guarded->step;
-    guarded->report = (struct pg_node_report){
+    guarded->report = (struct pg_report){
         .message = {.launch = pg_random(),
                     .job_id = step->job.job_id,
                     .node = step->node,
@@ -40,7 +40,7 @@ static void begin_report(struct pg_guarded_step *guarded, bool in_batch_job)
         .submitted_by = pg_pairs_get_number(guarded->record, PG_JOB_SUBMIT_TIME,
                                             guarded->began_at + CLOCK_SKEW_S),
     };
-    guarded->report.message.job = pg_node_report_job_key(guarded->pool, &guarded->report);
+    guarded->report.message.job = pg_report_job_key(guarded->pool, &guarded->report);
 }
 
 /* Is the step in that job, or in another component of it? A new allocation inherits the variable

@@ -36,7 +36,7 @@ static pg_findings check_output(struct pg_guarded_step *guarded)
 static pg_pairs refuse(struct pg_guarded_step *guarded)
 {
     struct pg_pool *pool = guarded->pool;
-    struct pg_node_report *report = &guarded->report;
+    struct pg_report *report = &guarded->report;
     report->tag = guarded->tag;
     report->tag.observe = false;
     pg_verdict_mark(pool, &report->tag, report->findings, guarded->step->node);
@@ -45,7 +45,7 @@ static pg_pairs refuse(struct pg_guarded_step *guarded)
                           pg_launch_client_term(&guarded->client, PG_SAY_MODE) == PG_MODE_OBSERVE;
 
     pg_pairs result = {0};
-    pg_pairs_nest(pool, &result, PG_RESULT_REPORT, pg_node_report_encode(pool, report));
+    pg_pairs_nest(pool, &result, PG_RESULT_REPORT, pg_report_encode(pool, report));
     pg_pairs_add_number(pool, &result, PG_RESULT_REPORT_IS_OWED, true);
     pg_pairs_add_number(pool, &result, PG_RESULT_REPORT_IS_STORED,
                         pg_outbox_client_put(&guarded->outbox, report));

@@ -12,6 +12,7 @@
 #include "cli/avoid/exclusions.h"
 #include "core/avoid_protocol.h"
 #include "os/file.h"
+#include "os/throttle.h"
 #include "os/worker.h"
 
 /* A job may not be in the queue yet when its hook has run. */
@@ -31,7 +32,8 @@ struct schedule {
     struct pg_pool pool;
     const char *folder;
     PG_LIST(struct user) users;
-    pg_deadline rest_until, complain_at;
+    pg_deadline rest_until;
+    struct pg_throttle complaints;
 };
 
 static void look_soon(struct schedule *schedule, const char *user_id)
@@ -53,9 +55,8 @@ static void look_soon(struct schedule *schedule, const char *user_id)
 static void complain(struct pg_pool *pool, struct schedule *schedule, struct pg_error error)
 {
     pg_pairs message = {0};
-    if (pg_deadline_left_ms(schedule->complain_at))
+    if (!pg_throttle_allows(&schedule->complaints, COMPLAINT_PAUSE_MS))
         return;
-    schedule->complain_at = pg_deadline_in(COMPLAINT_PAUSE_MS);
     pg_pairs_add(pool, &message, PG_AVOID_SAY_ERROR, error.message);
     pg_channel_send(pool, PG_WORKER_CHANNEL, message, PG_NEVER, &error);
 }

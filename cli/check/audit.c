@@ -5,7 +5,7 @@
 
 #include "base/pairs_codec.h"
 #include "cli/cli.h"
-#include "core/node_report.h"
+#include "launch/report.h"
 #include "os/worker.h"
 
 #define GRACE_MS PG_SECOND /* lets a step that timed out by itself send its findings */

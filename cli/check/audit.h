@@ -65,7 +65,7 @@ bool pg_audit_config_answers(struct pg_audit *audit, const char *path);
 void pg_audit_host(struct pg_audit *audit);
 void pg_audit_config(struct pg_audit *audit, const char *path);
 void pg_audit_profiles(struct pg_audit *audit);
-void pg_audit_site_script(struct pg_audit *audit);
+void pg_audit_job_submit_lua(struct pg_audit *audit);
 void pg_audit_state(struct pg_audit *audit);
 void pg_audit_claim_dir(struct pg_audit *audit);
 void pg_audit_data_dir(struct pg_audit *audit);

@@ -115,7 +115,7 @@ static void run(struct pg_cli *cli)
         return;
     if (audit.config) {
         pg_audit_profiles(&audit);
-        pg_audit_site_script(&audit);
+        pg_audit_job_submit_lua(&audit);
         pg_audit_data_dir(&audit);
         pg_audit_state(&audit);
         pg_audit_claim_dir(&audit);

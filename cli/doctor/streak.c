@@ -28,23 +28,23 @@ struct run {
 };
 typedef PG_LIST(struct run) runs;
 
-static void gather(const struct pg_record *record, void *context)
+static void gather(const struct pg_journal_entry *entry, void *context)
 {
     struct gathering *gathering = context;
     struct pg_pool *pool = gathering->pool;
-    bool failed = pg_record_is_failure(record);
-    bool started = record->event == PG_EVENT_LAUNCH && record->outcome == PG_OUTCOME_ALLOWED;
-    if (record->node && (failed || started))
+    bool failed = pg_journal_entry_is_failure(entry);
+    bool started = entry->event == PG_EVENT_LAUNCH && entry->outcome == PG_OUTCOME_ALLOWED;
+    if (entry->node && (failed || started))
         PG_PUSH(pool, &gathering->launches,
-                (struct launch){.source = pg_backoff_id(record),
+                (struct launch){.source = pg_backoff_id(entry),
                                 .order = gathering->launches.count,
-                                .node = pg_copy(pool, record->node),
-                                .profile = failed ? pg_copy(pool, record->profile) : NULL,
-                                .reason = pg_copy(pool, record->reason),
-                                .job_id = record->job_id,
-                                .time = record->time,
+                                .node = pg_copy(pool, entry->node),
+                                .profile = failed ? pg_copy(pool, entry->profile) : NULL,
+                                .reason = pg_copy(pool, entry->reason),
+                                .job_id = entry->job_id,
+                                .time = entry->time,
                                 .failed = failed,
-                                .is_avoided = record->is_avoided});
+                                .is_avoided = entry->is_avoided});
 }
 
 static int compare_numbers(uint64_t one, uint64_t other)
@@ -69,7 +69,7 @@ static int by_source_then_node(const void *first, const void *second)
     return order ? order : compare_numbers(one->order, other->order);
 }
 
-/* A start that ended as a short run was none, so only each job's last record counts. */
+/* A start that ended as a short run was none, so only each job's last entry counts. */
 static size_t keep_last_of_each_job(struct launch *launches, size_t count)
 {
     qsort(launches, count, sizeof *launches, by_job);

@@ -12,7 +12,7 @@
 #include "core/config_keys.h"
 #include "core/profile.h"
 #include "slurm/client/controller.h"
-#include "slurm/client/job_record.h"
+#include "slurm/client/job_info.h"
 
 bool pg_existing_job_load(struct pg_pool *pool, const char *id, struct pg_existing_job *existing,
                           struct pg_error *error)
@@ -23,7 +23,7 @@ bool pg_existing_job_load(struct pg_pool *pool, const char *id, struct pg_existi
     if (!pg_job_id_read(pool, id, &number, &array_task, error))
         return pg_fail(pool, error, "--job: %s; a name goes after -J", error->message);
     if (!pg_controller_connect(pool, error) ||
-        !pg_job_record_load(pool, number, array_task, job, error))
+        !pg_job_info_load_as_submitted(pool, number, array_task, job, error))
         return false;
     existing->id = job->job_id;
     job->job_id = 0;

@@ -8,7 +8,7 @@
 #include "cli/table.h"
 #include "core/verdict.h"
 
-static const struct pg_reason site_script_not_run = {.name = "job-submit-lua-not-run"};
+static const struct pg_reason job_submit_lua_not_run = {.name = "job-submit-lua-not-run"};
 
 static void show_config(const struct pg_explanation *explanation)
 {
@@ -170,14 +170,14 @@ static void show_findings(const struct pg_explanation *explanation, pg_strings n
 }
 
 /* It has no sandbox, and explain promises to have no side effect. */
-static void warn_of_site_script(const struct pg_explanation *explanation)
+static void warn_of_job_submit_lua(const struct pg_explanation *explanation)
 {
     struct pg_pool *pool = explanation->cli->pool;
-    if (!explanation->config->site.script)
+    if (!explanation->config->job_submit_lua.script)
         return;
-    const char *path = pg_printable(pool, explanation->config->site.script);
+    const char *path = pg_printable(pool, explanation->config->job_submit_lua.script);
     struct pg_finding warning = {
-        &site_script_not_run, PG_WARNING,
+        &job_submit_lua_not_run, PG_WARNING,
         pg_format(pool, "JobSubmitLua=%s was not run, and may change or reject the job first",
                   path),
         .remedy =
@@ -248,7 +248,7 @@ void pg_explanation_show(const struct pg_explanation *explanation)
     show_edits(explanation->cli, "withheld",
                "Edits that observe mode leaves out:", all_edits(explanation, true));
     show_binds(explanation);
-    warn_of_site_script(explanation);
+    warn_of_job_submit_lua(explanation);
     show_findings(explanation, (pg_strings){0}, explanation->submission.doubts);
     show_findings(explanation, explanation->decision.notices, explanation->decision.findings);
     show_findings(explanation, (pg_strings){0}, explanation->of_output);

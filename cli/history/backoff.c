@@ -131,7 +131,7 @@ static size_t release(struct pg_cli *cli, const char *which)
         struct pg_tag tag;
         if (!pg_tag_read(pool, job->admin_comment, &tag) || !waits_for_backoff(job, &tag))
             continue;
-        struct pg_record source = {
+        struct pg_journal_entry source = {
             .profile = tag.profile, .user_id = job->user_id, .captures = tag.captures};
         if (!is_meant(pool, which, tag.profile, pg_backoff_id(&source)))
             continue;

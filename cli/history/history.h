@@ -4,7 +4,7 @@
 #define PG_CLI_HISTORY_HISTORY_H
 
 #include "cli/cli.h"
-#include "core/journal_record.h"
+#include "core/journal_entry.h"
 
 /*
  * What can be read even of a broken configuration: that is when metrics and answers matter most.

@@ -19,7 +19,7 @@ struct search {
     struct pg_pool *pool;
     struct pg_job_history *history;
     const char *submission;
-    struct pg_record submitted; /* its profile is NULL until it is found */
+    struct pg_journal_entry submitted; /* its profile is NULL until it is found */
 };
 
 /* Tasks share an entry until they start, as in "12_[3,5-20:3%2]". Slurm may cut it with "...". */
@@ -75,53 +75,52 @@ static void ask_slurm(struct pg_pool *pool, struct pg_job_history *history)
         PG_PUSH(pool, &history->sources, "accounting");
 }
 
-/* Slurm reuses job ids, so a record of another submission discards those found so far. */
-static void visit_job(const struct pg_record *record, void *context)
+/* Slurm reuses job ids, so an entry of another submission discards those found so far. */
+static void visit_job(const struct pg_journal_entry *entry, void *context)
 {
     struct search *search = context;
     struct pg_job_history *history = search->history;
-    if (history->array_task ? !pg_equal(record->array_task, history->array_task)
-                            : record->job_id != history->id)
+    if (history->array_task ? !pg_equal(entry->array_task, history->array_task)
+                            : entry->job_id != history->id)
         return;
-    if (record->submission && !pg_equal(record->submission, search->submission)) {
+    if (entry->submission && !pg_equal(entry->submission, search->submission)) {
         if (search->submission)
-            history->records.count = 0;
-        search->submission = pg_copy(search->pool, record->submission);
+            history->entries.count = 0;
+        search->submission = pg_copy(search->pool, entry->submission);
     }
-    bool repeats = record->event == PG_EVENT_STEP || record->event == PG_EVENT_UPDATE;
-    if (!repeats || history->records.count < MOST_REPEATS)
-        PG_PUSH(search->pool, &history->records, pg_record_copy(search->pool, record));
+    bool repeats = entry->event == PG_EVENT_STEP || entry->event == PG_EVENT_UPDATE;
+    if (!repeats || history->entries.count < MOST_REPEATS)
+        PG_PUSH(search->pool, &history->entries, pg_journal_entry_copy(search->pool, entry));
 }
 
-/* Only a launch's record links a job id to its submission. Until then, match by their fields. */
-static bool resembles(const struct pg_record *record, const struct pg_job_history *history)
+/* Only a launch's entry links a job id to its submission. Until then, match by their fields. */
+static bool resembles(const struct pg_journal_entry *entry, const struct pg_job_history *history)
 {
     const struct pg_queued_job *job = history->job;
-    bool delayed = record->delay_s && !record->observe;
+    bool delayed = entry->delay_s && !entry->observe;
     time_t until =
         history->wait.backoff_until ? (time_t)history->wait.backoff_until : job->eligible;
-    return record->user_id == job->user_id && record->outcome != PG_OUTCOME_REFUSED &&
-           record->time <= job->submitted &&
-           (!delayed || record->time + record->delay_s == until) &&
-           pg_equal(pg_pairs_get(record->job, "name"), job->name);
+    return entry->user_id == job->user_id && entry->outcome != PG_OUTCOME_REFUSED &&
+           entry->time <= job->submitted && (!delayed || entry->time + entry->delay_s == until) &&
+           pg_equal(pg_pairs_get(entry->job, "name"), job->name);
 }
 
-static void visit_submission(const struct pg_record *record, void *context)
+static void visit_submission(const struct pg_journal_entry *entry, void *context)
 {
     struct search *search = context;
-    if (record->event == PG_EVENT_SUBMIT &&
-        (search->submission ? pg_equal(record->submission, search->submission)
-                            : resembles(record, search->history)))
-        search->submitted = pg_record_copy(search->pool, record);
+    if (entry->event == PG_EVENT_SUBMIT &&
+        (search->submission ? pg_equal(entry->submission, search->submission)
+                            : resembles(entry, search->history)))
+        search->submitted = pg_journal_entry_copy(search->pool, entry);
 }
 
 static void forget_earlier_job(struct search *search)
 {
     struct pg_job_history *history = search->history;
     const struct pg_queued_job *job = history->job;
-    if (job && !job->restarts && history->records.count &&
-        history->records.items[history->records.count - 1].time < job->submitted) {
-        history->records.count = 0;
+    if (job && !job->restarts && history->entries.count &&
+        history->entries.items[history->entries.count - 1].time < job->submitted) {
+        history->entries.count = 0;
         search->submission = NULL;
     }
 }
@@ -147,23 +146,24 @@ static void read_journal(struct search *search, const char *data_dir, bool tagge
         query.since = history->job->submitted - 1;
     if (search->submission || tagged)
         pg_journal_read(pool, data_dir, &query, &error);
-    if (history->records.count || search->submitted.profile)
+    if (history->entries.count || search->submitted.profile)
         PG_PUSH(pool, &history->sources, "journal");
 }
 
-static void put_first(struct pg_pool *pool, struct pg_job_history *history, struct pg_record first)
+static void put_first(struct pg_pool *pool, struct pg_job_history *history,
+                      struct pg_journal_entry first)
 {
-    pg_records records = {0};
-    PG_PUSH(pool, &records, first);
-    PG_EACH (record, history->records)
-        PG_PUSH(pool, &records, *record);
-    history->records = records;
+    pg_journal_entries entries = {0};
+    PG_PUSH(pool, &entries, first);
+    PG_EACH (entry, history->entries)
+        PG_PUSH(pool, &entries, *entry);
+    history->entries = entries;
 }
 
 static bool has_launch(const struct pg_job_history *history)
 {
-    PG_EACH (record, history->records)
-        if (record->event == PG_EVENT_LAUNCH)
+    PG_EACH (entry, history->entries)
+        if (entry->event == PG_EVENT_LAUNCH)
             return true;
     return false;
 }
@@ -182,8 +182,8 @@ void pg_job_history_gather(struct pg_pool *pool, const char *data_dir,
     if (search.submitted.profile)
         put_first(pool, history, search.submitted);
     else if (tagged)
-        put_first(pool, history, pg_tag_record_of_submission(history->job, &tag));
+        put_first(pool, history, pg_tag_entry_of_submission(history->job, &tag));
     history->from_tag = tagged && tag.launch != PG_LAUNCH_NONE && !has_launch(history);
     if (history->from_tag)
-        pg_tag_records_of_launch(pool, history->job, &tag, &history->records);
+        pg_tag_entries_of_launch(pool, history->job, &tag, &history->entries);
 }

@@ -3,7 +3,7 @@
 #ifndef PG_CLI_HISTORY_JOB_HISTORY_H
 #define PG_CLI_HISTORY_JOB_HISTORY_H
 
-#include "cli/history/tag_records.h"
+#include "cli/history/tag_entries.h"
 
 struct pg_job_history {
     /* Set by the caller. */
@@ -11,7 +11,7 @@ struct pg_job_history {
     const char *array_task; /* "12_3", or NULL */
 
     const struct pg_queued_job *job; /* NULL if Slurm does not know it */
-    pg_records records;              /* oldest first; none if it is no pilot */
+    pg_journal_entries entries;      /* oldest first; none if it is no pilot */
     struct pg_tag_wait wait;         /* as its tag has it */
     bool from_tag;       /* the journal lacks its launch, so that was read from the tag */
     pg_strings sources;  /* of "queue", "accounting" and "journal" */

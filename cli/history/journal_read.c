@@ -76,68 +76,68 @@ static void take_findings(struct pg_pool *pool, struct pg_json *json, pg_finding
 }
 
 static void take_member(struct pg_pool *pool, struct pg_json *json, const char *key,
-                        struct pg_record *record)
+                        struct pg_journal_entry *entry)
 {
     if (is(key, "time"))
-        record->time = (time_t)pg_json_take_number(json, LAST_TIME_S);
+        entry->time = (time_t)pg_json_take_number(json, LAST_TIME_S);
     else if (is(key, "event"))
-        record->event = take_name(json, pg_event_names, PG_EVENT_COUNT);
+        entry->event = take_name(json, pg_event_names, PG_EVENT_COUNT);
     else if (is(key, "outcome"))
-        record->outcome = take_name(json, pg_outcome_names, PG_OUTCOME_COUNT);
+        entry->outcome = take_name(json, pg_outcome_names, PG_OUTCOME_COUNT);
     else if (is(key, "reason"))
-        record->reason = pg_json_take_text(json);
+        entry->reason = pg_json_take_text(json);
     else if (is(key, "submission"))
-        record->submission = pg_json_take_text(json);
+        entry->submission = pg_json_take_text(json);
     else if (is(key, "job_id"))
-        record->job_id = take_id(json);
+        entry->job_id = take_id(json);
     else if (is(key, "array_task"))
-        record->array_task = pg_json_take_text(json);
+        entry->array_task = pg_json_take_text(json);
     else if (is(key, "node"))
-        record->node = pg_json_take_text(json);
+        entry->node = pg_json_take_text(json);
     else if (is(key, "profile"))
-        record->profile = pg_json_take_text(json);
+        entry->profile = pg_json_take_text(json);
     else if (is(key, "uid"))
-        record->user_id = take_id(json);
+        entry->user_id = take_id(json);
     else if (is(key, "captures"))
-        take_pairs(pool, json, &record->captures);
+        take_pairs(pool, json, &entry->captures);
     else if (is(key, "mode"))
-        record->observe = is(pg_json_take_text(json), "observe");
+        entry->observe = is(pg_json_take_text(json), "observe");
     else if (is(key, "findings"))
-        take_findings(pool, json, &record->findings);
+        take_findings(pool, json, &entry->findings);
     else if (is(key, "failures"))
-        record->failures = take_id(json);
+        entry->failures = take_id(json);
     else if (is(key, "avoided"))
-        record->is_avoided = take_id(json);
+        entry->is_avoided = take_id(json);
     else if (is(key, "exit_code"))
-        record->exit_code = take_id(json);
+        entry->exit_code = take_id(json);
     else if (is(key, "run_time"))
-        record->run_time_s = take_id(json);
+        entry->run_time_s = take_id(json);
     else if (is(key, "failed_exit"))
-        record->exit_counts = is(pg_json_take_text(json), "backoff");
+        entry->exit_counts = is(pg_json_take_text(json), "backoff");
     else if (is(key, "delay"))
-        record->delay_s = take_id(json);
+        entry->delay_s = take_id(json);
     else if (is(key, "edits"))
-        take_strings(pool, json, &record->edits);
+        take_strings(pool, json, &entry->edits);
     else if (is(key, "job"))
-        take_pairs(pool, json, &record->job);
+        take_pairs(pool, json, &entry->job);
     else
         pg_json_skip(json);
 }
 
-bool pg_record_parse(struct pg_pool *pool, char *line, struct pg_record *record)
+bool pg_journal_entry_parse(struct pg_pool *pool, char *line, struct pg_journal_entry *entry)
 {
     struct pg_json json = {0};
     json.at = line;
     uint32_t version = 0;
-    *record = (struct pg_record){.event = PG_EVENT_COUNT, .outcome = PG_OUTCOME_COUNT};
+    *entry = (struct pg_journal_entry){.event = PG_EVENT_COUNT, .outcome = PG_OUTCOME_COUNT};
     PG_JSON_MEMBERS (key, &json) {
         if (is(key, "v"))
             version = take_id(&json);
         else
-            take_member(pool, &json, key, record);
+            take_member(pool, &json, key, entry);
     }
-    return pg_json_finish(&json) && version == PG_RECORD_VERSION && record->time &&
-           record->event < PG_EVENT_COUNT && record->outcome < PG_OUTCOME_COUNT && record->profile;
+    return pg_json_finish(&json) && version == PG_JOURNAL_VERSION && entry->time &&
+           entry->event < PG_EVENT_COUNT && entry->outcome < PG_OUTCOME_COUNT && entry->profile;
 }
 
 struct reading {
@@ -149,13 +149,13 @@ struct reading {
 static void read_line(struct reading *reading, char *line)
 {
     struct pg_journal_query *query = reading->query;
-    struct pg_record record;
+    struct pg_journal_entry entry;
     if (!*line || (query->containing && !strstr(line, query->containing)))
         return;
-    if (!pg_record_parse(&reading->scratch, line, &record))
+    if (!pg_journal_entry_parse(&reading->scratch, line, &entry))
         query->damaged++;
-    else if (record.time >= query->since)
-        query->visit(&record, query->context);
+    else if (entry.time >= query->since)
+        query->visit(&entry, query->context);
     pg_pool_clear(&reading->scratch);
 }
 

@@ -6,19 +6,19 @@
 #include "store/journal.h"
 
 /* Decodes in place. False for a damaged line, or one that this release cannot understand. */
-bool pg_record_parse(struct pg_pool *pool, char *line, struct pg_record *record);
+bool pg_journal_entry_parse(struct pg_pool *pool, char *line, struct pg_journal_entry *entry);
 
 struct pg_journal_query {
     time_t since;           /* or 0 */
     const char *containing; /* a shortcut: lines without this text are not decoded; or NULL */
-    /* The record lasts only until this returns: see pg_record_copy. */
-    void (*visit)(const struct pg_record *record, void *context);
+    /* The entry lasts only until this returns: see pg_journal_entry_copy. */
+    void (*visit)(const struct pg_journal_entry *entry, void *context);
     void *context;
     size_t damaged; /* counts the lines that could not be understood */
 };
 
 /*
- * Visits the records, oldest first, in constant memory.
+ * Visits the entries, oldest first, in constant memory.
  * error->number is ENOENT if there is no journal, and EACCES if it is not this user's to read.
  */
 bool pg_journal_read(struct pg_pool *pool, const char *data_dir, struct pg_journal_query *query,

@@ -38,9 +38,9 @@ static const struct counted {
      "Lines that a full, slow or hung disk kept out of the journal."},
     {PG_COUNTER_POLICY_FAILURES, "policy_failures_total", NULL,
      "Calls of the policy on the controller that gave no verdict."},
-    {PG_COUNTER_SITE_CALLS, "job_submit_lua_calls_total", "hook",
+    {PG_COUNTER_JOB_SUBMIT_LUA_CALLS, "job_submit_lua_calls_total", "hook",
      "Requests that were given to JobSubmitLua."},
-    {PG_COUNTER_SITE_FAILURES, "job_submit_lua_failures_total", "cause",
+    {PG_COUNTER_JOB_SUBMIT_LUA_FAILURES, "job_submit_lua_failures_total", "cause",
      "Those of them on which it gave no answer of its own."},
 };
 
@@ -127,15 +127,15 @@ static void add_histogram(struct page *page, const struct pg_counters *counters,
     add_sample(page, "_count", label, kind, (double)count);
 }
 
-static void add_site_script(struct page *page, const struct pg_counters *counters)
+static void add_job_submit_lua(struct page *page, const struct pg_counters *counters)
 {
     begin_family(page, "job_submit_lua_seconds", "histogram",
                  "Time that a request spent on JobSubmitLua, with the wait for its turn.");
-    add_histogram(page, counters, PG_COUNTER_SITE_LATENCY, NULL);
+    add_histogram(page, counters, PG_COUNTER_JOB_SUBMIT_LUA_LATENCY, NULL);
     add_gauge(page, "job_submit_lua_broken", "1 while JobSubmitLua does not load as it is.",
-              (double)pg_counters_get(counters, PG_COUNTER_SITE_BROKEN));
+              (double)pg_counters_get(counters, PG_COUNTER_JOB_SUBMIT_LUA_BROKEN));
     add_gauge(page, "job_submit_lua_uncontained", "1 while JobSubmitLua runs inside slurmctld.",
-              (double)pg_counters_get(counters, PG_COUNTER_SITE_IN_DAEMON));
+              (double)pg_counters_get(counters, PG_COUNTER_JOB_SUBMIT_LUA_IN_DAEMON));
 }
 
 static void add_health(struct page *page, const struct pg_health *health)
@@ -174,7 +174,7 @@ static void add_controller(struct page *page, struct pg_status *status)
                  "Time in the submit hook, for pilots and for other jobs.");
     add_histogram(page, status->counters, PG_LATENCY_OF_PILOTS, "pilot");
     add_histogram(page, status->counters, PG_LATENCY_OF_OTHERS, "other");
-    add_site_script(page, status->counters);
+    add_job_submit_lua(page, status->counters);
     add_health(page, &status->health);
     add_backoff(page, status);
 }

@@ -89,15 +89,15 @@ static int by_job_id(const void *one, const void *other)
     return (left > right) - (left < right);
 }
 
-static void visit_launch(const struct pg_record *record, void *context)
+static void visit_launch(const struct pg_journal_entry *entry, void *context)
 {
     struct search *search = context;
-    struct pg_pilot key = {.job = &(struct pg_queued_job){.id = record->job_id}};
+    struct pg_pilot key = {.job = &(struct pg_queued_job){.id = entry->job_id}};
     struct pg_pilot *pilot =
         bsearch(&key, search->untagged.items, search->untagged.count, sizeof key, by_job_id);
-    if (!pilot || record->user_id != pilot->job->user_id || record->time < pilot->job->submitted)
+    if (!pilot || entry->user_id != pilot->job->user_id || entry->time < pilot->job->submitted)
         return;
-    struct pg_record copy = pg_record_copy(search->pool, record);
+    struct pg_journal_entry copy = pg_journal_entry_copy(search->pool, entry);
     pilot->tag = (struct pg_tag){.profile = copy.profile, .captures = copy.captures};
 }
 

@@ -53,21 +53,21 @@ struct report {
     uint64_t top;
 };
 
-static bool has_reason(const struct pg_record *record, const char *reason)
+static bool has_reason(const struct pg_journal_entry *entry, const char *reason)
 {
-    PG_EACH (finding, record->findings)
+    PG_EACH (finding, entry->findings)
         if (pg_equal(finding->reason->name, reason))
             return true;
-    return pg_equal(record->reason, reason);
+    return pg_equal(entry->reason, reason);
 }
 
-static void visit(const struct pg_record *record, void *context)
+static void visit(const struct pg_journal_entry *entry, void *context)
 {
     struct report *report = context;
-    if ((!report->profile || strcasecmp(report->profile, record->profile) == 0) &&
-        (!report->user || report->user->uid == record->user_id) &&
-        (!report->reason || has_reason(record, report->reason)))
-        pg_totals_add(record, &report->totals);
+    if ((!report->profile || strcasecmp(report->profile, entry->profile) == 0) &&
+        (!report->user || report->user->uid == entry->user_id) &&
+        (!report->reason || has_reason(entry, report->reason)))
+        pg_totals_add(entry, &report->totals);
 }
 
 static size_t rows_shown(const struct report *report, const struct pg_group *group)
@@ -243,12 +243,12 @@ static void print_report(const struct report *report)
 {
     struct pg_cli *cli = report->cli;
     const struct pg_totals *totals = &report->totals;
-    if (!totals->records) {
+    if (!totals->entries) {
         pg_cli_print(cli, "The journal has no such decisions.\n");
         return;
     }
-    pg_cli_print(cli, "%" PRIu64 " decision%s from %s to %s\n", totals->records,
-                 totals->records == 1 ? "" : "s", pg_history_time(cli->pool, totals->first),
+    pg_cli_print(cli, "%" PRIu64 " decision%s from %s to %s\n", totals->entries,
+                 totals->entries == 1 ? "" : "s", pg_history_time(cli->pool, totals->first),
                  pg_history_time(cli->pool, totals->last));
     for (enum pg_grouping grouping = 0; grouping < PG_BY_OBSERVATION; grouping++)
         if (totals->groups[grouping].rows.count)
@@ -299,7 +299,7 @@ static void add_json(const struct report *report)
     const struct pg_totals *totals = &report->totals;
     json_t *omitted = json_object();
     json_t *timeline = json_array();
-    json_object_set_new(result, "decisions", json_integer((json_int_t)totals->records));
+    json_object_set_new(result, "decisions", json_integer((json_int_t)totals->entries));
     json_object_set_new(result, "totals", totals_json(totals->overall));
     for (enum pg_grouping grouping = 0; grouping < PG_GROUPINGS; grouping++) {
         const struct pg_group *group = &totals->groups[grouping];

@@ -9,7 +9,7 @@
 #define SLOTS ((size_t)1 << 18)
 _Static_assert(SLOTS > (size_t)2 * PG_TOTALS_MAX_ROWS, "probes stay short");
 
-/* What one record adds: a bit for each pg_total. */
+/* What one entry adds: a bit for each pg_total. */
 typedef unsigned marks;
 #define MARK(total) (1U << (total))
 #define TROUBLE                                                                                    \
@@ -23,22 +23,22 @@ static const marks outcome_marks[PG_OUTCOME_COUNT] = {
     [PG_OUTCOME_FAILED] = MARK(PG_TOTAL_FAILED),
 };
 
-static bool is_warning(const struct pg_record *record, const struct pg_finding *finding)
+static bool is_warning(const struct pg_journal_entry *entry, const struct pg_finding *finding)
 {
-    return finding->severity == PG_WARNING && !pg_equal(finding->reason->name, record->reason);
+    return finding->severity == PG_WARNING && !pg_equal(finding->reason->name, entry->reason);
 }
 
-static marks marks_of(const struct pg_record *record)
+static marks marks_of(const struct pg_journal_entry *entry)
 {
-    marks all = outcome_marks[record->outcome];
-    if (record->event == PG_EVENT_SUBMIT)
+    marks all = outcome_marks[entry->outcome];
+    if (entry->event == PG_EVENT_SUBMIT)
         all |= MARK(PG_TOTAL_SUBMITTED);
-    if (record->event == PG_EVENT_LAUNCH && record->outcome != PG_OUTCOME_REFUSED)
+    if (entry->event == PG_EVENT_LAUNCH && entry->outcome != PG_OUTCOME_REFUSED)
         all |= MARK(PG_TOTAL_STARTED);
-    if (record->delay_s)
-        all |= MARK(record->observe ? PG_TOTAL_WOULD_DELAY : PG_TOTAL_DELAYED);
-    PG_EACH (finding, record->findings)
-        if (is_warning(record, finding))
+    if (entry->delay_s)
+        all |= MARK(entry->observe ? PG_TOTAL_WOULD_DELAY : PG_TOTAL_DELAYED);
+    PG_EACH (finding, entry->findings)
+        if (is_warning(entry, finding))
             all |= MARK(PG_TOTAL_WARNED);
     return all;
 }
@@ -54,52 +54,52 @@ static uint64_t hash(const char *text)
     return pg_hash(text, strlen(text));
 }
 
-static uint64_t key_of(enum pg_grouping grouping, const struct pg_record *record)
+static uint64_t key_of(enum pg_grouping grouping, const struct pg_journal_entry *entry)
 {
     switch (grouping) {
     case PG_BY_PROFILE:
-        return hash(record->profile);
+        return hash(entry->profile);
     case PG_BY_SOURCE:
-        return pg_backoff_id(record);
+        return pg_backoff_id(entry);
     case PG_BY_REASON:
-        return hash(record->reason);
+        return hash(entry->reason);
     case PG_BY_NODE:
-        return hash(record->node);
+        return hash(entry->node);
     case PG_BY_EXIT_CODE:
-        return hash(record->profile) * 31 + record->exit_code;
+        return hash(entry->profile) * 31 + entry->exit_code;
     default:
-        return hash(record->profile) * 31 + hash(record->reason);
+        return hash(entry->profile) * 31 + hash(entry->reason);
     }
 }
 
 static void name_row(struct pg_pool *pool, struct pg_row *row, enum pg_grouping grouping,
-                     const struct pg_record *record)
+                     const struct pg_journal_entry *entry)
 {
     if (grouping == PG_BY_NODE)
-        row->node = pg_copy(pool, record->node);
+        row->node = pg_copy(pool, entry->node);
     else if (grouping != PG_BY_REASON)
-        row->profile = pg_copy(pool, record->profile);
+        row->profile = pg_copy(pool, entry->profile);
     if (grouping == PG_BY_EXIT_CODE)
-        row->exit_code = record->exit_code;
+        row->exit_code = entry->exit_code;
     if (grouping == PG_BY_SOURCE) {
-        row->user_id = record->user_id;
-        row->captures = pg_record_captures(pool, record);
+        row->user_id = entry->user_id;
+        row->captures = pg_journal_entry_captures(pool, entry);
     }
     if (grouping == PG_BY_REASON || grouping == PG_BY_OBSERVATION || grouping == PG_BY_REJECTION) {
-        row->reason = pg_copy(pool, record->reason);
-        PG_EACH (finding, record->findings)
-            if (!row->example && pg_equal(finding->reason->name, record->reason))
+        row->reason = pg_copy(pool, entry->reason);
+        PG_EACH (finding, entry->findings)
+            if (!row->example && pg_equal(finding->reason->name, entry->reason))
                 row->example = pg_copy(pool, finding->message);
     }
 }
 
 static struct pg_row *row_for(struct pg_totals *totals, enum pg_grouping grouping,
-                              const struct pg_record *record)
+                              const struct pg_journal_entry *entry)
 {
     struct pg_group *group = &totals->groups[grouping];
     if (!group->slots)
         group->slots = pg_alloc(totals->pool, SLOTS, sizeof(struct pg_row *));
-    uint64_t key = key_of(grouping, record);
+    uint64_t key = key_of(grouping, entry);
     size_t slot = (key ^ key >> 32) % SLOTS;
     for (; group->slots[slot]; slot = (slot + 1) % SLOTS)
         if (group->slots[slot]->key == key)
@@ -109,35 +109,35 @@ static struct pg_row *row_for(struct pg_totals *totals, enum pg_grouping groupin
 
     struct pg_row *row = PG_NEW(totals->pool, struct pg_row);
     row->key = key;
-    name_row(totals->pool, row, grouping, record);
+    name_row(totals->pool, row, grouping, entry);
     PG_PUSH(totals->pool, &group->rows, row);
     return group->slots[slot] = row;
 }
 
 static void add_to(struct pg_totals *totals, enum pg_grouping grouping,
-                   const struct pg_record *record, marks all)
+                   const struct pg_journal_entry *entry, marks all)
 {
-    struct pg_row *row = row_for(totals, grouping, record);
+    struct pg_row *row = row_for(totals, grouping, entry);
     add_marks(row->totals, all);
-    row->run_time_s += record->run_time_s;
-    if (all & TROUBLE && record->job_id)
-        row->last_job = record->job_id;
+    row->run_time_s += entry->run_time_s;
+    if (all & TROUBLE && entry->job_id)
+        row->last_job = entry->job_id;
 }
 
-static void add_reasons(struct pg_totals *totals, const struct pg_record *record)
+static void add_reasons(struct pg_totals *totals, const struct pg_journal_entry *entry)
 {
-    marks outcome = outcome_marks[record->outcome];
-    if (record->reason)
-        add_to(totals, PG_BY_REASON, record, outcome);
-    if (record->reason && record->outcome == PG_OUTCOME_WOULD_REFUSE)
-        add_to(totals, PG_BY_OBSERVATION, record, outcome);
-    if (record->reason && record->outcome == PG_OUTCOME_REFUSED && record->event == PG_EVENT_SUBMIT)
-        add_to(totals, PG_BY_REJECTION, record, outcome);
+    marks outcome = outcome_marks[entry->outcome];
+    if (entry->reason)
+        add_to(totals, PG_BY_REASON, entry, outcome);
+    if (entry->reason && entry->outcome == PG_OUTCOME_WOULD_REFUSE)
+        add_to(totals, PG_BY_OBSERVATION, entry, outcome);
+    if (entry->reason && entry->outcome == PG_OUTCOME_REFUSED && entry->event == PG_EVENT_SUBMIT)
+        add_to(totals, PG_BY_REJECTION, entry, outcome);
 
-    struct pg_record warned = *record;
-    PG_EACH (finding, record->findings) {
+    struct pg_journal_entry warned = *entry;
+    PG_EACH (finding, entry->findings) {
         warned.reason = finding->reason->name;
-        if (is_warning(record, finding))
+        if (is_warning(entry, finding))
             add_to(totals, PG_BY_REASON, &warned, MARK(PG_TOTAL_WARNED));
     }
 }
@@ -163,7 +163,7 @@ static size_t period_index(const struct pg_totals *totals, time_t time)
     return (size_t)((time - period_start(totals, totals->first)) / totals->period_length);
 }
 
-/* Lays the periods out anew, from the first record to the last. */
+/* Lays the periods out anew, from the first entry to the last. */
 static void stretch_timeline(struct pg_totals *totals)
 {
     struct pg_period old[PG_TOTALS_PERIODS];
@@ -194,20 +194,20 @@ static void add_to_timeline(struct pg_totals *totals, time_t time, marks all)
     add_marks(totals->periods[period_index(totals, time)].totals, all);
 }
 
-void pg_totals_add(const struct pg_record *record, void *context)
+void pg_totals_add(const struct pg_journal_entry *entry, void *context)
 {
     struct pg_totals *totals = context;
-    marks all = marks_of(record);
-    totals->records++;
+    marks all = marks_of(entry);
+    totals->entries++;
     add_marks(totals->overall, all);
-    add_to(totals, PG_BY_PROFILE, record, all);
-    add_to(totals, PG_BY_SOURCE, record, all);
-    if (record->node)
-        add_to(totals, PG_BY_NODE, record, all);
-    if (record->exit_code)
-        add_to(totals, PG_BY_EXIT_CODE, record, MARK(PG_TOTAL_FAILED));
-    add_reasons(totals, record);
-    add_to_timeline(totals, record->time, all);
+    add_to(totals, PG_BY_PROFILE, entry, all);
+    add_to(totals, PG_BY_SOURCE, entry, all);
+    if (entry->node)
+        add_to(totals, PG_BY_NODE, entry, all);
+    if (entry->exit_code)
+        add_to(totals, PG_BY_EXIT_CODE, entry, MARK(PG_TOTAL_FAILED));
+    add_reasons(totals, entry);
+    add_to_timeline(totals, entry->time, all);
 }
 
 static uint64_t sum(const struct pg_row *row, marks which)

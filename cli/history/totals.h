@@ -3,7 +3,7 @@
 #ifndef PG_CLI_HISTORY_TOTALS_H
 #define PG_CLI_HISTORY_TOTALS_H
 
-#include "core/journal_record.h"
+#include "core/journal_entry.h"
 
 enum pg_total {
     PG_TOTAL_SUBMITTED,
@@ -59,19 +59,19 @@ struct pg_period {
 /* Starts as {.pool = pool}. */
 struct pg_totals {
     struct pg_pool *pool;
-    uint64_t records;
+    uint64_t entries;
     time_t first, last;
     uint64_t overall[PG_TOTAL_COUNT];
     struct pg_group groups[PG_GROUPINGS];
 
-    /* The timeline: periods of a round length, which grows until they cover all records. */
+    /* The timeline: periods of a round length, which grows until they cover all entries. */
     time_t period_length, utc_offset;
     struct pg_period periods[PG_TOTALS_PERIODS];
     size_t period_count;
 };
 
 /* For pg_journal_query, with the totals as its context. */
-void pg_totals_add(const struct pg_record *record, void *context);
+void pg_totals_add(const struct pg_journal_entry *entry, void *context);
 
 /* Ends the adding, and puts the rows with the most trouble first. */
 void pg_totals_sort(struct pg_totals *totals);

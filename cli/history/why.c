@@ -32,7 +32,7 @@ static const char *job_name(const struct pg_job_history *history)
 {
     if (history->job)
         return history->job->name;
-    return pg_pairs_get(history->records.items[0].job, "name");
+    return pg_pairs_get(history->entries.items[0].job, "name");
 }
 
 /* An array's own id is also that of its last task, whose history could be taken for that of all. */
@@ -40,9 +40,9 @@ static const char *unasked_task(const struct pg_job_history *history)
 {
     if (history->array_task)
         return NULL;
-    PG_EACH (record, history->records)
-        if (record->array_task)
-            return record->array_task;
+    PG_EACH (entry, history->entries)
+        if (entry->array_task)
+            return entry->array_task;
     const char *label = history->job ? history->job->label : "";
     return strchr(label, '_') && !strchr(label, '[') ? label : NULL;
 }
@@ -50,10 +50,10 @@ static const char *unasked_task(const struct pg_job_history *history)
 static void show_heading(struct pg_cli *cli, const char *id, const struct pg_job_history *history)
 {
     struct pg_pool *pool = cli->pool;
-    const struct pg_record *first = history->records.items;
+    const struct pg_journal_entry *first = history->entries.items;
     const char *name = job_name(history);
     const char *user = pg_history_user(pool, first->user_id);
-    const char *captures = pg_record_captures(pool, first);
+    const char *captures = pg_journal_entry_captures(pool, first);
     const char *line = pg_format(pool, "Job %s%s is %s's pilot of profile \"%s\"%s%s.", id,
                                  name ? pg_format(pool, " (%s)", name) : "", user, first->profile,
                                  *captures ? ", with " : "", captures);
@@ -76,86 +76,86 @@ static void show_heading(struct pg_cli *cli, const char *id, const struct pg_job
 }
 
 /* The edit of the begin time is told as the delay that it is. */
-static void add_edits(struct pg_text *text, const struct pg_record *record,
+static void add_edits(struct pg_text *text, const struct pg_journal_entry *entry,
                       const struct pg_tag_wait *wait)
 {
-    const char *who = record->observe ? "Enforce mode would have" : "pilotguard";
+    const char *who = entry->observe ? "Enforce mode would have" : "pilotguard";
     pg_strings others = {0};
-    PG_EACH (edit, record->edits)
+    PG_EACH (edit, entry->edits)
         if (!pg_equal(*edit, "requeue") && !pg_strings_have(others, *edit) &&
-            !(pg_equal(*edit, "begin_time") && (record->delay_s || wait->avoided_nodes)))
+            !(pg_equal(*edit, "begin_time") && (entry->delay_s || wait->avoided_nodes)))
             PG_PUSH(text->pool, &others, *edit);
-    if (pg_strings_have(record->edits, "requeue"))
+    if (pg_strings_have(entry->edits, "requeue"))
         pg_text_format(text, " %s turned requeue off.", who);
     if (others.count)
         pg_text_format(text, " %s set %s.", who, pg_join(text->pool, others, ", "));
 }
 
-static const char *details_of(struct pg_pool *pool, const struct pg_record *record,
+static const char *details_of(struct pg_pool *pool, const struct pg_journal_entry *entry,
                               const struct pg_tag_wait *wait)
 {
     struct pg_text text = {.pool = pool};
-    if (record->reason && !record->findings.count)
-        pg_text_format(&text, " The reason was %s.", record->reason);
-    add_edits(&text, record, wait);
-    if (record->delay_s)
+    if (entry->reason && !entry->findings.count)
+        pg_text_format(&text, " The reason was %s.", entry->reason);
+    add_edits(&text, entry, wait);
+    if (entry->delay_s)
         pg_text_format(&text, " Back-off %s it by %s, since its source kept failing.",
-                       record->observe ? "would have delayed" : "delayed",
-                       pg_format_duration(pool, record->delay_s * PG_SECOND));
-    if (record->delay_s && wait->failed_job)
+                       entry->observe ? "would have delayed" : "delayed",
+                       pg_format_duration(pool, entry->delay_s * PG_SECOND));
+    if (entry->delay_s && wait->failed_job)
         pg_text_format(&text, " The last failure was job %" PRIu64 ", with %s.", wait->failed_job,
                        wait->failed_reason ? wait->failed_reason : "an unknown reason");
-    if (record->event == PG_EVENT_SUBMIT && wait->avoided_nodes)
+    if (entry->event == PG_EVENT_SUBMIT && wait->avoided_nodes)
         pg_text_format(&text, " It was to keep off %s, where its source had just failed.",
                        wait->avoided_nodes);
-    if (record->failures > 1)
-        pg_text_format(&text, " That made %u failures in a row from its source.", record->failures);
+    if (entry->failures > 1)
+        pg_text_format(&text, " That made %u failures in a row from its source.", entry->failures);
     return pg_printable(pool, pg_text_string(&text));
 }
 
 /* A finding that did not stop the pilot is not reported as an error. */
-static void report_findings(struct pg_cli *cli, const struct pg_record *record)
+static void report_findings(struct pg_cli *cli, const struct pg_journal_entry *entry)
 {
-    PG_EACH (each, record->findings) {
+    PG_EACH (each, entry->findings) {
         struct pg_finding finding = *each;
-        if (record->outcome != PG_OUTCOME_REFUSED && finding.severity == PG_ERROR)
+        if (entry->outcome != PG_OUTCOME_REFUSED && finding.severity == PG_ERROR)
             finding.severity = PG_WARNING;
         finding.message = pg_printable(cli->pool, finding.message);
         finding.detail = finding.detail ? pg_printable(cli->pool, finding.detail) : NULL;
         finding.remedy = pg_printable(cli->pool, finding.remedy);
         pg_cli_report(cli, &finding);
     }
-    if (record->outcome == PG_OUTCOME_REFUSED)
+    if (entry->outcome == PG_OUTCOME_REFUSED)
         cli->status = PG_CLI_FOUND;
 }
 
-static json_t *show_record(struct pg_cli *cli, const struct pg_record *record,
-                           const struct pg_tag_wait *wait)
+static json_t *show_entry(struct pg_cli *cli, const struct pg_journal_entry *entry,
+                          const struct pg_tag_wait *wait)
 {
     struct pg_pool *pool = cli->pool;
-    const char *sentence = sentences[record->event][record->outcome];
-    pg_cli_print(cli, "%s  %s%s.%s\n", pg_history_time(pool, record->time),
-                 record->node ? pg_printable(pool, pg_format(pool, "%s: ", record->node)) : "",
-                 pg_paint(pool, colours[record->outcome],
-                          sentence ? sentence : pg_outcome_names[record->outcome]),
-                 details_of(pool, record, wait));
-    report_findings(cli, record);
+    const char *sentence = sentences[entry->event][entry->outcome];
+    pg_cli_print(cli, "%s  %s%s.%s\n", pg_history_time(pool, entry->time),
+                 entry->node ? pg_printable(pool, pg_format(pool, "%s: ", entry->node)) : "",
+                 pg_paint(pool, colours[entry->outcome],
+                          sentence ? sentence : pg_outcome_names[entry->outcome]),
+                 details_of(pool, entry, wait));
+    report_findings(cli, entry);
     json_t *event =
-        json_pack("{sI ss ss so so sI}", "time", (json_int_t)record->time, "event",
-                  pg_event_names[record->event], "outcome", pg_outcome_names[record->outcome],
-                  "reason", pg_cli_string(cli, record->reason), "node",
-                  pg_cli_string(cli, record->node), "delay", (json_int_t)record->delay_s);
-    if (record->exit_code) {
-        json_object_set_new(event, "exit_code", json_integer(record->exit_code));
-        json_object_set_new(event, "run_time", json_integer(record->run_time_s));
+        json_pack("{sI ss ss so so sI}", "time", (json_int_t)entry->time, "event",
+                  pg_event_names[entry->event], "outcome", pg_outcome_names[entry->outcome],
+                  "reason", pg_cli_string(cli, entry->reason), "node",
+                  pg_cli_string(cli, entry->node), "delay", (json_int_t)entry->delay_s);
+    if (entry->exit_code) {
+        json_object_set_new(event, "exit_code", json_integer(entry->exit_code));
+        json_object_set_new(event, "run_time", json_integer(entry->run_time_s));
     }
     return event;
 }
 
 static bool has_output(const struct pg_job_history *history)
 {
-    PG_EACH (record, history->records)
-        if (pg_equal(record->reason, pg_reasons[PG_OUTPUT_UNWRITABLE].name))
+    PG_EACH (entry, history->entries)
+        if (pg_equal(entry->reason, pg_reasons[PG_OUTPUT_UNWRITABLE].name))
             return false;
     return true;
 }
@@ -204,7 +204,7 @@ static void show_history(struct pg_cli *cli, const char *id, const struct pg_job
     json_t *events = json_array();
     json_t *sources = json_array();
     json_object_set_new(cli->result, "job", json_string(id));
-    json_object_set_new(cli->result, "pilot", json_boolean(history->records.count));
+    json_object_set_new(cli->result, "pilot", json_boolean(history->entries.count));
     json_object_set_new(cli->result, "state",
                         pg_cli_string(cli, history->job ? history->job->state : NULL));
     json_object_set_new(cli->result, "events", events);
@@ -212,13 +212,13 @@ static void show_history(struct pg_cli *cli, const char *id, const struct pg_job
     PG_EACH (source, history->sources)
         json_array_append_new(sources, json_string(*source));
 
-    if (!history->records.count) {
+    if (!history->entries.count) {
         pg_cli_print(cli, "Job %s is not a pilot, so pilotguard left it alone.\n", id);
         return;
     }
     show_heading(cli, id, history);
-    PG_EACH (record, history->records)
-        json_array_append_new(events, show_record(cli, record, &history->wait));
+    PG_EACH (entry, history->entries)
+        json_array_append_new(events, show_entry(cli, entry, &history->wait));
     show_conclusion(cli, history);
 }
 
@@ -235,7 +235,7 @@ static void run(struct pg_cli *cli)
     if (!data_dir)
         return;
     pg_job_history_gather(cli->pool, data_dir, &history);
-    if (history.job || history.records.count) {
+    if (history.job || history.entries.count) {
         show_history(cli, id, &history);
         return;
     }

@@ -30,36 +30,36 @@ static unsigned events_of(enum pg_reason_id reason)
 }
 
 static void add_decision(struct pg_pool *pool, struct pg_counters *counters,
-                         struct pg_record record, enum pg_event event, enum pg_outcome outcome,
-                         const char *reason)
+                         struct pg_journal_entry entry, enum pg_event event,
+                         enum pg_outcome outcome, const char *reason)
 {
-    record.event = event;
-    record.outcome = outcome;
-    record.reason = reason;
-    pg_counters_count(pool, counters, &record, 0);
+    entry.event = event;
+    entry.outcome = outcome;
+    entry.reason = reason;
+    pg_counters_count(pool, counters, &entry, 0);
 }
 
 static void add_profile(struct pg_pool *pool, struct pg_counters *counters,
                         const struct pg_profile *profile)
 {
-    struct pg_record record = {.profile = profile->name,
-                               .observe = profile->mode == PG_MODE_OBSERVE};
-    enum pg_outcome refusal = record.observe ? PG_OUTCOME_WOULD_REFUSE : PG_OUTCOME_REFUSED;
+    struct pg_journal_entry entry = {.profile = profile->name,
+                                     .observe = profile->mode == PG_MODE_OBSERVE};
+    enum pg_outcome refusal = entry.observe ? PG_OUTCOME_WOULD_REFUSE : PG_OUTCOME_REFUSED;
     for (enum pg_reason_id reason = 0; reason < PG_REASON_COUNT; reason++)
         for (enum pg_event event = 0; event < PG_EVENT_COUNT; event++)
             if (events_of(reason) & AT(event))
-                add_decision(pool, counters, record, event, refusal, pg_reasons[reason].name);
-    add_decision(pool, counters, record, PG_EVENT_END, PG_OUTCOME_ENDED_EARLY,
+                add_decision(pool, counters, entry, event, refusal, pg_reasons[reason].name);
+    add_decision(pool, counters, entry, PG_EVENT_END, PG_OUTCOME_ENDED_EARLY,
                  pg_reasons[PG_SHORT_RUN].name);
-    add_decision(pool, counters, record, PG_EVENT_END, PG_OUTCOME_FAILED,
+    add_decision(pool, counters, entry, PG_EVENT_END, PG_OUTCOME_FAILED,
                  pg_reasons[PG_SCRIPT_FAILED].name);
-    add_decision(pool, counters, record, PG_EVENT_LAUNCH, PG_OUTCOME_ALLOWED, NULL);
+    add_decision(pool, counters, entry, PG_EVENT_LAUNCH, PG_OUTCOME_ALLOWED, NULL);
 
-    record.delay_s = 1;
+    entry.delay_s = 1;
     for (size_t reason = 0; reason < PG_REASON_COUNT; reason++)
-        PG_PUSH(pool, &record.findings,
+        PG_PUSH(pool, &entry.findings,
                 (struct pg_finding){.reason = &pg_reasons[reason], .severity = PG_WARNING});
-    add_decision(pool, counters, record, PG_EVENT_SUBMIT, PG_OUTCOME_ALLOWED, NULL);
+    add_decision(pool, counters, entry, PG_EVENT_SUBMIT, PG_OUTCOME_ALLOWED, NULL);
 }
 
 void pg_counters_add_zeros(struct pg_pool *pool, const struct pg_config *config,

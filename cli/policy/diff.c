@@ -6,8 +6,8 @@
 #include "cli/commands.h"
 #include "cli/explain/sbatch.h"
 #include "cli/history/journal_read.h"
+#include "cli/policy/job_submit_lua.h"
 #include "cli/policy/load.h"
-#include "cli/policy/site_script.h"
 #include "cli/table.h"
 #include "core/decide.h"
 #include "policy/supervisor.h"
@@ -20,7 +20,7 @@ static const struct pg_reason blind = {.name = "policy-unrecorded",
 struct side {
     struct pg_config config;
     struct pg_supervisor *supervisor; /* NULL for a job_submit.lua */
-    struct pg_site_script script;
+    struct pg_job_submit_lua_script script;
 };
 
 struct comparison {
@@ -47,14 +47,15 @@ static const char *find_cases(const struct pg_cli *cli)
     return NULL;
 }
 
-static bool open_site_script(struct pg_cli *cli, struct side *side, const char *path)
+static bool open_job_submit_lua(struct pg_cli *cli, struct side *side, const char *path)
 {
-    side->script = (struct pg_site_script){side->config.site, find_cases(cli), .is_quiet = true};
+    side->script = (struct pg_job_submit_lua_script){side->config.job_submit_lua, find_cases(cli),
+                                                     .is_quiet = true};
     side->script.settings.script = path;
-    pg_site_script_warn();
-    struct pg_site_reply reply = pg_site_script_load(cli->pool, &side->script);
+    pg_job_submit_lua_script_warn();
+    struct pg_job_submit_lua_reply reply = pg_job_submit_lua_script_load(cli->pool, &side->script);
     if (reply.fault)
-        pg_site_script_stop(&side->script, reply.fault);
+        pg_job_submit_lua_script_stop(&side->script, reply.fault);
     return !reply.fault || pg_cli_fail(cli, "%s", reply.text);
 }
 
@@ -62,9 +63,9 @@ static bool open_side(struct pg_cli *cli, struct side *side, const struct pg_con
                       const char *path)
 {
     side->config = *config;
-    if (pg_site_script_recognise(cli->pool, config, cli->arguments.items[0]) ||
-        pg_site_script_recognise(cli->pool, config, cli->arguments.items[1]))
-        return open_site_script(cli, side, path);
+    if (pg_job_submit_lua_script_recognise(cli->pool, config, cli->arguments.items[0]) ||
+        pg_job_submit_lua_script_recognise(cli->pool, config, cli->arguments.items[1]))
+        return open_job_submit_lua(cli, side, path);
     side->config.policy = path;
     side->supervisor = pg_supervisor_create(
         &(struct pg_supervisor_setup){.trust.anyone = true, .log = log_errors});
@@ -137,7 +138,7 @@ static pg_strings describe(struct pg_pool *pool, const struct pg_decision *decis
 static pg_strings outcome(struct pg_pool *pool, struct side *side, struct pg_request request)
 {
     if (!side->supervisor)
-        return pg_site_script_describe(pool, &side->script, request.job);
+        return pg_job_submit_lua_script_describe(pool, &side->script, request.job);
     struct pg_decision decision = decide(pool, side, request);
     return describe(pool, &decision, request.job);
 }
@@ -202,29 +203,28 @@ static void compare_script(struct comparison *comparison, const char *path)
 
 /* Could its profile have come from a script, a variable or an option, which the journal lacks? */
 static bool cannot_match_again(struct pg_pool *pool, const struct comparison *comparison,
-                               const struct pg_record *record, const struct pg_job *job)
+                               const struct pg_journal_entry *entry, const struct pg_job *job)
 {
-    struct pg_request request = {
-        .config = &comparison->old.config, .job = job, .now = record->time};
+    struct pg_request request = {.config = &comparison->old.config, .job = job, .now = entry->time};
     const struct pg_profile *matched = pg_decide_submit(pool, &request).profile;
-    const struct pg_profile *recorded = pg_config_profile(request.config, record->profile);
+    const struct pg_profile *recorded = pg_config_profile(request.config, entry->profile);
     return recorded && (!matched || recorded->match_script.count || recorded->match_env.count);
 }
 
-static void compare_record(const struct pg_record *record, void *context)
+static void compare_entry(const struct pg_journal_entry *entry, void *context)
 {
-    if (record->event != PG_EVENT_SUBMIT)
+    if (entry->event != PG_EVENT_SUBMIT)
         return;
     struct pg_pool pool = {0};
-    struct pg_job job = pg_record_job(&pool, record);
-    struct pg_tag tag = {.profile = record->profile, .captures = record->captures};
-    struct pg_request request = {.job = &job, .now = record->time};
-    if (cannot_match_again(&pool, context, record, &job))
+    struct pg_job job = pg_journal_entry_job(&pool, entry);
+    struct pg_tag tag = {.profile = entry->profile, .captures = entry->captures};
+    struct pg_request request = {.job = &job, .now = entry->time};
+    if (cannot_match_again(&pool, context, entry, &job))
         request.tag = &tag;
 
     char moment[64] = "";
     struct tm parts;
-    if (gmtime_r(&record->time, &parts))
+    if (gmtime_r(&entry->time, &parts))
         strftime(moment, sizeof moment, "%FT%TZ", &parts);
     compare(&pool, context, request,
             pg_format(&pool, "%s, submitted %s", job.name ? job.name : "a job", moment));
@@ -252,7 +252,7 @@ static void compare_journal(struct comparison *comparison, const char *data_dir)
     if (!pg_cli_duration(cli, "since", &span))
         return;
     struct pg_journal_query query = {.since = span ? time(NULL) - span / PG_SECOND : 0,
-                                     .visit = compare_record,
+                                     .visit = compare_entry,
                                      .context = comparison};
     struct pg_error error;
     if (!pg_journal_read(cli->pool, data_dir, &query, &error))
@@ -293,8 +293,8 @@ static void run(struct pg_cli *cli)
     if (config && open_side(cli, &comparison.old, config, cli->arguments.items[0]) &&
         open_side(cli, &comparison.new, config, cli->arguments.items[1]))
         compare_all(&comparison, config);
-    pg_site_script_stop(&comparison.old.script, PG_SITE_NO_FAULT);
-    pg_site_script_stop(&comparison.new.script, PG_SITE_NO_FAULT);
+    pg_job_submit_lua_script_stop(&comparison.old.script, PG_JOB_SUBMIT_LUA_NO_FAULT);
+    pg_job_submit_lua_script_stop(&comparison.new.script, PG_JOB_SUBMIT_LUA_NO_FAULT);
     pg_supervisor_destroy(comparison.old.supervisor);
     pg_supervisor_destroy(comparison.new.supervisor);
 }

@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "cli/policy/job_submit_lua.h"
 #include "cli/policy/load.h"
 #include "cli/policy/profiles.h"
-#include "cli/policy/site_script.h"
 
 /* The first two are found here, and the others by the worker. */
 static const struct pg_reason reasons[] = {
@@ -82,15 +82,16 @@ pg_findings pg_policy_lint(struct pg_pool *pool, const struct pg_config *config,
     return findings;
 }
 
-static pg_findings lint_site_script(struct pg_cli *cli, const struct pg_config *config,
-                                    const char *path)
+static pg_findings lint_job_submit_lua(struct pg_cli *cli, const struct pg_config *config,
+                                       const char *path)
 {
-    struct pg_site_script script = {.settings = config->site};
+    struct pg_job_submit_lua_script script = {.settings = config->job_submit_lua};
     pg_findings findings = {0};
     script.settings.script = path;
-    pg_site_script_warn();
-    struct pg_site_reply reply = pg_site_script_lint(cli->pool, &script, &findings);
-    if (reply.fault == PG_SITE_UNSUPPORTED || reply.fault == PG_SITE_ABSENT)
+    pg_job_submit_lua_script_warn();
+    struct pg_job_submit_lua_reply reply =
+        pg_job_submit_lua_script_lint(cli->pool, &script, &findings);
+    if (reply.fault == PG_JOB_SUBMIT_LUA_UNSUPPORTED || reply.fault == PG_JOB_SUBMIT_LUA_ABSENT)
         pg_cli_fail(cli, "%s", reply.text);
     else if (reply.fault)
         PG_PUSH(cli->pool, &findings,
@@ -107,8 +108,8 @@ static void lint(struct pg_cli *cli, const struct pg_config *config, const char 
         return;
     }
     pg_findings findings =
-        pg_site_script_recognise(cli->pool, config, path)
-            ? lint_site_script(cli, config, path)
+        pg_job_submit_lua_script_recognise(cli->pool, config, path)
+            ? lint_job_submit_lua(cli, config, path)
             : pg_policy_lint(cli->pool, config, path, (struct pg_trust){.anyone = true});
     PG_EACH (finding, findings)
         pg_cli_report(cli, finding);

@@ -28,8 +28,8 @@ pg_strings pg_policy_configured(struct pg_cli *cli, const struct pg_config *conf
     pg_strings paths = {0};
     if (config->policy)
         PG_PUSH(cli->pool, &paths, config->policy);
-    if (config->site.script)
-        PG_PUSH(cli->pool, &paths, config->site.script);
+    if (config->job_submit_lua.script)
+        PG_PUSH(cli->pool, &paths, config->job_submit_lua.script);
     if (!paths.count)
         pg_cli_fail(cli, "%s has no Policy=; name the policy's file", pg_cli_config_path(cli));
     PG_EACH (path, paths)

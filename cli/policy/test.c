@@ -5,9 +5,9 @@
 
 #include "base/pairs_codec.h"
 #include "cli/commands.h"
+#include "cli/policy/job_submit_lua.h"
 #include "cli/policy/load.h"
 #include "cli/policy/profiles.h"
-#include "cli/policy/site_script.h"
 
 static const struct pg_reason case_failed = {
     .name = "policy-test", .remedy = "Correct the policy, or what the case expects."};
@@ -18,8 +18,8 @@ struct test_case {
     struct pg_job job;
     struct pg_policy_call call;
     /* For a job_submit.lua, whose worker reads the case itself: the file, and the number in it. */
-    const char *site_cases;
-    size_t site_case;
+    const char *script_cases;
+    size_t script_case;
 };
 typedef PG_LIST(struct test_case) test_cases;
 
@@ -97,24 +97,24 @@ static bool read_case(struct pg_cli *cli, const struct pg_config *config, struct
            pg_cli_fail(cli, "%seach of findings needs a reason, such as token-missing", place);
 }
 
-static bool read_site_cases(struct pg_cli *cli, const struct pg_config *config, const char *policy,
-                            const char *path, test_cases *tests)
+static bool read_script_cases(struct pg_cli *cli, const struct pg_config *config,
+                              const char *policy, const char *path, test_cases *tests)
 {
     struct pg_pool *pool = cli->pool;
-    struct pg_site_script script = {config->site, .cases = path};
+    struct pg_job_submit_lua_script script = {config->job_submit_lua, .cases = path};
     script.settings.script = path;
-    pg_site_script_warn();
-    struct pg_site_reply reply = pg_site_script_start(pool, &script);
+    pg_job_submit_lua_script_warn();
+    struct pg_job_submit_lua_reply reply = pg_job_submit_lua_script_start(pool, &script);
     pg_strings names = pg_pairs_get_all(pool, reply.pairs, "case");
     pg_strings places = pg_pairs_get_all(pool, reply.pairs, "place");
     for (size_t i = 0; i < names.count && i < places.count; i++) {
         struct test_case test = {pg_copy(pool, pg_printable(pool, names.items[i])), policy,
-                                 .site_cases = path, .site_case = i + 1};
+                                 .script_cases = path, .script_case = i + 1};
         pg_pairs_add(pool, &test.values, PG_WIRE_CASE_PLACE,
                      pg_concat(pool, places.items[i], ": "));
         PG_PUSH(pool, tests, test);
     }
-    pg_site_script_stop(&script, reply.fault);
+    pg_job_submit_lua_script_stop(&script, reply.fault);
     if (reply.fault)
         return pg_cli_fail(cli, "%s", reply.text);
     return names.count || pg_cli_fail(cli, "%s holds no test(NAME, CASE)", path);
@@ -123,8 +123,8 @@ static bool read_site_cases(struct pg_cli *cli, const struct pg_config *config, 
 static bool read_cases(struct pg_cli *cli, const struct pg_config *config, const char *policy,
                        const char *path, test_cases *tests)
 {
-    if (pg_site_script_recognise(cli->pool, config, policy))
-        return read_site_cases(cli, config, policy, path, tests);
+    if (pg_job_submit_lua_script_recognise(cli->pool, config, policy))
+        return read_script_cases(cli, config, policy, path, tests);
     struct pg_load load = pg_policy_load(cli->pool, config, PG_PURPOSE_CASES, path,
                                          (struct pg_trust){.anyone = true});
     pg_pairs reply;
@@ -255,16 +255,16 @@ static pg_strings try_case(struct pg_pool *pool, const struct pg_config *config,
     return faults;
 }
 
-static pg_strings try_site_case(struct pg_pool *pool, const struct pg_config *config,
-                                const struct test_case *test)
+static pg_strings try_script_case(struct pg_pool *pool, const struct pg_config *config,
+                                  const struct test_case *test)
 {
-    struct pg_site_script script = {config->site, .cases = test->site_cases};
+    struct pg_job_submit_lua_script script = {config->job_submit_lua, .cases = test->script_cases};
     script.settings.script = test->policy;
-    pg_pairs order = pg_site_client_order(pool, PG_SITE_TEST);
-    pg_pairs_add_number(pool, &order, PG_SITE_CASE, (long long)test->site_case);
-    struct pg_site_reply reply = pg_site_script_load(pool, &script);
+    pg_pairs order = pg_job_submit_lua_client_order(pool, PG_JOB_SUBMIT_LUA_TEST);
+    pg_pairs_add_number(pool, &order, PG_JOB_SUBMIT_LUA_CASE, (long long)test->script_case);
+    struct pg_job_submit_lua_reply reply = pg_job_submit_lua_script_load(pool, &script);
     if (!reply.fault)
-        reply = pg_site_script_ask(pool, &script, order);
+        reply = pg_job_submit_lua_script_ask(pool, &script, order);
     pg_strings faults = compare(pool, pg_pairs_get_all(pool, reply.pairs, "expected"),
                                 pg_pairs_get_all(pool, reply.pairs, "actual"),
                                 pg_pairs_get(reply.pairs, "because"));
@@ -272,7 +272,7 @@ static pg_strings try_site_case(struct pg_pool *pool, const struct pg_config *co
         *line = pg_printable(pool, *line);
     if (reply.fault)
         PG_PUSH(pool, &faults, reply.text);
-    pg_site_script_stop(&script, reply.fault);
+    pg_job_submit_lua_script_stop(&script, reply.fault);
     return faults;
 }
 
@@ -307,8 +307,8 @@ static void run_case(struct pg_cli *cli, const struct pg_config *config,
                      const struct test_case *test, json_t *results)
 {
     struct pg_pool pool = {0};
-    pg_strings faults = (test->site_cases ? try_site_case : try_case)(&pool, config, test);
-    if (!test->site_cases)
+    pg_strings faults = (test->script_cases ? try_script_case : try_case)(&pool, config, test);
+    if (!test->script_cases)
         check_profiles(cli, config, test, &pool, &faults);
     const char *place = pg_printable(&pool, value_or(test, PG_WIRE_CASE_PLACE, ""));
     json_array_append_new(results, json_pack("{so sb}", "name", pg_cli_string(cli, test->name),
@@ -368,7 +368,7 @@ static void run(struct pg_cli *cli)
     if (!config || !gather(cli, config, &tests))
         return;
     PG_EACH (test, tests)
-        if (!test->site_cases && !read_case(cli, config, test))
+        if (!test->script_cases && !read_case(cli, config, test))
             return;
     json_t *results = json_array();
     json_object_set_new(cli->result, "cases", results);

@@ -29,8 +29,8 @@ static bool load_queue(struct pg_overview *overview, struct pg_snapshot *snapsho
 
 static int by_time(const void *first, const void *second)
 {
-    const struct pg_record *one = first;
-    const struct pg_record *other = second;
+    const struct pg_journal_entry *one = first;
+    const struct pg_journal_entry *other = second;
     if (one->time != other->time)
         return one->time < other->time ? -1 : 1;
     return one->job_id != other->job_id
@@ -44,19 +44,19 @@ static void add_tags(struct pg_overview *overview, struct pg_overview_evidence *
 {
     struct pg_pool *pool = overview->pool;
     struct pg_error error;
-    pg_records records = {0};
+    pg_journal_entries entries = {0};
     if (overview->is_own && !pg_accounting_load_user(pool, getuid(), since, &jobs, &error))
         evidence->accounting_error = error;
     PG_EACH (job, jobs) {
         struct pg_tag tag;
         if (pg_tag_read(pool, job->admin_comment, &tag))
-            pg_tag_records_of_launch(pool, job, &tag, &records);
+            pg_tag_entries_of_launch(pool, job, &tag, &entries);
     }
-    if (records.count)
-        qsort(records.items, records.count, sizeof *records.items, by_time);
-    PG_EACH (record, records)
-        if (record->time >= since && (record == records.items || by_time(record - 1, record)))
-            pg_overview_add_record(record, overview);
+    if (entries.count)
+        qsort(entries.items, entries.count, sizeof *entries.items, by_time);
+    PG_EACH (entry, entries)
+        if (entry->time >= since && (entry == entries.items || by_time(entry - 1, entry)))
+            pg_overview_add_entry(entry, overview);
 }
 
 /* A backup that has never had control has saved nothing. */
@@ -80,8 +80,10 @@ static void add_status(struct pg_overview *overview, struct pg_overview_evidence
         evidence->status = status;
     else if (error.number != ENOENT || is_on_primary_controller(overview->pool))
         evidence->status_error = error;
-    evidence->is_site_script_in_daemon = pg_counters_get(&counters, PG_COUNTER_SITE_IN_DAEMON);
-    evidence->is_site_script_broken = pg_counters_get(&counters, PG_COUNTER_SITE_BROKEN);
+    evidence->is_job_submit_lua_in_daemon =
+        pg_counters_get(&counters, PG_COUNTER_JOB_SUBMIT_LUA_IN_DAEMON);
+    evidence->is_job_submit_lua_broken =
+        pg_counters_get(&counters, PG_COUNTER_JOB_SUBMIT_LUA_BROKEN);
     pg_pool_clear(&counters.pool);
     status->counters = NULL;
     PG_EACH (source, status->sources)
@@ -99,7 +101,7 @@ bool pg_overview_gather(struct pg_cli *cli, time_t since, struct pg_overview *ov
 
     const char *data_dir = evidence.config->data_dir;
     struct pg_journal_query query = {
-        .since = since, .visit = pg_overview_add_record, .context = overview};
+        .since = since, .visit = pg_overview_add_entry, .context = overview};
     struct pg_error error;
     bool has_journal = pg_journal_read(pool, data_dir, &query, &error);
     overview->is_own = !has_journal && geteuid() != 0;

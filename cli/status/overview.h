@@ -5,7 +5,7 @@
 
 #include "cli/cli.h"
 #include "cli/history/pilots.h"
-#include "cli/history/tag_records.h"
+#include "cli/history/tag_entries.h"
 #include "store/status.h"
 
 #define PG_OVERVIEW_EVENTS 4
@@ -37,9 +37,9 @@ struct pg_source {
     uint32_t delay_s;  /* that a new pilot would get */
 };
 
-/* The last few records of one kind, each in memory of its own. */
+/* The last few entries of one kind, each in memory of its own. */
 struct pg_latest {
-    struct pg_record records[PG_OVERVIEW_EVENTS];
+    struct pg_journal_entry entries[PG_OVERVIEW_EVENTS];
     struct pg_pool pools[PG_OVERVIEW_EVENTS];
     size_t count; /* of all that were added */
 };
@@ -51,7 +51,7 @@ struct pg_overview {
     bool has_queue; /* without it, nothing is known of running and waiting pilots */
     PG_LIST(struct pg_part) parts;
     PG_LIST(struct pg_source *) sources; /* those in trouble first */
-    pg_records events;                   /* the latest trouble, and starts where there is room */
+    pg_journal_entries events;           /* the latest trouble, and starts where there is room */
 
     /* While it is gathered. */
     void *source_tree;
@@ -67,8 +67,8 @@ struct pg_overview_evidence {
     struct pg_error cluster_error;
     const struct pg_status *status; /* without its counters */
     struct pg_error status_error;   /* has no message if this host need not have the file */
-    struct pg_error journal_error, accounting_error; /* have a message if records may be missing */
-    bool is_site_script_in_daemon, is_site_script_broken;
+    struct pg_error journal_error, accounting_error; /* have a message if entries may be missing */
+    bool is_job_submit_lua_in_daemon, is_job_submit_lua_broken;
     pg_pilots pilots;
 };
 
@@ -76,7 +76,7 @@ struct pg_overview_evidence {
 bool pg_overview_gather(struct pg_cli *cli, time_t since, struct pg_overview *overview);
 
 /* sources.c */
-void pg_overview_add_record(const struct pg_record *record, void *context);
+void pg_overview_add_entry(const struct pg_journal_entry *entry, void *context);
 void pg_overview_add_pilot(struct pg_overview *overview, const struct pg_pilot *pilot);
 void pg_overview_add_backoff(struct pg_overview *overview, struct pg_backoff_source *failing);
 /* Is it delayed, or was its last news bad? */

@@ -48,7 +48,7 @@ static void judge_controller(struct pg_overview *overview,
             evidence->status || overview->is_own ? "" : "; run this on the controller for more");
 }
 
-static void judge_records(struct pg_overview *overview, const struct pg_overview_evidence *evidence)
+static void judge_entries(struct pg_overview *overview, const struct pg_overview_evidence *evidence)
 {
     if (evidence->journal_error.message)
         say(overview, "journal", PG_WARNING, "events may be missing: %s",
@@ -110,15 +110,15 @@ static void judge_policy(struct pg_overview *overview, const struct pg_health *h
         say(overview, "policy", PG_INFO, "none");
 }
 
-static void judge_site_script(struct pg_overview *overview,
-                              const struct pg_overview_evidence *evidence)
+static void judge_job_submit_lua(struct pg_overview *overview,
+                                 const struct pg_overview_evidence *evidence)
 {
     const char *name = "job_submit.lua";
-    if (evidence->is_site_script_in_daemon)
+    if (evidence->is_job_submit_lua_in_daemon)
         say(overview, name, PG_ERROR, "it runs inside slurmctld; run `pilotguard check`");
-    else if (evidence->is_site_script_broken)
+    else if (evidence->is_job_submit_lua_broken)
         say(overview, name, PG_ERROR, "it does not load; run `pilotguard check`");
-    else if (evidence->config->site.script)
+    else if (evidence->config->job_submit_lua.script)
         say(overview, name, PG_INFO, "runs in its worker");
 }
 
@@ -143,7 +143,7 @@ void pg_overview_judge_parts(struct pg_overview *overview,
                              const struct pg_overview_evidence *evidence)
 {
     judge_controller(overview, evidence);
-    judge_records(overview, evidence);
+    judge_entries(overview, evidence);
     if (overview->is_own)
         return;
     judge_nodes(overview, evidence);
@@ -151,6 +151,6 @@ void pg_overview_judge_parts(struct pg_overview *overview,
     if (!evidence->status)
         return;
     judge_policy(overview, &evidence->status->health);
-    judge_site_script(overview, evidence);
+    judge_job_submit_lua(overview, evidence);
     judge_doctor(overview, evidence->config->data_dir);
 }

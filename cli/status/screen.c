@@ -78,24 +78,22 @@ static void print_sources(struct pg_cli *cli, const struct pg_overview *overview
         pg_cli_print(cli, "and %zu more; --top 0 shows all\n", overview->sources.count - count);
 }
 
-static const char *message_of(const struct pg_record *record)
+static const char *message_of(const struct pg_journal_entry *entry)
 {
-    PG_EACH (finding, record->findings)
-        if (pg_equal(finding->reason->name, record->reason))
+    PG_EACH (finding, entry->findings)
+        if (pg_equal(finding->reason->name, entry->reason))
             return finding->message;
     return NULL;
 }
 
-static const char *subject_of(struct pg_pool *pool, const struct pg_record *record)
+static const char *subject_of(struct pg_pool *pool, const struct pg_journal_entry *entry)
 {
-    if (record->event == PG_EVENT_SUBMIT)
-        return pg_format(pool, "a submission of %s's", pg_history_user(pool, record->user_id));
-    const char *job =
-        record->array_task ? record->array_task : pg_format(pool, "%u", record->job_id);
-    const char *part = record->event == PG_EVENT_STEP ? "a step of " : "";
-    return pg_format(pool, "%sjob %s%s%s",
-                     record->event == PG_EVENT_UPDATE ? "an update of " : part, job,
-                     record->node ? " on " : "", record->node ? record->node : "");
+    if (entry->event == PG_EVENT_SUBMIT)
+        return pg_format(pool, "a submission of %s's", pg_history_user(pool, entry->user_id));
+    const char *job = entry->array_task ? entry->array_task : pg_format(pool, "%u", entry->job_id);
+    const char *part = entry->event == PG_EVENT_STEP ? "a step of " : "";
+    return pg_format(pool, "%sjob %s%s%s", entry->event == PG_EVENT_UPDATE ? "an update of " : part,
+                     job, entry->node ? " on " : "", entry->node ? entry->node : "");
 }
 
 static void print_events(struct pg_cli *cli, const struct pg_overview *overview)
@@ -105,12 +103,12 @@ static void print_events(struct pg_cli *cli, const struct pg_overview *overview)
     struct pg_pool *pool = cli->pool;
     if (overview->events.count)
         pg_cli_print(cli, "\n%s\n", pg_paint(pool, PG_BOLD, "LATEST"));
-    PG_EACH (record, overview->events) {
-        const char *message = message_of(record);
+    PG_EACH (entry, overview->events) {
+        const char *message = message_of(entry);
         const char *line =
-            pg_format(pool, "%s  %s %s%s%s", pg_history_time(pool, record->time) + strlen("2026-"),
-                      subject_of(pool, record), verbs[record->outcome], record->reason ? ": " : "",
-                      record->reason ? record->reason : "");
+            pg_format(pool, "%s  %s %s%s%s", pg_history_time(pool, entry->time) + strlen("2026-"),
+                      subject_of(pool, entry), verbs[entry->outcome], entry->reason ? ": " : "",
+                      entry->reason ? entry->reason : "");
         pg_cli_print(cli, "%s\n", cut(pool, line, 0));
         if (message)
             pg_cli_print(cli, "  %s\n", cut(pool, message, 2));
@@ -148,14 +146,14 @@ static json_t *source_json(const struct pg_cli *cli, const struct pg_overview *o
         (json_int_t)source->delay_s);
 }
 
-static json_t *event_json(const struct pg_cli *cli, const struct pg_record *record)
+static json_t *event_json(const struct pg_cli *cli, const struct pg_journal_entry *entry)
 {
-    return json_pack("{sI ss ss so so so so so}", "time", (json_int_t)record->time, "event",
-                     pg_event_names[record->event], "outcome", pg_outcome_names[record->outcome],
-                     "job_id", record->job_id ? json_integer(record->job_id) : json_null(),
-                     "profile", pg_cli_string(cli, record->profile), "node",
-                     pg_cli_string(cli, record->node), "reason", pg_cli_string(cli, record->reason),
-                     "message", pg_cli_string(cli, message_of(record)));
+    return json_pack("{sI ss ss so so so so so}", "time", (json_int_t)entry->time, "event",
+                     pg_event_names[entry->event], "outcome", pg_outcome_names[entry->outcome],
+                     "job_id", entry->job_id ? json_integer(entry->job_id) : json_null(), "profile",
+                     pg_cli_string(cli, entry->profile), "node", pg_cli_string(cli, entry->node),
+                     "reason", pg_cli_string(cli, entry->reason), "message",
+                     pg_cli_string(cli, message_of(entry)));
 }
 
 void pg_overview_add_json(struct pg_cli *cli, const struct pg_overview *overview)
@@ -169,8 +167,8 @@ void pg_overview_add_json(struct pg_cli *cli, const struct pg_overview *overview
                                       "message", part->text));
     PG_EACH (source, overview->sources)
         json_array_append_new(sources, source_json(cli, overview, *source));
-    PG_EACH (record, overview->events)
-        json_array_append_new(events, event_json(cli, record));
+    PG_EACH (entry, overview->events)
+        json_array_append_new(events, event_json(cli, entry));
     json_object_set_new(cli->result, "parts", parts);
     json_object_set_new(cli->result, "sources", sources);
     json_object_set_new(cli->result, "events", events);

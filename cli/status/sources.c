@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Adding records, pilots and back-off up by source. */
+/* Adding entries, pilots and back-off up by source. */
 #include "cli/status/overview.h"
 
 #include <search.h>
@@ -35,63 +35,65 @@ static struct pg_source *add(struct pg_overview *overview, struct pg_source name
     return source;
 }
 
-static struct pg_source *source_of(struct pg_overview *overview, const struct pg_record *record)
+static struct pg_source *source_of(struct pg_overview *overview,
+                                   const struct pg_journal_entry *entry)
 {
-    uint64_t id = pg_backoff_id(record);
+    uint64_t id = pg_backoff_id(entry);
     struct pg_source *source = find(overview, id);
-    return source ? source
-                  : add(overview, (struct pg_source){id, record->profile,
-                                                     pg_record_captures(overview->pool, record),
-                                                     .user_id = record->user_id});
+    return source
+               ? source
+               : add(overview, (struct pg_source){id, entry->profile,
+                                                  pg_journal_entry_captures(overview->pool, entry),
+                                                  .user_id = entry->user_id});
 }
 
-static void note_start(struct pg_source *source, const struct pg_record *record)
+static void note_start(struct pg_source *source, const struct pg_journal_entry *entry)
 {
     memmove(source->starts + 1, source->starts, sizeof source->starts - sizeof *source->starts);
     source->starts[0] =
-        (struct pg_start){record->job_id, record->time, record->outcome == PG_OUTCOME_WOULD_REFUSE};
+        (struct pg_start){entry->job_id, entry->time, entry->outcome == PG_OUTCOME_WOULD_REFUSE};
 }
 
-static void note_trouble(struct pg_source *source, const struct pg_record *record)
+static void note_trouble(struct pg_source *source, const struct pg_journal_entry *entry)
 {
     snprintf(source->reason, sizeof source->reason, "%s",
-             record->reason ? record->reason : "unknown");
-    source->trouble_at = record->time;
-    if (record->event != PG_EVENT_END)
+             entry->reason ? entry->reason : "unknown");
+    source->trouble_at = entry->time;
+    if (entry->event != PG_EVENT_END)
         return;
     size_t kept = 0;
     for (size_t i = 0; i < PG_OVERVIEW_STARTS; i++)
-        if (source->starts[i].job_id != record->job_id)
+        if (source->starts[i].job_id != entry->job_id)
             source->starts[kept++] = source->starts[i];
     memset(source->starts + kept, 0, (PG_OVERVIEW_STARTS - kept) * sizeof *source->starts);
 }
 
-static void keep(struct pg_latest *latest, const struct pg_record *record)
+static void keep(struct pg_latest *latest, const struct pg_journal_entry *entry)
 {
     size_t place = latest->count++ % PG_OVERVIEW_EVENTS;
     pg_pool_clear(&latest->pools[place]);
-    latest->records[place] = pg_record_copy(&latest->pools[place], record);
+    latest->entries[place] = pg_journal_entry_copy(&latest->pools[place], entry);
 }
 
-void pg_overview_add_record(const struct pg_record *record, void *context)
+void pg_overview_add_entry(const struct pg_journal_entry *entry, void *context)
 {
     struct pg_overview *overview = context;
-    bool is_start = record->event == PG_EVENT_LAUNCH && record->outcome != PG_OUTCOME_REFUSED;
+    bool is_start = entry->event == PG_EVENT_LAUNCH && entry->outcome != PG_OUTCOME_REFUSED;
     if (is_start)
-        note_start(source_of(overview, record), record);
-    if (record->outcome != PG_OUTCOME_ALLOWED) {
-        note_trouble(source_of(overview, record), record);
-        keep(&overview->troubles, record);
+        note_start(source_of(overview, entry), entry);
+    if (entry->outcome != PG_OUTCOME_ALLOWED) {
+        note_trouble(source_of(overview, entry), entry);
+        keep(&overview->troubles, entry);
     } else if (is_start) {
-        keep(&overview->starts, record);
+        keep(&overview->starts, entry);
     }
 }
 
 void pg_overview_add_pilot(struct pg_overview *overview, const struct pg_pilot *pilot)
 {
     const struct pg_queued_job *job = pilot->job;
-    struct pg_record record = pg_tag_record_of_submission(job, &pilot->tag);
-    struct pg_source *source = source_of(overview, &record);
+    struct pg_journal_entry entry = pg_tag_entry_of_submission(job, &pilot->tag);
+    struct pg_source *source = source_of(overview, &entry);
     source->running += job->active && pilot->health->alive;
     source->waiting += job->pending;
     bool is_delayed = job->pending && job->eligible > overview->now &&
@@ -138,15 +140,15 @@ static int by_urgency(const void *first, const void *second)
 /* Takes the newest that there is room for, and keeps the events in the order of time. */
 static void take_events(struct pg_overview *overview, struct pg_latest *latest)
 {
-    pg_records *events = &overview->events;
+    pg_journal_entries *events = &overview->events;
     for (size_t i = latest->count; i-- > 0 && events->count < PG_OVERVIEW_EVENTS;) {
-        struct pg_record record =
-            pg_record_copy(overview->pool, &latest->records[i % PG_OVERVIEW_EVENTS]);
+        struct pg_journal_entry entry =
+            pg_journal_entry_copy(overview->pool, &latest->entries[i % PG_OVERVIEW_EVENTS]);
         size_t place = events->count;
-        PG_PUSH(overview->pool, events, record);
-        for (; place && events->items[place - 1].time >= record.time; place--)
+        PG_PUSH(overview->pool, events, entry);
+        for (; place && events->items[place - 1].time >= entry.time; place--)
             events->items[place] = events->items[place - 1];
-        events->items[place] = record;
+        events->items[place] = entry;
     }
     for (size_t i = 0; i < PG_OVERVIEW_EVENTS; i++)
         pg_pool_clear(&latest->pools[i]);

@@ -13,7 +13,7 @@ enum {
     READ
 };
 
-struct site {
+struct spot {
     lua_State *lua;
     const char *file;
     const struct pg_use *use;
@@ -52,15 +52,15 @@ static const struct pg_pair substitutes[] = {
      "A policy sees one job; keep rules about reservations in job_submit.lua."},
 };
 
-static void report(const struct site *site, const char *kind, enum pg_severity severity,
+static void report(const struct spot *spot, const char *kind, enum pg_severity severity,
                    const char *message, const char *remedy)
 {
     if (!pg_lua_request_add_answer(PG_WIRE_LINT, kind))
         return;
     pg_lua_request_add_answer(PG_WIRE_LINT_SEVERITY, pg_severity_name(severity));
     pg_lua_request_add_answer(PG_WIRE_LINT_MESSAGE, pg_format(&pg_lua_request.pool, "%s:%u: %s",
-                                                              pg_file_table_path(site->file),
-                                                              site->use->name->line, message));
+                                                              pg_file_table_path(spot->file),
+                                                              spot->use->name->line, message));
     pg_lua_request_add_answer(PG_WIRE_LINT_REMEDY, remedy);
 }
 
@@ -108,11 +108,11 @@ static pg_strings hook_names(void)
     return names;
 }
 
-static bool report_lack(const struct site *site, const char *name)
+static bool report_lack(const struct spot *spot, const char *name)
 {
     for (size_t i = 0; i < PG_COUNT(substitutes); i++) {
         if (pg_equal(substitutes[i].key, name)) {
-            report(site, "sandbox", PG_ERROR, about(name, "is not available to a policy"),
+            report(spot, "sandbox", PG_ERROR, about(name, "is not available to a policy"),
                    substitutes[i].value);
             return true;
         }
@@ -120,80 +120,80 @@ static bool report_lack(const struct site *site, const char *name)
     return false;
 }
 
-static void check_field(const struct site *site)
+static void check_field(const struct spot *spot)
 {
-    const struct pg_use *use = site->use;
+    const struct pg_use *use = spot->use;
     enum pg_severity severity = use->role == PG_JOB ? PG_ERROR : PG_WARNING;
     pg_strings names = pg_lua_job_names();
     if (pg_after(use->member, "default_") || pg_after(use->member, "assoc_"))
-        report(site, "field", use->assigned ? severity : PG_WARNING,
+        report(spot, "field", use->assigned ? severity : PG_WARNING,
                about(full_name(use), "is always nil, since Slurm does not give it to plugins"),
                "Keep rules about associations in job_submit.lua.");
     else if (!pg_strings_have(names, use->member))
         report(
-            site, "field", severity,
+            spot, "field", severity,
             about(full_name(use), use->assigned ? "is no field" : "is no field, and reads as nil"),
             suggest(use->name->text, use->member, names, "See the fields in policy-reference.md."));
     else if (use->assigned && !pg_lua_job_is_writable(use->member))
-        report(site, "field", severity, about(full_name(use), "cannot be written"),
+        report(spot, "field", severity, about(full_name(use), "cannot be written"),
                "Refuse the job instead, or keep the value in a local.");
 }
 
 /* A global that the policy sets and never reads is either a hook or a misspelling. */
-static void check_definition(const struct site *site, const char *name)
+static void check_definition(const struct spot *spot, const char *name)
 {
     pg_strings hooks = hook_names();
     if (pg_strings_have(hooks, name))
         return;
     pg_strings read = {0};
-    add_keys(site->lua, READ, &read);
+    add_keys(spot->lua, READ, &read);
     if (pg_after(name, "slurm_job_"))
-        report(site, "hook", PG_ERROR, about(name, "is job_submit/lua's hook, and is never called"),
+        report(spot, "hook", PG_ERROR, about(name, "is job_submit/lua's hook, and is never called"),
                pg_format(&pg_lua_request.pool, "Name it pilot_%s.", pg_after(name, "slurm_job_")));
     else if (pg_after(name, "pilot_") || pg_closest(name, hooks))
         report(
-            site, "hook", PG_ERROR, about(name, "is no hook, and is never called"),
+            spot, "hook", PG_ERROR, about(name, "is no hook, and is never called"),
             suggest("", name, hooks,
                     "The hooks are pilot_classify, pilot_submit, pilot_modify and pilot_launch."));
     else
-        report(site, "global", PG_WARNING, about(name, "is a global that is set and never read"),
+        report(spot, "global", PG_WARNING, about(name, "is a global that is set and never read"),
                suggest("", name, read, "Correct its name, or remove it."));
 }
 
-static void check_member(const struct site *site, const char *table)
+static void check_member(const struct spot *spot, const char *table)
 {
-    const char *name = full_name(site->use);
-    if (lua_getfield(site->lua, GLOBALS, table) == LUA_TTABLE && !pg_equal(table, "_G") &&
-        !has(site->lua, -1, site->use->member) && !has(site->lua, ASSIGNED, name) &&
-        !has(site->lua, ASSIGNED, table) && !report_lack(site, name)) {
+    const char *name = full_name(spot->use);
+    if (lua_getfield(spot->lua, GLOBALS, table) == LUA_TTABLE && !pg_equal(table, "_G") &&
+        !has(spot->lua, -1, spot->use->member) && !has(spot->lua, ASSIGNED, name) &&
+        !has(spot->lua, ASSIGNED, table) && !report_lack(spot, name)) {
         pg_strings members = {0};
-        add_keys(site->lua, -1, &members);
+        add_keys(spot->lua, -1, &members);
         bool is_code = pg_after(name, "slurm.ESLURM_");
         report(
-            site, "global", is_code ? PG_WARNING : PG_ERROR,
+            spot, "global", is_code ? PG_WARNING : PG_ERROR,
             about(name, is_code ? "is not listed, and stands for slurm.ERROR" : "does not exist"),
-            suggest(table, site->use->member, members, "See policy-reference.md for what does."));
+            suggest(table, spot->use->member, members, "See policy-reference.md for what does."));
     }
-    lua_pop(site->lua, 1);
+    lua_pop(spot->lua, 1);
 }
 
-static void check_global(const struct site *site, pg_uses uses)
+static void check_global(const struct spot *spot, pg_uses uses)
 {
-    const char *name = site->use->name->text;
-    if (site->use->assigned && !site->use->member) {
-        if (!has(site->lua, READ, name))
-            check_definition(site, name);
-    } else if (has(site->lua, GLOBALS, name)) {
-        if (site->use->member)
-            check_member(site, name);
-    } else if (!has(site->lua, ASSIGNED, name) && !report_lack(site, name)) {
+    const char *name = spot->use->name->text;
+    if (spot->use->assigned && !spot->use->member) {
+        if (!has(spot->lua, READ, name))
+            check_definition(spot, name);
+    } else if (has(spot->lua, GLOBALS, name)) {
+        if (spot->use->member)
+            check_member(spot, name);
+    } else if (!has(spot->lua, ASSIGNED, name) && !report_lack(spot, name)) {
         pg_strings names = {0};
         PG_EACH (use, uses)
             if (use->role != PG_GLOBAL)
                 PG_PUSH(&pg_lua_request.pool, &names, use->name->text);
-        add_keys(site->lua, ASSIGNED, &names);
-        add_keys(site->lua, GLOBALS, &names);
-        report(site, "global", PG_ERROR, about(name, "is never set, and reads as nil"),
+        add_keys(spot->lua, ASSIGNED, &names);
+        add_keys(spot->lua, GLOBALS, &names);
+        report(spot, "global", PG_ERROR, about(name, "is never set, and reads as nil"),
                suggest("", name, names, "Declare it with `local` before this line."));
     }
 }
@@ -208,39 +208,39 @@ static bool starts_statement(const struct pg_lexeme *lexeme)
     return before->kind == PG_LEX_NAME || before->kind == PG_LEX_STRING;
 }
 
-static void check_call(const struct site *site)
+static void check_call(const struct spot *spot)
 {
-    const char *module = pg_lex_literal_call(site->use->name, NULL, "require");
-    const char *name = module ? pg_files_module_name(module) : pg_lex_data_file(site->use->name);
+    const char *module = pg_lex_literal_call(spot->use->name, NULL, "require");
+    const char *name = module ? pg_files_module_name(module) : pg_lex_data_file(spot->use->name);
     pg_policy_files files = pg_file_table_all();
     PG_EACH (file, files)
         if (file->error && pg_equal(file->name, name))
-            report(site, "file", PG_ERROR, file->error,
+            report(spot, "file", PG_ERROR, file->error,
                    module ? "require loads only Lua files from the policy's own folder."
                           : "Put the file in the policy's folder.");
-    if (pg_equal(full_name(site->use), "pilot.refuse") && starts_statement(site->use->name))
-        report(site, "hook", PG_ERROR, "pilot.refuse refuses nothing unless it is returned",
+    if (pg_equal(full_name(spot->use), "pilot.refuse") && starts_statement(spot->use->name))
+        report(spot, "hook", PG_ERROR, "pilot.refuse refuses nothing unless it is returned",
                "Write `return pilot.refuse(...)`.");
 }
 
-static void check_use(const struct site *site, pg_uses uses)
+static void check_use(const struct spot *spot, pg_uses uses)
 {
-    const struct pg_use *use = site->use;
+    const struct pg_use *use = spot->use;
     if (use->role == PG_GLOBAL) {
-        check_global(site, uses);
-        check_call(site);
+        check_global(spot, uses);
+        check_call(spot);
     } else if ((use->role == PG_JOB || use->role == PG_MAYBE_JOB) && use->member) {
-        check_field(site);
+        check_field(spot);
     } else if (use->role == PG_NODE && use->member && !pg_equal(use->member, "name")) {
-        report(site, "field", PG_ERROR, about(full_name(use), "is no field, and reads as nil"),
+        report(spot, "field", PG_ERROR, about(full_name(use), "is no field, and reads as nil"),
                "A node has only a name.");
     } else if (use->role == PG_UNGIVEN) {
-        report(site, "hook", PG_ERROR,
+        report(spot, "hook", PG_ERROR,
                about(use->name->text, "is always nil, since the hook gets no such argument"),
                "In pilot_submit the submitter is job.user_id; other rules stay in job_submit.lua.");
     } else if (use->declared && pg_strings_have(hook_names(), use->name->text) &&
-               !has(site->lua, ASSIGNED, use->name->text)) {
-        report(site, "hook", PG_ERROR, about(use->name->text, "is local, and so is never called"),
+               !has(spot->lua, ASSIGNED, use->name->text)) {
+        report(spot, "hook", PG_ERROR, about(use->name->text, "is local, and so is never called"),
                "Remove the word `local`.");
     }
 }
@@ -275,6 +275,6 @@ void pg_lint(lua_State *lua)
     for (size_t i = 0; i < files.count; i++)
         PG_EACH (use, uses[i])
             if (pg_lua_request.answer.count < (size_t)4 * PG_POLICY_MAX_LINES)
-                check_use(&(struct site){lua, files.items[i].name, use}, uses[i]);
+                check_use(&(struct spot){lua, files.items[i].name, use}, uses[i]);
     pg_profile_names_report();
 }

@@ -17,10 +17,10 @@ static void check_room(struct pg_check *check, const char *path, const struct st
         pg_room_measure(check->pool, path, status, &room) != 0 ||
         (room.bytes.left && (room.files.left || !is_folder)))
         return;
-    pg_find(check->pool, &check->findings, PG_BIND_UNUSABLE,
-            "uid %u cannot write %s on %s: %s is full%s", getuid(), path, check->launch->node,
-            room.bytes.left ? room.files.cause : room.bytes.cause,
-            room.bytes.left ? ", with no inodes left" : "")
+    pg_add_finding(check->pool, &check->findings, PG_BIND_UNUSABLE,
+                   "uid %u cannot write %s on %s: %s is full%s", getuid(), path,
+                   check->launch->node, room.bytes.left ? room.files.cause : room.bytes.cause,
+                   room.bytes.left ? ", with no inodes left" : "")
         ->remedy = "Free some room there, or raise the quota.";
 }
 

@@ -34,7 +34,8 @@ bool pg_check_enter_job(struct pg_check *check)
             ? pg_pairs_get(answer, PG_CHECK_ENTER_JOB)
             : error.message;
     if (failure)
-        pg_find(check->pool, &check->findings, PG_CHECK_FAILED,
-                "a program cannot be given the job's limits on %s: %s", launch->node, failure);
+        pg_add_finding(check->pool, &check->findings, PG_CHECK_FAILED,
+                       "a program cannot be given the job's limits on %s: %s", launch->node,
+                       failure);
     return !failure;
 }

@@ -11,7 +11,6 @@
 
 #include "core/config.h"
 #include "core/job.h"
-#include "core/launch_protocol.h"
 #include "os/accounts.h"
 #include "os/clock.h"
 

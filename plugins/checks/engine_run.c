@@ -54,7 +54,7 @@ static void run_in_worker(struct pg_pool *pool, void *context)
                              .channel = PG_WORKER_CHANNEL};
     struct pg_error error;
     if (run->row->as_user && !pg_user_become(pool, &run->launch.user, &error))
-        pg_find(pool, &check.findings, PG_CHECK_FAILED, "%s", error.message);
+        pg_add_finding(pool, &check.findings, PG_CHECK_FAILED, "%s", error.message);
     else
         run->row->run(&check);
 
@@ -91,11 +91,12 @@ static void report_no_answer(struct pg_pool *pool, struct run *run, const struct
     const char *awaited = pg_pairs_get(run->last_message, PG_CHECK_AWAITS);
     struct pg_finding *finding =
         error->number == ETIMEDOUT
-            ? pg_find(pool, &run->findings, PG_CHECK_TIMEOUT, "%s gave no answer on %s within %s",
-                      awaited ? awaited : run->row->what, launch->node,
-                      pg_format_duration(pool, launch->config->launch_timeout))
-            : pg_find(pool, &run->findings, PG_CHECK_FAILED, "%s failed on %s: %s", run->row->what,
-                      launch->node, error->message);
+            ? pg_add_finding(pool, &run->findings, PG_CHECK_TIMEOUT,
+                             "%s gave no answer on %s within %s",
+                             awaited ? awaited : run->row->what, launch->node,
+                             pg_format_duration(pool, launch->config->launch_timeout))
+            : pg_add_finding(pool, &run->findings, PG_CHECK_FAILED, "%s failed on %s: %s",
+                             run->row->what, launch->node, error->message);
     if (run->row->is_advice)
         finding->severity = PG_WARNING;
 }
@@ -117,8 +118,8 @@ static void start(struct pg_pool *pool, struct run *run, pg_pairs facts)
     run->facts = facts;
     if (left == 0) {
         if (!run->row->is_advice)
-            pg_find(pool, &run->findings, PG_CHECK_TIMEOUT, "no time was left for %s on %s",
-                    run->row->what, run->launch.node);
+            pg_add_finding(pool, &run->findings, PG_CHECK_TIMEOUT, "no time was left for %s on %s",
+                           run->row->what, run->launch.node);
         return;
     }
     if (run->row->is_advice) {

@@ -36,8 +36,8 @@ static void report_failure(struct expansion *expansion, const char *template,
                            enum pg_reason_id reason, const char *cause)
 {
     const struct pg_launch *launch = expansion->launch;
-    pg_find(expansion->pool, expansion->findings, reason, "cannot fill in %s on %s: %s", template,
-            launch->node, cause)
+    pg_add_finding(expansion->pool, expansion->findings, reason, "cannot fill in %s on %s: %s",
+                   template, launch->node, cause)
         ->remedy =
         pg_format(expansion->pool, "Submit the job with a usable value, or change profile \"%s\".",
                   launch->profile->name);
@@ -93,8 +93,8 @@ static void set_variables(struct expansion *expansion, pg_pairs *environment)
             pg_template_expand(pool, equals + 1, &expansion->values, PG_USE_TEXT, &error);
         struct pg_pair edit = {pg_concat(pool, PG_EDIT_ENV, name), value};
         if (!value || !pg_size_count_edit(pool, edit, &total_bytes, &error)) {
-            pg_find(pool, expansion->findings, PG_VARIABLE_UNSET, "%s is not set: %s", name,
-                    error.message);
+            pg_add_finding(pool, expansion->findings, PG_VARIABLE_UNSET, "%s is not set: %s", name,
+                           error.message);
             continue;
         }
         pg_pairs_add(pool, environment, name, value);

@@ -13,11 +13,11 @@ static void check_table(struct pg_check *check, const char *path)
     const char *node = check->launch->node;
     struct pg_file_system system = pg_file_system_of(pool, path);
     if (!system.folder)
-        pg_find(pool, &check->findings, PG_CHECK_FAILED,
-                "/proc/self/mounts on %s does not show what is mounted at %s", node, path);
+        pg_add_finding(pool, &check->findings, PG_CHECK_FAILED,
+                       "/proc/self/mounts on %s does not show what is mounted at %s", node, path);
     else if (*system.below || system.awaited_mount)
-        pg_find(pool, &check->findings, PG_MOUNT_MISSING, "nothing is mounted at %s on %s", path,
-                node)
+        pg_add_finding(pool, &check->findings, PG_MOUNT_MISSING, "nothing is mounted at %s on %s",
+                       path, node)
             ->detail =
             pg_format(pool, "It only lies on the mount %s.", pg_file_system_text(pool, &system));
 }

@@ -21,8 +21,8 @@ static void look_where_script_does(struct pg_check *check, pg_strings names)
         if (is_in_any(check, search.paths, *name))
             continue;
         struct pg_finding *finding =
-            pg_find(check->pool, &check->findings, PG_COMMAND_MISSING,
-                    "%s is not in the job's PATH on %s", *name, check->launch->node);
+            pg_add_finding(check->pool, &check->findings, PG_COMMAND_MISSING,
+                           "%s is not in the job's PATH on %s", *name, check->launch->node);
         if (search.may_differ)
             pg_command_only_warn(check, finding);
     }
@@ -36,8 +36,9 @@ void pg_check_node_commands(struct pg_check *check)
         if (pg_command_find(check, folders, *command))
             continue;
         if (strchr(*command, '/'))
-            pg_find(check->pool, &check->findings, PG_COMMAND_MISSING,
-                    "%s is no program that the job can run on %s", *command, check->launch->node);
+            pg_add_finding(check->pool, &check->findings, PG_COMMAND_MISSING,
+                           "%s is no program that the job can run on %s", *command,
+                           check->launch->node);
         else
             PG_PUSH(check->pool, &not_in_path, *command);
     }

@@ -206,8 +206,8 @@ struct pg_finding *pg_path_report_missing(struct pg_check *check, enum pg_reason
                                           const char *path, const char *remedy)
 {
     struct pg_pool *pool = check->pool;
-    struct pg_finding *finding = pg_find(pool, &check->findings, reason, "%s does not exist on %s",
-                                         path, check->launch->node);
+    struct pg_finding *finding = pg_add_finding(
+        pool, &check->findings, reason, "%s does not exist on %s", path, check->launch->node);
     if (!*path || strlen(path) >= PATH_MAX)
         return finding;
     struct pg_file_system system = pg_file_system_of(pool, path);
@@ -230,7 +230,7 @@ void pg_path_report_unusable(struct pg_check *check, enum pg_reason_id reason, c
                              const char *path, int number)
 {
     struct pg_finding *finding =
-        pg_find(check->pool, &check->findings, reason, "uid %u cannot %s %s on %s: %s", getuid(),
-                verb, path, check->launch->node, strerror(number));
+        pg_add_finding(check->pool, &check->findings, reason, "uid %u cannot %s %s on %s: %s",
+                       getuid(), verb, path, check->launch->node, strerror(number));
     pg_path_blame_mount(check, finding, path, number);
 }

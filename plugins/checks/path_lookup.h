@@ -25,7 +25,8 @@ void pg_path_blame_mount(struct pg_check *check, struct pg_finding *finding, con
  * Adds the finding "PATH does not exist on NODE". Its detail says where a search found the path,
  * and names the deepest folder that exists and its mount. The search cannot hang the check, and
  * is left out once the check has many findings. A failed automount is named instead, and has its
- * own remedy; otherwise `remedy`, unless NULL, replaces the reason's. The result is as for pg_find.
+ * own remedy; otherwise `remedy`, unless NULL, replaces the reason's. The result is as for
+ * pg_add_finding.
  */
 struct pg_finding *pg_path_report_missing(struct pg_check *check, enum pg_reason_id reason,
                                           const char *path, const char *remedy);

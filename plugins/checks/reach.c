@@ -87,12 +87,13 @@ static void report_name(struct pg_check *check, const char *text, const char *ho
 {
     const char *node = check->launch->node;
     if (code == EAI_NONAME || code == EAI_NODATA || code == EAI_ADDRFAMILY)
-        pg_find(check->pool, &check->findings, PG_UNREACHABLE,
-                "cannot reach %s from %s: the name %s is unknown", text, node, host)
+        pg_add_finding(check->pool, &check->findings, PG_UNREACHABLE,
+                       "cannot reach %s from %s: the name %s is unknown", text, node, host)
             ->remedy = "Correct the name, or make it known to the nodes.";
     else
-        pg_find(check->pool, &check->findings, PG_CHECK_FAILED, "cannot look up %s on %s: %s", host,
-                node, code == EAI_SYSTEM ? strerror(errno) : gai_strerror(code))
+        pg_add_finding(check->pool, &check->findings, PG_CHECK_FAILED,
+                       "cannot look up %s on %s: %s", host, node,
+                       code == EAI_SYSTEM ? strerror(errno) : gai_strerror(code))
             ->remedy = "Repair the node's name service.";
 }
 
@@ -101,13 +102,15 @@ static void report_connection(struct pg_check *check, const char *text, int numb
     struct pg_pool *pool = check->pool;
     const char *start = pg_format(pool, "cannot reach %s from %s", text, check->launch->node);
     if (number == ECONNREFUSED)
-        pg_find(pool, &check->findings, PG_UNREACHABLE, "%s: the connection was refused", start)
+        pg_add_finding(pool, &check->findings, PG_UNREACHABLE, "%s: the connection was refused",
+                       start)
             ->remedy = "Start the server that should listen there, or correct the port.";
     else if (number == ETIMEDOUT)
-        pg_find(pool, &check->findings, PG_UNREACHABLE, "%s: the connection timed out", start)
+        pg_add_finding(pool, &check->findings, PG_UNREACHABLE, "%s: the connection timed out",
+                       start)
             ->remedy = "Look for a firewall that drops it, or for a host that is down.";
     else
-        pg_find(pool, &check->findings, PG_UNREACHABLE, "%s: %s", start, strerror(number));
+        pg_add_finding(pool, &check->findings, PG_UNREACHABLE, "%s: %s", start, strerror(number));
 }
 
 void pg_check_reach(struct pg_check *check)
@@ -117,9 +120,9 @@ void pg_check_reach(struct pg_check *check)
     struct pg_address address;
     struct pg_error error;
     if (!pg_address_parse(check->pool, text, &address, &error)) {
-        pg_find(check->pool, &check->findings, PG_UNREACHABLE,
-                "what this job makes of Reach= on %s is no address: %s", launch->node,
-                error.message)
+        pg_add_finding(check->pool, &check->findings, PG_UNREACHABLE,
+                       "what this job makes of Reach= on %s is no address: %s", launch->node,
+                       error.message)
             ->remedy = "Submit the job with a usable value, or correct Reach=.";
         return;
     }

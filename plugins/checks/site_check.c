@@ -30,9 +30,9 @@ static void report_failure(struct pg_check *check, const char *path, int status,
     struct pg_pool *pool = check->pool;
     pg_strings lines = pg_program_first_lines(pool, output);
     struct pg_finding *finding =
-        pg_find(pool, &check->findings, PG_SITE_CHECK, "%s %s on %s%s%s", path,
-                pg_program_describe_end(pool, status), check->launch->node, lines.count ? ": " : "",
-                lines.count ? lines.items[0] : "");
+        pg_add_finding(pool, &check->findings, PG_SITE_CHECK, "%s %s on %s%s%s", path,
+                       pg_program_describe_end(pool, status), check->launch->node,
+                       lines.count ? ": " : "", lines.count ? lines.items[0] : "");
     if (lines.count > 1)
         finding->detail = pg_join(pool, (pg_strings){lines.items + 1, lines.count - 1, 0}, " | ");
 }
@@ -60,10 +60,11 @@ void pg_check_site_test(struct pg_check *check)
     else
         pg_fail_errno(pool, &error, "cannot enter /");
     if (!output && error.number == ETIMEDOUT)
-        pg_find(pool, &check->findings, PG_CHECK_TIMEOUT, "%s gave no answer on %s in time", path,
-                launch->node);
+        pg_add_finding(pool, &check->findings, PG_CHECK_TIMEOUT, "%s gave no answer on %s in time",
+                       path, launch->node);
     else if (!output)
-        pg_find(pool, &check->findings, PG_CHECK_FAILED, "%s, on %s", error.message, launch->node)
+        pg_add_finding(pool, &check->findings, PG_CHECK_FAILED, "%s, on %s", error.message,
+                       launch->node)
             ->remedy = "Install it where the job's user can run it, or correct Check=.";
     else if (status != 0)
         report_failure(check, path, status, output);

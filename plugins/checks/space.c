@@ -37,8 +37,8 @@ static void report_shortage(struct pg_check *check, const char *path, const char
 {
     struct pg_pool *pool = check->pool;
     struct pg_finding *finding =
-        pg_find(pool, &check->findings, PG_SPACE_LOW, "%s on %s has too little room: %s", path,
-                check->launch->node, lack);
+        pg_add_finding(pool, &check->findings, PG_SPACE_LOW, "%s on %s has too little room: %s",
+                       path, check->launch->node, lack);
     struct pg_file_system system = pg_file_system_of(pool, path);
     if (system.folder)
         finding->detail =

@@ -30,11 +30,11 @@ static uint64_t mix(uint64_t hash, const char *text)
     return (hash * 31 + (text ? pg_hash(text, strlen(text)) : 0)) & INT64_MAX;
 }
 
-uint64_t pg_backoff_id(const struct pg_record *record)
+uint64_t pg_backoff_id(const struct pg_journal_entry *entry)
 {
     uint64_t id =
-        mix(pg_hash((const char *)&record->user_id, sizeof record->user_id), record->profile);
-    PG_EACH (capture, record->captures)
+        mix(pg_hash((const char *)&entry->user_id, sizeof entry->user_id), entry->profile);
+    PG_EACH (capture, entry->captures)
         id = mix(mix(id, capture->key), capture->value);
     return id ? id : 1;
 }
@@ -139,25 +139,26 @@ void pg_backoff_settle(struct pg_backoff_source *source, time_t now)
 }
 
 /* What was observed is not held against a source once it is enforced, nor the other way round. */
-static struct pg_backoff_source *look_up(struct pg_backoff *table, const struct pg_record *record)
+static struct pg_backoff_source *look_up(struct pg_backoff *table,
+                                         const struct pg_journal_entry *entry)
 {
-    struct pg_backoff_source *source = find(table, pg_backoff_id(record));
+    struct pg_backoff_source *source = find(table, pg_backoff_id(entry));
     if (!source)
         return NULL;
-    pg_backoff_settle(source, record->time);
-    bool same = source->user_id == record->user_id && source->observe == record->observe;
+    pg_backoff_settle(source, entry->time);
+    bool same = source->user_id == entry->user_id && source->observe == entry->observe;
     return source->id && same ? source : NULL;
 }
 
-static struct pg_backoff_source *add_source(struct pg_backoff *table,
-                                            const struct pg_record *record, const char *captures)
+static struct pg_backoff_source *
+add_source(struct pg_backoff *table, const struct pg_journal_entry *entry, const char *captures)
 {
-    uint64_t id = pg_backoff_id(record);
+    uint64_t id = pg_backoff_id(entry);
     pg_backoff_clear(table, id);
     struct pg_backoff_source *source = make_room(table, id);
-    *source = (struct pg_backoff_source){
-        .id = id, .user_id = record->user_id, .observe = record->observe};
-    SET_TEXT(source->profile, record->profile);
+    *source =
+        (struct pg_backoff_source){.id = id, .user_id = entry->user_id, .observe = entry->observe};
+    SET_TEXT(source->profile, entry->profile);
     SET_TEXT(source->captures, captures);
     return source;
 }
@@ -173,9 +174,9 @@ static uint32_t delay_s_after(const struct pg_profile *profile, uint32_t failure
 }
 
 void pg_backoff_wait(struct pg_backoff *table, const struct pg_profile *profile,
-                     const struct pg_record *record, struct pg_wait *wait)
+                     const struct pg_journal_entry *entry, struct pg_wait *wait)
 {
-    struct pg_backoff_source *source = look_up(table, record);
+    struct pg_backoff_source *source = look_up(table, entry);
     wait->seconds = wait->failures = 0;
     wait->avoided_nodes[0] = '\0';
     if (!source)
@@ -185,7 +186,7 @@ void pg_backoff_wait(struct pg_backoff *table, const struct pg_profile *profile,
     wait->failed_job = source->failed_job;
     memcpy(wait->reason, source->reason, sizeof wait->reason);
     char *end = wait->avoided_nodes;
-    for (size_t i = 0; i < profile->avoid_nodes && source->avoided_nodes[i].until > record->time;
+    for (size_t i = 0; i < profile->avoid_nodes && source->avoided_nodes[i].until > entry->time;
          i++)
         end = stpcpy(stpcpy(end, i ? "," : ""), source->avoided_nodes[i].name);
 }
@@ -201,16 +202,16 @@ static struct pg_pending_start *pending_start_of(struct pg_backoff_source *sourc
 
 /* With no free slot the start is not tracked: any older pending one can still end the streak. */
 static void start(struct pg_backoff_source *source, const struct pg_profile *profile,
-                  const struct pg_record *record)
+                  const struct pg_journal_entry *entry)
 {
     struct pg_pending_start *pending = pending_start_of(source, 0);
-    uint64_t node = mix(0, record->node);
+    uint64_t node = mix(0, entry->node);
     if (!profile->min_run_time && !source->proving_s) {
-        succeed(source, node, record->time);
+        succeed(source, node, entry->time);
     } else if (pending) {
         pg_seconds least = profile->min_run_time / PG_SECOND + VERDICT_SLACK_S;
-        time_t due = record->time + (least > source->proving_s ? least : source->proving_s);
-        *pending = (struct pg_pending_start){record->job_id, node, due};
+        time_t due = entry->time + (least > source->proving_s ? least : source->proving_s);
+        *pending = (struct pg_pending_start){entry->job_id, node, due};
         remember_until(source, due + 1);
     }
 }
@@ -225,65 +226,67 @@ static bool was_submitted_before_failure(const struct pg_backoff_source *source,
              source->submissions_before - 1 - pilot->submission < MOST_SUBMISSIONS));
 }
 
-static bool counts_against(const struct pg_backoff_source *source, const struct pg_record *record)
+static bool counts_against(const struct pg_backoff_source *source,
+                           const struct pg_journal_entry *entry)
 {
     /* An observed pilot fails its checks, runs all the same, and then ends early. */
-    bool counted = record->event == PG_EVENT_END && record->job_id == source->failed_job;
-    uint64_t node = mix(0, record->node);
+    bool counted = entry->event == PG_EVENT_END && entry->job_id == source->failed_job;
+    uint64_t node = mix(0, entry->node);
     const struct pg_failed_node *failed = &source->failed_nodes[place_of(source, node)];
     bool is_nodes_fault = node && failed->node == node && failed->suspect &&
-                          record->time - NODE_SUSPECT_PERIOD_S < source->succeeded_at;
+                          entry->time - NODE_SUSPECT_PERIOD_S < source->succeeded_at;
     return !counted && !is_nodes_fault;
 }
 
-static uint32_t proving_s_after(const struct pg_record *record)
+static uint32_t proving_s_after(const struct pg_journal_entry *entry)
 {
-    uint64_t seconds = (uint64_t)record->run_time_s * 5 / 4 + PROVING_MARGIN_S;
-    if (!record->exit_counts)
+    uint64_t seconds = (uint64_t)entry->run_time_s * 5 / 4 + PROVING_MARGIN_S;
+    if (!entry->exit_counts)
         return 0;
     return seconds < LONGEST_PROVING_S ? (uint32_t)seconds : LONGEST_PROVING_S;
 }
 
 static uint32_t fail(struct pg_backoff_source *source, const struct pg_profile *profile,
-                     const struct pg_record *record, const struct pg_backoff_pilot *pilot)
+                     const struct pg_journal_entry *entry, const struct pg_backoff_pilot *pilot)
 {
-    struct pg_pending_start *pending = pending_start_of(source, record->job_id);
+    struct pg_pending_start *pending = pending_start_of(source, entry->job_id);
     if (pending)
         pending->job_id = 0;
-    source->proving_s = proving_s_after(record);
+    source->proving_s = proving_s_after(entry);
     if (profile->avoid_nodes)
-        avoid(source, record->node, record->time + profile->backoff_max / PG_SECOND);
-    if (!counts_against(source, record))
+        avoid(source, entry->node, entry->time + profile->backoff_max / PG_SECOND);
+    if (!counts_against(source, entry))
         return 0;
-    note_failed_node(source, (struct pg_failed_node){mix(0, record->node), false});
+    note_failed_node(source, (struct pg_failed_node){mix(0, entry->node), false});
     if (was_submitted_before_failure(source, pilot))
         return 0;
 
     source->failures += source->failures < UINT32_MAX;
-    source->failed_at = record->time;
-    source->failed_job = record->job_id;
+    source->failed_at = entry->time;
+    source->failed_job = entry->job_id;
     source->submissions_before = pilot->next_submission;
-    SET_TEXT(source->reason, record->reason);
-    SET_TEXT(source->node, record->node);
+    SET_TEXT(source->reason, entry->reason);
+    SET_TEXT(source->node, entry->node);
     source->delay_s = delay_s_after(profile, source->failures);
-    remember_until(source, record->time + source->delay_s + RETENTION_S);
+    remember_until(source, entry->time + source->delay_s + RETENTION_S);
     return source->failures;
 }
 
 uint32_t pg_backoff_learn(struct pg_backoff *table, const struct pg_profile *profile,
-                          const struct pg_record *record, const struct pg_backoff_pilot *pilot)
+                          const struct pg_journal_entry *entry,
+                          const struct pg_backoff_pilot *pilot)
 {
-    bool failed = pg_record_is_failure(record);
-    bool started = record->event == PG_EVENT_LAUNCH && record->outcome == PG_OUTCOME_ALLOWED;
+    bool failed = pg_journal_entry_is_failure(entry);
+    bool started = entry->event == PG_EVENT_LAUNCH && entry->outcome == PG_OUTCOME_ALLOWED;
     if (!profile || !(profile->backoff_after || profile->avoid_nodes) || !(failed || started))
         return 0;
 
-    struct pg_backoff_source *source = look_up(table, record);
+    struct pg_backoff_source *source = look_up(table, entry);
     if (!source && (failed || profile->min_run_time))
-        source = add_source(table, record, pilot->captures);
+        source = add_source(table, entry, pilot->captures);
     if (source && started)
-        start(source, profile, record);
-    return source && failed ? fail(source, profile, record, pilot) : 0;
+        start(source, profile, entry);
+    return source && failed ? fail(source, profile, entry, pilot) : 0;
 }
 
 void pg_backoff_restore(struct pg_backoff *table, const struct pg_backoff_source *source)

@@ -4,7 +4,7 @@
 #define PG_CORE_BACKOFF_H
 
 #include "core/config.h"
-#include "core/journal_record.h"
+#include "core/journal_entry.h"
 
 /* A source has one of the PG_BACKOFF_WAYS places in the set that its id selects. */
 #define PG_BACKOFF_SOURCES 1024
@@ -57,8 +57,8 @@ struct pg_backoff {
     struct pg_backoff_source sources[PG_BACKOFF_SOURCES];
 };
 
-/* Identifies the record's source: its profile, user and captures. Never 0. */
-uint64_t pg_backoff_id(const struct pg_record *record);
+/* Identifies the entry's source: its profile, user and captures. Never 0. */
+uint64_t pg_backoff_id(const struct pg_journal_entry *entry);
 
 struct pg_wait {
     uint32_t seconds;
@@ -70,11 +70,11 @@ struct pg_wait {
 
 /* How long the pilot of this submission waits, and which nodes it avoids, were it not observed. */
 void pg_backoff_wait(struct pg_backoff *table, const struct pg_profile *profile,
-                     const struct pg_record *record, struct pg_wait *wait);
+                     const struct pg_journal_entry *entry, struct pg_wait *wait);
 
-/* What the record of a verdict does not say of its pilot. */
+/* What the entry of a verdict does not say of its pilot. */
 struct pg_backoff_pilot {
-    const char *captures; /* its pg_record_captures */
+    const char *captures; /* its pg_journal_entry_captures */
     time_t submitted_at;
     /* A controller numbers submissions in order, from a random start. This settles a second's tie.
      */
@@ -84,7 +84,8 @@ struct pg_backoff_pilot {
 /* Learns from a node's verdict. Returns the source's failures in a row if this was one more, else
  * 0. */
 uint32_t pg_backoff_learn(struct pg_backoff *table, const struct pg_profile *profile,
-                          const struct pg_record *record, const struct pg_backoff_pilot *pilot);
+                          const struct pg_journal_entry *entry,
+                          const struct pg_backoff_pilot *pilot);
 
 /* Lets time pass for one source: starts that are due succeed, and old failures are forgotten. */
 void pg_backoff_settle(struct pg_backoff_source *source, time_t now);

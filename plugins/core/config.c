@@ -215,10 +215,11 @@ static void read_line(struct parser *parser, pg_settings line)
         open_file(parser, beside(parser, first->value), first->line);
     } else {
         const char *policy = parser->config->policy;
-        const char *script = parser->config->site.script;
+        const char *script = parser->config->job_submit_lua.script;
         apply(parser, line, parser->config);
-        if (parser->config->site.script != script)
-            parser->config->site.script = beside(parser, parser->config->site.script);
+        if (parser->config->job_submit_lua.script != script)
+            parser->config->job_submit_lua.script =
+                beside(parser, parser->config->job_submit_lua.script);
         if (parser->config->policy != policy)
             parser->config->policy = beside(parser, parser->config->policy);
     }
@@ -251,7 +252,7 @@ static struct pg_config *create(struct pg_pool *pool)
     *config = (struct pg_config){.policy_timeout = 100,
                                  .policy_memory = 32 * PG_MIB,
                                  .on_policy_error = PG_DOUBT_ALLOW,
-                                 .site = {.timeout = PG_SECOND, .memory = 256 * PG_MIB},
+                                 .job_submit_lua = {.timeout = PG_SECOND, .memory = 256 * PG_MIB},
                                  .journal_size = 512 * PG_MIB,
                                  .launch_timeout = PG_DEFAULT_LAUNCH_TIMEOUT_MS};
     return config;

@@ -104,15 +104,16 @@ void pg_config_digest_compare(struct pg_pool *pool, const struct pg_launch_setti
     pg_strings names = differing(pool, own, theirs);
     pg_strings missed = not_carried(pool, own, names);
     if (pg_equal(their_profile, ABSENT))
-        pg_find(pool, findings, PG_CONFIG_DIFFERS,
-                "the configuration on %s lacks the controller's profile \"%s\"", node,
-                own->profile->name);
+        pg_add_finding(pool, findings, PG_CONFIG_DIFFERS,
+                       "the configuration on %s lacks the controller's profile \"%s\"", node,
+                       own->profile->name);
     else if (pg_equal(their_profile, NO_FILE) && missed.count)
-        pg_find(pool, findings, PG_CONFIG_DIFFERS,
-                "%s has no usable pilotguard.conf, and a job cannot carry the controller's %s",
-                node, pg_join(pool, missed, ", "));
+        pg_add_finding(
+            pool, findings, PG_CONFIG_DIFFERS,
+            "%s has no usable pilotguard.conf, and a job cannot carry the controller's %s", node,
+            pg_join(pool, missed, ", "));
     else if (pg_equal(their_profile, PRESENT) && names.count)
-        pg_find(pool, findings, PG_CONFIG_DIFFERS,
-                "for profile \"%s\", %s differs from the controller in %s", own->profile->name,
-                node, pg_join(pool, names, ", "));
+        pg_add_finding(pool, findings, PG_CONFIG_DIFFERS,
+                       "for profile \"%s\", %s differs from the controller in %s",
+                       own->profile->name, node, pg_join(pool, names, ", "));
 }

@@ -112,7 +112,7 @@ struct pg_name_prefix {
 };
 
 /* JobSubmitLua and the keys that go with it. */
-struct pg_site_settings {
+struct pg_job_submit_lua_settings {
     const char *script;
     pg_millis timeout;
     uint64_t memory; /* bytes */
@@ -127,7 +127,7 @@ struct pg_config {
     pg_millis policy_timeout;
     uint64_t policy_memory; /* bytes */
     enum pg_on_doubt on_policy_error;
-    struct pg_site_settings site;
+    struct pg_job_submit_lua_settings job_submit_lua;
     pg_millis launch_timeout;
     uint64_t journal_size; /* bytes */
     const char *data_dir, *claim_dir, *claim_user;

@@ -76,8 +76,8 @@ static void classify(struct work *work)
     else if (!keeps_the_guard(chosen, work->decision.profile))
         fault = "would undo the mode, the no-requeue or the state check of the one that matched";
     if (fault)
-        pg_find(work->pool, &work->decision.findings, PG_POLICY_ERROR,
-                "pilot_classify chose profile \"%s\", which %s", answer.profile, fault);
+        pg_add_finding(work->pool, &work->decision.findings, PG_POLICY_ERROR,
+                       "pilot_classify chose profile \"%s\", which %s", answer.profile, fault);
     else
         adopt(work, chosen);
 }
@@ -111,10 +111,10 @@ static void opt_in(struct work *work, const char *name)
         return;
     }
     decision->profile = pg_config_profile(config, PG_OPT_IN_PROFILE);
-    struct pg_finding *finding =
-        pg_find(work->pool, &decision->findings, PG_PROFILE_DENIED,
-                named ? "profile \"%s\" is not for this user" : "there is no profile \"%.64s\"",
-                named ? named->name : name);
+    struct pg_finding *finding = pg_add_finding(work->pool, &decision->findings, PG_PROFILE_DENIED,
+                                                named ? "profile \"%s\" is not for this user"
+                                                      : "there is no profile \"%.64s\"",
+                                                named ? named->name : name);
     if (config->is_default)
         finding->severity = PG_WARNING;
 }
@@ -197,7 +197,8 @@ static void add_option_paths(struct work *work)
     struct pg_error error;
     if (!add_job_paths(work->pool, &work->decision.tag, option_paths(work, PG_OPTION_TOKEN),
                        option_paths(work, PG_OPTION_BIND), &error))
-        pg_find(work->pool, &work->decision.findings, PG_PROFILE_DENIED, "%s", error.message);
+        pg_add_finding(work->pool, &work->decision.findings, PG_PROFILE_DENIED, "%s",
+                       error.message);
 }
 
 /* What pilotguard sets itself is not the policy's to edit. */
@@ -249,7 +250,7 @@ static void run_policy(struct work *work, enum pg_hook hook)
         return;
     struct pg_error error;
     if (!accept_additions(work, hook, &answer, &error))
-        pg_find(work->pool, &work->decision.findings, PG_POLICY_ERROR, "%s", error.message);
+        pg_add_finding(work->pool, &work->decision.findings, PG_POLICY_ERROR, "%s", error.message);
     else
         PG_EACH (edit, answer.edits)
             if (!is_reserved(work, edit->key, hook))
@@ -261,13 +262,14 @@ static void refuse_reruns(struct work *work)
     const struct pg_job *job = work->request->job;
     struct pg_decision *decision = &work->decision;
     if (job->from_scrontab && decision->profile->requeue == PG_REQUEUE_NEVER)
-        pg_find(work->pool, &decision->findings, PG_CRON_PILOT,
-                "this is a pilot of profile \"%s\", and scrontab would run the same job again",
-                decision->profile->name);
+        pg_add_finding(
+            work->pool, &decision->findings, PG_CRON_PILOT,
+            "this is a pilot of profile \"%s\", and scrontab would run the same job again",
+            decision->profile->name);
     if (!work->request->tag && job->het_job_offset != 0 && job->het_job_offset != PG_NO_VAL)
-        pg_find(work->pool, &decision->findings, PG_MIXED_HETJOB,
-                "component %u is a pilot of profile \"%s\", but the first component is not",
-                (unsigned)job->het_job_offset, decision->profile->name);
+        pg_add_finding(work->pool, &decision->findings, PG_MIXED_HETJOB,
+                       "component %u is a pilot of profile \"%s\", but the first component is not",
+                       (unsigned)job->het_job_offset, decision->profile->name);
 }
 
 /* srun and salloc do not send their environment, so the tag is all that their job carries. */
@@ -356,8 +358,9 @@ static struct pg_decision decide_blind(struct pg_pool *pool, const struct pg_req
             decision.profile = profile;
     decision.rejected = decision.profile;
     if (decision.rejected)
-        pg_find(pool, &decision.findings, PG_REQUEUE_DENIED,
-                "this Slurm does not let pilotguard tell pilots from other jobs in an update")
+        pg_add_finding(
+            pool, &decision.findings, PG_REQUEUE_DENIED,
+            "this Slurm does not let pilotguard tell pilots from other jobs in an update")
             ->remedy = "Submit the job with --requeue instead.";
     return decision;
 }
@@ -373,9 +376,9 @@ struct pg_decision pg_decide_update(struct pg_pool *pool, const struct pg_reques
 
     if (pg_update_turns_requeue_on(request->job) &&
         work.decision.profile->requeue == PG_REQUEUE_NEVER)
-        pg_find(pool, &work.decision.findings, PG_REQUEUE_DENIED,
-                "job %u is a pilot of profile \"%s\", which must not run twice",
-                request->job->job_id, request->tag->profile);
+        pg_add_finding(pool, &work.decision.findings, PG_REQUEUE_DENIED,
+                       "job %u is a pilot of profile \"%s\", which must not run twice",
+                       request->job->job_id, request->tag->profile);
     run_policy(&work, PG_HOOK_MODIFY);
     return conclude(&work);
 }

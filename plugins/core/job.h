@@ -66,4 +66,11 @@ bool pg_job_edit(struct pg_pool *pool, struct pg_job *job, pg_pairs edits, struc
 void pg_job_encode(struct pg_pool *pool, pg_pairs *message, const struct pg_job *job);
 void pg_job_decode(struct pg_pool *pool, pg_pairs message, struct pg_job *job);
 
+/* Could a job still start, or be running? */
+enum pg_queued {
+    PG_QUEUED_NO,
+    PG_QUEUED_YES,
+    PG_QUEUED_UNKNOWN,
+};
+
 #endif

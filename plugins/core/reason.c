@@ -41,8 +41,8 @@ static struct pg_finding *add(struct pg_pool *pool, pg_findings *findings,
     return &findings->items[findings->count - 1];
 }
 
-struct pg_finding *pg_find(struct pg_pool *pool, pg_findings *findings, enum pg_reason_id reason,
-                           const char *format, ...)
+struct pg_finding *pg_add_finding(struct pg_pool *pool, pg_findings *findings,
+                                  enum pg_reason_id reason, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);

@@ -56,8 +56,8 @@ typedef PG_LIST(struct pg_finding) pg_findings;
  * Adds a finding with the reason's own remedy: an error, or a warning if the reason has no exit
  * code. The result is there to be adjusted, until the next finding is added.
  */
-struct pg_finding *pg_find(struct pg_pool *pool, pg_findings *findings, enum pg_reason_id reason,
-                           const char *format, ...) PG_PRINTF(4);
+struct pg_finding *pg_add_finding(struct pg_pool *pool, pg_findings *findings,
+                                  enum pg_reason_id reason, const char *format, ...) PG_PRINTF(4);
 
 /* The error that decides, or NULL: the first that is certain, else the first of all. */
 const struct pg_finding *pg_findings_error(pg_findings findings);

@@ -92,7 +92,7 @@ void pg_size_fit_tag(struct pg_pool *pool, struct pg_tag *tag, const char *comme
     struct pg_error error;
     if (pg_size_check_tag(pool, tag, comment, &error))
         return;
-    pg_find(pool, findings, PG_TAG_TOO_LARGE, "%s", error.message);
+    pg_add_finding(pool, findings, PG_TAG_TOO_LARGE, "%s", error.message);
     struct measure measure = measure_tag(tag, comment);
     while (measure.total_bytes > PG_TAG_MAX_BYTES && measure.largest_bytes) {
         remove_value(tag, measure.largest.value);

@@ -34,8 +34,8 @@ bool pg_verdict_hear_policy(struct pg_pool *pool, const struct pg_policy_answer 
         return true;
     enum pg_reason_id reason =
         answer->verdict == PG_POLICY_REFUSES ? PG_POLICY_REFUSED : PG_POLICY_ERROR;
-    pg_find(pool, findings, reason, "%s",
-            pg_empty(answer->text) ? pg_reasons[reason].meaning : answer->text);
+    pg_add_finding(pool, findings, reason, "%s",
+                   pg_empty(answer->text) ? pg_reasons[reason].meaning : answer->text);
     return false;
 }
 
@@ -53,16 +53,16 @@ void pg_verdict_waive(const struct pg_policy_answer *answer, pg_findings *findin
 void pg_verdict_find_started(struct pg_pool *pool, pg_findings *findings, uint32_t job_id,
                              const char *started_on, const char *node)
 {
-    pg_find(pool, findings, PG_ALREADY_STARTED,
-            "job %u has started once%s%s, and must not start again on %s", job_id,
-            started_on ? ", on " : "", started_on ? started_on : "", node);
+    pg_add_finding(pool, findings, PG_ALREADY_STARTED,
+                   "job %u has started once%s%s, and must not start again on %s", job_id,
+                   started_on ? ", on " : "", started_on ? started_on : "", node);
 }
 
 void pg_verdict_find_claimed(struct pg_pool *pool, pg_findings *findings, const char *lock,
                              bool is_counted, const char *holder)
 {
     struct pg_finding *finding =
-        pg_find(pool, findings, PG_ALREADY_CLAIMED, "%s was claimed by %s", lock, holder);
+        pg_add_finding(pool, findings, PG_ALREADY_CLAIMED, "%s was claimed by %s", lock, holder);
     if (!is_counted)
         finding->remedy = "Nothing is needed: it can start again once that job has left the queue.";
 }
@@ -70,9 +70,10 @@ void pg_verdict_find_claimed(struct pg_pool *pool, pg_findings *findings, const 
 void pg_verdict_find_mark_unknown(struct pg_pool *pool, pg_findings *findings, uint32_t job_id,
                                   const char *node)
 {
-    pg_find(pool, findings, PG_CHECK_TIMEOUT,
-            "job %u was restarted, and %s cannot reach the start mark that says if it ran before",
-            job_id, node)
+    pg_add_finding(
+        pool, findings, PG_CHECK_TIMEOUT,
+        "job %u was restarted, and %s cannot reach the start mark that says if it ran before",
+        job_id, node)
         ->remedy = pg_reasons[PG_RECORD_LOST].remedy;
 }
 

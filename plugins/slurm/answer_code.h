@@ -6,7 +6,7 @@
 #ifndef PG_SLURM_ANSWER_CODE_H
 #define PG_SLURM_ANSWER_CODE_H
 
-#include "core/launch_protocol.h"
+#include "launch/protocol.h"
 
 int pg_answer_code(struct pg_launch_reply reply);
 /* PG_ANSWER_NONE if the code is not one of those. */

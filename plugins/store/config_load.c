@@ -31,7 +31,7 @@ struct pg_config_file pg_config_file_load(struct pg_pool *pool, const char *path
 {
     struct pg_config_file file = {path, .on_disk = pg_fileset_create(pool, trust)};
     file.config = pg_config_parse(pool, &file.on_disk->reader, path, &file.errors);
-    file.site_on_disk = file.config->site;
+    file.job_submit_lua_on_disk = file.config->job_submit_lua;
     const struct pg_fileset_entry *main_file = &file.on_disk->files.items[0];
     file.absent = main_file->error.number == ENOENT;
     /* An empty file parses, but is what an editor leaves midway, or on a full disk. */

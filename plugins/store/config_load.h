@@ -10,9 +10,9 @@ struct pg_config_file {
     struct pg_config *config;    /* the defaults if no version is good; users are not resolved */
     struct pg_fileset *on_disk;  /* what was read */
     struct pg_fileset *in_force; /* what `config` was made from, or NULL */
-    struct pg_site_settings site_on_disk; /* even among errors */
-    pg_strings errors;                    /* of the files on disk */
-    bool absent;                          /* there is no file at all */
+    struct pg_job_submit_lua_settings job_submit_lua_on_disk; /* even among errors */
+    pg_strings errors;                                        /* of the files on disk */
+    bool absent;                                              /* there is no file at all */
 };
 
 struct pg_config_file pg_config_file_load(struct pg_pool *pool, const char *path,

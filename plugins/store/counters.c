@@ -53,32 +53,32 @@ static void count(struct pg_pool *scratch, struct pg_counters *counters, const c
     pg_counters_add(counters, key, amount);
 }
 
-static const char *reason_label(const struct pg_record *record)
+static const char *reason_label(const struct pg_journal_entry *entry)
 {
-    if (!record->reason)
+    if (!entry->reason)
         return "none";
-    return pg_reason_named(record->reason) ? record->reason : PG_COUNTERS_OTHER;
+    return pg_reason_named(entry->reason) ? entry->reason : PG_COUNTERS_OTHER;
 }
 
 void pg_counters_count(struct pg_pool *scratch, struct pg_counters *counters,
-                       const struct pg_record *record, uint64_t times)
+                       const struct pg_journal_entry *entry, uint64_t times)
 {
-    const char *mode = record->observe ? "observe" : "enforce";
-    count(scratch, counters, "decisions", record->profile,
-          pg_format(scratch, "%s\t%s\t%s\t%s", mode, pg_event_names[record->event],
-                    pg_outcome_names[record->outcome], reason_label(record)),
+    const char *mode = entry->observe ? "observe" : "enforce";
+    count(scratch, counters, "decisions", entry->profile,
+          pg_format(scratch, "%s\t%s\t%s\t%s", mode, pg_event_names[entry->event],
+                    pg_outcome_names[entry->outcome], reason_label(entry)),
           times);
-    PG_EACH (finding, record->findings)
-        if (finding->severity == PG_WARNING && !pg_equal(finding->reason->name, record->reason))
-            count(scratch, counters, "warnings", record->profile, finding->reason->name, times);
-    if (record->delay_s)
-        count(scratch, counters, "delays", record->profile, mode, times);
-    if (!record->exit_code)
+    PG_EACH (finding, entry->findings)
+        if (finding->severity == PG_WARNING && !pg_equal(finding->reason->name, entry->reason))
+            count(scratch, counters, "warnings", entry->profile, finding->reason->name, times);
+    if (entry->delay_s)
+        count(scratch, counters, "delays", entry->profile, mode, times);
+    if (!entry->exit_code)
         return;
-    const char *code = pg_format(scratch, "%" PRIu32, record->exit_code);
-    count(scratch, counters, "script_failures", record->profile, code, times);
-    count(scratch, counters, "script_failure_seconds", record->profile, code,
-          times * record->run_time_s);
+    const char *code = pg_format(scratch, "%" PRIu32, entry->exit_code);
+    count(scratch, counters, "script_failures", entry->profile, code, times);
+    count(scratch, counters, "script_failure_seconds", entry->profile, code,
+          times * entry->run_time_s);
 }
 
 const char *pg_counters_bucket_key(struct pg_pool *pool, const char *histogram, size_t bucket)

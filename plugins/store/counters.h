@@ -3,7 +3,7 @@
 #ifndef PG_STORE_COUNTERS_H
 #define PG_STORE_COUNTERS_H
 
-#include "core/journal_record.h"
+#include "core/journal_entry.h"
 
 /* Past this many counters, a new one is kept under the profile PG_COUNTERS_OTHER. */
 #define PG_COUNTERS_MAX 2000
@@ -31,14 +31,14 @@ void pg_counters_add(struct pg_counters *counters, const char *key, uint64_t amo
 uint64_t pg_counters_get(const struct pg_counters *counters, const char *key);
 
 /*
- * Counts a record so many times in these families:
+ * Counts an entry so many times in these families:
  *   decisions  profile, mode, event, outcome, reason
  *   warnings   profile, reason
  *   delays     profile, mode
  *   script_failures, script_failure_seconds    profile, exit code
  */
 void pg_counters_count(struct pg_pool *scratch, struct pg_counters *counters,
-                       const struct pg_record *record, uint64_t times);
+                       const struct pg_journal_entry *entry, uint64_t times);
 
 /* The key of one bucket of a histogram, or of its sum for PG_LATENCY_BUCKETS. */
 const char *pg_counters_bucket_key(struct pg_pool *pool, const char *histogram, size_t bucket);

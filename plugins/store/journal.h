@@ -7,7 +7,7 @@
 #define PG_STORE_JOURNAL_H
 
 #include "base/units.h"
-#include "core/journal_record.h"
+#include "core/journal_entry.h"
 
 #define PG_JOURNAL_FILE "journal.jsonl"
 #define PG_JOURNAL_MAX_LINE PG_MIB
@@ -19,8 +19,8 @@
 bool pg_journal_append(struct pg_pool *pool, const char *data_dir, uint64_t most_bytes,
                        const char *lines, size_t *lost, struct pg_error *error);
 
-/* Adds the record's line, with its newline. */
-void pg_record_format(struct pg_text *line, const struct pg_record *record);
+/* Adds the entry's line, with its newline. */
+void pg_journal_entry_format(struct pg_text *line, const struct pg_journal_entry *entry);
 
 /* The paths of the rotated files, oldest first. */
 pg_strings pg_journal_rotated(struct pg_pool *pool, const char *data_dir);

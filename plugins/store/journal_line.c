@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A record as one line of the journal. */
+/* An entry as one line of the journal. */
 #include "store/journal.h"
 
 #include "store/journal_json.h"
@@ -47,31 +47,31 @@ static void put_findings(struct pg_text *line, pg_findings findings)
     pg_text_add_char(line, ']');
 }
 
-void pg_record_format(struct pg_text *line, const struct pg_record *record)
+void pg_journal_entry_format(struct pg_text *line, const struct pg_journal_entry *entry)
 {
     pg_json_put_open(line, NULL, '{');
-    pg_json_put_number(line, "v", PG_RECORD_VERSION);
-    pg_json_put_number(line, "time", (uint64_t)record->time);
-    pg_json_put_text(line, "event", pg_event_names[record->event]);
-    pg_json_put_text(line, "outcome", pg_outcome_names[record->outcome]);
-    pg_json_put_text(line, "reason", record->reason);
-    pg_json_put_text(line, "submission", record->submission);
-    put_unless_zero(line, "job_id", record->job_id);
-    pg_json_put_text(line, "array_task", record->array_task);
-    pg_json_put_text(line, "node", record->node);
-    pg_json_put_text(line, "profile", record->profile);
-    pg_json_put_number(line, "uid", record->user_id);
-    put_pairs(line, "captures", record->captures);
-    pg_json_put_text(line, "mode", record->observe ? "observe" : "enforce");
-    put_findings(line, record->findings);
-    put_unless_zero(line, "failures", record->failures);
-    put_unless_zero(line, "avoided", record->is_avoided);
-    put_unless_zero(line, "exit_code", record->exit_code);
-    if (record->exit_code)
-        pg_json_put_number(line, "run_time", record->run_time_s);
-    pg_json_put_text(line, "failed_exit", record->exit_counts ? "backoff" : NULL);
-    put_unless_zero(line, "delay", record->delay_s);
-    put_strings(line, "edits", record->edits);
-    put_pairs(line, "job", record->job);
+    pg_json_put_number(line, "v", PG_JOURNAL_VERSION);
+    pg_json_put_number(line, "time", (uint64_t)entry->time);
+    pg_json_put_text(line, "event", pg_event_names[entry->event]);
+    pg_json_put_text(line, "outcome", pg_outcome_names[entry->outcome]);
+    pg_json_put_text(line, "reason", entry->reason);
+    pg_json_put_text(line, "submission", entry->submission);
+    put_unless_zero(line, "job_id", entry->job_id);
+    pg_json_put_text(line, "array_task", entry->array_task);
+    pg_json_put_text(line, "node", entry->node);
+    pg_json_put_text(line, "profile", entry->profile);
+    pg_json_put_number(line, "uid", entry->user_id);
+    put_pairs(line, "captures", entry->captures);
+    pg_json_put_text(line, "mode", entry->observe ? "observe" : "enforce");
+    put_findings(line, entry->findings);
+    put_unless_zero(line, "failures", entry->failures);
+    put_unless_zero(line, "avoided", entry->is_avoided);
+    put_unless_zero(line, "exit_code", entry->exit_code);
+    if (entry->exit_code)
+        pg_json_put_number(line, "run_time", entry->run_time_s);
+    pg_json_put_text(line, "failed_exit", entry->exit_counts ? "backoff" : NULL);
+    put_unless_zero(line, "delay", entry->delay_s);
+    put_strings(line, "edits", entry->edits);
+    put_pairs(line, "job", entry->job);
     pg_text_add(line, "}\n");
 }

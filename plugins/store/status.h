@@ -16,11 +16,11 @@
 #define PG_COUNTER_POLICY_FAILURES "policy-failures"
 
 /* Those of JobSubmitLua: two families with one label, a histogram and two gauges. */
-#define PG_COUNTER_SITE_CALLS "site-calls"
-#define PG_COUNTER_SITE_FAILURES "site-failures"
-#define PG_COUNTER_SITE_LATENCY "site-latency"
-#define PG_COUNTER_SITE_BROKEN "site-broken"
-#define PG_COUNTER_SITE_IN_DAEMON "site-in-daemon"
+#define PG_COUNTER_JOB_SUBMIT_LUA_CALLS "site-calls"
+#define PG_COUNTER_JOB_SUBMIT_LUA_FAILURES "site-failures"
+#define PG_COUNTER_JOB_SUBMIT_LUA_LATENCY "site-latency"
+#define PG_COUNTER_JOB_SUBMIT_LUA_BROKEN "site-broken"
+#define PG_COUNTER_JOB_SUBMIT_LUA_IN_DAEMON "site-in-daemon"
 
 struct pg_health {
     bool config_broken, policy_broken; /* a last good version may be in force */

@@ -35,17 +35,17 @@ static bool let_read(const char *folder, uint32_t user_id)
 }
 
 void pg_user_journal_add(struct pg_pool *pool, const char *data_dir, uint64_t journal_size,
-                         const struct pg_record *record)
+                         const struct pg_journal_entry *entry)
 {
-    if (record->event == PG_EVENT_SUBMIT || record->event == PG_EVENT_UPDATE)
+    if (entry->event == PG_EVENT_SUBMIT || entry->event == PG_EVENT_UPDATE)
         return;
-    const char *folder = pg_user_journal_folder(pool, data_dir, record->user_id);
+    const char *folder = pg_user_journal_folder(pool, data_dir, entry->user_id);
     struct pg_error ignored;
-    if (!pg_file_make_folder(pool, folder, 0750, &ignored) || !let_read(folder, record->user_id))
+    if (!pg_file_make_folder(pool, folder, 0750, &ignored) || !let_read(folder, entry->user_id))
         return;
 
     struct pg_text line = {.pool = pool};
     size_t lost;
-    pg_record_format(&line, record);
+    pg_journal_entry_format(&line, entry);
     pg_journal_append(pool, folder, journal_size / SHARE, pg_text_string(&line), &lost, &ignored);
 }

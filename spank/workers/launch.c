@@ -142,9 +142,10 @@ static pg_findings find_state_lacking(struct pg_pool *pool, const struct pg_conf
                                       const struct pg_launch *launch)
 {
     pg_findings findings = {0};
-    pg_find(pool, &findings, PG_STATE_UNKNOWN,
-            "%s needs profile \"%s\" in its own %s to check State=, which a job cannot carry",
-            launch->node, launch->profile->name, file->path)
+    pg_add_finding(
+        pool, &findings, PG_STATE_UNKNOWN,
+        "%s needs profile \"%s\" in its own %s to check State=, which a job cannot carry",
+        launch->node, launch->profile->name, file->path)
         ->remedy = "Give every node the controller's pilotguard.conf, or set OnUnknown=allow.";
     pg_verdict_soften(launch->config, launch->profile, &findings);
     return findings;

@@ -26,7 +26,7 @@ static void use_carried(struct pg_pool *pool, struct pg_node_settings *settings,
     profile->state = PG_STATE_NONE;
     settings->profile = profile;
     if (unusable.count)
-        pg_find(
+        pg_add_finding(
             pool, &settings->findings, PG_PROFILE_UNKNOWN,
             "pilotguard on %s cannot read the %.200s that the job carries, so that is not checked",
             node, pg_join(pool, unusable, ", "))
@@ -56,9 +56,9 @@ struct pg_node_settings pg_node_settings_choose(struct pg_pool *pool,
     if (is_set_aside)
         settings.config = defaults_with_timeout(pool, carried);
     else if (file->errors.count && (file->in_force || !file->absent))
-        pg_find(pool, &settings.findings, PG_CONFIG_INVALID, "%s; %s uses %s",
-                file->errors.items[0], node,
-                file->in_force ? "the last good version" : "no configuration");
+        pg_add_finding(pool, &settings.findings, PG_CONFIG_INVALID, "%s; %s uses %s",
+                       file->errors.items[0], node,
+                       file->in_force ? "the last good version" : "no configuration");
 
     bool has_no_file = settings.config->is_default;
     settings.in_file = (struct pg_launch_settings){settings.config, has_no_file ? NULL : own,
@@ -67,14 +67,14 @@ struct pg_node_settings pg_node_settings_choose(struct pg_pool *pool,
     if (!settings.in_file.profile && carried.count)
         use_carried(pool, &settings, tag->profile, carried, node);
     else if (!own && file->absent && !file->in_force)
-        pg_find(
+        pg_add_finding(
             pool, &settings.findings, PG_PROFILE_UNKNOWN,
             "%s has no %s, and the job does not carry profile \"%s\", so its checks did not run",
             node, file->path, tag->profile);
     else if (!own)
-        pg_find(pool, &settings.findings, PG_PROFILE_UNKNOWN,
-                "%s on %s has no profile \"%s\", so its checks did not run", file->path, node,
-                tag->profile);
+        pg_add_finding(pool, &settings.findings, PG_PROFILE_UNKNOWN,
+                       "%s on %s has no profile \"%s\", so its checks did not run", file->path,
+                       node, tag->profile);
     return settings;
 }
 

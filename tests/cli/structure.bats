@@ -15,14 +15,15 @@ declare -gA MAY_INCLUDE=(
     [os]="base"
     [store]="base core os"
     [policy]="base core os store"
-    [site_lua]="base core os store"
+    [job_submit_lua]="base core os store"
     [checks]="base core os store"
-    [slurm]="base core os store"
+    [launch]="base core os store"
+    [slurm]="base core os store launch"
     [slurm_client]="base core os store slurm"
-    [job_submit]="base core os store policy site_lua slurm"
-    [spank]="base core os store policy checks slurm"
-    [lua]="base core os store policy site_lua slurm"
-    [cli]="base core os store policy site_lua checks slurm slurm_client"
+    [job_submit]="base core os store policy job_submit_lua launch slurm"
+    [spank]="base core os store policy checks launch slurm"
+    [lua]="base core os store policy job_submit_lua slurm"
+    [cli]="base core os store policy job_submit_lua checks launch slurm slurm_client"
 )
 
 # product_files PATTERN
@@ -98,9 +99,10 @@ links_only() {
 }
 
 @test "the controller plugin links its own layers, whole, and no other" {
-    links_only job_submit_pilotguard.so job_submit base core os store policy site_lua slurm_daemon
+    links_only job_submit_pilotguard.so job_submit base core os store policy job_submit_lua \
+        launch slurm_daemon
 }
 
 @test "the node plugin links its own layers, whole, and no other" {
-    links_only spank_pilotguard.so spank base core os store slurm_daemon
+    links_only spank_pilotguard.so spank base core os store launch slurm_daemon
 }

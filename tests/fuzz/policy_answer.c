@@ -20,7 +20,7 @@ static void check_answer(struct pg_pool *pool, pg_pairs message)
     struct pg_job job = pg_job_unset();
     PG_PUSH(pool, &job.environment, "HOME=/home/alice");
     struct pg_policy_call call = {.hook = PG_HOOK_LAUNCH, .job = &job};
-    pg_find(pool, &call.findings, PG_BIND_MISSING, "/scratch");
+    pg_add_finding(pool, &call.findings, PG_BIND_MISSING, "/scratch");
 
     struct pg_facts_read facts_read = {0};
     pg_strings wanted = pg_pairs_get_all(pool, message, "want");

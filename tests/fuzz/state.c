@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "checks/state/record.h"
+#include "checks/state/state_record.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

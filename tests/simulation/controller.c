@@ -10,7 +10,7 @@
 static void renew_record(void)
 {
     free(sim.record);
-    sim.record = pg_launch_record_create(ENTRIES_PER_JOB * sim.jobs.count);
+    sim.record = pg_ledger_create(ENTRIES_PER_JOB * sim.jobs.count);
     if (!sim.record)
         pg_pool_run_out(&sim.pool);
 }
@@ -31,7 +31,7 @@ static void load_if_due(void)
     renew_record();
     size_t first = sim.options.without == SIM_SAVED_RECORD ? sim.inherited : 0;
     for (size_t at = first; at < sim.entries.count; at++)
-        pg_launch_record_add(sim.record, &sim.entries.items[at].entry);
+        pg_ledger_add(sim.record, &sim.entries.items[at].entry);
     sim.is_loaded = true;
 }
 
@@ -87,12 +87,12 @@ struct pg_launch_heard sim_controller_hear(const struct sim_report *report)
     struct pg_launch_message message = report->message;
     if (sim.options.without == SIM_LAUNCH_ID)
         message.launch = sim_random();
-    uint64_t next = pg_launch_record_end(sim.record);
+    uint64_t next = pg_ledger_end(sim.record);
     struct pg_launch_heard heard =
         pg_launch_hear(sim.record, &message, sim.mode, sim.now / PG_SECOND);
-    if (next < pg_launch_record_end(sim.record)) {
+    if (next < pg_ledger_end(sim.record)) {
         PG_PUSH(&sim.pool, &sim.entries,
-                (struct sim_entry){*pg_launch_record_at(sim.record, next), report->launch});
+                (struct sim_entry){*pg_ledger_at(sim.record, next), report->launch});
         sim_after(sim_between(1, 5), NULL, append, NULL);
     }
     SIM_TRACE("%04x %s %s%s: %s%s", (uint16_t)report->launch->id,

@@ -151,13 +151,13 @@ static struct pg_launch_reply update(const struct sim_request *request)
     struct pg_launch_heard heard = sim_controller_hear(&request->report);
     if (heard.reply.answer != PG_ANSWER_TAKEN || heard.is_outdated)
         return heard.reply;
-    struct pg_node_report report = {.message = request->report.message,
-                                    .tag = request->report.tag,
-                                    .comment = request->comment};
+    struct pg_report report = {.message = request->report.message,
+                               .tag = request->report.tag,
+                               .comment = request->comment};
     struct sim_job_record *record = &request->job->record;
     struct pg_tag tag;
     record->comment =
-        pg_node_report_comment(&sim.pool, &report, heard.start.flags ? heard.start.node : NULL);
+        pg_report_comment(&sim.pool, &report, heard.start.flags ? heard.start.node : NULL);
     SIM_TRACE("job %u is tagged %s", request->job->id, record->comment);
     pg_tag_read(&sim.pool, record->comment, &tag);
     sim_judge_comment(request->job, &tag);

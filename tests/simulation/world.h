@@ -4,7 +4,7 @@
 #define PG_TESTS_SIMULATION_WORLD_H
 
 #include "base/text.h"
-#include "core/node_report.h"
+#include "launch/report.h"
 #include "tests/simulation/simulation.h"
 
 #define SIM_LAUNCH_TIMEOUT_MS (10 * PG_SECOND)
@@ -147,7 +147,7 @@ struct sim_event {
 };
 
 struct sim_entry {
-    struct pg_launch_entry entry;
+    struct pg_ledger_entry entry;
     struct sim_launch *launch;
 };
 
@@ -172,7 +172,7 @@ struct sim_world {
     unsigned crashes;
     pg_millis up_since, loaded_at, second;
     unsigned served_in_second;
-    struct pg_launch_record *record;
+    struct pg_ledger *record;
     bool is_loaded;
     PG_LIST(struct sim_entry) entries;
     size_t filed, inherited; /* how many of them are in the file; and were at the start */

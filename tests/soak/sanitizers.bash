@@ -29,7 +29,7 @@ sanitize_controller() {
 sanitize_workers() {
     local real=$CLUSTER/workers/real options=(env UBSAN_OPTIONS=abort_on_error=1)
     local address=ASAN_OPTIONS=handle_abort=1:detect_leaks=0
-    install -D -t "$real" "$BUILD-asan"/{lua/pilotguard-policy,lua/site/pilotguard-job-submit-lua,spank/pilotguard-launch}
+    install -D -t "$real" "$BUILD-asan"/{lua/pilotguard-policy,lua/job_submit_lua/pilotguard-job-submit-lua,spank/pilotguard-launch}
     mkfifo "$CLUSTER/workers/pipe"
     # shellcheck disable=SC2016 # the inner shell expands them
     daemon_start reports sh -c 'exec cat <>"$0" >"$1"' "$CLUSTER/workers/pipe" "$REPORTS/memory.policy"

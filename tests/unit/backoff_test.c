@@ -6,7 +6,7 @@
 
 static struct pg_backoff table;
 static struct pg_profile profile;
-static struct pg_record pilot; /* its source, and the time */
+static struct pg_journal_entry pilot; /* its source, and the time */
 /* Unless these are set, a pilot is submitted just before its verdict. */
 static time_t submitted_at;
 static uint64_t submission, next_submission;
@@ -21,7 +21,7 @@ static void begin(void)
 {
     table = (struct pg_backoff){0};
     profile = (struct pg_profile){.backoff_after = 3, .backoff_max = 10 * PG_MINUTE};
-    pilot = (struct pg_record){.time = 1700000000, .profile = "gateway", .user_id = 1000};
+    pilot = (struct pg_journal_entry){.time = 1700000000, .profile = "gateway", .user_id = 1000};
     submitted_at = 0;
     submission = 0;
     next_submission = UINT64_MAX - 100;
@@ -31,16 +31,16 @@ static void begin(void)
 static void verdict(enum pg_event event, enum pg_outcome outcome, const char *reason,
                     const char *node)
 {
-    struct pg_record record = pilot;
-    record.event = event;
-    record.outcome = outcome;
-    record.reason = reason;
-    record.node = node;
+    struct pg_journal_entry entry = pilot;
+    entry.event = event;
+    entry.outcome = outcome;
+    entry.reason = reason;
+    entry.node = node;
     uint64_t number = submission ? submission : next_submission++;
-    struct pg_backoff_pilot about = {pg_record_captures(pool, &record),
-                                     submitted_at ? submitted_at : record.time, number,
+    struct pg_backoff_pilot about = {pg_journal_entry_captures(pool, &entry),
+                                     submitted_at ? submitted_at : entry.time, number,
                                      next_submission};
-    pg_backoff_learn(&table, &profile, &record, &about);
+    pg_backoff_learn(&table, &profile, &entry, &about);
 }
 
 static void refuse(int times, const char *reason, const char *node)
@@ -124,7 +124,7 @@ TEST(another_user_site_or_profile_is_unaffected)
 {
     begin();
     refuse(3, "token-missing", "c1");
-    const struct pg_record failing = pilot;
+    const struct pg_journal_entry failing = pilot;
     pilot.user_id++;
     assert_int_equal(waiting().seconds, 0);
     pilot = failing;

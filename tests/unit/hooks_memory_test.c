@@ -14,8 +14,8 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "core/node_report.h"
 #include "core/tag.h"
+#include "launch/report.h"
 #include "policy/supervisor.h"
 #include "slurm/answer_code.h"
 #include "slurm/compat.h"
@@ -331,14 +331,14 @@ static void add_report(job_desc_msg_t *descriptor, time_t read_at)
 {
     static uint32_t job;
     job++;
-    struct pg_node_report report = {
+    struct pg_report report = {
         .message = {.launch = job, .job = job, .job_id = job, .node = "c1", .asks = true},
         .user_id = USER,
         .comment = PILOT_TAG,
         .comment_read_at = read_at};
     pg_tag_read(pool, PILOT_TAG ",launch=refused,reason=token-missing,node=c1", &report.tag);
-    pg_find(pool, &report.findings, PG_TOKEN_MISSING, "/absent does not exist");
-    pg_strings variables = pg_node_report_to_list(pool, pg_node_report_encode(pool, &report));
+    pg_add_finding(pool, &report.findings, PG_TOKEN_MISSING, "/absent does not exist");
+    pg_strings variables = pg_report_to_list(pool, pg_report_encode(pool, &report));
     PG_EACH (item, variables)
         add_variable(&descriptor->spank_job_env, &descriptor->spank_job_env_size, *item);
 }

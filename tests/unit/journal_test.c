@@ -15,22 +15,22 @@
 
 #define SMALL ((uint64_t)16 * 1024)
 
-static const char *line_of(struct pg_record record)
+static const char *line_of(struct pg_journal_entry entry)
 {
     struct pg_text line = {.pool = pool};
-    pg_record_format(&line, &record);
+    pg_journal_entry_format(&line, &entry);
     return pg_text_string(&line);
 }
 
 static const char *launch(uint32_t job_id)
 {
-    return line_of((struct pg_record){
+    return line_of((struct pg_journal_entry){
         .time = 1700000000 + job_id, .event = PG_EVENT_LAUNCH, .job_id = job_id, .profile = "p"});
 }
 
-static bool parse(const char *line, struct pg_record *record)
+static bool parse(const char *line, struct pg_journal_entry *entry)
 {
-    return pg_record_parse(pool, pg_trim(pool, line), record);
+    return pg_journal_entry_parse(pool, pg_trim(pool, line), entry);
 }
 
 static void append(uint64_t most_bytes, uint32_t first, uint32_t last)
@@ -51,14 +51,14 @@ struct seen {
     uint32_t rotate_at; /* more is written when this job is read */
 };
 
-static void see(const struct pg_record *record, void *context)
+static void see(const struct pg_journal_entry *entry, void *context)
 {
     struct seen *seen = context;
-    assert_true(record->job_id > seen->last);
-    seen->first = seen->first ? seen->first : record->job_id;
-    seen->last = record->job_id;
+    assert_true(entry->job_id > seen->last);
+    seen->first = seen->first ? seen->first : entry->job_id;
+    seen->last = entry->job_id;
     seen->count++;
-    if (record->job_id == seen->rotate_at)
+    if (entry->job_id == seen->rotate_at)
         append(SMALL, 51, 80);
 }
 
@@ -75,11 +75,11 @@ TEST(any_text_makes_one_line_of_json_that_reads_back)
 {
     for (int round = 0; round < 300; round++) {
         const char *text = random_text("a\"\\/{}[],:\n\t\x01\xc3\xa9\xff u0", 20);
-        struct pg_record record = {.time = 1, .profile = text, .node = text, .delay_s = 30};
-        pg_pairs_add(pool, &record.captures, text, text);
-        PG_PUSH(pool, &record.edits, text);
-        pg_find(pool, &record.findings, PG_TOKEN_MISSING, "%s", text)->detail = "near";
-        const char *line = line_of(record);
+        struct pg_journal_entry entry = {.time = 1, .profile = text, .node = text, .delay_s = 30};
+        pg_pairs_add(pool, &entry.captures, text, text);
+        PG_PUSH(pool, &entry.edits, text);
+        pg_add_finding(pool, &entry.findings, PG_TOKEN_MISSING, "%s", text)->detail = "near";
+        const char *line = line_of(entry);
         assert_ptr_equal(strchr(line, '\n'), line + strlen(line) - 1);
 
         json_t *json = json_loads(line, 0, NULL);
@@ -87,7 +87,7 @@ TEST(any_text_makes_one_line_of_json_that_reads_back)
         assert_string_equal(json_string_value(json_object_get(json, "node")),
                             pg_printable(pool, text));
         json_decref(json);
-        struct pg_record read;
+        struct pg_journal_entry read;
         assert_true(parse(line, &read));
         assert_string_equal(line_of(read), line);
     }
@@ -95,15 +95,15 @@ TEST(any_text_makes_one_line_of_json_that_reads_back)
 
 TEST(version_1_reads_for_ever_with_members_that_came_later)
 {
-    struct pg_record record;
+    struct pg_journal_entry entry;
     assert_true(parse("{\"v\":1, \"time\":5, \"event\":\"submit\", \"outcome\":\"would-refuse\","
                       "\"new\":[{\"a\":-1.5e3},true,null],\"profile\":\"p\",\"uid\":7,"
                       "\"mode\":\"observe\",\"findings\":[{\"reason\":\"not-yet-known\"}],"
                       "\"job\":{\"name\":\"n\",\"time_limit\":\"60\"}}",
-                      &record));
-    assert_true(record.observe);
-    assert_int_equal(record.outcome, PG_OUTCOME_WOULD_REFUSE);
-    struct pg_job job = pg_record_job(pool, &record);
+                      &entry));
+    assert_true(entry.observe);
+    assert_int_equal(entry.outcome, PG_OUTCOME_WOULD_REFUSE);
+    struct pg_job job = pg_journal_entry_job(pool, &entry);
     assert_string_equal(job.name, "n");
     assert_int_equal(job.time_limit, 60);
     assert_int_equal(job.user_id, 7);
@@ -113,12 +113,12 @@ TEST(version_1_reads_for_ever_with_members_that_came_later)
 TEST(a_line_cut_anywhere_or_of_another_version_is_not_understood)
 {
     char *line = pg_trim(pool, launch(1));
-    struct pg_record record;
+    struct pg_journal_entry entry;
     for (size_t length = 0; length < strlen(line); length++)
-        assert_false(parse(pg_copy_bytes(pool, line, length), &record));
-    assert_false(parse(pg_format(pool, "%s%s", line, line), &record));
+        assert_false(parse(pg_copy_bytes(pool, line, length), &entry));
+    assert_false(parse(pg_format(pool, "%s%s", line, line), &entry));
     *strchr(line, '1') = '2';
-    assert_false(parse(line, &record));
+    assert_false(parse(line, &entry));
 }
 
 TEST(rotation_keeps_the_newest_lines_in_order_within_the_limit)

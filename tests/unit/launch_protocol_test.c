@@ -2,12 +2,12 @@
 /* Orders of messages that are too rare for the few thousand schedules of simulation_test.c. */
 #include <stdlib.h>
 
-#include "core/launch_protocol.h"
+#include "launch/protocol.h"
 #include "unit.h"
 
 #define LOCK 77
 
-static struct pg_launch_record *record;
+static struct pg_ledger *ledger;
 
 static struct pg_launch_message question(uint32_t job_id)
 {
@@ -22,13 +22,13 @@ static struct pg_launch_message question(uint32_t job_id)
 
 static struct pg_launch_heard hear(struct pg_launch_message message)
 {
-    return pg_launch_hear(record, &message, PG_MODE_ENFORCE, 0);
+    return pg_launch_hear(ledger, &message, PG_MODE_ENFORCE, 0);
 }
 
 /* Job 1 is granted the lock, misses the answer and refuses. Returns what job 2 is then told. */
 static enum pg_answer answer_after_missed_grant(bool is_shared)
 {
-    record = pg_launch_record_create(16);
+    ledger = pg_ledger_create(16);
     struct pg_launch_message first = question(1);
     first.is_shared = is_shared;
     assert_int_equal(hear(first).reply.answer, PG_ANSWER_TAKEN);
@@ -38,7 +38,7 @@ static enum pg_answer answer_after_missed_grant(bool is_shared)
     assert_int_equal(refusal.is_outdated, is_shared);
     assert_false(hear(first).is_news);
     enum pg_answer answer = hear(question(2)).reply.answer;
-    free(record);
+    free(ledger);
     return answer;
 }
 
@@ -54,7 +54,7 @@ TEST(a_step_that_missed_its_grant_keeps_the_lock_for_the_other_steps)
 
 TEST(late_news_of_an_earlier_holder_does_not_take_the_lock_back)
 {
-    record = pg_launch_record_create(16);
+    ledger = pg_ledger_create(16);
     struct pg_launch_message first = question(1);
     struct pg_launch_message second = question(2);
     second.replaces = 1;
@@ -66,7 +66,7 @@ TEST(late_news_of_an_earlier_holder_does_not_take_the_lock_back)
     first.moment = PG_AT_LAUNCH;
     hear(first);
     assert_int_equal(hear(question(3)).reply.holder, 2);
-    free(record);
+    free(ledger);
 }
 
 RUN(CASE(a_batch_job_that_missed_its_grant_gives_the_lock_back),

@@ -6,8 +6,8 @@
 #include <utime.h>
 
 #include "base/path.h"
+#include "launch/node/outbox_files.h"
 #include "os/file.h"
-#include "store/outbox.h"
 #include "unit.h"
 
 #define NOW 1800000000
@@ -27,9 +27,9 @@ static const char *folder(void)
     return scratch_path("spool");
 }
 
-static struct pg_node_report report_of(uint64_t launch, bool starts)
+static struct pg_report report_of(uint64_t launch, bool starts)
 {
-    return (struct pg_node_report){
+    return (struct pg_report){
         .message = {.launch = launch, .job = launch, .job_id = 7, .node = "c1", .starts = starts},
         .tag.profile = "gateway"};
 }
@@ -39,10 +39,10 @@ static const char *name_of(uint64_t launch)
     return pg_outbox_report_name(pool, &(struct pg_launch_message){.launch = launch});
 }
 
-static bool put(struct pg_node_report report)
+static bool put(struct pg_report report)
 {
     return pg_outbox_put(pool, folder(), pg_outbox_report_name(pool, &report.message),
-                         pg_node_report_encode(pool, &report), &error);
+                         pg_report_encode(pool, &report), &error);
 }
 
 static pg_strings listed(void)
@@ -50,9 +50,9 @@ static pg_strings listed(void)
     return pg_outbox_list(pool, folder(), INT64_MAX);
 }
 
-static struct pg_node_report read_report(const char *name)
+static struct pg_report read_report(const char *name)
 {
-    struct pg_node_report report;
+    struct pg_report report;
     assert_true(pg_outbox_read(pool, folder(), name, &report, &error));
     return report;
 }
@@ -83,7 +83,7 @@ static const char *plant_report(uint64_t launch, time_t time)
 static const char *note_start(uint64_t job, const char *node, time_t time)
 {
     const char *name =
-        pg_outbox_start_name(pool, &(struct pg_node_report){.message = {.job = job, .node = node}});
+        pg_outbox_start_name(pool, &(struct pg_report){.message = {.job = job, .node = node}});
     assert_true(pg_outbox_note_start(pool, folder(), name, job % 2, &error));
     set_time(name, time);
     return name;
@@ -96,8 +96,8 @@ static bool has(const char *name)
 
 TEST(a_report_is_kept_in_private_until_it_is_removed)
 {
-    struct pg_node_report report = report_of(1, false);
-    pg_find(pool, &report.findings, PG_TOKEN_MISSING, "/a=b does not exist");
+    struct pg_report report = report_of(1, false);
+    pg_add_finding(pool, &report.findings, PG_TOKEN_MISSING, "/a=b does not exist");
     assert_true(put(report));
     assert_true(has(name_of(1)));
     assert_string_equal(read_report(listed().items[0]).findings.items[0].message,
@@ -130,7 +130,7 @@ TEST(the_files_of_version_1_are_understood)
           "tag=pilotguard:profile=gateway,launch=started,node=c1|finding=record-lost|"
           "finding.severity=warning|finding.message=no answer|finding.detail|");
     assert_true(has(name_of(255)));
-    struct pg_node_report report = read_report(listed().items[0]);
+    struct pg_report report = read_report(listed().items[0]);
     assert_int_equal(report.message.job, UINT64_MAX - 1);
     assert_int_equal(report.message.lock, 3);
     assert_int_equal(report.message.job_id, 42);
@@ -151,7 +151,7 @@ TEST(a_damaged_report_is_told_from_one_of_a_later_release)
         "version=1|moment=launch|launch=1|node=c1|",
         "version=1|moment=launch|node=c1|tag=pilotguard:profile=p|",
     };
-    struct pg_node_report report;
+    struct pg_report report;
     for (size_t i = 0; i < PG_COUNT(damaged); i++) {
         assert_false(
             pg_outbox_read(pool, folder(), plant("outbox/1", damaged[i]), &report, &error));
@@ -176,7 +176,7 @@ TEST(a_full_outbox_takes_no_new_report_but_still_a_changed_one)
 
 TEST(a_report_too_large_to_be_read_is_not_stored)
 {
-    struct pg_node_report report = report_of(1, true);
+    struct pg_report report = report_of(1, true);
     report.comment = pg_format(pool, "%0300000d", 0);
     assert_false(put(report));
     assert_int_equal(listed().count, 0);
@@ -196,11 +196,11 @@ TEST(a_start_is_noted_for_one_job_on_one_node)
 {
     assert_true(has(note_start(1, "c1", NOW)));
     assert_false(
-        has(pg_outbox_start_name(pool, &(struct pg_node_report){.message = {0, 1, .node = "c2"}})));
+        has(pg_outbox_start_name(pool, &(struct pg_report){.message = {0, 1, .node = "c2"}})));
     assert_false(
-        has(pg_outbox_start_name(pool, &(struct pg_node_report){.message = {0, 2, .node = "c1"}})));
+        has(pg_outbox_start_name(pool, &(struct pg_report){.message = {0, 2, .node = "c1"}})));
     assert_false(has(pg_outbox_start_name(
-        pool, &(struct pg_node_report){.message = {0, 1, .node = "c1"}, .user_id = 7})));
+        pool, &(struct pg_report){.message = {0, 1, .node = "c1"}, .user_id = 7})));
 }
 
 TEST(a_folder_that_others_may_write_or_a_link_is_neither_believed_nor_pruned)

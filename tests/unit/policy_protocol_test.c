@@ -30,7 +30,7 @@ static pg_pairs message_of(const char *words)
 static struct pg_policy_answer answer_to(const char *words)
 {
     call = (struct pg_policy_call){.hook = PG_HOOK_LAUNCH, .job = &job};
-    pg_find(pool, &call.findings, PG_BIND_MISSING, "/scratch");
+    pg_add_finding(pool, &call.findings, PG_BIND_MISSING, "/scratch");
     return pg_policy_wire_answer(pool, &call, message_of(words));
 }
 

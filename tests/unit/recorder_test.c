@@ -95,19 +95,19 @@ static struct pg_decision submit(struct pg_pool *scratch, struct pg_job job, boo
     return decision;
 }
 
-static struct pg_node_report report_of(uint32_t job_id, bool starts)
+static struct pg_report report_of(uint32_t job_id, bool starts)
 {
-    return (struct pg_node_report){.message = {.launch = pg_random(),
-                                               .job = job_id,
-                                               .job_id = job_id,
-                                               .node = "c1",
-                                               .starts = starts},
-                                   .user_id = 1000,
-                                   .tag.profile = PG_OPT_IN_PROFILE};
+    return (struct pg_report){.message = {.launch = pg_random(),
+                                          .job = job_id,
+                                          .job_id = job_id,
+                                          .node = "c1",
+                                          .starts = starts},
+                              .user_id = 1000,
+                              .tag.profile = PG_OPT_IN_PROFILE};
 }
 
 /* As a node does, it asks again while the recorder is loading. */
-static enum pg_answer answer_to(struct pg_node_report report)
+static enum pg_answer answer_to(struct pg_report report)
 {
     enum pg_answer answer;
     while (
@@ -119,7 +119,7 @@ static enum pg_answer answer_to(struct pg_node_report report)
 
 static enum pg_answer ask_to_start(uint32_t job_id)
 {
-    struct pg_node_report report = report_of(job_id, true);
+    struct pg_report report = report_of(job_id, true);
     report.message.asks = true;
     return answer_to(report);
 }
@@ -127,7 +127,7 @@ static enum pg_answer ask_to_start(uint32_t job_id)
 static void fail_pilots(uint32_t count, bool observe)
 {
     for (uint32_t job_id = 1; job_id <= count; job_id++) {
-        struct pg_node_report report = report_of(job_id, observe);
+        struct pg_report report = report_of(job_id, observe);
         report.tag.observe = observe;
         report.tag.reason = "token-missing";
         assert_int_equal(answer_to(report), PG_ANSWER_TAKEN);
@@ -142,7 +142,7 @@ static const char *journal(void)
     return file.bytes;
 }
 
-static void count_line(const struct pg_record *record, void *count)
+static void count_line(const struct pg_journal_entry *record, void *count)
 {
     *(uint64_t *)count += record->submission != NULL;
 }
@@ -467,7 +467,7 @@ TEST(labels_stay_bounded_however_many_profiles_come_and_go)
     struct pg_counters counters = {0};
     for (int i = 0; i < PG_COUNTERS_MAX + 100; i++)
         pg_counters_count(pool, &counters,
-                          &(struct pg_record){.profile = pg_format(pool, "p%d", i)}, 1);
+                          &(struct pg_journal_entry){.profile = pg_format(pool, "p%d", i)}, 1);
     assert_int_equal(counters.list.count, PG_COUNTERS_MAX + 1);
     assert_int_equal(counters.list.items[PG_COUNTERS_MAX].value, 100);
     pg_pool_clear(&counters.pool);

@@ -63,7 +63,7 @@ static struct trial *judge(const char *script)
                  ';');
     /* A check with several findings no longer searches for a missing path, which is slow. */
     for (int i = 0; i < 4; i++)
-        pg_find(pool, &trial->check.findings, PG_SHORT_RUN, "filler");
+        pg_add_finding(pool, &trial->check.findings, PG_SHORT_RUN, "filler");
     pg_check_script(&trial->check);
     trial->check.findings.items += 4;
     trial->check.findings.count -= 4;

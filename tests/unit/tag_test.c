@@ -56,7 +56,7 @@ TEST(a_refusal_never_takes_the_start_mark_away)
 {
     struct pg_tag tag = plain;
     pg_findings refusal = {0};
-    pg_find(pool, &refusal, PG_ALREADY_STARTED, "again");
+    pg_add_finding(pool, &refusal, PG_ALREADY_STARTED, "again");
     pg_verdict_mark(pool, &tag, refusal, "c0");
     assert_false(pg_tag_has_start_mark(&tag));
     pg_verdict_mark(pool, &tag, (pg_findings){0}, "c1");
@@ -71,9 +71,9 @@ TEST(a_refusal_never_takes_the_start_mark_away)
 TEST(a_certain_error_decides_before_a_doubt)
 {
     pg_findings findings = {0};
-    pg_find(pool, &findings, PG_TOKEN_SCOPE, "warning");
-    pg_find(pool, &findings, PG_CHECK_TIMEOUT, "doubt");
-    pg_find(pool, &findings, PG_BIND_MISSING, "certain");
+    pg_add_finding(pool, &findings, PG_TOKEN_SCOPE, "warning");
+    pg_add_finding(pool, &findings, PG_CHECK_TIMEOUT, "doubt");
+    pg_add_finding(pool, &findings, PG_BIND_MISSING, "certain");
     assert_non_null(
         pg_after(pg_verdict_text(pool, &plain, findings), "pilotguard: bind-missing: certain\n  "));
 }
@@ -82,9 +82,9 @@ TEST(a_policy_can_waive_only_tokens_and_binds)
 {
     pg_findings findings = {0};
     struct pg_policy_answer answer = {0};
-    pg_find(pool, &findings, PG_TOKEN_MISSING, "a");
-    pg_find(pool, &findings, PG_BIND_MISSING, "b");
-    pg_find(pool, &findings, PG_COMMAND_MISSING, "c");
+    pg_add_finding(pool, &findings, PG_TOKEN_MISSING, "a");
+    pg_add_finding(pool, &findings, PG_BIND_MISSING, "b");
+    pg_add_finding(pool, &findings, PG_COMMAND_MISSING, "c");
     for (size_t i = 0; i < 9; i++)
         PG_PUSH(pool, &answer.waived, i);
     pg_verdict_waive(&answer, &findings);

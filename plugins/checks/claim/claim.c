@@ -112,8 +112,8 @@ static enum pg_claim_file_result take_lock(struct pg_check *check, struct pg_cla
 static void find_failure(struct pg_check *check, enum pg_reason_id reason,
                          const struct taking *taking)
 {
-    pg_find(check->pool, &check->findings, reason, "no claim can be taken on %s: %s",
-            check->launch->node, taking->error.message)
+    pg_add_finding(check->pool, &check->findings, reason, "no claim can be taken on %s: %s",
+                   check->launch->node, taking->error.message)
         ->remedy =
         taking->error.number == EACCES
             ? "Set ClaimUser= to the folder's owner: an export that squashes root needs one."
@@ -173,12 +173,13 @@ void pg_check_claim(struct pg_check *check)
     if (result == PG_CLAIM_FAILED)
         find_failure(check, PG_STATE_UNKNOWN, &taking);
     else if (!holder->nonce)
-        pg_find(pool, &check->findings, PG_ALREADY_CLAIMED,
-                "%s is claimed by %s, which cannot be read", lock.name, holder->path);
+        pg_add_finding(pool, &check->findings, PG_ALREADY_CLAIMED,
+                       "%s is claimed by %s, which cannot be read", lock.name, holder->path);
     else if (taking.holder_is_unknown)
-        pg_find(pool, &check->findings, PG_STATE_UNKNOWN,
-                "slurmctld does not tell %s whether job %u, which claimed %s, has left the queue",
-                check->launch->node, holder->job_id, lock.name)
+        pg_add_finding(
+            pool, &check->findings, PG_STATE_UNKNOWN,
+            "slurmctld does not tell %s whether job %u, which claimed %s, has left the queue",
+            check->launch->node, holder->job_id, lock.name)
             ->remedy = "Make sure that slurmctld answers, or raise LaunchTimeout=.";
     else
         pg_verdict_find_claimed(pool, &check->findings, lock.name, lock.is_counted,

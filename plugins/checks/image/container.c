@@ -93,19 +93,19 @@ static struct pg_container_result describe_failure(struct pg_pool *pool, const c
 static void report_no_output(struct pg_check *check, const char *what, const struct pg_error *error)
 {
     if (error->number == ETIMEDOUT)
-        pg_find(check->pool, &check->findings, PG_CHECK_TIMEOUT, "%s gave no answer on %s", what,
-                check->launch->node);
+        pg_add_finding(check->pool, &check->findings, PG_CHECK_TIMEOUT, "%s gave no answer on %s",
+                       what, check->launch->node);
     else
-        pg_find(check->pool, &check->findings, PG_CHECK_FAILED, "%s failed on %s: %s", what,
-                check->launch->node, error->message)
+        pg_add_finding(check->pool, &check->findings, PG_CHECK_FAILED, "%s failed on %s: %s", what,
+                       check->launch->node, error->message)
             ->remedy = "Make `apptainer exec IMAGE /bin/sh` work for the job's user.";
 }
 
 static void report_missing(struct pg_check *check, const char *command, const char *image)
 {
     struct pg_finding *finding =
-        pg_find(check->pool, &check->findings, PG_COMMAND_MISSING,
-                "%s is not in the image %s on %s", command, image, check->launch->node);
+        pg_add_finding(check->pool, &check->findings, PG_COMMAND_MISSING,
+                       "%s is not in the image %s on %s", command, image, check->launch->node);
     if (!strchr(command, '/') && pg_command_search_may_differ_in_image(check))
         pg_command_only_warn(check, finding);
 }

@@ -22,8 +22,9 @@ static bool image_is_readable(struct pg_check *check, const char *image)
     if (number)
         pg_path_report_unusable(check, PG_IMAGE_MISSING, "read", image, number);
     else if (!S_ISDIR(status.st_mode) && (!S_ISREG(status.st_mode) || status.st_size == 0))
-        pg_find(check->pool, &check->findings, PG_IMAGE_MISSING, "%s on %s is %s", image,
-                check->launch->node, S_ISREG(status.st_mode) ? "empty" : "no file or folder");
+        pg_add_finding(check->pool, &check->findings, PG_IMAGE_MISSING, "%s on %s is %s", image,
+                       check->launch->node,
+                       S_ISREG(status.st_mode) ? "empty" : "no file or folder");
     else
         return true;
     return false;
@@ -32,9 +33,9 @@ static bool image_is_readable(struct pg_check *check, const char *image)
 static struct pg_finding *report_unknown(struct pg_check *check, const char *image,
                                          const char *cause)
 {
-    struct pg_finding *finding =
-        pg_find(check->pool, &check->findings, PG_CHECK_FAILED,
-                "cannot look for commands inside %s on %s: %s", image, check->launch->node, cause);
+    struct pg_finding *finding = pg_add_finding(check->pool, &check->findings, PG_CHECK_FAILED,
+                                                "cannot look for commands inside %s on %s: %s",
+                                                image, check->launch->node, cause);
     finding->remedy = "Make `apptainer exec IMAGE /bin/sh` work for the job's user, or leave "
                       "RequireCommand= out.";
     return finding;
@@ -64,8 +65,8 @@ static void look_for_commands(struct pg_check *check, const char *image)
     if (result.outcome == PG_CONTAINER_NO_RUNTIME)
         report_no_runtime(check, image, result.cause);
     else if (result.outcome == PG_CONTAINER_BAD_IMAGE)
-        pg_find(check->pool, &check->findings, PG_IMAGE_MISSING, "%s on %s is no container image",
-                image, check->launch->node)
+        pg_add_finding(check->pool, &check->findings, PG_IMAGE_MISSING,
+                       "%s on %s is no container image", image, check->launch->node)
             ->detail = result.cause;
     else if (result.outcome != PG_CONTAINER_RAN && result.outcome != PG_CONTAINER_UNKNOWN)
         report_unknown(check, image, "the container did not start")->detail = result.cause;
@@ -74,10 +75,10 @@ static void look_for_commands(struct pg_check *check, const char *image)
 /* Looking at such an image would pull or convert it, which takes longer than a launch may. */
 static void report_not_pulled(struct pg_check *check)
 {
-    struct pg_finding *finding =
-        pg_find(check->pool, &check->findings, PG_CHECK_FAILED,
-                "an image in a registry or an archive is not pulled, so it was not tried on %s",
-                check->launch->node);
+    struct pg_finding *finding = pg_add_finding(
+        check->pool, &check->findings, PG_CHECK_FAILED,
+        "an image in a registry or an archive is not pulled, so it was not tried on %s",
+        check->launch->node);
     finding->severity = PG_WARNING;
     finding->remedy =
         "Pull it into a file that Image= names, or leave RequireCommand= and TryImage= out.";

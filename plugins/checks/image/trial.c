@@ -107,7 +107,7 @@ static void note_failure(struct trial *trial, const struct pg_script_container *
 {
     struct pg_check *check = trial->check;
     const struct pg_launch *launch = check->launch;
-    struct pg_finding *finding = pg_find(
+    struct pg_finding *finding = pg_add_finding(
         check->pool, &trial->failures, PG_CONTAINER_FAILED, "%s does not start on %s%s%s%s", image,
         launch->node,
         call->line ? pg_format(check->pool, " as %s:%u starts it", launch->script_path, call->line)
@@ -160,10 +160,10 @@ static bool has_image_at_hand(const struct trial *trial, const struct pg_script_
 static void report_nothing_tried(struct pg_check *check)
 {
     struct pg_finding *finding =
-        pg_find(check->pool, &check->findings, PG_CHECK_FAILED, "no container was tried on %s: %s",
-                check->launch->node,
-                getuid() ? "the scan finds no call of an image that is on the node"
-                         : "a script's call is not repeated as root");
+        pg_add_finding(check->pool, &check->findings, PG_CHECK_FAILED,
+                       "no container was tried on %s: %s", check->launch->node,
+                       getuid() ? "the scan finds no call of an image that is on the node"
+                                : "a script's call is not repeated as root");
     finding->severity = PG_WARNING;
     finding->remedy = "Name the image in Image=.";
 }

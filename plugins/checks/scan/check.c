@@ -96,9 +96,9 @@ static void attribute(struct judge *judge, size_t first, const struct pg_script_
 static void report_fault(struct judge *judge, const struct pg_script_bind *bind)
 {
     struct pg_check *check = judge->check;
-    struct pg_finding *finding =
-        pg_find(check->pool, &check->findings, PG_BIND_UNUSABLE, "Apptainer rejects %s since %s",
-                *bind->source ? bind->source : "a source", bind->fault);
+    struct pg_finding *finding = pg_add_finding(
+        check->pool, &check->findings, PG_BIND_UNUSABLE, "Apptainer rejects %s since %s",
+        *bind->source ? bind->source : "a source", bind->fault);
     finding->remedy =
         "Write it as -B SOURCE:DESTINATION[:ro] or --mount src=SOURCE,dst=DESTINATION.";
     attribute(judge, check->findings.count - 1, bind, bind->doubt);
@@ -201,16 +201,16 @@ static void report_scan(const struct judge *judge)
     struct pg_check *check = judge->check;
     const struct pg_scan *scan = &judge->scan;
     for (size_t i = 0; i < scan->heredoc_commands.count && i < MOST_WARNINGS; i++)
-        pg_find(
+        pg_add_finding(
             check->pool, &check->findings, PG_HEREDOC_COMMAND,
             "%s:%u is a comment in the unquoted here-document of line %u, so the shell runs what "
             "it has in backticks or $(...)",
             judge->name, scan->heredoc_commands.items[i].line,
             scan->heredoc_commands.items[i].opening_line);
     if (scan->stop_cause && check->launch->dry_run) {
-        struct pg_finding *finding =
-            pg_find(check->pool, &check->findings, PG_CHECK_FAILED, "the scan ended at %s:%u: %s",
-                    judge->name, scan->stop_line, scan->stop_cause);
+        struct pg_finding *finding = pg_add_finding(check->pool, &check->findings, PG_CHECK_FAILED,
+                                                    "the scan ended at %s:%u: %s", judge->name,
+                                                    scan->stop_line, scan->stop_cause);
         finding->severity = PG_INFO;
         finding->remedy = "Declare the paths that the rest of the script binds in Bind=.";
     }

@@ -8,7 +8,7 @@
 
 #include "base/text.h"
 #include "checks/state/arvados_protocol.h"
-#include "checks/state/record.h"
+#include "checks/state/state_record.h"
 #include "os/worker.h"
 
 #define NO_CONTAINER "zzzzz-dz642-000000000000000"
@@ -108,10 +108,11 @@ static long long fetch(struct pg_pool *pool, const struct query *query, const ch
 
 static bool is_record_of(const char *body, const char *uuid)
 {
-    json_t *record = json_loads(body, 0, NULL);
-    const json_t *named = json_object_get(record, "uuid");
-    bool same = json_is_object(record) && (!named || pg_equal(json_string_value(named), uuid));
-    json_decref(record);
+    json_t *state_record = json_loads(body, 0, NULL);
+    const json_t *named = json_object_get(state_record, "uuid");
+    bool same =
+        json_is_object(state_record) && (!named || pg_equal(json_string_value(named), uuid));
+    json_decref(state_record);
     return same;
 }
 
@@ -134,8 +135,8 @@ void pg_check_arvados(struct pg_check *check)
     const struct query query = {launch->profile, launch->state_source, launch->state_key,
                                 launch->deadline};
     if (!is_container_uuid(query.uuid)) {
-        pg_find(pool, &check->findings, PG_STATE_UNKNOWN, "\"%s\" is not a container's UUID",
-                query.uuid)
+        pg_add_finding(pool, &check->findings, PG_STATE_UNKNOWN, "\"%s\" is not a container's UUID",
+                       query.uuid)
             ->remedy = "Name the job after its container, or set StateKey=.";
         return;
     }
@@ -144,21 +145,21 @@ void pg_check_arvados(struct pg_check *check)
     struct pg_error error;
     pg_check_awaits(check, "%s", query.source);
     if (pg_arvados_credential_is_open_to(launch->profile, &launch->user)) {
-        pg_find(pool, &check->findings, PG_STATE_UNKNOWN,
-                "%s is open to a group of the job's user, so a job could read it",
-                launch->profile->state_token_file)
+        pg_add_finding(pool, &check->findings, PG_STATE_UNKNOWN,
+                       "%s is open to a group of the job's user, so a job could read it",
+                       launch->profile->state_token_file)
             ->remedy = "Give it mode 0600, or the pod an fsGroup that no user of the cluster has.";
         return;
     }
     long long status = fetch(pool, &query, &body, &error);
     if (status != 200) {
         struct pg_finding *finding =
-            pg_find(pool, &check->findings, PG_STATE_UNKNOWN, "%s", error.message);
+            pg_add_finding(pool, &check->findings, PG_STATE_UNKNOWN, "%s", error.message);
         if (refusal_for(status)->remedy)
             finding->remedy = refusal_for(status)->remedy;
     } else if (!is_record_of(body, query.uuid)) {
-        pg_find(pool, &check->findings, PG_STATE_UNKNOWN,
-                "the reply from %s is not the JSON record of %s", query.source, query.uuid);
+        pg_add_finding(pool, &check->findings, PG_STATE_UNKNOWN,
+                       "the reply from %s is not the JSON record of %s", query.source, query.uuid);
     } else {
         pg_state_judge(check, pg_format(pool, "container %s", query.uuid), body);
     }

@@ -10,7 +10,7 @@
 #include "checks/path_lookup.h"
 #include "checks/program.h"
 #include "checks/state/arvados.h"
-#include "checks/state/record.h"
+#include "checks/state/state_record.h"
 #include "os/file.h"
 #include "os/worker.h"
 
@@ -26,7 +26,8 @@ static void read_file(struct pg_check *check)
         pg_path_report_missing(check, PG_STATE_UNKNOWN, path, NULL);
     else if (!pg_file_read(check->pool, path, MOST_BYTES, &file, &error))
         pg_path_blame_mount(
-            check, pg_find(check->pool, &check->findings, PG_STATE_UNKNOWN, "%s", error.message),
+            check,
+            pg_add_finding(check->pool, &check->findings, PG_STATE_UNKNOWN, "%s", error.message),
             path, number);
     else if (strlen(file.bytes) < file.length)
         pg_state_report_unknown(check, path, "holds a NUL byte");
@@ -60,9 +61,9 @@ static void run_command(struct pg_check *check)
     pg_check_awaits(check, "%s", command);
     const char *output = pg_worker_run_program(pool, &program, &status, &error);
     if (!output)
-        pg_find(pool, &check->findings,
-                error.number == ETIMEDOUT ? PG_CHECK_TIMEOUT : PG_STATE_UNKNOWN, "%s",
-                error.message);
+        pg_add_finding(pool, &check->findings,
+                       error.number == ETIMEDOUT ? PG_CHECK_TIMEOUT : PG_STATE_UNKNOWN, "%s",
+                       error.message);
     else if (status != 0)
         pg_state_report_unknown(check, command, pg_program_describe_end(pool, status));
     else

@@ -66,15 +66,15 @@ static void judge_claims(const struct pg_check *check, const char *place, const 
                                  launch->end_time};
     pg_strings issuers = pg_token_issuers(pool, launch->profile, PG_KIND_BEARER);
     if (issuers.count && !pg_strings_have(issuers, jwt->iss))
-        pg_find(pool, findings, PG_TOKEN_ISSUER, "%s is from %s, not %s", life.what, jwt->iss,
-                pg_join(pool, issuers, " or "))
+        pg_add_finding(pool, findings, PG_TOKEN_ISSUER, "%s is from %s, not %s", life.what,
+                       jwt->iss, pg_join(pool, issuers, " or "))
             ->remedy = "Use a token of that issuer, or correct TokenIssuer=.";
     else if (life.left <= 0)
-        pg_find(pool, findings, PG_TOKEN_EXPIRED, "%s expired %s ago", life.what,
-                pg_format_duration(pool, -life.left));
+        pg_add_finding(pool, findings, PG_TOKEN_EXPIRED, "%s expired %s ago", life.what,
+                       pg_format_duration(pool, -life.left));
     else if (jwt->nbf.kind == PG_TIME_GIVEN && jwt->nbf.seconds > launch->now + CLOCK_SKEW_S)
-        pg_find(pool, findings, PG_TOKEN_EXPIRED, "%s is not valid yet, by the clock of %s",
-                life.what, launch->node)
+        pg_add_finding(pool, findings, PG_TOKEN_EXPIRED, "%s is not valid yet, by the clock of %s",
+                       life.what, launch->node)
             ->remedy = "Correct the clock of the node or of the issuer.";
     else
         pg_life_judge(pool, launch->profile, &life, PG_TOKEN_SHORT_LIVED, findings);
@@ -89,10 +89,11 @@ static pg_findings judge(const struct pg_check *check, const char *place, const 
     enum pg_credential_kind kind = pg_kind_of_text(pool, text);
     const char *fault = parse(pool, pg_trim(pool, text), &jwt);
     if (kind == PG_KIND_IDTOKEN || kind == PG_KIND_PROXY)
-        pg_find(pool, &findings, PG_TOKEN_MALFORMED, "%s holds %s", place, pg_kind_text(kind))
+        pg_add_finding(pool, &findings, PG_TOKEN_MALFORMED, "%s holds %s", place,
+                       pg_kind_text(kind))
             ->remedy = PG_KIND_REMEDY;
     else if (fault)
-        pg_find(pool, &findings, PG_TOKEN_MALFORMED, "%s %s", place, fault)->remedy =
+        pg_add_finding(pool, &findings, PG_TOKEN_MALFORMED, "%s %s", place, fault)->remedy =
             MALFORMED_REMEDY;
     else
         judge_claims(check, place, &jwt, &findings);
@@ -102,8 +103,8 @@ static pg_findings judge(const struct pg_check *check, const char *place, const 
 static void check_variable(struct pg_check *check, const struct pg_token_variable *variable)
 {
     if (variable->absence)
-        pg_find(check->pool, &check->findings, PG_TOKEN_MISSING, "%s", variable->absence)->remedy =
-            "Submit the job with its token, or correct BearerToken=.";
+        pg_add_finding(check->pool, &check->findings, PG_TOKEN_MISSING, "%s", variable->absence)
+            ->remedy = "Submit the job with its token, or correct BearerToken=.";
     PG_EACH (value, variable->values) {
         check->findings = judge(check, value->key, value->value);
         if (!pg_findings_error(check->findings))
@@ -120,7 +121,8 @@ static void check_file(struct pg_check *check, const char *path)
     if (!pg_credential_read(check, &key, path, &file))
         return;
     if (strlen(file.bytes) < file.length)
-        pg_find(check->pool, &check->findings, PG_TOKEN_MALFORMED, "%s holds a NUL byte", path)
+        pg_add_finding(check->pool, &check->findings, PG_TOKEN_MALFORMED, "%s holds a NUL byte",
+                       path)
             ->remedy = MALFORMED_REMEDY;
     else
         check->findings = judge(check, path, file.bytes);

@@ -209,7 +209,7 @@ static void report_miss(const struct pg_idtoken_choice *choice, pg_findings *fin
         [PG_MISS_KIND] = PG_TOKEN_MALFORMED,
     };
     struct pg_finding *finding =
-        pg_find(choice->pool, findings, reasons[choice->miss], "%s", choice->miss_message);
+        pg_add_finding(choice->pool, findings, reasons[choice->miss], "%s", choice->miss_message);
     if (choice->miss == PG_MISS_NAME)
         finding->remedy = "Rename the file.";
     if (choice->miss == PG_MISS_KIND)
@@ -222,15 +222,15 @@ static struct pg_finding *report_failure(const struct pg_idtoken_choice *choice,
     struct pg_pool *pool = choice->pool;
     const char *fault = flaw(pool, token);
     if (fault) {
-        struct pg_finding *finding = pg_find(pool, findings, PG_TOKEN_MALFORMED,
-                                             "the token on %s %s", place(choice, token), fault);
+        struct pg_finding *finding = pg_add_finding(
+            pool, findings, PG_TOKEN_MALFORMED, "the token on %s %s", place(choice, token), fault);
         if (pg_kind_of_jwt(&token->jwt) == PG_KIND_BEARER)
             finding->remedy = PG_KIND_REMEDY;
         return finding;
     }
-    return pg_find(pool, findings, PG_TOKEN_EXPIRED, "the token on %s expired %s ago",
-                   place(choice, token),
-                   pg_format_duration(pool, -pg_idtoken_life_left(&token->jwt, choice->now)));
+    return pg_add_finding(
+        pool, findings, PG_TOKEN_EXPIRED, "the token on %s expired %s ago", place(choice, token),
+        pg_format_duration(pool, -pg_idtoken_life_left(&token->jwt, choice->now)));
 }
 
 static void report_hidden(const struct pg_idtoken_choice *choice, struct pg_finding *finding)
@@ -273,8 +273,8 @@ static void judge_times(const struct pg_idtoken_choice *choice, const struct pg_
     if (jwt->exp.kind == PG_TIME_GIVEN && pg_idtoken_life_left(jwt, choice->now) == LONGEST_LIFE_S)
         doubt = "an exp so far ahead that HTCondor may take it for the past";
     if (doubt)
-        pg_find(choice->pool, findings, PG_TOKEN_MALFORMED, "the token on %s has %s",
-                place(choice, token), doubt)
+        pg_add_finding(choice->pool, findings, PG_TOKEN_MALFORMED, "the token on %s has %s",
+                       place(choice, token), doubt)
             ->severity = PG_WARNING;
 }
 
@@ -287,9 +287,9 @@ static void judge_scope(const struct pg_idtoken_choice *choice, const struct pg_
     PG_EACH (scope, scopes)
         limited = limited || pg_after(*scope, "condor:/");
     if (limited && !pg_strings_have(scopes, "condor:/ADVERTISE_STARTD"))
-        pg_find(choice->pool, findings, PG_TOKEN_SCOPE,
-                "the token on %s allows %s, but not ADVERTISE_STARTD", place(choice, token),
-                token->jwt.scope);
+        pg_add_finding(choice->pool, findings, PG_TOKEN_SCOPE,
+                       "the token on %s allows %s, but not ADVERTISE_STARTD", place(choice, token),
+                       token->jwt.scope);
 }
 
 const struct pg_idtoken *pg_idtoken_verdict(const struct pg_idtoken_choice *choice,
@@ -315,7 +315,7 @@ const struct pg_idtoken *pg_idtoken_verdict(const struct pg_idtoken_choice *choi
     judge_scope(choice, last, findings);
     if (last->access_fault) {
         struct pg_finding *finding =
-            pg_find(choice->pool, findings, PG_TOKEN_ACCESS, "%s", last->access_fault);
+            pg_add_finding(choice->pool, findings, PG_TOKEN_ACCESS, "%s", last->access_fault);
         finding->severity = PG_WARNING;
         finding->detail = "HTCondor ignores such a file, so the pilot works only if it copies it.";
     }

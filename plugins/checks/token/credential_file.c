@@ -22,8 +22,8 @@ bool pg_credential_read(struct pg_check *check, const struct pg_credential_key *
     }
     if (pg_file_read(pool, path, MOST_BYTES, file, &error))
         return true;
-    struct pg_finding *finding = pg_find(pool, &check->findings, key->unreadable, "%s, on %s",
-                                         error.message, check->launch->node);
+    struct pg_finding *finding = pg_add_finding(pool, &check->findings, key->unreadable,
+                                                "%s, on %s", error.message, check->launch->node);
     finding->remedy = pg_reasons[PG_TOKEN_UNREADABLE].remedy;
     pg_path_blame_mount(check, finding, path, number);
     return false;

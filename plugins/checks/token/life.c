@@ -6,11 +6,12 @@ void pg_life_judge(struct pg_pool *pool, const struct pg_profile *profile,
 {
     pg_millis spare = life->left - (life->end_time - life->now) * PG_SECOND;
     if (life->left < profile->token_min_life)
-        pg_find(pool, findings, reason, "%s has %s left, and needs %s", life->what,
-                pg_format_duration(pool, life->left),
-                pg_format_duration(pool, profile->token_min_life));
+        pg_add_finding(pool, findings, reason, "%s has %s left, and needs %s", life->what,
+                       pg_format_duration(pool, life->left),
+                       pg_format_duration(pool, profile->token_min_life));
     else if (life->end_time && spare < 0)
-        pg_find(pool, findings, reason, "%s expires in %s, which is %s before the job's time limit",
-                life->what, pg_format_duration(pool, life->left), pg_format_duration(pool, -spare))
+        pg_add_finding(pool, findings, reason,
+                       "%s expires in %s, which is %s before the job's time limit", life->what,
+                       pg_format_duration(pool, life->left), pg_format_duration(pool, -spare))
             ->severity = PG_WARNING;
 }

@@ -28,7 +28,7 @@ static bool ask_worker(struct pg_check *check, const char *path, const char *tex
     pg_worker_stop(&worker);
     if (answered)
         return true;
-    struct pg_finding *finding = pg_find(
+    struct pg_finding *finding = pg_add_finding(
         pool, &check->findings, error.number == ETIMEDOUT ? PG_CHECK_TIMEOUT : PG_CHECK_FAILED,
         PG_PROXY_PROGRAM " did not read %s on %s: %s", path, check->launch->node, error.message);
     if (error.number == ENOENT)
@@ -50,11 +50,11 @@ static void judge_life(struct pg_check *check, const char *path, pg_pairs answer
         .now = launch->now,
         .end_time = launch->end_time};
     if (life.left <= 0)
-        pg_find(pool, &check->findings, PG_PROXY_EXPIRED, "%s expired %s ago", life.what,
-                pg_format_duration(pool, -life.left));
+        pg_add_finding(pool, &check->findings, PG_PROXY_EXPIRED, "%s expired %s ago", life.what,
+                       pg_format_duration(pool, -life.left));
     else if (pg_pairs_get_number(answer, PG_PROXY_NOT_BEFORE, 0) > launch->now + CLOCK_SKEW_S)
-        pg_find(pool, &check->findings, PG_PROXY_EXPIRED,
-                "the proxy %s is not valid yet, by the clock of %s", path, launch->node)
+        pg_add_finding(pool, &check->findings, PG_PROXY_EXPIRED,
+                       "the proxy %s is not valid yet, by the clock of %s", path, launch->node)
             ->remedy = "Correct the clock of the node, or of the host that made the proxy.";
     else
         pg_life_judge(pool, launch->profile, &life, PG_PROXY_EXPIRED, &check->findings);
@@ -66,9 +66,9 @@ static void judge_access(struct pg_check *check, const char *path, const struct 
     if (status->st_uid == launch->user.uid && !(status->st_mode & (S_IRWXG | S_IRWXO)))
         return;
     struct pg_finding *finding =
-        pg_find(check->pool, &check->findings, PG_PROXY_MALFORMED,
-                "%s has owner %u and mode %04o, so grid clients refuse it from uid %u", path,
-                status->st_uid, status->st_mode & ALLPERMS, launch->user.uid);
+        pg_add_finding(check->pool, &check->findings, PG_PROXY_MALFORMED,
+                       "%s has owner %u and mode %04o, so grid clients refuse it from uid %u", path,
+                       status->st_uid, status->st_mode & ALLPERMS, launch->user.uid);
     finding->remedy = pg_reasons[PG_TOKEN_ACCESS].remedy;
     if (launch->profile->token_access != PG_ACCESS_STRICT)
         finding->severity = PG_WARNING;
@@ -84,8 +84,8 @@ void pg_check_proxy(struct pg_check *check)
         return;
     enum pg_credential_kind kind = pg_kind_of_text(check->pool, file.bytes);
     if (kind == PG_KIND_IDTOKEN || kind == PG_KIND_BEARER) {
-        pg_find(check->pool, &check->findings, PG_PROXY_MALFORMED, "%s holds %s", path,
-                pg_kind_text(kind))
+        pg_add_finding(check->pool, &check->findings, PG_PROXY_MALFORMED, "%s holds %s", path,
+                       pg_kind_text(kind))
             ->remedy = PG_KIND_REMEDY;
         return;
     }
@@ -93,8 +93,8 @@ void pg_check_proxy(struct pg_check *check)
         return;
     const char *fault = pg_pairs_get(answer, PG_PROXY_FAULT);
     if (fault) {
-        pg_find(check->pool, &check->findings, PG_PROXY_MALFORMED, "%s %s", path,
-                strlen(file.bytes) < file.length ? "holds a NUL byte" : fault);
+        pg_add_finding(check->pool, &check->findings, PG_PROXY_MALFORMED, "%s %s", path,
+                       strlen(file.bytes) < file.length ? "holds a NUL byte" : fault);
         return;
     }
     judge_life(check, path, answer);

@@ -126,7 +126,7 @@ static struct pg_idtoken_choice begin_choice(const struct pg_check *check)
 static struct attempt try_absence(const struct pg_check *check, const char *message)
 {
     struct attempt attempt = {0};
-    pg_find(check->pool, &attempt.findings, PG_TOKEN_MISSING, "%s", message);
+    pg_add_finding(check->pool, &attempt.findings, PG_TOKEN_MISSING, "%s", message);
     return attempt;
 }
 

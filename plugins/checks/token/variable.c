@@ -118,8 +118,8 @@ bool pg_token_variable_apply_doubt(struct pg_check *check, const struct pg_token
         return false;
     *findings = (pg_findings){0};
     struct pg_finding *finding =
-        pg_find(check->pool, findings, PG_CHECK_FAILED, "the token in %s was not judged: %s",
-                variable->name, variable->doubt);
+        pg_add_finding(check->pool, findings, PG_CHECK_FAILED, "the token in %s was not judged: %s",
+                       variable->name, variable->doubt);
     finding->severity = PG_WARNING;
     if (fault)
         finding->detail = pg_format(check->pool, "If it gets no other value, %s.", fault->message);

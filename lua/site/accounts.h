@@ -1,9 +1,0 @@
-/* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Slurm's look-ups of users, associations and QOS, which the worker passes on to the controller. */
-#ifndef PG_LUA_SITE_ACCOUNTS_H
-#define PG_LUA_SITE_ACCOUNTS_H
-
-/* How often the controller was asked. */
-unsigned pg_site_accounts_lookups(void);
-
-#endif
