@@ -58,7 +58,7 @@ static bool complete_from_update(struct pg_pool *pool, const struct pg_job *upda
     report->comment = pg_copy(pool, update->admin_comment);
     if (!pg_tag_read(pool, report->comment, &report->tag))
         return false;
-    report->user_id = (uint32_t)update->user_id;
+    report->message.user_id = (uint32_t)update->user_id;
     report->message.launch = pg_random();
     report->message.job_id = update->job_id;
     report->message.node = report->tag.node ? report->tag.node : "unknown";

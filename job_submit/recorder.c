@@ -17,7 +17,6 @@
 #define BACKLOG_BYTES (16 * PG_MIB)
 #define LONGEST_WAIT_MS (2 * PG_SECOND) /* with the disk, when starting and stopping */
 #define LONGEST_LOAD_MS (3 * PG_SECOND) /* then reports are answered from memory alone */
-#define ID_DIGITS 16
 
 struct pg_recorder {
     struct pg_recorder_shared shared;
@@ -182,14 +181,9 @@ void pg_recorder_delay(struct pg_recorder *recorder, struct pg_pool *pool,
         pg_avoid_client_ask(&recorder->shared.avoid, entry.user_id);
 }
 
-/* By hand, since printf would be a good part of the hook's time. */
-static const char *new_submission_id(struct pg_recorder *recorder, struct pg_pool *pool)
+uint64_t pg_recorder_next_submission(struct pg_recorder *recorder)
 {
-    uint64_t number = recorder->next_submission++;
-    char *id = pg_alloc(pool, ID_DIGITS + 1, 1);
-    for (size_t i = ID_DIGITS; i-- > 0; number >>= 4)
-        id[i] = "0123456789abcdef"[number & 15];
-    return id;
+    return recorder->next_submission++;
 }
 
 /* Only a policy does, and `why` must not take that for our own edit. */
@@ -210,16 +204,14 @@ static pg_strings edited_keys(struct pg_pool *pool, pg_pairs edits)
     return keys;
 }
 
-const char *pg_recorder_submission(struct pg_recorder *recorder, struct pg_pool *pool,
-                                   const struct pg_request *request,
-                                   const struct pg_decision *decision)
+void pg_recorder_submission(struct pg_recorder *recorder, struct pg_pool *pool,
+                            const struct pg_request *request, const struct pg_decision *decision)
 {
     struct pg_journal_entry entry = describe(PG_EVENT_SUBMIT, request, decision);
     entry.delay_s = decision->backoff_s;
     entry.edits = edited_keys(pool, entry.observe ? decision->withheld : decision->edits);
-    entry.submission = new_submission_id(recorder, pool);
+    entry.submission = decision->submission;
     post(&recorder->shared, &entry, request->job);
-    return entry.submission;
 }
 
 void pg_recorder_update(struct pg_recorder *recorder, const struct pg_request *request,
@@ -241,7 +233,7 @@ static struct pg_journal_entry describe_report(const struct pg_report *report,
         .array_task = report->array_task,
         .node = report->message.node,
         .profile = report->tag.profile,
-        .user_id = report->user_id,
+        .user_id = report->message.user_id,
         .captures = report->tag.captures,
         .observe = report->tag.observe,
         .findings = report->findings,

@@ -42,10 +42,12 @@ void pg_recorder_configure(struct pg_recorder *recorder, const struct pg_config 
 void pg_recorder_delay(struct pg_recorder *recorder, struct pg_pool *pool,
                        const struct pg_request *request, struct pg_decision *decision);
 
-/* Records a pilot's submission, accepted or not. Returns its id, for PG_ENV_SUBMISSION. */
-const char *pg_recorder_submission(struct pg_recorder *recorder, struct pg_pool *pool,
-                                   const struct pg_request *request,
-                                   const struct pg_decision *decision);
+/* For a pg_request. The numbers count up from a random one. */
+uint64_t pg_recorder_next_submission(struct pg_recorder *recorder);
+
+/* Records a pilot's submission, accepted or not. */
+void pg_recorder_submission(struct pg_recorder *recorder, struct pg_pool *pool,
+                            const struct pg_request *request, const struct pg_decision *decision);
 
 /* Records an update of a pilot. The job's job_id and user_id must be set. */
 void pg_recorder_update(struct pg_recorder *recorder, const struct pg_request *request,

@@ -98,11 +98,10 @@ static void guard(struct pg_pool *pool, struct pg_hook_call *call, const struct 
                   struct pg_decision *decision)
 {
     struct pg_recorder *recorder = call->services.recorder;
-    const char *submission = NULL;
     if (recorder && !decision->rejected && can_wait(call->descriptor))
         pg_recorder_delay(recorder, pool, request, decision);
     if (recorder)
-        submission = pg_recorder_submission(recorder, pool, request, decision);
+        pg_recorder_submission(recorder, pool, request, decision);
     pg_hook_announce(pool, call, decision);
     if (decision->rejected && request->job->from_scrontab)
         reject_through_partition(pool, call, decision);
@@ -118,8 +117,9 @@ static void guard(struct pg_pool *pool, struct pg_hook_call *call, const struct 
                                pg_concat(pool, PG_ENV_PROFILE "=", decision->tag.profile));
     if (decision->profile->carried_variable)
         pg_descriptor_add_variable(descriptor, decision->profile->carried_variable);
-    if (submission)
-        pg_descriptor_add_variable(descriptor, pg_concat(pool, PG_ENV_SUBMISSION "=", submission));
+    if (decision->submission)
+        pg_descriptor_add_variable(descriptor,
+                                   pg_concat(pool, PG_ENV_SUBMISSION "=", decision->submission));
     pg_descriptor_edit(pool, descriptor, decision->edits);
     /* Without the tag, the other components would pass as ordinary jobs. */
     if (descriptor->het_job_offset == 0 && !remember_leader(tag))
@@ -165,6 +165,8 @@ void pg_hook_submit(struct pg_pool *pool, void *context)
                                  .now = time(NULL),
                                  .default_partition = pg_daemon_default_partition(),
                                  .tag = recall_leader(pool, &job, &leader) ? &leader : NULL};
+    if (call->services.recorder)
+        request.submission = pg_recorder_next_submission(call->services.recorder);
     struct pg_decision decision = decide(pool, &request);
     call->is_pilot = decision.profile;
     if (call->is_pilot)

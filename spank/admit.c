@@ -3,9 +3,9 @@
 
 #include "base/text.h"
 #include "core/verdict.h"
+#include "launch/node/worker_protocol.h"
 #include "os/random.h"
 #include "spank/report_send.h"
-#include "spank/workers/protocol.h"
 
 /* A wait that overruns its deadline by more than this was suspended, not left unanswered. */
 #define SUSPENSION_MS PG_SECOND

@@ -5,10 +5,10 @@
 
 #include "base/text.h"
 #include "core/tag.h"
+#include "launch/node/worker_protocol.h"
 #include "launch/protocol.h"
 #include "os/random.h"
 #include "slurm/daemon.h"
-#include "spank/workers/protocol.h"
 
 /* The worker keeps the deadline itself, and gets this long after it to say what it found. */
 #define GRACE_MS 500
@@ -19,7 +19,6 @@
 static bool begin(struct pg_launch_client *client, const struct pg_step *step, pg_pairs opening)
 {
     struct pg_pool *pool = client->pool;
-    pg_pairs_add_number(pool, &opening, PG_SAY_PROTOCOL, PG_LAUNCH_PROTOCOL);
     pg_pairs_add(pool, &opening, PG_SAY_CONFIG, step->config_path);
     pg_pairs_add_number(pool, &opening, PG_SAY_SLURM_USER, step->slurm_user);
     pg_pairs_add_number(pool, &opening, PG_SAY_IS_PLACED, step->is_placed);
@@ -36,15 +35,6 @@ static bool receive_hello(struct pg_launch_client *client)
         pg_worker_stop(&client->worker);
         return true;
     }
-    long long protocol = pg_pairs_get_number(hello, PG_SAY_PROTOCOL, 1);
-    if (protocol < PG_LAUNCH_PROTOCOL)
-        pg_daemon_log(
-            PG_LOG_INFO,
-            pg_format(client->pool,
-                      "%s speaks protocol %lld and the plugin %d, so the checks are the older "
-                      "release's; install all of pilotguard from one build",
-                      pg_worker_path(client->pool, PG_LAUNCH_PROGRAM), protocol,
-                      PG_LAUNCH_PROTOCOL));
     client->has_hello = true;
     client->file_is_absent = pg_pairs_get_number(hello, PG_SAY_FILE_IS_ABSENT, 0);
     client->seems_pilot = pg_pairs_get_number(hello, PG_SAY_SEEMS_PILOT, 0);
@@ -108,7 +98,8 @@ pg_deadline pg_launch_client_rpc_deadline(const struct pg_launch_client *client)
     return pg_deadline_in(client->timeout / 4);
 }
 
-static void tell_if_queued(struct pg_launch_client *client, struct pg_rpc *rpc, uint32_t job_id)
+static void tell_if_queued(struct pg_launch_client *client, struct pg_rpc *rpc, uint32_t job_id,
+                           const char *submission)
 {
     /* The check that asks must still have time to hear the answer. */
     pg_deadline deadline = pg_deadline_in(pg_deadline_left_ms(client->deadline) * 7 / 8);
@@ -118,6 +109,10 @@ static void tell_if_queued(struct pg_launch_client *client, struct pg_rpc *rpc, 
         client->controller_silent =
             !pg_deadline_pause(deadline, pg_launch_retry_pause(failures++, pg_random()));
 
+    struct pg_tag tag;
+    pg_tag_read(client->pool, pg_pairs_get(record, "admin_comment"), &tag);
+    if (submission && tag.submission && !pg_equal(submission, tag.submission))
+        record = (pg_pairs){0};
     pg_pairs answer = {0};
     struct pg_error ignored;
     pg_pairs_add_number(client->pool, &answer, PG_SAY_IS_QUEUED,
@@ -139,7 +134,7 @@ static bool serve(struct pg_launch_client *client, struct pg_rpc *rpc, pg_deadli
         if (line)
             pg_daemon_log(PG_LOG_INFO, line); /* an error would go to the job's stderr too */
         else if (job_id && rpc)
-            tell_if_queued(client, rpc, job_id);
+            tell_if_queued(client, rpc, job_id, pg_pairs_get(*message, PG_SAY_SUBMISSION));
         else
             client->terms = *message;
     }

@@ -4,8 +4,8 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "launch/node/worker_protocol.h"
 #include "slurm/daemon.h"
-#include "spank/workers/protocol.h"
 
 /* Where Slurm puts a task that cannot enter its working folder. */
 #define SLURM_FALLBACK_FOLDER "/tmp"

@@ -23,7 +23,7 @@ static bool has_other_source(struct pg_pool *pool, const struct pg_report *repor
  */
 bool pg_report_is_about(struct pg_pool *pool, const struct pg_report *report, pg_pairs record)
 {
-    return pg_pairs_get_number(record, PG_JOB_OWNER, -1) == report->user_id &&
+    return pg_pairs_get_number(record, PG_JOB_OWNER, -1) == report->message.user_id &&
            !has_other_source(pool, report, record) &&
            (!report->array_task ||
             pg_equal(report->array_task, pg_pairs_get(record, PG_JOB_ARRAY_TASK))) &&

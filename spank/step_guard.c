@@ -5,12 +5,12 @@
 
 #include "base/pairs_codec.h"
 #include "core/verdict.h"
+#include "launch/node/worker_protocol.h"
 #include "os/random.h"
 #include "slurm/daemon.h"
 #include "spank/admit.h"
 #include "spank/launch_request.h"
 #include "spank/step_identity.h"
-#include "spank/workers/protocol.h"
 
 #define FIRST_POLL_PAUSE_MS 50
 #define LONGEST_POLL_PAUSE_MS (2 * PG_SECOND)

@@ -3,11 +3,11 @@
 
 #include "base/pairs_codec.h"
 #include "core/verdict.h"
+#include "launch/node/worker_protocol.h"
 #include "os/random.h"
 #include "slurm/daemon.h"
 #include "spank/launch_request.h"
 #include "spank/step_identity.h"
-#include "spank/workers/protocol.h"
 
 /* Only the record has the names of the files. */
 static bool await_record(struct pg_guarded_step *guarded)

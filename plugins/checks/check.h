@@ -36,6 +36,7 @@ struct pg_launch {
     unsigned slurm_release; /* such as 2205 */
     const char *array_task; /* such as "12_3", or NULL */
 
+    const char *submission;  /* the tag's, or NULL */
     const char *claim_owner; /* a claim that bears this is its own already; or NULL */
     const char *start_key;   /* names a batch job, whose one start is claimed too; or NULL */
 
@@ -54,8 +55,9 @@ struct pg_launch {
     pg_strings state_command; /* for State=command: the source's words, each expanded alone */
 
     pg_strings job_cgroups; /* which the checks have left; see pg_check_enter_job */
+    /* With a `submission`, a later job that has the same id does not count. */
     enum pg_queued (*job_is_queued)(struct pg_pool *pool, const struct pg_launch *launch,
-                                    uint32_t job_id);
+                                    uint32_t job_id, const char *submission);
 };
 
 /* Facts that checks hand on. */

@@ -5,11 +5,11 @@
 #include <poll.h>
 
 #include "base/pairs_codec.h"
+#include "launch/node/worker_protocol.h"
 #include "os/cgroup.h"
 #include "os/worker.h"
 
 #define FACT "fact."
-#define IS_QUEUED "is_queued"
 
 /* A check that keeps the deadline itself gets this long to say what it was waiting for. */
 #define GRACE_MS 50
@@ -28,28 +28,23 @@ struct run {
 };
 typedef PG_LIST(struct run) run_list;
 
-static enum pg_queued relay_if_queued(struct pg_pool *pool, const struct pg_launch *launch,
-                                      uint32_t job_id)
-{
-    return pg_check_ask_if_queued(pool, IS_QUEUED, launch->deadline, job_id);
-}
-
-enum pg_queued pg_check_ask_if_queued(struct pg_pool *pool, const char *key, pg_deadline deadline,
-                                      uint32_t job_id)
+enum pg_queued pg_check_ask_if_queued(struct pg_pool *pool, const struct pg_launch *launch,
+                                      uint32_t job_id, const char *submission)
 {
     pg_pairs question = {0};
     pg_pairs answer;
     struct pg_error error;
-    pg_pairs_add_number(pool, &question, key, job_id);
-    if (!pg_channel_ask(pool, PG_WORKER_CHANNEL, question, &answer, deadline, &error))
+    pg_pairs_add_number(pool, &question, PG_SAY_IS_QUEUED, job_id);
+    pg_pairs_add(pool, &question, PG_SAY_SUBMISSION, submission);
+    if (!pg_channel_ask(pool, PG_WORKER_CHANNEL, question, &answer, launch->deadline, &error))
         return PG_QUEUED_UNKNOWN;
-    return (enum pg_queued)pg_pairs_get_number(answer, key, PG_QUEUED_UNKNOWN);
+    return (enum pg_queued)pg_pairs_get_number(answer, PG_SAY_IS_QUEUED, PG_QUEUED_UNKNOWN);
 }
 
 static void run_in_worker(struct pg_pool *pool, void *context)
 {
     struct run *run = context;
-    run->launch.job_is_queued = relay_if_queued;
+    run->launch.job_is_queued = pg_check_ask_if_queued;
     struct pg_check check = {pool, &run->launch, run->part, .facts = run->facts,
                              .channel = PG_WORKER_CHANNEL};
     struct pg_error error;
@@ -72,11 +67,13 @@ static bool serve_request(struct pg_pool *pool, const struct run *run, pg_pairs 
 {
     const struct pg_worker *worker = &run->worker;
     const struct pg_launch *launch = &run->launch;
-    uint32_t job_id = (uint32_t)pg_pairs_get_number(message, IS_QUEUED, 0);
+    uint32_t job_id = (uint32_t)pg_pairs_get_number(message, PG_SAY_IS_QUEUED, 0);
     pg_pairs answer = {0};
     struct pg_error error;
     if (job_id)
-        pg_pairs_add_number(pool, &answer, IS_QUEUED, launch->job_is_queued(pool, launch, job_id));
+        pg_pairs_add_number(
+            pool, &answer, PG_SAY_IS_QUEUED,
+            launch->job_is_queued(pool, launch, job_id, pg_pairs_get(message, PG_SAY_SUBMISSION)));
     else if (!pg_pairs_get(message, PG_CHECK_ENTER_JOB))
         return false;
     else if (!pg_cgroups_move(pool, launch->job_cgroups, worker->pid, &error))

@@ -21,8 +21,8 @@ struct pg_check_row {
 void pg_engine_run_checks(struct pg_pool *pool, const struct pg_check_row *rows, size_t count,
                           const struct pg_launch *launch, struct pg_launch_result *outcome);
 
-/* In a worker: asks the process that started it, which answers under the same key. */
-enum pg_queued pg_check_ask_if_queued(struct pg_pool *pool, const char *key, pg_deadline deadline,
-                                      uint32_t job_id);
+/* In a worker: asks the process that started it. */
+enum pg_queued pg_check_ask_if_queued(struct pg_pool *pool, const struct pg_launch *launch,
+                                      uint32_t job_id, const char *submission);
 
 #endif

@@ -284,6 +284,16 @@ static void carry_in_tag(struct work *work, const char *comment)
         work->decision.tag = tag;
 }
 
+/* By hand, since printf would be a good part of the hook's time. */
+static const char *as_hexadecimal(struct pg_pool *pool, uint64_t number)
+{
+    size_t digits = 2 * sizeof number;
+    char *text = pg_alloc(pool, digits + 1, 1);
+    for (; digits-- > 0; number >>= 4)
+        text[digits] = "0123456789abcdef"[number & 15];
+    return text;
+}
+
 static void write_guard(struct work *work)
 {
     struct pg_decision *decision = &work->decision;
@@ -293,6 +303,10 @@ static void write_guard(struct work *work)
             comment = edit->value;
     if (decision->profile->requeue == PG_REQUEUE_NEVER)
         pg_pairs_add(work->pool, edit_list(decision), "requeue", "0");
+    if (work->request->submission)
+        decision->submission = as_hexadecimal(work->pool, work->request->submission);
+    if (!work->request->tag)
+        decision->tag.submission = decision->submission;
     carry_in_tag(work, comment);
     decision->tag_text = pg_tag_format(work->pool, &decision->tag);
     pg_pairs_add(work->pool, &decision->edits, "admin_comment",

@@ -22,6 +22,7 @@ struct pg_request {
     time_t now;
     pg_millis waited;              /* for the policy already, which counts against PolicyTimeout */
     const char *default_partition; /* what MatchPartition sees if the job names none */
+    uint64_t submission;           /* a number that no other submission has; or 0 */
     /* The tag that binds it already: its heterogeneous leader's, or the updated job's. Or NULL. */
     const struct pg_tag *tag;
 };
@@ -29,7 +30,8 @@ struct pg_request {
 struct pg_decision {
     const struct pg_profile *profile; /* NULL: no pilot, and only findings to log */
     struct pg_tag tag;
-    const char *tag_text; /* of a submission: the tag as pg_tag_format gives it */
+    const char *submission; /* the request's, as text. A component's tag has its leader's. */
+    const char *tag_text;   /* of a submission: the tag as pg_tag_format gives it */
     pg_findings findings;
     pg_millis policy_time; /* what the policy's calls took */
     bool policy_timed_out;

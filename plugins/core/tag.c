@@ -27,9 +27,19 @@ static const char hex_digits[] = "0123456789ABCDEF";
 bool pg_tag_reserves(const char *field)
 {
 #define NAME(key, member) key,
-    static const char *const own[] = {"profile", "name",   "token",        "bind",
-                                      "mode",    "launch", "reason",       "node",
-                                      "started", "warn",   PG_TAG_ADDRESS, WAIT_FIELDS(NAME, NAME)};
+    static const char *const own[] = {"profile",
+                                      "name",
+                                      "token",
+                                      "bind",
+                                      "mode",
+                                      "launch",
+                                      "reason",
+                                      "node",
+                                      "started",
+                                      "warn",
+                                      PG_TAG_ADDRESS,
+                                      PG_TAG_SUBMISSION,
+                                      WAIT_FIELDS(NAME, NAME)};
     for (size_t i = 0; i < PG_COUNT(own); i++)
         if (pg_equal(own[i], field))
             return true;
@@ -132,6 +142,7 @@ static const char *format_fields(struct pg_pool *pool, const struct pg_tag *tag)
         add_field(&text, "warn", *reason);
     PG_EACH (setting, tag->carried)
         add_field(&text, pg_concat(pool, PG_TAG_CARRIED, setting->key), setting->value);
+    add_field(&text, PG_TAG_SUBMISSION, tag->submission);
     return pg_text_string(&text);
 }
 
@@ -206,6 +217,7 @@ bool pg_tag_read(struct pg_pool *pool, const char *comment, struct pg_tag *tag)
         .node = pg_pairs_get(fields, "node"),
         .started = pg_pairs_get(fields, "started"),
         .warnings = pg_pairs_get_all(pool, fields, "warn"),
+        .submission = pg_pairs_get(fields, PG_TAG_SUBMISSION),
         .carried = pg_pairs_nested(pool, fields, PG_TAG_CARRIED),
     };
     for (enum pg_launch_mark mark = PG_LAUNCH_STARTED; mark <= PG_LAUNCH_REFUSED; mark++)

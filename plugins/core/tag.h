@@ -24,8 +24,9 @@
 #define PG_TAG_CARRIED "check."
 #define PG_ENV_TOKEN_PATH "PILOTGUARD_TOKEN_PATH"
 
-/* With its hyphen, this field takes no name away from the captures. */
+/* With their hyphens, these fields take no name away from the captures. */
 #define PG_TAG_ADDRESS "reach-address"
+#define PG_TAG_SUBMISSION "submit-id"
 
 enum pg_launch_mark {
     PG_LAUNCH_NONE,
@@ -56,6 +57,8 @@ struct pg_tag {
     const char *reason, *node; /* of the last launch */
     const char *started;       /* the node of an earlier start, once there was a later launch */
     pg_strings warnings;       /* warn=, once for each reason */
+    /* Tells the job from others that have had its id. NULL in a tag that release 1.0.0 wrote. */
+    const char *submission;
     pg_pairs carried; /* for a job whose environment slurmctld never has: PG_ENV_CARRIED's keys */
 };
 

@@ -28,7 +28,7 @@ enum pg_launch_key {
 
 struct pg_ledger_entry {
     uint64_t keys[PG_LAUNCH_KEYS]; /* 0 for none */
-    uint32_t job_id;
+    uint32_t job_id, user_id;
     uint8_t flags;
     char node[67]; /* a longer name is cut, and is only ever shown */
 };

@@ -18,6 +18,7 @@ static bool note(struct pg_ledger *ledger, const struct pg_launch_message *messa
     struct pg_ledger_entry entry = {
         .keys = {message->launch, is_start ? message->job : 0, takes_lock ? message->lock : 0},
         .job_id = message->job_id,
+        .user_id = message->user_id,
         .flags = (uint8_t)(known | flag)};
     snprintf(entry.node, sizeof entry.node, "%s", message->node);
     pg_ledger_add(ledger, &entry);

@@ -37,6 +37,7 @@ struct pg_launch_message {
     bool is_shared;    /* the job has no script, so any of its steps may be its first */
     uint32_t replaces; /* a holder of the lock that has left the queue, or 0 */
     time_t answer_by;  /* when the node will give up and refuse, or 0 */
+    uint32_t user_id;
 };
 
 /* These values travel between releases. */

@@ -23,7 +23,7 @@ static const char *const moments[] = {"launch", "step", "end", "failure"};
     NUMBER("is_shared", message.is_shared);                                                        \
     NUMBER("replaces", message.replaces);                                                          \
     NUMBER("answer_by", message.answer_by);                                                        \
-    NUMBER("user_id", user_id);                                                                    \
+    NUMBER("user_id", message.user_id);                                                            \
     TEXT("submission", submission);                                                                \
     TEXT("array_task", array_task);                                                                \
     NUMBER("controller_silent", controller_silent);                                                \

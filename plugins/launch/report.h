@@ -17,7 +17,6 @@ struct pg_report {
     struct pg_launch_message message;
     /* Such a node sends a moment, findings, a submission and a task, and never sends them again. */
     bool is_from_first_release;
-    uint32_t user_id;
     struct pg_tag tag; /* with the verdict in it */
     pg_findings findings;
     const char *submission;    /* PG_ENV_SUBMISSION, or NULL */

@@ -10,6 +10,7 @@
 #include "checks/engine_run.h"
 #include "core/profile.h"
 #include "core/verdict.h"
+#include "launch/node/worker_protocol.h"
 #include "os/cgroup.h"
 #include "os/file.h"
 #include "os/worker.h"
@@ -18,7 +19,6 @@
 #include "slurm/node_rpc.h"
 #include "spank/workers/guess.h"
 #include "spank/workers/node_settings.h"
-#include "spank/workers/protocol.h"
 #include "store/config_load.h"
 
 #define LARGEST_SCRIPT (16 * PG_MIB)
@@ -41,12 +41,6 @@ static void log_line(enum pg_log_level level, const char *line)
     if (level <= PG_LOG_INFO)
         say(&pool, message);
     pg_pool_clear(&pool);
-}
-
-static enum pg_queued ask_if_queued(struct pg_pool *pool, const struct pg_launch *launch,
-                                    uint32_t job_id)
-{
-    return pg_check_ask_if_queued(pool, PG_SAY_IS_QUEUED, launch->deadline, job_id);
 }
 
 /* The spooled script is in a folder that its user may write, so it may have become a link. */
@@ -95,7 +89,7 @@ static struct pg_launch read_launch(struct pg_pool *pool, pg_pairs request, stru
         .start_key = pg_pairs_get(request, PG_SAY_START_KEY),
         .tag_is_copy = pg_pairs_get_number(request, PG_SAY_TAG_IS_COPY, 0),
         .job_cgroups = job_cgroups,
-        .job_is_queued = ask_if_queued,
+        .job_is_queued = pg_check_ask_if_queued,
     };
 }
 
@@ -167,6 +161,7 @@ static void judge(struct pg_pool *pool, const struct pg_config_file *file, pg_pa
     if (!pg_tag_read(pool, pg_pairs_get(request, PG_SAY_TAG), &tag))
         return;
     struct pg_node_settings settings = pg_node_settings_choose(pool, file, &tag, &job, launch.node);
+    launch.submission = tag.submission;
     launch.config = settings.config;
     launch.profile = settings.profile;
     enum pg_mode mode = mode_of(pool, &launch, &tag);
@@ -280,7 +275,6 @@ static bool say_hello(struct pg_pool *pool, const struct pg_config_file *file, p
     struct pg_guess guess = guesses ? guess_pilot(pool, file, opening) : (struct pg_guess){0};
     bool no_pilot = guesses && !guess.may_be_pilot;
     pg_pairs hello = {0};
-    pg_pairs_add_number(pool, &hello, PG_SAY_PROTOCOL, PG_LAUNCH_PROTOCOL);
     pg_pairs_add_number(pool, &hello, PG_SAY_TIMEOUT, file->config->launch_timeout);
     pg_pairs_add_number(pool, &hello, PG_SAY_FILE_IS_ABSENT, file->absent);
     pg_pairs_add(pool, &hello, PG_SAY_NO_PILOT, no_pilot ? "" : NULL);
@@ -288,15 +282,6 @@ static bool say_hello(struct pg_pool *pool, const struct pg_config_file *file, p
     pg_pairs_add_number(pool, &hello, PG_SAY_MAY_NEED_STATE,
                         guesses ? needs_state(guess.profile) : any_needs_state(file->config));
     say(pool, hello);
-
-    long long protocol = pg_pairs_get_number(opening, PG_SAY_PROTOCOL, 1);
-    if (protocol < PG_LAUNCH_PROTOCOL)
-        log_line(PG_LOG_INFO,
-                 pg_format(pool,
-                           "the plugin speaks protocol %lld and " PG_LAUNCH_PROGRAM
-                           " %d, which serves it as "
-                           "before; install all of pilotguard from one build, and restart slurmd",
-                           protocol, PG_LAUNCH_PROTOCOL));
     return !no_pilot;
 }
 

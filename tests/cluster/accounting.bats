@@ -23,7 +23,8 @@ setup_file() {
 
 # Slurm 22.05 has a placeholder for a short job at first, with neither its name nor its user.
 accounted_as() {
-    [[ $(as_user sacct -nPX -j "$1" -o User,State,ExitCode,AdminComment) == "$JOB_USER|$2" ]]
+    [[ $(as_user sacct -nPX -j "$1" -o User,State,ExitCode,AdminComment | without_submit_id) == \
+        "$JOB_USER|$2" ]]
 }
 
 # rest PATH [CURL_OPTION...]

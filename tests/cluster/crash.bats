@@ -56,7 +56,7 @@ assert_refused_again() {
     scontrol update PartitionName=main State=UP Nodes="$1"
     wait_until queue_is_empty
     lines_are "$WORK/runs" 4
-    assert_equal "$(squeue -h -t all -O admin_comment:200 |
+    assert_equal "$(squeue -h -t all -O admin_comment:200 | without_submit_id |
         grep -c "launch=refused,reason=already-started,node=$1$2")" 4
 }
 

@@ -205,7 +205,8 @@ assert_ordinary() {
     scontrol reconfigure
     wait
     for client in 1 2 3 4; do
-        comments=$(squeue -h -n "pilot-burst$client-1" -O Requeue:2,admin_comment:80 | uniq -c | xargs)
+        comments=$(squeue -h -n "pilot-burst$client-1" -O Requeue:2,admin_comment:80 |
+            without_submit_id | uniq -c | xargs)
         assert_equal "$comments" "25 0 pilotguard:profile=gateway,site=burst$client"
     done
 }

@@ -39,9 +39,17 @@ job_field() {
     scontrol -o show job "$1" | first_field "$2"
 }
 
-# The whole AdminComment.
-job_comment() {
+whole_comment() {
     scontrol show job "$1" | sed -n 's/^ *AdminComment=\(.*[^ ]\) *$/\1/p'
+}
+
+without_submit_id() {
+    sed -E 's/,submit-id=[0-9a-f]{16}//g'
+}
+
+# AdminComment, without the one field of the tag that no test can foresee.
+job_comment() {
+    whole_comment "$1" | without_submit_id
 }
 
 # job_is JOB STATE

@@ -53,9 +53,9 @@ int fsync(int fd)
 }
 
 static enum pg_queued job_is_queued(struct pg_pool *scratch, const struct pg_launch *launch,
-                                    uint32_t job_id)
+                                    uint32_t job_id, const char *submission)
 {
-    (void)scratch, (void)launch;
+    (void)scratch, (void)launch, (void)submission;
     if (controller_is_silent)
         return PG_QUEUED_UNKNOWN;
     return job_id >= FIRST_LIVE_JOB ? PG_QUEUED_YES : PG_QUEUED_NO;

@@ -332,8 +332,8 @@ static void add_report(job_desc_msg_t *descriptor, time_t read_at)
     static uint32_t job;
     job++;
     struct pg_report report = {
-        .message = {.launch = job, .job = job, .job_id = job, .node = "c1", .asks = true},
-        .user_id = USER,
+        .message =
+            {.launch = job, .job = job, .job_id = job, .node = "c1", .asks = true, .user_id = USER},
         .comment = PILOT_TAG,
         .comment_read_at = read_at};
     pg_tag_read(pool, PILOT_TAG ",launch=refused,reason=token-missing,node=c1", &report.tag);

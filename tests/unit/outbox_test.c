@@ -200,7 +200,7 @@ TEST(a_start_is_noted_for_one_job_on_one_node)
     assert_false(
         has(pg_outbox_start_name(pool, &(struct pg_report){.message = {0, 2, .node = "c1"}})));
     assert_false(has(pg_outbox_start_name(
-        pool, &(struct pg_report){.message = {0, 1, .node = "c1"}, .user_id = 7})));
+        pool, &(struct pg_report){.message = {0, 1, .node = "c1", .user_id = 7}})));
 }
 
 TEST(a_folder_that_others_may_write_or_a_link_is_neither_believed_nor_pruned)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The recorder with its real thread and files, and a disk that hangs on demand. */
 
+#include <inttypes.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -89,6 +90,7 @@ static struct pg_decision submit(struct pg_pool *scratch, struct pg_job job, boo
     struct pg_request request = {.config = config, .job = &job, .now = time(NULL)};
     struct pg_decision decision = {.profile = pg_config_profile(config, PG_OPT_IN_PROFILE),
                                    .tag = {.profile = PG_OPT_IN_PROFILE, .observe = observe}};
+    decision.submission = pg_format(scratch, "%016" PRIx64, pg_recorder_next_submission(recorder));
     pg_pairs_add(scratch, &decision.edits, PG_EDIT_ENV "PASSWORD", "secret edit");
     pg_recorder_delay(recorder, scratch, &request, &decision);
     pg_recorder_submission(recorder, scratch, &request, &decision);
@@ -101,8 +103,8 @@ static struct pg_report report_of(uint32_t job_id, bool starts)
                                           .job = job_id,
                                           .job_id = job_id,
                                           .node = "c1",
-                                          .starts = starts},
-                              .user_id = 1000,
+                                          .starts = starts,
+                                          .user_id = 1000},
                               .tag.profile = PG_OPT_IN_PROFILE};
 }
 

@@ -20,21 +20,20 @@ static const char *encode(const struct pg_report *report)
 
 TEST(every_member_travels_under_its_lasting_name)
 {
-    struct pg_report report = {
-        .message = {UINT64_MAX, 2, 3, UINT32_MAX, "c1", PG_AT_STEP, true, true, true, true, 4, 5},
-        .user_id = 6,
-        .tag.profile = "p",
-        .submission = "abc",
-        .array_task = "12_3",
-        .controller_silent = true,
-        .config_digest = "Profile=absent",
-        .config_read_at = 10,
-        .exit_code = 127,
-        .run_time_s = 11,
-        .restarts = 7,
-        .submitted_by = 8,
-        .comment = "a=b c",
-        .comment_read_at = 9};
+    struct pg_report report = {.message = {UINT64_MAX, 2, 3, UINT32_MAX, "c1", PG_AT_STEP, true,
+                                           true, true, true, 4, 5, 6},
+                               .tag.profile = "p",
+                               .submission = "abc",
+                               .array_task = "12_3",
+                               .controller_silent = true,
+                               .config_digest = "Profile=absent",
+                               .config_read_at = 10,
+                               .exit_code = 127,
+                               .run_time_s = 11,
+                               .restarts = 7,
+                               .submitted_by = 8,
+                               .comment = "a=b c",
+                               .comment_read_at = 9};
     pg_add_finding(pool, &report.findings, PG_BIND_MISSING, "no /data")->remedy = "Mount it.";
     const char *list =
         "pilotguard.moment=step|pilotguard.launch=-1|pilotguard.job=2|pilotguard.lock=3|"

@@ -27,7 +27,8 @@ struct taking {
 static bool job_has_left(const struct pg_claim_files *files, uint32_t job_id)
 {
     struct taking *taking = files->context;
-    enum pg_queued queued = taking->launch->job_is_queued(files->pool, taking->launch, job_id);
+    enum pg_queued queued =
+        taking->launch->job_is_queued(files->pool, taking->launch, job_id, NULL);
     taking->holder_is_unknown = queued == PG_QUEUED_UNKNOWN;
     return queued == PG_QUEUED_NO;
 }

@@ -39,8 +39,8 @@ const char *pg_outbox_report_name(struct pg_pool *pool, const struct pg_launch_m
 /* A step names its job's key itself, so the user's id keeps it from another user's notes. */
 const char *pg_outbox_start_name(struct pg_pool *pool, const struct pg_report *report)
 {
-    return pg_format(pool, STARTS "/%016" PRIx64 ".%u.%s", report->message.job, report->user_id,
-                     pg_path_name(report->message.node));
+    return pg_format(pool, STARTS "/%016" PRIx64 ".%u.%s", report->message.job,
+                     report->message.user_id, pg_path_name(report->message.node));
 }
 
 struct file {

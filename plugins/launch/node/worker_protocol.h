@@ -5,17 +5,11 @@
  *
  *   plugin: the opening                 worker: the hello
  *   plugin: the launch                  worker: the terms, any `log` or `is_queued`, the verdict
- *
- * After an upgrade the two may be of different releases. So a version only adds keys, each side
- * does without those that the other lacks, and the newer side logs the mismatch. Version 1 names
- * no version.
  */
-#ifndef PG_SPANK_WORKERS_PROTOCOL_H
-#define PG_SPANK_WORKERS_PROTOCOL_H
+#ifndef PG_LAUNCH_NODE_WORKER_PROTOCOL_H
+#define PG_LAUNCH_NODE_WORKER_PROTOCOL_H
 
 #define PG_LAUNCH_PROGRAM "pilotguard-launch"
-#define PG_LAUNCH_PROTOCOL 2
-#define PG_SAY_PROTOCOL "protocol" /* in the opening and in the hello */
 
 /* The opening. With `remember`, the worker only saves the last good files, and ends. */
 #define PG_SAY_CONFIG "config"
@@ -55,8 +49,9 @@
 #define PG_SAY_TIME_LEFT "time_left"
 
 #define PG_SAY_LOG "log"
-/* A job's id, which the plugin answers with an enum pg_queued under the same key. */
+/* A job's id, with its submission if known. The answer is an enum pg_queued under this key. */
 #define PG_SAY_IS_QUEUED "is_queued"
+#define PG_SAY_SUBMISSION "submission"
 
 /* The terms, sent as soon as they are known, so that they hold even if the worker then hangs. */
 #define PG_SAY_MODE "mode"
