@@ -2,7 +2,7 @@
 /* The modify hook: receive the nodes' reports, and keep pilots from becoming requeueable. */
 
 #include "job_submit/job_submit_lua/hook.h"
-#include "job_submit/receive.h"
+#include "job_submit/reports.h"
 
 static bool needs_decision(const struct pg_hook_call *call, const struct pg_job *update)
 {
@@ -15,9 +15,9 @@ static bool needs_decision(const struct pg_hook_call *call, const struct pg_job 
 void pg_hook_modify(struct pg_pool *pool, void *context)
 {
     struct pg_hook_call *call = context;
-    if (pg_receive_update(pool, call) || !pg_job_submit_lua_hook(pool, call))
+    if (pg_reports_take(pool, call) || !pg_job_submit_lua_hook(pool, call))
         return;
-    pg_receive_note_comment(call);
+    pg_reports_note_comment(call);
     struct pg_job update = pg_descriptor_view(call->descriptor);
     if (!needs_decision(call, &update))
         return;

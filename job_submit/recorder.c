@@ -278,7 +278,7 @@ struct pg_launch_heard pg_recorder_report(struct pg_recorder *recorder, struct p
                                           const struct pg_config *config,
                                           const struct pg_report *report, time_t now)
 {
-    if (!report->is_from_first_release && is_loading(recorder))
+    if (is_loading(recorder))
         return (struct pg_launch_heard){.reply.answer = PG_ANSWER_AGAIN};
     /* All that can run out of memory comes first: once heard, a report is never news again. */
     const struct pg_profile *profile = pg_config_profile(config, report->tag.profile);

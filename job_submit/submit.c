@@ -8,7 +8,7 @@
 
 #include "base/text.h"
 #include "job_submit/job_submit_lua/hook.h"
-#include "job_submit/receive.h"
+#include "job_submit/reports.h"
 #include "os/clock.h"
 #include "slurm/daemon.h"
 
@@ -127,6 +127,19 @@ static void guard(struct pg_pool *pool, struct pg_hook_call *call, const struct 
 }
 
 /*
+ * A node may put the user's login environment under the job's own, and with it a tag that nobody
+ * has seen here. An empty one covers that, and the node takes it away again.
+ */
+static void let_be(struct pg_pool *pool, struct pg_hook_call *call, const struct pg_job *job,
+                   const struct pg_decision *decision)
+{
+    if (pg_env_get(job->environment, "SLURM_GET_USER_ENV"))
+        pg_descriptor_add_variable(call->descriptor, PG_ENV_TAG "=");
+    if (decision->findings.count || decision->notices.count)
+        pg_hook_announce(pool, call, decision);
+}
+
+/*
  * Before 23.02, submissions queue on a mutex of Slurm's. Those that enter just after a call of the
  * policy has timed out spent PolicyTimeout in that queue, and are not given it a second time.
  */
@@ -147,7 +160,7 @@ void pg_hook_submit(struct pg_pool *pool, void *context)
 {
     struct pg_hook_call *call = context;
     if (is_probe(call)) {
-        pg_receive_trial(pool, call);
+        pg_reports_take(pool, call);
         return;
     }
     if (!pg_job_submit_lua_hook(pool, call))
@@ -171,6 +184,6 @@ void pg_hook_submit(struct pg_pool *pool, void *context)
     call->is_pilot = decision.profile;
     if (call->is_pilot)
         guard(pool, call, &request, &decision);
-    else if (decision.findings.count || decision.notices.count)
-        pg_hook_announce(pool, call, &decision);
+    else
+        let_be(pool, call, &job, &decision);
 }

@@ -76,6 +76,9 @@ void pg_options_register(spank_t spank)
          "Start only if PATH is readable, or PATH:rw writable (implies --pilot)"},
     };
     for (int i = 0; i < OPTION_COUNT; i++) {
+        /* salloc leaves its options there for its steps. A new job must ask for itself. */
+        if (spank_context() == S_CTX_ALLOCATOR)
+            unsetenv(pg_concat(&pool, "SLURM_SPANK_", variables[i]));
         struct spank_option option = {(char *)options[i].name,
                                       (char *)options[i].argument,
                                       (char *)options[i].help,

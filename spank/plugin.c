@@ -7,22 +7,23 @@
  * for task_init, by when slurmstepd has taken charge of the task and connected its stderr.
  */
 
+#include <slurm/slurm.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/pairs_codec.h"
-#include "core/reason.h"
+#include "base/text.h"
+#include "launch/node/checks.h"
+#include "launch/node/finish.h"
+#include "launch/node/guard.h"
+#include "launch/node/identify.h"
 #include "os/file.h"
-#include "spank/launch_client.h"
+#include "spank/daemon_io.h"
+#include "spank/no_pilot.h"
 #include "spank/options.h"
 #include "spank/outbox_thread.h"
-#include "spank/step_end.h"
-#include "spank/step_guard.h"
-#include "spank/unforked.h"
+#include "spank/step.h"
 
 SPANK_PLUGIN(pilotguard, 1)
-
-#define RESTART_COUNT "SLURM_RESTART_COUNT"
 
 static enum pg_trigger trigger;
 static bool is_batch, has_forked;
@@ -32,13 +33,17 @@ static bool judged;                     /* in a task: the result has been posted
 struct hook {
     spank_t spank;
     pg_strings arguments;
+    struct pg_daemon_io daemon;
 };
 
 static int call(void (*body)(struct pg_pool *, void *), spank_t spank, int count, char **arguments)
 {
     struct pg_pool pool = {0};
-    struct hook hook = {spank, {.items = (const char **)arguments, .count = (size_t)count}};
+    struct hook hook = {spank,
+                        {.items = (const char **)arguments, .count = (size_t)count},
+                        pg_daemon_io_open(&pool)};
     pg_pool_try(&pool, body, &hook);
+    pg_daemon_io_close(&hook.daemon);
     pg_pool_clear(&pool);
     return ESPANK_SUCCESS;
 }
@@ -52,10 +57,10 @@ static bool is_first_task(spank_t spank)
 
 static void on_init(struct pg_pool *pool, void *context)
 {
-    const struct hook *hook = context;
+    struct hook *hook = context;
     if (spank_context() == S_CTX_SLURMD) {
         struct pg_step settings = pg_step_read(pool, hook->spank, hook->arguments);
-        pg_launch_client_remember(pool, &settings);
+        pg_checks_remember(&hook->daemon.io, &settings);
         pg_outbox_thread_start();
     } else if (spank_context() != S_CTX_JOB_SCRIPT) {
         pg_options_register(hook->spank);
@@ -64,31 +69,41 @@ static void on_init(struct pg_pool *pool, void *context)
 
 static void on_options_read(struct pg_pool *pool, void *context)
 {
-    const struct hook *hook = context;
+    struct hook *hook = context;
     (void)pool;
     if (spank_context() != S_CTX_REMOTE) {
         pg_options_pass_on(hook->spank);
         return;
     }
-    trigger = pg_step_trigger(hook->spank);
-    is_batch = pg_step_is_batch(hook->spank);
+    struct pg_step step = pg_step_glance(hook->spank);
+    is_batch = step.is_batch;
+    trigger = step.id == SLURM_EXTERN_CONT ? PG_TRIGGER_NO : pg_identify_trigger(&step);
     if (trigger != PG_TRIGGER_NO)
         shared = pg_shared_result_create();
+    else if (is_batch)
+        spank_unsetenv(hook->spank, PG_ENV_TAG); /* job_submit may have put an empty one there */
+}
+
+static void on_srun_launch(struct pg_pool *pool, void *context)
+{
+    const struct hook *hook = context;
+    pg_no_pilot_tell(pool, hook->spank);
 }
 
 static void on_task_privileged(struct pg_pool *pool, void *context)
 {
-    const struct hook *hook = context;
+    struct hook *hook = context;
     if (!is_first_task(hook->spank)) {
         judged = pg_shared_result_await(shared);
         return;
     }
     struct pg_step step = pg_step_read(pool, hook->spank, hook->arguments);
     step.is_placed = pg_shared_result_await_placement(shared);
-    pg_pairs result = pg_step_guard(pool, &step, shared, trigger == PG_TRIGGER_GUESS);
-    judged = pg_shared_result_post(pool, shared, result);
-    if (pg_pairs_get(result, PG_RESULT_IF_RESTARTED))
-        spank_unsetenv(hook->spank, RESTART_COUNT); /* a submitter's own may have been inherited */
+    hook->daemon.shared = shared;
+    struct pg_step_result result = pg_guard_step(&hook->daemon.io, &step);
+    judged = pg_shared_result_post(pool, shared, &result);
+    if (result.if_restarted) /* a submitter's own may have been inherited */
+        spank_unsetenv(hook->spank, PG_ENV_RESTART_COUNT);
 }
 
 static void tell_job(const char *text)
@@ -99,23 +114,17 @@ static void tell_job(const char *text)
 
 static void on_task_start(struct pg_pool *pool, void *context)
 {
-    const struct hook *hook = context;
+    struct hook *hook = context;
     judged = false; /* until the result is read, should memory run out */
-    pg_pairs result = pg_shared_result_read(pool, shared);
-    const char *text = pg_pairs_get(result, PG_RESULT_TEXT);
-    int exit_code = (int)pg_pairs_get_number(result, PG_RESULT_EXIT_CODE, 0);
-    if (pg_pairs_get(result, PG_RESULT_IF_RESTARTED) &&
-        pg_env_get(pg_step_environment(hook->spank), RESTART_COUNT)) {
-        text = pg_pairs_get(result, PG_RESULT_IF_RESTARTED);
-        exit_code = PG_EXIT_UNKNOWN;
-        pg_shared_result_task_end(shared)->refused_as_restarted = true;
-    }
+    struct pg_step_result result = pg_shared_result_read(pool, shared);
+    pg_step_result_settle(&result, pg_step_environment(hook->spank),
+                          pg_shared_result_task_end(shared));
     if (is_first_task(hook->spank))
-        tell_job(text);
-    if (exit_code)
-        _exit(exit_code);
-    pg_pairs variables = pg_pairs_nested(pool, result, PG_RESULT_SET);
-    PG_EACH (variable, variables)
+        tell_job(result.text);
+    if (result.exit_code)
+        _exit((int)result.exit_code);
+    spank_unsetenv(hook->spank, PG_ENV_NO_PILOT);
+    PG_EACH (variable, result.variables)
         spank_setenv(hook->spank, variable->key, variable->value, 1);
     judged = true;
 }
@@ -123,26 +132,29 @@ static void on_task_start(struct pg_pool *pool, void *context)
 /* srun ends its job as soon as it hears of this, so a launch that is no batch job's cannot wait. */
 static void on_task_exit(struct pg_pool *pool, void *context)
 {
-    const struct hook *hook = context;
+    struct hook *hook = context;
     if (!is_first_task(hook->spank))
         return;
     struct pg_task_end *end = pg_shared_result_task_end(shared);
     spank_get_item(hook->spank, S_TASK_EXIT_STATUS, &end->wait_status);
     end->at = pg_clock_now_ns();
-    if (!is_batch)
-        pg_step_end(pool, pg_shared_result_read(pool, shared), end, false);
+    if (is_batch)
+        return;
+    struct pg_step_result result = pg_shared_result_read(pool, shared);
+    pg_finish_launch(&hook->daemon.io, &result, end, false);
 }
 
 /* By now the job's processes are gone, and UnkillableStepTimeout no longer runs. */
 static void on_batch_exit(struct pg_pool *pool, void *context)
 {
-    const struct hook *hook = context;
-    pg_pairs result = pg_shared_result_read(pool, shared);
+    struct hook *hook = context;
+    struct pg_step_result result = pg_shared_result_read(pool, shared);
     if (!has_forked) {
         struct pg_step step = pg_step_read(pool, hook->spank, hook->arguments);
-        result = pg_unforked_explain(pool, &step);
+        result = pg_guard_unforked(&hook->daemon.io, &step);
+        pg_daemon_io_close(&hook->daemon);
     }
-    pg_step_end(pool, result, pg_shared_result_task_end(shared), true);
+    pg_finish_launch(&hook->daemon.io, &result, pg_shared_result_task_end(shared), true);
 }
 
 int slurm_spank_init(spank_t spank, int ac, char *argv[])
@@ -153,6 +165,11 @@ int slurm_spank_init(spank_t spank, int ac, char *argv[])
 int slurm_spank_init_post_opt(spank_t spank, int ac, char *argv[])
 {
     return call(on_options_read, spank, ac, argv);
+}
+
+int slurm_spank_local_user_init(spank_t spank, int ac, char *argv[])
+{
+    return call(on_srun_launch, spank, ac, argv);
 }
 
 int slurm_spank_task_post_fork(spank_t spank, int ac, char *argv[])

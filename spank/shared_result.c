@@ -56,10 +56,11 @@ void pg_shared_result_expect_within(struct pg_shared_result *shared, pg_millis d
     shared->deadline = pg_deadline_in(duration);
 }
 
-bool pg_shared_result_post(struct pg_pool *pool, struct pg_shared_result *shared, pg_pairs message)
+bool pg_shared_result_post(struct pg_pool *pool, struct pg_shared_result *shared,
+                           const struct pg_step_result *result)
 {
     struct pg_text encoded = {.pool = pool};
-    pg_pairs_encode(&encoded, message);
+    pg_pairs_encode(&encoded, pg_step_result_encode(pool, result));
     if (encoded.length > sizeof shared->bytes)
         return false;
     memcpy(shared->bytes, pg_text_string(&encoded), encoded.length);
@@ -81,13 +82,13 @@ bool pg_shared_result_await(struct pg_shared_result *shared)
     return shared->posted;
 }
 
-pg_pairs pg_shared_result_read(struct pg_pool *pool, struct pg_shared_result *shared)
+struct pg_step_result pg_shared_result_read(struct pg_pool *pool, struct pg_shared_result *shared)
 {
     pg_pairs message = {0};
     if (shared->posted)
         pg_pairs_decode(pool, pg_copy_bytes(pool, shared->bytes, shared->length), shared->length,
                         &message);
-    return message;
+    return pg_step_result_decode(pool, message);
 }
 
 struct pg_task_end *pg_shared_result_task_end(struct pg_shared_result *shared)

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "core/tag.h"
+#include "launch/node/identify.h"
 #include "slurm/daemon.h"
 #include "spank/options.h"
 
@@ -17,28 +17,37 @@ static uint32_t number_item(spank_t spank, spank_item_t item)
     return number;
 }
 
-bool pg_step_is_batch(spank_t spank)
-{
-    return number_item(spank, S_JOB_STEPID) == SLURM_BATCH_SCRIPT;
-}
-
 pg_strings pg_step_environment(spank_t spank)
 {
     char **variables = NULL;
-    spank_get_item(spank, S_JOB_ENV, &variables);
+    if (spank_context() != S_CTX_REMOTE)
+        variables = environ;
+    else
+        spank_get_item(spank, S_JOB_ENV, &variables);
     pg_strings environment = {.items = (const char **)variables};
     while (variables && variables[environment.count])
         environment.count++;
     return environment;
 }
 
+struct pg_step pg_step_glance(spank_t spank)
+{
+    struct pg_step step = {
+        .job = {.job_id = number_item(spank, S_JOB_ID), .environment = pg_step_environment(spank)},
+        .id = number_item(spank, S_JOB_STEPID),
+        .node_count = number_item(spank, S_JOB_NNODES),
+        .has_pilot_option = pg_options_given()};
+    step.is_batch = step.id == SLURM_BATCH_SCRIPT;
+    return step;
+}
+
 /* The task is in the job's folder already, unless joining a mount namespace moved it to "/". */
-static const char *work_dir(struct pg_pool *pool, pg_strings environment)
+static const char *work_dir(struct pg_pool *pool)
 {
     char *found = getcwd(NULL, 0);
     const char *folder = pg_copy(pool, found);
     free(found);
-    return folder && !pg_equal(folder, "/") ? folder : pg_env_get(environment, "SLURM_SUBMIT_DIR");
+    return pg_equal(folder, "/") ? NULL : folder;
 }
 
 static struct pg_job read_job(struct pg_pool *pool, spank_t spank)
@@ -48,11 +57,8 @@ static struct pg_job read_job(struct pg_pool *pool, spank_t spank)
     job.user_id = number_item(spank, S_JOB_UID);
     job.group_id = number_item(spank, S_JOB_GID);
     job.environment = pg_step_environment(spank);
-    job.name = pg_env_get(job.environment, "SLURM_JOB_NAME");
-    job.account = pg_env_get(job.environment, "SLURM_JOB_ACCOUNT");
-    job.partition = pg_env_get(job.environment, "SLURM_JOB_PARTITION");
-    job.qos = pg_env_get(job.environment, "SLURM_JOB_QOS");
-    job.work_dir = work_dir(pool, job.environment);
+    job.work_dir = work_dir(pool);
+    pg_identify_job(&job);
     return job;
 }
 
@@ -68,19 +74,19 @@ static void read_batch(struct pg_pool *pool, spank_t spank, struct pg_step *step
 
 struct pg_step pg_step_read(struct pg_pool *pool, spank_t spank, pg_strings arguments)
 {
+    bool is_step = spank_context() == S_CTX_REMOTE;
+    struct pg_step step = is_step ? pg_step_glance(spank) : (struct pg_step){0};
     const char *config_path = pg_env_get(arguments, "config");
-    struct pg_step step = {.config_path = config_path ? config_path : pg_daemon_config_path(pool),
-                           .slurm_user = pg_daemon_slurm_user()};
-    if (spank_context() != S_CTX_REMOTE)
+    step.config_path = config_path ? config_path : pg_daemon_config_path(pool);
+    step.slurm_user = pg_daemon_slurm_user();
+    if (!is_step)
         return step;
 
     const char *node = getenv("SLURMD_NODENAME"); /* slurmstepd's own, not the job's */
     step.node = node ? node : "this node";
+    step.cluster = pg_daemon_cluster();
     step.job = read_job(pool, spank);
-    step.is_batch = pg_step_is_batch(spank);
     step.on_first_node = step.is_batch || number_item(spank, S_JOB_NODEID) == 0;
-    step.is_first = number_item(spank, S_JOB_STEPID) == 0;
-    step.node_count = number_item(spank, S_JOB_NNODES);
     if (step.is_batch)
         read_batch(pool, spank, &step);
 
@@ -94,19 +100,4 @@ struct pg_step pg_step_read(struct pg_pool *pool, spank_t spank, pg_strings argu
     spank_get_item(spank, S_JOB_SUPPLEMENTARY_GIDS, &groups, &count);
     step.groups = (pg_ids){.items = groups, .count = (size_t)count};
     return step;
-}
-
-enum pg_trigger pg_step_trigger(spank_t spank)
-{
-    uint32_t step_id = SLURM_EXTERN_CONT;
-    spank_get_item(spank, S_JOB_STEPID, &step_id);
-    if (step_id == SLURM_EXTERN_CONT)
-        return PG_TRIGGER_NO;
-
-    pg_strings environment = pg_step_environment(spank);
-    if (pg_env_get(environment, PG_ENV_PROFILE) || pg_env_get(environment, PG_ENV_TAG))
-        return PG_TRIGGER_YES;
-    if (step_id == SLURM_BATCH_SCRIPT || pg_equal(pg_env_get(environment, "ENVIRONMENT"), "BATCH"))
-        return PG_TRIGGER_NO;
-    return pg_options_given() ? PG_TRIGGER_YES : PG_TRIGGER_GUESS;
 }

@@ -3,9 +3,6 @@
 
 #include <stdio.h>
 
-#define FIRST_PAUSE_MS 250
-#define MOST_DOUBLINGS 6 /* to 16 s: slurmstepd repeats its own messages every 15 s */
-
 /* False if the ledger had this already. */
 static bool note(struct pg_ledger *ledger, const struct pg_launch_message *message, unsigned known,
                  enum pg_launch_flag flag)
@@ -25,6 +22,17 @@ static bool note(struct pg_ledger *ledger, const struct pg_launch_message *messa
     return true;
 }
 
+/* An entry may lack its user or its job's key. */
+static bool gives_way(const struct pg_ledger_entry *holder, const struct pg_launch_message *message)
+{
+    const struct pg_rival *rival = &message->rival;
+    uint64_t job = holder->keys[PG_KEY_OF_JOB];
+    bool is_other = (holder->user_id && holder->user_id != rival->user_id) ||
+                    (job && rival->job && job != rival->job);
+    return holder->job_id == message->replaces || (message->may_repeat && job == message->job) ||
+           (holder->job_id == rival->job_id && is_other != rival->is_sibling);
+}
+
 /* For the first message of a launch that awaits its answer. */
 static struct pg_launch_reply answer(const struct pg_ledger *ledger,
                                      const struct pg_launch_message *message, bool has_started,
@@ -37,12 +45,13 @@ static struct pg_launch_reply answer(const struct pg_ledger *ledger,
         return (struct pg_launch_reply){.answer = PG_ANSWER_STARTED};
     if (!message->starts)
         return (struct pg_launch_reply){.answer = PG_ANSWER_TAKEN};
+    if (message->follows && pg_ledger_find(ledger, message->step))
+        return (struct pg_launch_reply){.answer = PG_ANSWER_REFUSED};
     if (message->answer_by && now > message->answer_by)
         return (struct pg_launch_reply){.answer = PG_ANSWER_LATE};
     const struct pg_ledger_entry *holder =
         pg_ledger_start(ledger, PG_KEY_OF_LOCK, message->lock, message->launch);
-    bool is_own = holder && message->may_repeat && holder->keys[PG_KEY_OF_JOB] == message->job;
-    if (holder && !is_own && holder->job_id != message->replaces)
+    if (holder && !gives_way(holder, message))
         return (struct pg_launch_reply){PG_ANSWER_CLAIMED, holder->job_id};
     return (struct pg_launch_reply){.answer = PG_ANSWER_TAKEN};
 }
@@ -59,6 +68,11 @@ static void hear_launch(struct pg_ledger *ledger, const struct pg_launch_message
         heard->is_news = !has_run && note(ledger, message, known, PG_HEARD_REFUSED);
         heard->is_outdated =
             has_run || (heard->start.flags && (message->is_shared || !heard->is_news));
+        /* The step's other nodes know its key, but not the launch's. */
+        struct pg_launch_message of_step = *message;
+        of_step.launch = message->step;
+        if (heard->is_news && message->step)
+            note(ledger, &of_step, 0, PG_HEARD_REFUSED);
     } else if (message->asks) {
         heard->is_news = !known && note(ledger, message, known, PG_HEARD_GRANTED);
         heard->is_outdated = known & ~(unsigned)PG_HEARD_GRANTED;
@@ -122,6 +136,12 @@ static void hear_of_start(struct pg_admission *admission)
         meet(admission, PG_OBSTACLE_STARTED, false);
 }
 
+static void hear_of_claim(struct pg_admission *admission)
+{
+    admission->message.lock = 0;
+    meet(admission, PG_OBSTACLE_CLAIMED, admission->claimed_warns);
+}
+
 void pg_admission_begin(struct pg_admission *admission, bool known_start)
 {
     struct pg_launch_message *message = &admission->message;
@@ -155,8 +175,9 @@ void pg_admission_hear(struct pg_admission *admission, struct pg_launch_reply re
     case PG_ANSWER_CLAIMED:
         admission->holder = reply.holder;
         admission->state = PG_ADMISSION_NEEDS_HOLDER;
-        if (admission->lock_is_counted)
-            pg_admission_hear_of_holder(admission, false);
+        if (reply.holder == admission->message.rival.job_id ||
+            (admission->lock_is_counted && !admission->has_siblings))
+            hear_of_claim(admission);
         break;
     case PG_ANSWER_BLOCKED:
         pg_admission_give_up(admission);
@@ -166,15 +187,16 @@ void pg_admission_hear(struct pg_admission *admission, struct pg_launch_reply re
     }
 }
 
-void pg_admission_hear_of_holder(struct pg_admission *admission, bool has_left)
+void pg_admission_hear_of_holder(struct pg_admission *admission, struct pg_rival rival,
+                                 bool has_left)
 {
-    if (has_left) {
+    admission->state = PG_ADMISSION_ASKS;
+    if (!admission->lock_is_counted && (has_left || rival.is_sibling))
         admission->message.replaces = admission->holder;
-        admission->state = PG_ADMISSION_ASKS;
-    } else {
-        admission->message.lock = 0;
-        meet(admission, PG_OBSTACLE_CLAIMED, admission->claimed_warns);
-    }
+    else if (!admission->lock_is_counted || rival.is_sibling)
+        admission->message.rival = rival;
+    else
+        hear_of_claim(admission);
 }
 
 void pg_admission_give_up(struct pg_admission *admission)
@@ -186,10 +208,4 @@ void pg_admission_give_up(struct pg_admission *admission)
         meet(admission, PG_OBSTACLE_LOCK_UNKNOWN, admission->unknown_warns);
     else
         conclude(admission, PG_ADMISSION_TO_REPORT, message->starts);
-}
-
-pg_millis pg_launch_retry_pause(unsigned failures, uint64_t chance)
-{
-    uint64_t longest = FIRST_PAUSE_MS << (failures < MOST_DOUBLINGS ? failures : MOST_DOUBLINGS);
-    return (pg_millis)(longest - chance % (longest * 3 / 4));
 }

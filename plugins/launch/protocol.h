@@ -24,6 +24,13 @@ enum pg_moment {
     PG_AT_FAILURE, /* its script failed, after MinRunTime or with none */
 };
 
+/* The job that now has the id of a lock's holder, and is in the queue. It may be another job. */
+struct pg_rival {
+    uint64_t job; /* its key, or 0 if that cannot be told */
+    uint32_t job_id, user_id;
+    bool is_sibling; /* a component of the job that asks */
+};
+
 struct pg_launch_message {
     uint64_t launch; /* random, for one attempt to launch on one node */
     uint64_t job;    /* the same for all launches of a job, and for no other job with its id */
@@ -38,6 +45,9 @@ struct pg_launch_message {
     uint32_t replaces; /* a holder of the lock that has left the queue, or 0 */
     time_t answer_by;  /* when the node will give up and refuse, or 0 */
     uint32_t user_id;
+    struct pg_rival rival;
+    uint64_t step; /* the same on all nodes of a shared job's step that has several; else 0 */
+    bool follows;  /* it only wants to know what became of that step on its first node */
 };
 
 /* These values travel between releases. */
@@ -51,6 +61,7 @@ enum pg_answer {
     PG_ANSWER_CLAIMED, /* another launch holds the lock */
     PG_ANSWER_OBSERVE, /* start whatever the checks found, and say so */
     PG_ANSWER_OFF,     /* start, and say nothing */
+    PG_ANSWER_REFUSED, /* to one that follows: the first node has refused */
     PG_ANSWER_COUNT
 };
 
@@ -99,6 +110,7 @@ struct pg_admission {
     enum pg_mode mode;
     bool restarted;       /* Slurm has requeued the job */
     bool lock_is_counted; /* so it is never free again */
+    bool has_siblings;    /* other components of the job may take the same lock */
     bool claimed_warns;   /* Warn=already-claimed */
     bool unknown_warns;   /* OnUnknown=allow */
 
@@ -110,14 +122,9 @@ struct pg_admission {
 /* `known_start`: the node's own files or the job's tag show that the job has started. */
 void pg_admission_begin(struct pg_admission *admission, bool known_start);
 void pg_admission_hear(struct pg_admission *admission, struct pg_launch_reply reply);
-void pg_admission_hear_of_holder(struct pg_admission *admission, bool has_left);
+void pg_admission_hear_of_holder(struct pg_admission *admission, struct pg_rival rival,
+                                 bool has_left);
 /* No answer has come in time. */
 void pg_admission_give_up(struct pg_admission *admission);
-
-/*
- * The pause after so many failures in a row to send from the outbox. `chance` is any random number:
- * it keeps the nodes from coming back at one moment.
- */
-pg_millis pg_launch_retry_pause(unsigned failures, uint64_t chance);
 
 #endif

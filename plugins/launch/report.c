@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/members.h"
 #include "base/text.h"
 
 #define PREFIX "pilotguard."
@@ -10,39 +11,47 @@
 /* A controller ignores a report whose moment came with a later release. */
 static const char *const moments[] = {"launch", "step", "end", "failure"};
 
-/* These keys are stored and travel between releases. */
-#define MEMBERS(NUMBER, TEXT)                                                                      \
-    NUMBER("launch", message.launch);                                                              \
-    NUMBER("job", message.job);                                                                    \
-    NUMBER("lock", message.lock);                                                                  \
-    NUMBER("job_id", message.job_id);                                                              \
-    TEXT("node", message.node);                                                                    \
-    NUMBER("starts", message.starts);                                                              \
-    NUMBER("asks", message.asks);                                                                  \
-    NUMBER("may_repeat", message.may_repeat);                                                      \
-    NUMBER("is_shared", message.is_shared);                                                        \
-    NUMBER("replaces", message.replaces);                                                          \
-    NUMBER("answer_by", message.answer_by);                                                        \
-    NUMBER("user_id", message.user_id);                                                            \
-    TEXT("submission", submission);                                                                \
-    TEXT("array_task", array_task);                                                                \
-    NUMBER("controller_silent", controller_silent);                                                \
-    TEXT("config_digest", config_digest);                                                          \
-    NUMBER("config_read_at", config_read_at);                                                      \
-    NUMBER("exit_code", exit_code);                                                                \
-    NUMBER("run_time", run_time_s);                                                                \
-    NUMBER("restarts", restarts);                                                                  \
-    NUMBER("submitted_by", submitted_by);                                                          \
-    TEXT("comment", comment);                                                                      \
-    NUMBER("comment_read_at", comment_read_at)
+/* These keys are stored and travel between releases. One that is absent stands for 0. */
+#define OF_MESSAGE(member) PG_MEMBER(struct pg_report, #member, message.member)
+#define OWN(member) PG_MEMBER(struct pg_report, #member, member)
+static const struct pg_member members[] = {OF_MESSAGE(launch),
+                                           OF_MESSAGE(job),
+                                           OF_MESSAGE(lock),
+                                           OF_MESSAGE(job_id),
+                                           OF_MESSAGE(node),
+                                           OF_MESSAGE(starts),
+                                           OF_MESSAGE(asks),
+                                           OF_MESSAGE(may_repeat),
+                                           OF_MESSAGE(is_shared),
+                                           OF_MESSAGE(replaces),
+                                           OF_MESSAGE(answer_by),
+                                           OF_MESSAGE(user_id),
+                                           OF_MESSAGE(step),
+                                           OF_MESSAGE(follows),
+                                           OF_MESSAGE(rival.job),
+                                           OF_MESSAGE(rival.job_id),
+                                           OF_MESSAGE(rival.user_id),
+                                           OF_MESSAGE(rival.is_sibling),
+                                           OWN(submission),
+                                           OWN(array_task),
+                                           OWN(controller_silent),
+                                           OWN(config_digest),
+                                           OWN(config_read_at),
+                                           OWN(exit_code),
+                                           PG_MEMBER(struct pg_report, "run_time", run_time_s),
+                                           OWN(restarts),
+                                           OWN(submitted_by),
+                                           OWN(is_by_node_clock),
+                                           OWN(comment),
+                                           OWN(comment_read_at),
+                                           OWN(tasks_to_say),
+                                           {0}};
 
 pg_pairs pg_report_encode(struct pg_pool *pool, const struct pg_report *report)
 {
     pg_pairs pairs = {0};
     pg_pairs_add(pool, &pairs, "moment", moments[report->message.moment]);
-#define PUT_NUMBER(key, member) pg_pairs_add_number(pool, &pairs, key, (long long)report->member)
-#define PUT_TEXT(key, member) pg_pairs_add(pool, &pairs, key, report->member)
-    MEMBERS(PUT_NUMBER, PUT_TEXT);
+    pg_members_encode(pool, &pairs, members, report);
     pg_pairs_add(pool, &pairs, "tag", pg_tag_format(pool, &report->tag));
     pg_findings_encode(pool, &pairs, report->findings);
     return pairs;
@@ -57,17 +66,14 @@ bool pg_report_decode(struct pg_pool *pool, pg_pairs pairs, struct pg_report *re
         return false;
     *report = (struct pg_report){.message.moment = (enum pg_moment)moment,
                                  .findings = pg_findings_decode(pool, pairs)};
-#define GET_NUMBER(key, member)                                                                    \
-    report->member = (__typeof__(report->member))pg_pairs_get_number(pairs, key, 0)
-#define GET_TEXT(key, member) report->member = pg_pairs_get(pairs, key)
-    MEMBERS(GET_NUMBER, GET_TEXT);
-    report->is_from_first_release = !report->message.launch;
-    return report->is_from_first_release ||
-           (report->message.node && pg_tag_read(pool, pg_pairs_get(pairs, "tag"), &report->tag));
+    pg_members_decode(pairs, members, report);
+    return report->message.launch && report->message.node &&
+           pg_tag_read(pool, pg_pairs_get(pairs, "tag"), &report->tag);
 }
 
-pg_strings pg_report_to_list(struct pg_pool *pool, pg_pairs pairs)
+pg_strings pg_report_to_list(struct pg_pool *pool, const struct pg_report *report)
 {
+    pg_pairs pairs = pg_report_encode(pool, report);
     pg_strings list = {0};
     PG_EACH (pair, pairs)
         if (pair->value)
@@ -75,7 +81,7 @@ pg_strings pg_report_to_list(struct pg_pool *pool, pg_pairs pairs)
     return list;
 }
 
-pg_pairs pg_report_from_list(struct pg_pool *pool, pg_strings list)
+bool pg_report_from_list(struct pg_pool *pool, pg_strings list, struct pg_report *report)
 {
     pg_pairs pairs = {0};
     PG_EACH (item, list) {
@@ -85,7 +91,7 @@ pg_pairs pg_report_from_list(struct pg_pool *pool, pg_strings list)
             pg_pairs_add(pool, &pairs, pg_copy_bytes(pool, key, (size_t)(equals - key)),
                          pg_copy(pool, equals + 1));
     }
-    return pairs;
+    return pg_report_decode(pool, pairs, report);
 }
 
 /* A task of an array gets its job id when it starts, and may get another after a crash. */

@@ -15,11 +15,9 @@
 
 struct pg_report {
     struct pg_launch_message message;
-    /* Such a node sends a moment, findings, a submission and a task, and never sends them again. */
-    bool is_from_first_release;
     struct pg_tag tag; /* with the verdict in it */
     pg_findings findings;
-    const char *submission;    /* PG_ENV_SUBMISSION, or NULL */
+    const char *submission;    /* the tag's or PG_ENV_SUBMISSION, or NULL */
     const char *array_task;    /* such as "12_3", or NULL */
     bool controller_silent;    /* that caused the refusal, so it is no failure of the source */
     const char *config_digest; /* NULL while an edit of the node's files is fresh */
@@ -29,10 +27,12 @@ struct pg_report {
     /* Slurm reuses ids. These tell the job from a later one, when the report is sent. */
     uint32_t restarts;
     time_t submitted_by;
+    bool is_by_node_clock; /* that time is the launch's, since the job could not be read */
 
     /* AdminComment as the node last read it, and when that was by the controller's clock. */
     const char *comment;
     time_t comment_read_at;
+    uint32_t tasks_to_say; /* here too, since an earlier plugin may change the update */
 };
 
 /* As pairs, which the outbox stores. Decoding fails if they hold no report. */
@@ -40,8 +40,8 @@ pg_pairs pg_report_encode(struct pg_pool *pool, const struct pg_report *report);
 bool pg_report_decode(struct pg_pool *pool, pg_pairs pairs, struct pg_report *report);
 
 /* Those pairs as they travel: a list of KEY=value in a request's spank_job_env. */
-pg_strings pg_report_to_list(struct pg_pool *pool, pg_pairs pairs);
-pg_pairs pg_report_from_list(struct pg_pool *pool, pg_strings list);
+pg_strings pg_report_to_list(struct pg_pool *pool, const struct pg_report *report);
+bool pg_report_from_list(struct pg_pool *pool, pg_strings list, struct pg_report *report);
 
 /*
  * The key of a job for pg_launch_message. A batch job has its submission's id. Any other job is

@@ -41,6 +41,9 @@ void slurm_free_job_desc_msg(job_desc_msg_t *descriptor) __attribute__((weak));
 #define PG_JOB_TO_LOAD(id) (id)
 #endif
 
+/* See job_update.h. Earlier releases refuse a task count for a running job. */
+#define PG_UPDATE_COUNTS_TASKS (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 2, 0))
+
 /* How this release spells a generic resource in tres_per_node. */
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 11, 0)
 #define PG_GRES_PREFIX "gres/"

@@ -122,12 +122,3 @@ void pg_daemon_log(enum pg_log_level level, const char *line)
     };
     loggers[level]("pilotguard: %s", line);
 }
-
-void pg_daemon_log_text(struct pg_pool *pool, enum pg_log_level level, const char *text)
-{
-    pg_strings lines = pg_split(pool, text, '\n');
-    PG_EACH (line, lines) {
-        const char *rest = pg_after(*line, "pilotguard: ");
-        pg_daemon_log(level, rest ? rest : *line);
-    }
-}

@@ -38,7 +38,4 @@ void pg_daemon_note_hook(void);
 
 pg_log_fn pg_daemon_log;
 
-/* Logs each line of a text whose lines name pilotguard already, or are indented below one. */
-void pg_daemon_log_text(struct pg_pool *pool, enum pg_log_level level, const char *text);
-
 #endif

@@ -125,7 +125,8 @@ void pg_descriptor_tell(struct pg_pool *pool, char **message, const char *lines)
 }
 
 /* Slurm frees the old values, since only it knows every member of this release. */
-void pg_descriptor_only_comment(job_desc_msg_t *descriptor, const char *admin_comment)
+void pg_descriptor_only_comment(job_desc_msg_t *descriptor, const char *admin_comment,
+                                uint32_t tasks)
 {
     job_desc_msg_t *old = NULL;
     slurm_xrecalloc((void **)&old, 1, sizeof *old, true, false, __FILE__, __LINE__, __func__);
@@ -133,6 +134,8 @@ void pg_descriptor_only_comment(job_desc_msg_t *descriptor, const char *admin_co
     slurm_init_job_desc_msg(descriptor);
     PG_DESCRIPTOR_JOB_ID(descriptor) = PG_DESCRIPTOR_JOB_ID(old);
     descriptor->user_id = old->user_id;
+    if (PG_UPDATE_COUNTS_TASKS && tasks)
+        descriptor->num_tasks = tasks;
     descriptor->job_id_str = old->job_id_str;
     descriptor->array_bitmap = old->array_bitmap;
     descriptor->admin_comment = slurm_xstrdup(admin_comment);

@@ -20,9 +20,12 @@ struct pg_job pg_descriptor_view(const job_desc_msg_t *descriptor);
 /* Applies edits that pg_job_edit accepts. Their values must not point into the descriptor. */
 void pg_descriptor_edit(struct pg_pool *pool, job_desc_msg_t *descriptor, pg_pairs edits);
 
-/* Takes every change out of an update, whoever put it in, but this AdminComment unless it is NULL.
+/*
+ * Takes every change out of an update, whoever put it in, but this AdminComment unless it is NULL.
+ * `tasks` is as in job_update.h.
  */
-void pg_descriptor_only_comment(job_desc_msg_t *descriptor, const char *admin_comment);
+void pg_descriptor_only_comment(job_desc_msg_t *descriptor, const char *admin_comment,
+                                uint32_t tasks);
 
 /* Removes the variables that only pilotguard may set. */
 void pg_descriptor_unmark(job_desc_msg_t *descriptor);

@@ -16,7 +16,6 @@
 #include "os/worker.h"
 #include "policy/supervisor.h"
 #include "slurm/compat.h"
-#include "slurm/node_rpc.h"
 #include "spank/workers/guess.h"
 #include "spank/workers/node_settings.h"
 #include "store/config_load.h"
@@ -77,7 +76,7 @@ static struct pg_launch read_launch(struct pg_pool *pool, pg_pairs request, stru
         .node = pg_pairs_get(request, PG_SAY_NODE),
         .restart_count = (uint32_t)pg_pairs_get_number(request, PG_SAY_RESTART_COUNT, 0),
         .now = time(NULL),
-        .end_time = pg_pairs_get_number(request, PG_JOB_END_TIME, 0),
+        .end_time = pg_pairs_get_number(request, PG_SAY_END_TIME, 0),
         .deadline = pg_deadline_in(pg_pairs_get_number(request, PG_SAY_TIME_LEFT, 0)),
         .is_step = pg_pairs_get_number(request, PG_SAY_IS_STEP, 0),
         .is_admitted = pg_pairs_get_number(request, PG_SAY_IS_ADMITTED, 0),

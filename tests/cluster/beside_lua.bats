@@ -62,7 +62,7 @@ run_until_requeues_end() {
     run_job -J tokenless --wrap true
     wait_until journal_has 1 '.reason == "token-missing"'
     wait_until outbox_is_empty
-    assert_contains "$(job_output "$job")" "a plugin before pilotguard in JobSubmitPlugins refused"
+    assert_contains "$(job_output "$job")" "JobSubmitPlugins has lua"
 
     # shellcheck disable=SC2016 # the backticks are the message's
     cure=$(job_output "$job" | grep -m 1 'Begin slurm_job_modify' | grep -o '`[^`]*`' | tr -d '`')
@@ -82,6 +82,6 @@ run_until_requeues_end() {
     need_root
     cluster_start
     run_until_requeues_end
-    assert_contains "$(job_output "$job")" "a plugin before pilotguard in JobSubmitPlugins refused"
+    assert_contains "$(job_output "$job")" "JobSubmitPlugins has lua"
     wait_until outbox_is_empty
 }

@@ -5,17 +5,6 @@
 #include "base/text.h"
 #include "launch/report.h"
 
-static bool decode(struct pg_pool *pool, pg_strings list, struct pg_report *report)
-{
-    return pg_report_decode(pool, pg_report_from_list(pool, list), report) &&
-           !report->is_from_first_release;
-}
-
-static pg_strings encode(struct pg_pool *pool, const struct pg_report *report)
-{
-    return pg_report_to_list(pool, pg_report_encode(pool, report));
-}
-
 /* A step leaves a comment with no tag as it is. Anything else keeps a start mark. */
 static bool writes_soundly(struct pg_pool *pool, const struct pg_report *report)
 {
@@ -28,13 +17,13 @@ static bool writes_soundly(struct pg_pool *pool, const struct pg_report *report)
 
 static bool is_sound(struct pg_pool *pool, const struct pg_report *report)
 {
-    struct pg_ledger *record = pg_ledger_create(4);
-    pg_launch_hear(record, &report->message, PG_MODE_ENFORCE, 1);
-    bool is_news_again = pg_launch_hear(record, &report->message, PG_MODE_ENFORCE, 1).is_news;
-    free(record);
+    struct pg_ledger *ledger = pg_ledger_create(4);
+    pg_launch_hear(ledger, &report->message, PG_MODE_ENFORCE, 1);
+    bool is_news_again = pg_launch_hear(ledger, &report->message, PG_MODE_ENFORCE, 1).is_news;
+    free(ledger);
 
     struct pg_report again;
-    return !is_news_again && decode(pool, encode(pool, report), &again) &&
+    return !is_news_again && pg_report_from_list(pool, pg_report_to_list(pool, report), &again) &&
            pg_report_job_key(pool, &again) == pg_report_job_key(pool, report) &&
            writes_soundly(pool, report);
 }
@@ -44,7 +33,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct pg_pool pool = {0};
     struct pg_report report;
     pg_strings list = pg_split(&pool, pg_copy_bytes(&pool, (const char *)data, size), '\n');
-    if (decode(&pool, list, &report) && !is_sound(&pool, &report))
+    if (pg_report_from_list(&pool, list, &report) && !is_sound(&pool, &report))
         abort();
     pg_pool_clear(&pool);
     return 0;

@@ -25,12 +25,6 @@ bool sim_percent(unsigned percent)
     return sim_random() % 100 < percent;
 }
 
-pg_millis sim_retry_pause(unsigned failures)
-{
-    return pg_launch_retry_pause(failures,
-                                 sim.options.without == SIM_RANDOM_PAUSES ? 0 : sim_random());
-}
-
 static bool is_before(const struct sim_event *one, const struct sim_event *other)
 {
     return one->at != other->at ? one->at < other->at : one->order < other->order;

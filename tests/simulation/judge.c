@@ -1,30 +1,33 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The promises, and the exact conditions of each double start that remains. */
+/* The promises, and the exact conditions of each fault that remains. */
 #include "tests/simulation/world.h"
 
 static void find(enum sim_outcome outcome, const struct sim_launch *launch)
 {
+    /* A job that has another's start mark is refused for it, and so on. */
+    if (outcome < SIM_OTHER_JOB_TAGGED && sim.result.outcomes[SIM_TAGGED_AS_TWIN])
+        return;
     sim.result.outcomes[outcome]++;
     if (outcome < SIM_STARTED)
-        SIM_TRACE("%04x: %s", launch ? (uint16_t)launch->id : 0, sim_outcome_names[outcome]);
+        SIM_TRACE("%d: %s", launch ? launch->index : -1, sim_outcome_names[outcome]);
 }
 
 static bool was_enforced(const struct sim_launch *launch)
 {
-    return launch->admission.mode == PG_MODE_ENFORCE;
+    return !launch->is_observed && !launch->is_off && !launch->job->observe;
 }
 
 /* Its entry missed the file before a crash, or it was heard before a slow file had been read. */
-static bool record_failed(const struct sim_launch *launch)
+static bool ledger_failed(const struct sim_launch *launch)
 {
     return launch->entry_was_lost || launch->was_heard_unloaded;
 }
 
-static bool record_could_not_speak(const struct sim_launch *first, const struct sim_launch *second)
+static bool ledger_could_not_speak(const struct sim_launch *first, const struct sim_launch *second)
 {
-    if (second->is_unanswered)
-        return !second->admission.restarted;
-    return first->entry_was_lost || record_failed(second) ||
+    if (!second->is_answered)
+        return !second->restart_count;
+    return first->entry_was_lost || ledger_failed(second) ||
            (!first->granted_in && !first->heard_in) || first->heard_in > second->granted_in;
 }
 
@@ -32,8 +35,8 @@ static enum sim_outcome explain_job(const struct sim_launch *first, const struct
 {
     const struct sim_job *job = first->job;
     if ((sim.has_claim_dir && was_enforced(first)) ||
-        (first->node == second->node && !first->note_was_lost) ||
-        !record_could_not_speak(first, second))
+        (first->node == second->node && !first->note_was_lost && !second->note_was_lost) ||
+        !ledger_could_not_speak(first, second))
         return SIM_JOB_STARTED_TWICE;
     if (job->launch_was_forgotten)
         return SIM_TWICE_AS_LAUNCH_FORGOTTEN;
@@ -46,19 +49,15 @@ static enum sim_outcome explain_job(const struct sim_launch *first, const struct
 static void judge_job_starts(const struct sim_launch *first, const struct sim_launch *second)
 {
     const struct sim_job *job = first->job;
-    if (!job->steps && !job->may_repeat && first->admission.mode != PG_MODE_OFF &&
-        was_enforced(second))
+    if (!job->steps && !job->may_repeat && !first->is_off && was_enforced(second))
         find(explain_job(first, second), second);
 }
 
 /* Observe mode and off take no lock. The steps of a job that started so simply follow. */
 static bool ignores_lock(const struct sim_launch *launch)
 {
-    if (launch->job->steps && !launch->has_record)
-        return launch->job->record.tag.observe;
     PG_EACH (other, launch->job->launches)
-        if ((launch->job->steps || *other == launch) && (*other)->admission.message.launch &&
-            !was_enforced(*other))
+        if ((launch->job->steps || *other == launch) && !was_enforced(*other))
             return true;
     return false;
 }
@@ -89,7 +88,7 @@ static void judge_pairs(sim_launches launches, const struct sim_launch *second,
     PG_EACH (each, launches) {
         const struct sim_launch *first = *each;
         if (first->ran_at && (first->ran_at < second->ran_at ||
-                              (first->ran_at == second->ran_at && first->id < second->id)))
+                              (first->ran_at == second->ran_at && first->index < second->index)))
             judge(first, second);
     }
 }
@@ -99,7 +98,7 @@ static bool has_rival(sim_launches launches, const struct sim_launch *launch, bo
 {
     PG_EACH (each, launches) {
         const struct sim_launch *rival = *each;
-        bool met_fault = rival->caller.went_unanswered || rival->was_cut_short;
+        bool met_fault = rival->went_unanswered || rival->was_cut_short;
         if (rival != launch && (rival->ran_at || (rival->has_reserved && met_fault)) &&
             (!while_queued || rival->job->last_left_at >= launch->began_at))
             return true;
@@ -107,19 +106,48 @@ static bool has_rival(sim_launches launches, const struct sim_launch *launch, bo
     return false;
 }
 
+static bool is_for(const struct sim_launch *launch, enum pg_reason_id reason)
+{
+    return pg_after(pg_after(launch->refusal, "pilotguard: "), pg_reasons[reason].name);
+}
+
+/* Nothing tells a batch job without a submit-id from another of its user's. */
+static bool is_twin(const struct sim_job *job, const struct sim_job *heir)
+{
+    return job->user_id == heir->user_id && (job->has_old_tag || heir->has_old_tag || !heir->site);
+}
+
+static bool holder_has_twin(const struct sim_launch *launch)
+{
+    PG_EACH (rival, launch->job->lock->launches)
+        for (const struct sim_job *heir = (*rival)->job->heir; heir; heir = heir->heir)
+            if ((*rival)->has_reserved && is_twin((*rival)->job, heir))
+                return true;
+    return false;
+}
+
+/* Its first node refused, or did not get its verdict through in time. */
+static bool follows_with_cause(const struct sim_launch *launch)
+{
+    const struct sim_launch *leader = launch->leader;
+    return !leader->ran_at || leader->went_unanswered || launch->went_unanswered ||
+           leader->ran_at - launch->began_at > SIM_LAUNCH_TIMEOUT_MS;
+}
+
 static void judge_refusal(const struct sim_launch *launch)
 {
     const struct sim_job *job = launch->job;
-    enum pg_obstacle obstacle =
-        launch->found_by_checks ? launch->found_by_checks : launch->admission.obstacle;
-    bool has_cause = obstacle && launch->caller.went_unanswered;
+    bool has_cause = launch->went_unanswered;
     enum sim_outcome outcome = SIM_REFUSED_AS_UNKNOWN;
-    if (obstacle == PG_OBSTACLE_STARTED) {
+    if (launch->leader) {
+        has_cause = follows_with_cause(launch);
+    } else if (is_for(launch, PG_ALREADY_STARTED)) {
         has_cause = !job->may_repeat && !job->steps &&
                     has_rival(job->lock ? job->lock->launches : job->launches, launch, false);
         outcome = SIM_REFUSED_AS_STARTED;
-    } else if (obstacle == PG_OBSTACLE_CLAIMED) {
-        has_cause = has_rival(job->lock->launches, launch, !job->lock->is_counted);
+    } else if (is_for(launch, PG_ALREADY_CLAIMED)) {
+        has_cause = has_rival(job->lock->launches, launch, !job->lock->is_counted) ||
+                    holder_has_twin(launch);
         outcome = SIM_REFUSED_AS_CLAIMED;
     }
     find(has_cause && was_enforced(launch) ? outcome : SIM_GOOD_PILOT_REFUSED, launch);
@@ -129,11 +157,19 @@ static void judge_refusal(const struct sim_launch *launch)
 
 static void judge_counts(const struct sim_launch *launch)
 {
-    if ((launch->verdict && !launch->counted[launch->verdict]) ||
-        (launch->ended_early && !launch->counted[SIM_ENDS_EARLY]))
+    /* Without its outbox, a verdict lasts only while slurmstepd does and its job may wait. */
+    const struct sim_job *job = launch->job;
+    bool may_be_lost = launch->was_not_stored &&
+                       (launch->was_cut_short || job->steps || job->launch_was_forgotten);
+    /* An end is stored last, and is dropped if Slurm has requeued the job since. */
+    bool end_counts = launch->ended_early && !launch->was_cut_short && !job->state.restarts &&
+                      !job->launch_was_forgotten;
+    if (!may_be_lost && !(launch->was_cut_short && !launch->has_read_job && launch->refusal) &&
+        ((launch->verdict && !launch->counted[launch->verdict]) ||
+         (end_counts && !launch->counted[SIM_ENDS_EARLY])))
         find(SIM_VERDICT_LOST, launch);
     for (size_t verdict = 0; verdict < SIM_VERDICTS; verdict++)
-        if (launch->counted[verdict] > 1 && !record_failed(launch))
+        if (launch->counted[verdict] > 1 && !ledger_failed(launch))
             find(SIM_VERDICT_COUNTED_TWICE, launch);
 }
 
@@ -142,8 +178,12 @@ static void judge_counts(const struct sim_launch *launch)
 static void judge_mark(const struct sim_launch *launch)
 {
     const struct sim_job *job = launch->job;
+    /* A late reply spoils the comparison of the clocks, which then errs on the safe side. */
+    if (job->has_old_tag && !launch->has_read_job && sim.late_percent)
+        return;
     if (launch->verdict == SIM_STARTS && !job->steps && !launch->was_cut_short &&
-        !launch->left_untagged && !sim.crashes && !pg_tag_has_start_mark(&job->record.tag))
+        !launch->left_untagged && !launch->was_blocked && !sim.crashes &&
+        !pg_tag_has_start_mark(&job->state.tag))
         find(SIM_MARK_MISSING, launch);
 }
 
@@ -154,22 +194,44 @@ static void judge_launch(const struct sim_launch *launch)
     judge_mark(launch);
     if (!launch->is_over)
         find(SIM_LEFT_HELD, launch);
-    if (launch->verdict == SIM_REFUSES && launch->is_good)
+    if (launch->was_blocked)
+        find(SIM_WAS_BLOCKED, launch);
+    if (launch->was_not_stored)
+        find(SIM_WAS_NOT_STORED, launch);
+    if (launch->refusal && launch->is_good)
         judge_refusal(launch);
     if (!launch->ran_at)
         return;
     find(job->steps && !launch->verdict ? SIM_RAN_AS_STEP : SIM_STARTED, launch);
-    if (launch->is_unanswered)
+    if (launch->verdict && !launch->is_answered)
         find(SIM_STARTED_UNANSWERED, launch);
+    if (launch->leader)
+        find(SIM_FOLLOWED, launch);
+    if (job->heir && job->heir->submitted_at < launch->ran_at)
+        find(SIM_LOST_ITS_ID, launch);
     judge_pairs(job->launches, launch, judge_job_starts);
     if (job->lock)
         judge_pairs(job->lock->launches, launch, judge_lock_starts);
 }
 
-/* A report brings the comment that its node read, so only the record can restore a later mark. */
-void sim_judge_comment(const struct sim_job *job, const struct pg_tag *next)
+/* Both clocks count whole seconds. */
+static void judge_mistake(const struct sim_job *job, const struct sim_launch *writer)
 {
-    const struct sim_launch *marker = job->record.marked_by;
+    const struct sim_job *own = writer->job;
+    bool is_alike = !job->site || (job->has_old_tag && own->site == job->site);
+    bool is_soon = job->submitted_at < writer->began_at + 3 * PG_SECOND || job->state.restarts;
+    find(job->user_id == own->user_id && is_alike && is_soon ? SIM_TAGGED_AS_TWIN
+                                                             : SIM_OTHER_JOB_TAGGED,
+         writer);
+}
+
+/* A report brings the comment that its node read, so only the ledger can restore a later mark. */
+void sim_judge_comment(const struct sim_job *job, const struct sim_launch *writer,
+                       const struct pg_tag *next)
+{
+    const struct sim_launch *marker = job->state.marked_by;
+    if (writer && writer->job != job)
+        judge_mistake(job, writer);
     if (marker && marker->verdict == SIM_STARTS && !pg_tag_has_start_mark(next) && sim.is_loaded &&
         !marker->entry_was_lost)
         find(SIM_MARK_ERASED, marker);
@@ -178,9 +240,10 @@ void sim_judge_comment(const struct sim_job *job, const struct pg_tag *next)
 void sim_judge(bool is_at_rest)
 {
     PG_EACH (node, sim.nodes)
-        is_at_rest &= !(*node)->outbox.count;
+        is_at_rest &= !sim_disk_has_reports(*node);
     PG_EACH (job, sim.jobs) {
-        is_at_rest &= (*job)->record.state == SIM_ENDED;
+        is_at_rest &=
+            !(*job)->site || (*job)->state.phase == SIM_ENDED || (*job)->state.phase == SIM_UNKNOWN;
         PG_EACH (launch, (*job)->launches)
             judge_launch(*launch);
     }

@@ -2,10 +2,19 @@
 #include "tests/simulation/simulation.h"
 
 const char *const sim_safeguard_names[SIM_SAFEGUARDS] = {
-    [SIM_NO_SAFEGUARD] = "nothing",        [SIM_SAVED_RECORD] = "saved-record",
-    [SIM_NOTE_OF_START] = "note-of-start", [SIM_DELIVERY_BEFORE_END] = "delivery-before-end",
-    [SIM_START_CLAIM] = "start-claim",     [SIM_LAUNCH_ID] = "launch-id",
+    [SIM_NO_SAFEGUARD] = "nothing",
+    [SIM_SAVED_LEDGER] = "saved-ledger",
+    [SIM_NOTE_OF_START] = "note-of-start",
+    [SIM_DELIVERY_BEFORE_END] = "delivery-before-end",
+    [SIM_START_CLAIM] = "start-claim",
+    [SIM_LAUNCH_ID] = "launch-id",
     [SIM_RANDOM_PAUSES] = "random-pauses",
+    [SIM_SUBMIT_ID] = "submit-id",
+    [SIM_CLOCK_LEAD] = "clock-lead",
+    [SIM_CONTROL_SINCE] = "control-since",
+    [SIM_RIVAL] = "rival",
+    [SIM_OUTBOX] = "outbox",
+    [SIM_ASKING_LEDGER] = "asking-ledger",
 };
 
 const char *const sim_outcome_names[SIM_OUTCOMES] = {
@@ -16,10 +25,12 @@ const char *const sim_outcome_names[SIM_OUTCOMES] = {
     [SIM_VERDICT_COUNTED_TWICE] = "BROKEN: a verdict was counted twice",
     [SIM_MARK_ERASED] = "BROKEN: a start mark was erased",
     [SIM_MARK_MISSING] = "BROKEN: a start left no mark",
+    [SIM_OTHER_JOB_TAGGED] = "BROKEN: a verdict was written into another job",
     [SIM_LEFT_HELD] = "BROKEN: a job or a report was left over",
     [SIM_TWICE_AS_LAUNCH_FORGOTTEN] = "twice: Slurm forgot the launch",
     [SIM_TWICE_AS_MARK_FORGOTTEN] = "twice: a crash left neither mark nor entry before a requeue",
-    [SIM_TWICE_AS_GRANT_FORGOTTEN] = "twice: the record forgot the grant of a lock",
+    [SIM_TWICE_AS_GRANT_FORGOTTEN] = "twice: the ledger forgot the grant of a lock",
+    [SIM_TAGGED_AS_TWIN] = "mistaken: a job with no submit-id took the id within seconds",
     [SIM_STARTED] = "started",
     [SIM_STARTED_UNANSWERED] = "started with no answer",
     [SIM_RAN_AS_STEP] = "ran as a step",
@@ -28,4 +39,8 @@ const char *const sim_outcome_names[SIM_OUTCOMES] = {
     [SIM_REFUSED_AS_UNKNOWN] = "refused for want of an answer",
     [SIM_REFUSED_AFTER_GRANT] = "refused after a grant that it did not hear",
     [SIM_LOCK_PASSED_ON] = "started under a lock whose holder had left",
+    [SIM_FOLLOWED] = "ran on a step's other node",
+    [SIM_LOST_ITS_ID] = "ran while another job had its id",
+    [SIM_WAS_BLOCKED] = "met a refused update",
+    [SIM_WAS_NOT_STORED] = "met a full or hung outbox",
 };

@@ -1,14 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Requests and their responses, each of which may be lost, late or doubled, and so reordered. */
+/* Requests and their replies, each of which may be lost, late or doubled, and so reordered. */
+#include "launch/answer_code.h"
 #include "tests/simulation/world.h"
 
 #define LATEST_MS (40 * PG_SECOND)
 
 struct packet {
-    struct sim_caller *caller;
-    unsigned number, boots;
-    const struct sim_request *request;
-    struct sim_response response;
+    struct sim_process *process;
+    unsigned waits;
+    struct pg_rpc rpc;
+    struct pg_rpc_reply reply;
 };
 
 static struct packet *copy(const struct packet *packet)
@@ -31,21 +32,17 @@ static pg_millis latency(void)
 static void reach_node(void *subject)
 {
     const struct packet *packet = subject;
-    struct sim_caller *caller = packet->caller;
-    if (packet->number != caller->finished || packet->boots != caller->node->boots)
+    if (packet->waits != packet->process->waits)
         return;
-    caller->finished++;
-    caller->response = packet->response;
-    caller->went_unanswered |=
-        packet->response.status == SIM_SILENT || packet->response.reply.answer == PG_ANSWER_AGAIN;
-    caller->on_response(caller);
+    packet->process->reply = packet->reply;
+    sim_process_wake(packet->process, packet->waits);
 }
 
-static void fail_after(pg_millis delay, const struct packet *packet)
+static void reset_connection(const struct packet *packet)
 {
     struct packet *failure = copy(packet);
-    failure->response = (struct sim_response){0};
-    sim_after(delay, packet->caller->node, reach_node, failure);
+    failure->reply = (struct pg_rpc_reply){.error = "the connection was reset"};
+    sim_after(1, packet->process->node, reach_node, failure);
 }
 
 /* A loss shows either as a reset connection, or only at the deadline. */
@@ -54,7 +51,7 @@ static void transmit(struct packet *packet, struct sim_node *to, void (*arrive)(
     if (!goes_wrong(sim.lost_percent))
         sim_after(latency(), to, arrive, packet);
     else if (sim_percent(50))
-        fail_after(1, packet);
+        reset_connection(packet);
     if (goes_wrong(sim.doubled_percent))
         sim_after(latency(), to, arrive, copy(packet));
 }
@@ -72,29 +69,50 @@ static void reach_controller(void *subject)
 {
     struct packet *packet = subject;
     if (!sim.is_up) {
-        fail_after(1, packet);
+        reset_connection(packet);
     } else if (!sim_slurm_answers()) {
         sim_after(sim.paused_until - sim.now + sim_between(0, 50), NULL, reach_controller, packet);
     } else {
         count_request();
-        packet->response = sim_slurm_serve(packet->request);
-        transmit(packet, packet->caller->node, reach_node);
+        packet->reply = sim_slurm_serve(&packet->rpc);
+        transmit(packet, packet->process->node, reach_node);
     }
 }
 
-void sim_request(struct sim_caller *caller, struct sim_request request, pg_millis deadline,
-                 void (*on_response)(struct sim_caller *caller))
+static void tell_judge(struct sim_launch *launch, const struct pg_rpc *rpc,
+                       const struct pg_rpc_reply *reply)
 {
-    struct sim_request *kept = PG_NEW(&sim.pool, struct sim_request);
-    *kept = request;
-    caller->on_response = on_response;
-    struct packet packet = {caller, caller->finished, caller->node->boots, .request = kept};
-    fail_after(deadline - sim.now, &packet);
-    transmit(copy(&packet), NULL, reach_controller);
+    enum pg_answer answer = pg_answer_of_code((int)reply->code).answer;
+    if (rpc->kind == PG_RPC_UPDATE && reply->status == PG_RPC_DONE)
+        answer = PG_ANSWER_TAKEN;
+    if (rpc->kind == PG_RPC_UPDATE)
+        launch->left_untagged = reply->status != PG_RPC_DONE;
+    if (launch->ran_at || launch->refusal)
+        return;
+    launch->went_unanswered |= reply->status == PG_RPC_SILENT || answer == PG_ANSWER_AGAIN;
+    launch->has_read_job |= rpc->kind == PG_RPC_LOAD && reply->status == PG_RPC_DONE;
+    launch->is_answered |= answer == PG_ANSWER_TAKEN;
+    launch->is_observed |= answer == PG_ANSWER_OBSERVE;
+    launch->is_off |= answer == PG_ANSWER_OFF;
 }
 
-void sim_load(struct sim_caller *caller, struct sim_job *job, pg_millis deadline,
-              void (*on_response)(struct sim_caller *caller))
+struct pg_rpc_reply sim_ask(struct pg_io *io, const struct pg_rpc *rpc, pg_deadline deadline)
 {
-    sim_request(caller, (struct sim_request){SIM_LOAD, .job = job}, deadline, on_response);
+    struct sim_process *process = (struct sim_process *)io;
+    struct packet *packet = copy(&(struct packet){process, process->waits, .rpc = *rpc});
+    /* The packet may outlive the attempt that sent it. */
+    packet->rpc.admin_comment = pg_copy(&sim.pool, rpc->admin_comment);
+    packet->rpc.report = (pg_strings){0};
+    PG_EACH (item, rpc->report)
+        PG_PUSH(&sim.pool, &packet->rpc.report, pg_copy(&sim.pool, *item));
+    transmit(packet, NULL, reach_controller);
+
+    process->reply = (struct pg_rpc_reply){.error = "no answer in time"};
+    sim_process_wait(pg_io_left_ms(io, deadline));
+    struct pg_job_info *info = &process->reply.info;
+    if (info->exists && sim.options.without != SIM_CLOCK_LEAD)
+        info->clock_lead_s = info->read_at - io->date();
+    if (process->launch)
+        tell_judge(process->launch, rpc, &process->reply);
+    return process->reply;
 }

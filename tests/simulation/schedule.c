@@ -14,7 +14,6 @@ static void begin(struct sim_options options, unsigned nodes)
     for (unsigned number = 1; number <= nodes; number++) {
         struct sim_node *node = PG_NEW(&sim.pool, struct sim_node);
         node->name = pg_format(&sim.pool, "c%u", number);
-        node->sender = (struct sim_caller){.node = node, .owner = node};
         PG_PUSH(&sim.pool, &sim.nodes, node);
     }
 }
@@ -23,25 +22,39 @@ static struct sim_result finish(void)
 {
     sim_slurm_start(0);
     sim_judge(sim_run_until(sim.now + AT_REST_BY_MS));
-    free(sim.record);
+    PG_EACH (launch, sim.launches)
+        sim_process_kill(&(*launch)->process);
+    PG_EACH (node, sim.nodes)
+        sim_process_kill(&(*node)->sender);
+    free(sim.ledger);
     pg_pool_clear(&sim.pool);
     return sim.result;
 }
 
-static void submit_job(struct sim_lock *lock)
+void sim_submit_some_job(pg_millis delay)
 {
     struct sim_job *job = PG_NEW(&sim.pool, struct sim_job);
-    job->lock = lock;
+    job->user_id = sim_percent(80) ? 1000 : 1001;
+    if (sim.crashes && sim_percent(20)) {
+        sim_slurm_submit(job, delay);
+        SIM_TRACE("job %u of user %u is no pilot", job->id, job->user_id);
+        return;
+    }
+    job->site = sim_percent(60) ? "a" : "b";
+    job->lock = sim_percent(sim.racing_percent) ? sim.lock : NULL;
+    job->has_old_tag = sim_percent(sim.old_tag_percent);
     if (sim_percent(25)) {
         job->steps = (unsigned)sim_between(1, 4);
     } else {
         job->requeues = (unsigned)sim_between(0, 2);
         job->may_repeat = sim_percent(5);
     }
-    bool observe = sim_percent(5);
-    sim_slurm_submit(job, observe, sim_between(0, sim_percent(60) ? 20 : 20 * PG_SECOND));
-    SIM_TRACE("job %u has %u steps, %u requeues and %s lock", job->id, job->steps, job->requeues,
-              lock ? "the" : "no");
+    job->min_run_time = sim_percent(50) ? PG_SECOND : 0;
+    job->observe = sim_percent(5);
+    sim_slurm_submit(job, delay);
+    SIM_TRACE("job %u of user %u has %u steps, %u requeues, %s lock, and the tag %s", job->id,
+              job->user_id, job->steps, job->requeues, job->lock ? "the" : "no",
+              job->first_comment);
 }
 
 struct sim_result sim_run_schedule(struct sim_options options)
@@ -52,16 +65,19 @@ struct sim_result sim_run_schedule(struct sim_options options)
     sim.unknown_warns = sim_percent(5);
     sim.bad_percent = sim_percent(50) ? 0 : 30;
     PG_EACH (node, sim.nodes)
-        (*node)->clock_error_s = sim_percent(10) ? sim_between(-30, 30) : 0;
+        (*node)->clock_error_s = sim_percent(25) ? sim_between(-30, 30) : 0;
 
-    struct sim_lock *lock = PG_NEW(&sim.pool, struct sim_lock);
+    struct sim_lock *lock = sim.lock = PG_NEW(&sim.pool, struct sim_lock);
     lock->key = sim_random();
     lock->is_counted = sim_percent(60);
     SIM_TRACE("there is %s ClaimDir, and the lock is %scounted", sim.has_claim_dir ? "a" : "no",
               lock->is_counted ? "" : "not ");
-    unsigned racing_percent = sim_percent(50) ? 0 : 85;
+    sim.racing_percent = sim_percent(50) ? 0 : 85;
+    sim.old_tag_percent = sim_percent(70) ? 0 : 80;
     for (pg_millis left = sim_between(1, 4); left; left--)
-        submit_job(sim_percent(racing_percent) ? lock : NULL);
+        sim_submit_some_job(sim_between(0, sim_percent(60) ? 20 : 20 * PG_SECOND));
+    if (sim_percent(60))
+        sim_slurm_save();
     sim_plan_faults();
     return finish();
 }
@@ -84,7 +100,8 @@ struct sim_result sim_run_outage(struct sim_options options, unsigned nodes)
     PG_EACH (node, sim.nodes) {
         struct sim_job *job = PG_NEW(&sim.pool, struct sim_job);
         job->node = *node;
-        sim_slurm_submit(job, false, 0);
+        job->site = "a";
+        sim_slurm_submit(job, 0);
     }
     sim_after(1, NULL, go_away, NULL);
     return finish();

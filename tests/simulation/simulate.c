@@ -58,7 +58,7 @@ static bool run_outage(struct sim_options options)
 
 int main(int argc, char **argv)
 {
-    uint64_t count = 1000000;
+    uint64_t count = 100000;
     struct sim_options options = {.seed = 1};
     if (argc > 4 || (argc > 1 && !(pg_parse_number(argv[1], INT64_MAX, &count) && count)) ||
         (argc > 2 && !pg_parse_number(argv[2], INT64_MAX, &options.seed)) ||

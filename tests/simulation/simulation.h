@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Seeded schedules of launches and faults, run through the real state machines of plugins/core.
- * Slurm, the network, the disks and the drivers in spank/ and job_submit/ are models.
+ * Seeded schedules of launches and faults, run through the real code of plugins/launch on both
+ * ends. Slurm, the network, the disks and the worker of the checks are models.
  */
 #ifndef PG_TESTS_SIMULATION_SIMULATION_H
 #define PG_TESTS_SIMULATION_SIMULATION_H
@@ -11,12 +11,18 @@
 
 enum sim_safeguard {
     SIM_NO_SAFEGUARD,
-    SIM_SAVED_RECORD,
+    SIM_SAVED_LEDGER,
     SIM_NOTE_OF_START,
     SIM_DELIVERY_BEFORE_END,
     SIM_START_CLAIM,
     SIM_LAUNCH_ID,
     SIM_RANDOM_PAUSES,
+    SIM_SUBMIT_ID,
+    SIM_CLOCK_LEAD,
+    SIM_CONTROL_SINCE,
+    SIM_RIVAL,
+    SIM_OUTBOX,
+    SIM_ASKING_LEDGER,
     SIM_SAFEGUARDS
 };
 
@@ -29,13 +35,15 @@ enum sim_outcome {
     SIM_VERDICT_COUNTED_TWICE,
     SIM_MARK_ERASED,
     SIM_MARK_MISSING,
+    SIM_OTHER_JOB_TAGGED,
     SIM_LEFT_HELD,
     SIM_BROKEN_PROMISES,
 
-    /* The double starts that remain. judge.c has their exact conditions. */
+    /* The faults that remain. judge.c has their exact conditions. */
     SIM_TWICE_AS_LAUNCH_FORGOTTEN = SIM_BROKEN_PROMISES,
     SIM_TWICE_AS_MARK_FORGOTTEN,
     SIM_TWICE_AS_GRANT_FORGOTTEN,
+    SIM_TAGGED_AS_TWIN,
 
     SIM_STARTED,
     SIM_STARTED_UNANSWERED,
@@ -45,6 +53,10 @@ enum sim_outcome {
     SIM_REFUSED_AS_UNKNOWN,
     SIM_REFUSED_AFTER_GRANT,
     SIM_LOCK_PASSED_ON,
+    SIM_FOLLOWED,
+    SIM_LOST_ITS_ID,
+    SIM_WAS_BLOCKED,
+    SIM_WAS_NOT_STORED,
     SIM_OUTCOMES
 };
 

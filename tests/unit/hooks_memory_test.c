@@ -15,9 +15,9 @@
 
 #include "base/path.h"
 #include "core/tag.h"
+#include "launch/answer_code.h"
 #include "launch/report.h"
 #include "policy/supervisor.h"
-#include "slurm/answer_code.h"
 #include "slurm/compat.h"
 #include "slurm/daemon.h"
 #include "store/config_load.h"
@@ -338,7 +338,7 @@ static void add_report(job_desc_msg_t *descriptor, time_t read_at)
         .comment_read_at = read_at};
     pg_tag_read(pool, PILOT_TAG ",launch=refused,reason=token-missing,node=c1", &report.tag);
     pg_add_finding(pool, &report.findings, PG_TOKEN_MISSING, "/absent does not exist");
-    pg_strings variables = pg_report_to_list(pool, pg_report_encode(pool, &report));
+    pg_strings variables = pg_report_to_list(pool, &report);
     PG_EACH (item, variables)
         add_variable(&descriptor->spank_job_env, &descriptor->spank_job_env_size, *item);
 }

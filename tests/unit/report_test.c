@@ -10,18 +10,32 @@
 /* Items are separated by "|". */
 static bool decode(const char *list, struct pg_report *report)
 {
-    return pg_report_decode(pool, pg_report_from_list(pool, pg_split(pool, list, '|')), report);
+    return pg_report_from_list(pool, pg_split(pool, list, '|'), report);
 }
 
 static const char *encode(const struct pg_report *report)
 {
-    return pg_join(pool, pg_report_to_list(pool, pg_report_encode(pool, report)), "|");
+    return pg_join(pool, pg_report_to_list(pool, report), "|");
 }
 
 TEST(every_member_travels_under_its_lasting_name)
 {
-    struct pg_report report = {.message = {UINT64_MAX, 2, 3, UINT32_MAX, "c1", PG_AT_STEP, true,
-                                           true, true, true, 4, 5, 6},
+    struct pg_report report = {.message = {UINT64_MAX,
+                                           2,
+                                           3,
+                                           UINT32_MAX,
+                                           "c1",
+                                           PG_AT_STEP,
+                                           true,
+                                           true,
+                                           true,
+                                           true,
+                                           4,
+                                           5,
+                                           6,
+                                           {21, 22, 23, true},
+                                           24,
+                                           true},
                                .tag.profile = "p",
                                .submission = "abc",
                                .array_task = "12_3",
@@ -33,49 +47,38 @@ TEST(every_member_travels_under_its_lasting_name)
                                .restarts = 7,
                                .submitted_by = 8,
                                .comment = "a=b c",
-                               .comment_read_at = 9};
+                               .is_by_node_clock = true,
+                               .comment_read_at = 9,
+                               .tasks_to_say = 25};
     pg_add_finding(pool, &report.findings, PG_BIND_MISSING, "no /data")->remedy = "Mount it.";
     const char *list =
         "pilotguard.moment=step|pilotguard.launch=-1|pilotguard.job=2|pilotguard.lock=3|"
         "pilotguard.job_id=4294967295|pilotguard.node=c1|pilotguard.starts=1|pilotguard.asks=1|"
         "pilotguard.may_repeat=1|pilotguard.is_shared=1|pilotguard.replaces=4|"
-        "pilotguard.answer_by=5|pilotguard.user_id=6|pilotguard.submission=abc|"
+        "pilotguard.answer_by=5|pilotguard.user_id=6|pilotguard.step=24|pilotguard.follows=1|"
+        "pilotguard.rival.job=21|pilotguard.rival.job_id=22|pilotguard.rival.user_id=23|"
+        "pilotguard.rival.is_sibling=1|pilotguard.submission=abc|"
         "pilotguard.array_task=12_3|pilotguard.controller_silent=1|"
         "pilotguard.config_digest=Profile=absent|pilotguard.config_read_at=10|"
         "pilotguard.exit_code=127|pilotguard.run_time=11|pilotguard.restarts=7|"
-        "pilotguard.submitted_by=8|pilotguard.comment=a=b c|pilotguard.comment_read_at=9|"
+        "pilotguard.submitted_by=8|pilotguard.is_by_node_clock=1|pilotguard.comment=a=b c|"
+        "pilotguard.comment_read_at=9|pilotguard.tasks_to_say=25|"
         "pilotguard.tag=" TAG "|pilotguard.finding=bind-missing|pilotguard.finding.severity=error|"
         "pilotguard.finding.message=no /data|pilotguard.finding.remedy=Mount it.";
     assert_string_equal(encode(&report), list);
 
     struct pg_report read;
     assert_true(decode(pg_concat(pool, "launch=0|pilotguard.of_a_later_release=1|", list), &read));
-    assert_false(read.is_from_first_release);
     assert_string_equal(encode(&read), list);
 }
 
-TEST(a_report_as_the_first_release_sends_it_is_understood)
-{
-    struct pg_report report;
-    assert_true(decode("pilotguard.moment=end|pilotguard.submission=0123456789abcdef|"
-                       "pilotguard.array_task=12_3|pilotguard.finding=short-run|"
-                       "pilotguard.finding.severity=warning|pilotguard.finding.message=it ended|"
-                       "pilotguard.finding.remedy=Read its output.",
-                       &report));
-    assert_true(report.is_from_first_release);
-    assert_false(report.message.asks);
-    assert_int_equal(report.message.moment, PG_AT_END);
-    assert_string_equal(report.submission, "0123456789abcdef");
-    assert_string_equal(report.array_task, "12_3");
-    assert_string_equal(report.findings.items[0].message, "it ended");
-}
-
-TEST(a_list_without_a_known_moment_a_node_or_a_tag_is_no_report)
+TEST(a_list_without_a_known_moment_a_launch_a_node_or_a_tag_is_no_report)
 {
     static const char *const lists[] = {
         "",
         "moment=launch",
         "pilotguard.moment=later",
+        "pilotguard.moment=launch|pilotguard.node=c1|pilotguard.tag=pilotguard:profile=p",
         "pilotguard.moment=launch|pilotguard.launch=1|pilotguard.node=c1",
         "pilotguard.moment=launch|pilotguard.launch=1|pilotguard.tag=pilotguard:profile=p",
     };
@@ -147,8 +150,7 @@ TEST(an_early_end_gives_its_reason_only_to_a_launch_that_has_none)
 }
 
 RUN(CASE(every_member_travels_under_its_lasting_name),
-    CASE(a_report_as_the_first_release_sends_it_is_understood),
-    CASE(a_list_without_a_known_moment_a_node_or_a_tag_is_no_report),
+    CASE(a_list_without_a_known_moment_a_launch_a_node_or_a_tag_is_no_report),
     CASE(a_jobs_key_outlasts_a_requeue_and_is_not_that_of_a_later_job_with_its_id),
     CASE(a_verdict_replaces_the_tag_and_keeps_the_rest_of_the_comment),
     CASE(a_refusal_keeps_the_start_mark_of_the_comment_or_else_gets_the_records),

@@ -41,10 +41,10 @@ static bool is_found_without(enum sim_safeguard safeguard, enum sim_outcome outc
     return false;
 }
 
-TEST(without_the_saved_record_a_job_and_a_lock_start_twice)
+TEST(without_the_saved_ledger_a_job_and_a_lock_start_twice)
 {
-    assert_true(is_found_without(SIM_SAVED_RECORD, SIM_JOB_STARTED_TWICE));
-    assert_true(is_found_without(SIM_SAVED_RECORD, SIM_LOCK_STARTED_TWICE));
+    assert_true(is_found_without(SIM_SAVED_LEDGER, SIM_JOB_STARTED_TWICE));
+    assert_true(is_found_without(SIM_SAVED_LEDGER, SIM_LOCK_STARTED_TWICE));
 }
 
 TEST(without_the_nodes_note_of_a_start_a_job_starts_twice)
@@ -67,6 +67,36 @@ TEST(without_the_launch_id_a_verdict_is_counted_twice)
     assert_true(is_found_without(SIM_LAUNCH_ID, SIM_VERDICT_COUNTED_TWICE));
 }
 
+TEST(without_the_submit_id_a_verdict_goes_into_another_job)
+{
+    assert_true(is_found_without(SIM_SUBMIT_ID, SIM_OTHER_JOB_TAGGED));
+}
+
+TEST(without_allowing_for_a_slow_clock_a_start_leaves_no_mark)
+{
+    assert_true(is_found_without(SIM_CLOCK_LEAD, SIM_MARK_MISSING));
+}
+
+TEST(without_doubting_what_an_earlier_controller_said_a_verdict_goes_into_another_job)
+{
+    assert_true(is_found_without(SIM_CONTROL_SINCE, SIM_OTHER_JOB_TAGGED));
+}
+
+TEST(without_telling_a_holder_from_a_job_with_its_id_a_good_pilot_is_refused)
+{
+    assert_true(is_found_without(SIM_RIVAL, SIM_GOOD_PILOT_REFUSED));
+}
+
+TEST(without_the_outbox_a_verdict_is_lost)
+{
+    assert_true(is_found_without(SIM_OUTBOX, SIM_VERDICT_LOST));
+}
+
+TEST(without_asking_the_ledger_a_steps_other_nodes_refuse_a_good_pilot)
+{
+    assert_true(is_found_without(SIM_ASKING_LEDGER, SIM_GOOD_PILOT_REFUSED));
+}
+
 TEST(five_thousand_nodes_deliver_after_an_outage_and_not_all_at_once)
 {
     struct sim_result result = sim_run_outage((struct sim_options){.seed = 1}, NODES);
@@ -84,10 +114,16 @@ TEST(without_random_pauses_all_nodes_come_back_in_one_second)
 
 RUN(CASE(the_promises_hold_through_thousands_of_schedules_of_every_kind),
     CASE(a_seed_gives_the_same_schedule_every_time),
-    CASE(without_the_saved_record_a_job_and_a_lock_start_twice),
+    CASE(without_the_saved_ledger_a_job_and_a_lock_start_twice),
     CASE(without_the_nodes_note_of_a_start_a_job_starts_twice),
     CASE(without_delivery_before_the_end_is_reported_a_job_starts_twice),
     CASE(without_the_start_claim_a_job_starts_twice_despite_claim_dir),
     CASE(without_the_launch_id_a_verdict_is_counted_twice),
+    CASE(without_the_submit_id_a_verdict_goes_into_another_job),
+    CASE(without_allowing_for_a_slow_clock_a_start_leaves_no_mark),
+    CASE(without_doubting_what_an_earlier_controller_said_a_verdict_goes_into_another_job),
+    CASE(without_telling_a_holder_from_a_job_with_its_id_a_good_pilot_is_refused),
+    CASE(without_the_outbox_a_verdict_is_lost),
+    CASE(without_asking_the_ledger_a_steps_other_nodes_refuse_a_good_pilot),
     CASE(five_thousand_nodes_deliver_after_an_outage_and_not_all_at_once),
     CASE(without_random_pauses_all_nodes_come_back_in_one_second))

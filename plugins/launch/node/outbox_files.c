@@ -49,6 +49,12 @@ struct file {
 };
 typedef PG_LIST(struct file) files;
 
+struct tally {
+    unsigned long kind;
+    size_t count;
+};
+typedef PG_LIST(struct tally) tallies;
+
 static int by_age(const void *one, const void *other)
 {
     const struct file *left = one;
@@ -104,10 +110,10 @@ bool pg_outbox_put(struct pg_pool *pool, const char *folder, const char *name, p
     pg_pairs_encode(&bytes, report);
     if (bytes.length > MOST_BYTES)
         return pg_fail(pool, error, "the report is larger than %zu KiB", MOST_BYTES >> 10);
-    if (!pg_outbox_has(pool, folder, name) &&
-        list(pool, folder, REPORTS).count >= PG_OUTBOX_MAX_REPORTS)
-        return pg_fail(pool, error, "%s/" REPORTS " is full, with %d reports", folder,
-                       PG_OUTBOX_MAX_REPORTS);
+    /* Any user can have steps refused at will, and must leave room for the launches. */
+    int most = PG_OUTBOX_MAX_REPORTS / (pg_equal(pg_pairs_get(report, "moment"), "step") ? 2 : 1);
+    if (!pg_outbox_has(pool, folder, name) && list(pool, folder, REPORTS).count >= (size_t)most)
+        return pg_fail(pool, error, "%s/" REPORTS " is full, with %d reports", folder, most);
     bool starts = pg_pairs_get_number(report, "starts", 0);
     if (!make_folders(pool, folder, REPORTS, error) ||
         !pg_file_replace(pool, path_of(pool, folder, name, starts), bytes.bytes, bytes.length, 0600,
@@ -132,8 +138,7 @@ bool pg_outbox_read(struct pg_pool *pool, const char *folder, const char *name,
         errno = ENOTSUP;
         return pg_fail_errno(pool, error, "%s is from a later pilotguard", path);
     }
-    return (whole && version && pg_report_decode(pool, pairs, report) &&
-            !report->is_from_first_release) ||
+    return (whole && version && pg_report_decode(pool, pairs, report)) ||
            pg_fail(pool, error, "%s is damaged", path);
 }
 
@@ -179,17 +184,63 @@ void pg_outbox_remove(struct pg_pool *pool, const char *folder, const char *name
         unlink(path_of(pool, folder, name, ending));
 }
 
+/* A start's name has its user after the first dot, and a report's its moment. */
+static size_t *count_for(struct pg_pool *pool, tallies *all, const char *name)
+{
+    const char *dot = strchr(name, '.');
+    unsigned long kind = dot ? strtoul(dot + 1, NULL, 10) : 0;
+    PG_EACH (tally, *all)
+        if (tally->kind == kind)
+            return &tally->count;
+    PG_PUSH(pool, all, (struct tally){kind, 0});
+    return &all->items[all->count - 1].count;
+}
+
 static void prune(struct pg_pool *pool, const char *folder, const char *part, time_t before,
                   size_t most)
 {
     files found = list(pool, folder, part);
-    for (size_t i = 0; i < found.count && (found.items[i].time < before || found.count - i > most);
-         i++)
-        pg_outbox_remove(pool, folder, found.items[i].name);
+    tallies newer = {0};
+    for (size_t i = found.count; i-- > 0;)
+        if (found.items[i].time < before || ++*count_for(pool, &newer, found.items[i].name) > most)
+            pg_outbox_remove(pool, folder, found.items[i].name);
 }
 
 void pg_outbox_prune(struct pg_pool *pool, const char *folder, time_t now)
 {
     prune(pool, folder, REPORTS, now - REPORT_LIFE_S, PG_OUTBOX_MAX_REPORTS);
     prune(pool, folder, STARTS, now - START_LIFE_S, PG_OUTBOX_MAX_STARTS);
+}
+
+struct pg_disk_reply pg_outbox_serve(struct pg_pool *pool, const char *folder,
+                                     const struct pg_disk_request *request)
+{
+    struct pg_disk_reply reply = {.is_done = true};
+    const char *name = request->name;
+    switch (request->operation) {
+    case PG_DISK_PUT:
+        reply.is_done = pg_outbox_put(pool, folder, name, request->report, &reply.error);
+        break;
+    case PG_DISK_READ:
+        reply.is_done = pg_outbox_read(pool, folder, name, &reply.report, &reply.error);
+        break;
+    case PG_DISK_LIST:
+        reply.names = pg_outbox_list(pool, folder, request->now - request->least_age_s);
+        break;
+    case PG_DISK_NOTE:
+    case PG_DISK_NOTE_AND_SYNC:
+        reply.is_done = pg_outbox_note_start(pool, folder, name, request->operation != PG_DISK_NOTE,
+                                             &reply.error);
+        break;
+    case PG_DISK_HAS:
+        reply.is_done = pg_outbox_has(pool, folder, name);
+        break;
+    case PG_DISK_REMOVE:
+        pg_outbox_remove(pool, folder, name);
+        break;
+    case PG_DISK_PRUNE:
+        pg_outbox_prune(pool, folder, request->now);
+        break;
+    }
+    return reply;
 }

@@ -14,7 +14,7 @@
 #include "launch/report.h"
 
 #define PG_OUTBOX_MAX_REPORTS 1000
-#define PG_OUTBOX_MAX_STARTS 20000
+#define PG_OUTBOX_MAX_STARTS 20000 /* for each user */
 
 /* The two kinds of name, below the folder. A report's stands for either verdict. */
 const char *pg_outbox_report_name(struct pg_pool *pool, const struct pg_launch_message *message);
@@ -39,5 +39,32 @@ void pg_outbox_remove(struct pg_pool *pool, const char *folder, const char *name
 
 /* Removes reports after a week, and starts after 30 days or beyond their limit. */
 void pg_outbox_prune(struct pg_pool *pool, const char *folder, time_t now);
+
+/* Those calls as requests, which a fork or a simulation can serve. */
+struct pg_disk_request {
+    enum pg_disk_operation {
+        PG_DISK_PUT,
+        PG_DISK_READ,
+        PG_DISK_LIST,
+        PG_DISK_NOTE,
+        PG_DISK_NOTE_AND_SYNC,
+        PG_DISK_HAS,
+        PG_DISK_REMOVE,
+        PG_DISK_PRUNE,
+    } operation;
+    const char *name;
+    pg_pairs report;
+    time_t now, least_age_s;
+};
+
+struct pg_disk_reply {
+    bool is_done; /* or, for PG_DISK_HAS, the file is there */
+    struct pg_error error;
+    pg_strings names;
+    struct pg_report report;
+};
+
+struct pg_disk_reply pg_outbox_serve(struct pg_pool *pool, const char *folder,
+                                     const struct pg_disk_request *request);
 
 #endif

@@ -19,7 +19,7 @@
 /* With `guess` it has a job, its groups and `is_alone`, and the hello may say `no_pilot`. */
 #define PG_SAY_GUESS "guess"
 #define PG_SAY_IS_ALONE "is_alone"
-/* Reading the job would cost slurmctld little: see describe_for_guess. */
+/* Reading the job would cost slurmctld little: see pg_identify_may_ask. */
 #define PG_SAY_MAY_READ_JOB "may_read_job"
 
 /* The hello. */
@@ -30,7 +30,8 @@
 #define PG_SAY_SEEMS_PILOT "seems_pilot"
 #define PG_SAY_MAY_NEED_STATE "may_need_state"
 
-/* The launch: a job as pg_job_encode writes it, its record's end time, and these. */
+/* The launch: a job as pg_job_encode writes it, and these. */
+#define PG_SAY_END_TIME "end_time" /* 0 without a time limit */
 #define PG_SAY_TAG "tag"
 #define PG_SAY_TAG_IS_COPY "tag_is_copy" /* it came from the job's environment */
 #define PG_SAY_IS_STEP "is_step"
@@ -49,9 +50,10 @@
 #define PG_SAY_TIME_LEFT "time_left"
 
 #define PG_SAY_LOG "log"
-/* A job's id, with its submission if known. The answer is an enum pg_queued under this key. */
+/* A job's id, with its submission and owner if known. An enum pg_queued answers under this key. */
 #define PG_SAY_IS_QUEUED "is_queued"
 #define PG_SAY_SUBMISSION "submission"
+#define PG_SAY_OWNER "owner"
 
 /* The terms, sent as soon as they are known, so that they hold even if the worker then hangs. */
 #define PG_SAY_MODE "mode"

@@ -8,13 +8,12 @@
 #include "core/decide.h"
 #include "slurm/client/controller.h"
 #include "slurm/compat.h"
+#include "slurm/job_update.h"
 
-/* As a number, the id names one record: one component, or the tasks of an array that wait. */
-static job_desc_msg_t request_about(const struct pg_queued_job *job)
+static job_desc_msg_t new_request(void)
 {
     job_desc_msg_t request;
     slurm_init_job_desc_msg(&request);
-    PG_DESCRIPTOR_JOB_ID(&request) = job->id;
     return request;
 }
 
@@ -22,13 +21,14 @@ static bool update(struct pg_pool *pool, const struct pg_queued_job *job, job_de
                    struct pg_error *error)
 {
     const char *what = pg_format(pool, "update job %s", job->label);
-    return slurm_update_job(request) == SLURM_SUCCESS || pg_controller_fail(pool, error, what);
+    return !pg_job_update(job->id, job->tasks_to_say, request) ||
+           pg_controller_fail(pool, error, what);
 }
 
 bool pg_pending_job_set_begin(struct pg_pool *pool, const struct pg_queued_job *job,
                               pg_unix_time begin, struct pg_error *error)
 {
-    job_desc_msg_t request = request_about(job);
+    job_desc_msg_t request = new_request();
     time_t now = time(NULL);
     request.begin_time = begin > now ? begin : now;
     return update(pool, job, &request, error);
@@ -37,7 +37,7 @@ bool pg_pending_job_set_begin(struct pg_pool *pool, const struct pg_queued_job *
 bool pg_pending_job_exclude(struct pg_pool *pool, const struct pg_queued_job *job,
                             const char *nodes, struct pg_error *error)
 {
-    job_desc_msg_t request = request_about(job);
+    job_desc_msg_t request = new_request();
     request.exc_nodes = pg_copy(pool, nodes);
     return update(pool, job, &request, error);
 }
@@ -45,7 +45,8 @@ bool pg_pending_job_exclude(struct pg_pool *pool, const struct pg_queued_job *jo
 /* Slurm passes the request through job_submit as if it were a job, and then uses only its id. */
 bool pg_pending_job_can_start(struct pg_pool *pool, const struct pg_queued_job *job)
 {
-    job_desc_msg_t request = request_about(job);
+    job_desc_msg_t request = new_request();
+    PG_DESCRIPTOR_JOB_ID(&request) = job->id;
     request.name = pg_copy(pool, PG_PROBE_NAME);
     request.work_dir = pg_copy(pool, "/");
     request.user_id = geteuid();

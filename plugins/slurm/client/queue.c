@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "slurm/client/controller.h"
 #include "slurm/compat.h"
+#include "slurm/job_update.h"
 
 /* Past this many single requests, one for the whole queue is cheaper. */
 #define MOST_SINGLE_LOADS 200
@@ -33,6 +34,7 @@ static struct pg_queued_job copy_job(struct pg_pool *pool, const slurm_job_info_
         .label = label_of(pool, job),
         .user_id = job->user_id,
         .restarts = job->restart_cnt,
+        .tasks_to_say = pg_job_update_tasks(job),
         .name = pg_copy(pool, job->name),
         .admin_comment = pg_copy(pool, job->admin_comment),
         .partition = pg_copy(pool, job->partition),

@@ -18,6 +18,7 @@ struct pg_queued_job {
     const char *state; /* PENDING, RUNNING, COMPLETING, FAILED and so on */
     const char *account, *comment, *qos;
     uint32_t group_id;
+    uint32_t tasks_to_say; /* see slurm/job_update.h */
     bool is_batch, may_requeue;
     bool completing;
     bool active;                        /* running or suspended */
