@@ -85,3 +85,17 @@ run_until_requeues_end() {
     assert_contains "$(job_output "$job")" "JobSubmitPlugins has lua"
     wait_until outbox_is_empty
 }
+
+@test "where it refuses the update, a step's other nodes still follow the first" {
+    site_script 'return slurm.ERROR'
+    echo Locked >"$WORK/state"
+    echo "Profile=state MatchName=state MatchUser=$JOB_USER State=file StateSource=$WORK/state" >>"$GUARD_CONF"
+    cluster_start
+    run -0 --separate-stderr as_user srun -Q -J state -N2 echo ran
+    assert_equal "$(xargs <<<"$output")" "ran ran"
+    echo Cancelled >"$WORK/state"
+    run ! --separate-stderr as_user srun -Q -J state -N2 echo ran
+    assert_equal "$output" ""
+    # shellcheck disable=SC2154 # run sets it
+    assert_contains "$stderr" "the pilot was refused on its first node"
+}

@@ -5,7 +5,7 @@
 load ../harness/bats
 
 setup_file() {
-    cluster_create 2
+    cluster_create 4
     guard_on
     export NODE_CONF=$CLUSTER/etc/node.conf
     sed -i "s|\$| config=$NODE_CONF|" "$CLUSTER/etc/plugstack.conf"
@@ -215,4 +215,13 @@ does_not_differ() {
     job=$(run_job -J large -w c1 --wrap true)
     assert_contains "$(job_output "$job")" "profile-unknown: c1 has no $NODE_CONF, and the job does not carry"
     wait_until is_said_to_differ "a job cannot carry the controller's Bind, SetEnv" large
+}
+
+@test "an ordinary srun costs the controller no request for each node" {
+    sdiag --reset
+    run -0 as_user srun -Q -N4 printenv SLURMD_NODENAME
+    assert_equal "${#lines[@]}" 4
+    reads=$(sdiag | sed -n 's/^\s*REQUEST_JOB_INFO_SINGLE .*count:\([0-9]*\) .*/\1/p')
+    assert_equal "$reads" 2
+    assert_lacks "$(as_user srun -Q -N4 env)" PILOTGUARD
 }

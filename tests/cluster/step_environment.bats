@@ -46,3 +46,26 @@ pretend() {
     assert_contains "$output" "task ran"
     [[ ! -e $note ]]
 }
+
+@test "a step's own tag is not used if it has more paths than a job may have" {
+    pretend 1 "pilotguard:profile=gateway$(printf ',bind=/absent/%d' {1..400})"
+    assert_contains "$output" "task ran"
+    assert_lacks "$output" bind-missing
+}
+
+@test "a pilot's refused step is counted under the job's profile, whatever it calls its own" {
+    job=$(run_job -J pilot --wrap 'tag=pilotguard:profile=invented,bind=/absent,submit-id=$SLURM_PILOTGUARD_SUBMISSION
+        SLURM_PILOTGUARD_ADMITTED=$SLURM_JOB_ID:1 SLURM_PILOTGUARD_TAG=$tag srun true')
+    wait_until journal_has 1 '.event == "step"'
+    journal_has 1 '.event == "step" and .profile == "gateway"'
+    assert_lacks "$(pilotguard metrics)" invented
+}
+
+@test "a login environment cannot supply a tag" {
+    home=$(getent passwd "$JOB_USER" | cut -d: -f6)
+    echo 'export FROM_LOGIN=yes SLURM_PILOTGUARD_TAG=pilotguard:profile=invented' |
+        as_user tee "$home/.profile" "$home/.bash_profile"
+    job=$(run_job --export=NONE --wrap 'echo $FROM_LOGIN ${SLURM_PILOTGUARD_TAG-unset}')
+    rm "$home"/.{,bash_}profile
+    assert_equal "$(job_output "$job") $(job_comment "$job")" "yes unset "
+}

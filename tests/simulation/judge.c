@@ -163,7 +163,7 @@ static void judge_counts(const struct sim_launch *launch)
                        (launch->was_cut_short || job->steps || job->launch_was_forgotten);
     /* An end is stored last, and is dropped if Slurm has requeued the job since. */
     bool end_counts = launch->ended_early && !launch->was_cut_short && !job->state.restarts &&
-                      !job->launch_was_forgotten;
+                      !job->heir && !job->launch_was_forgotten;
     if (!may_be_lost && !(launch->was_cut_short && !launch->has_read_job && launch->refusal) &&
         ((launch->verdict && !launch->counted[launch->verdict]) ||
          (end_counts && !launch->counted[SIM_ENDS_EARLY])))

@@ -14,7 +14,6 @@ struct admitting {
     struct pg_guarded_step *guarded;
     struct pg_admission admission;
     bool info_is_fresh;
-    bool is_unanswered;
     struct pg_sent sent;
 };
 
@@ -61,7 +60,6 @@ static void read_info_late(struct admitting *admitting, pg_deadline deadline)
         return;
     if (!guarded->tag.started)
         guarded->tag.started = pg_tag_start_node(&guarded->info.tag);
-    guarded->report.restarts = guarded->info.restarts;
     admitting->admission.restarted = guarded->info.restarts;
     pg_admission_begin(&admitting->admission, guarded->tag.started);
 }
@@ -105,7 +103,7 @@ static bool ask_once(struct admitting *admitting, pg_deadline deadline)
     send_once(admitting, deadline);
     enum pg_answer answer = admitting->sent.reply.answer;
     guarded->job_has_ended = admitting->sent.job_has_ended;
-    admitting->is_unanswered = answer == PG_ANSWER_BLOCKED;
+    guarded->is_unanswered = answer == PG_ANSWER_BLOCKED;
     if (answer == PG_ANSWER_BLOCKED && admitting->sent.tag_is_owed)
         return false;
     pg_admission_hear(admission, admitting->sent.reply);
@@ -131,7 +129,7 @@ static void ask(struct admitting *admitting)
             retry.deadline = pg_guarded_rpc_deadline(guarded);
             io->expect_within(io, guarded->checks.timeout);
         } else {
-            admitting->is_unanswered = true;
+            guarded->is_unanswered = true;
             pg_admission_give_up(admission);
         }
     }
@@ -200,9 +198,9 @@ static void settle(struct pg_guarded_step *guarded)
 static void report_outcome(struct admitting *admitting)
 {
     struct pg_guarded_step *guarded = admitting->guarded;
-    bool may_answer = !admitting->is_unanswered && !admitting->sent.tag_is_owed;
+    bool may_answer = !guarded->is_unanswered && !admitting->sent.tag_is_owed;
     find_obstacle(admitting);
-    if (admitting->is_unanswered && admitting->sent.reply.answer != PG_ANSWER_BLOCKED)
+    if (guarded->is_unanswered && admitting->sent.reply.answer != PG_ANSWER_BLOCKED)
         find_unrecorded(guarded);
     update_report(admitting);
     store(guarded);
@@ -241,7 +239,7 @@ bool pg_admit_launch(struct pg_guarded_step *guarded)
     else
         settle(guarded);
     if (admission->message.starts)
-        pg_outbox_remember_start(guarded->io, &guarded->report, admitting.is_unanswered);
+        pg_outbox_remember_start(guarded->io, &guarded->report, guarded->is_unanswered);
     return true;
 }
 

@@ -18,15 +18,14 @@ static enum pg_answer ask_ledger(const struct pg_guarded_step *guarded)
     return pg_send_trial(guarded->io, &question, pg_guarded_rpc_deadline(guarded)).answer;
 }
 
-/* The ledger knows what an update could not write, and if a refusal was an earlier step's. */
+/* The ledger knows what an update could not write, and if a refusal was another step's. */
 static enum pg_answer look(const struct pg_guarded_step *guarded, unsigned looks)
 {
     const struct pg_tag *tag = &guarded->info.tag;
     if (pg_tag_has_start_mark(tag))
         return tag->observe ? PG_ANSWER_OBSERVE : PG_ANSWER_STARTED;
-    if (tag->launch == PG_LAUNCH_REFUSED && guarded->step->id == 0)
-        return PG_ANSWER_REFUSED;
-    return looks < LOOKS_BEFORE_ASKING ? PG_ANSWER_NONE : ask_ledger(guarded);
+    return tag->launch == PG_LAUNCH_NONE && looks < LOOKS_BEFORE_ASKING ? PG_ANSWER_NONE
+                                                                        : ask_ledger(guarded);
 }
 
 static bool is_open(enum pg_answer answer)

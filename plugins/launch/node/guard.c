@@ -102,7 +102,7 @@ static const char *announce(const struct pg_guarded_step *guarded, pg_findings f
 static const char *text_if_restarted(const struct pg_guarded_step *guarded)
 {
     const struct pg_launch_message *message = &guarded->report.message;
-    if (guarded->info.exists || guarded->tag.observe || message->may_repeat || !message->starts)
+    if (!guarded->is_unanswered || guarded->tag.observe || message->may_repeat || !message->starts)
         return NULL;
     pg_findings findings = {0};
     pg_verdict_find_mark_unknown(guarded->pool, &findings, message->job_id, message->node);

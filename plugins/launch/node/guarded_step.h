@@ -51,6 +51,7 @@ struct pg_guarded_step {
     bool node_is_checked;    /* the pilot has passed its checks on this node before */
 
     struct pg_report report;
+    bool is_unanswered;
     bool is_off; /* the controller says so */
     bool job_has_ended;
     bool report_is_owed;

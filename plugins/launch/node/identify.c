@@ -135,10 +135,16 @@ bool pg_identify_is_about(const struct pg_report *report, const struct pg_job_in
 
 bool pg_identify_reload(struct pg_guarded_step *guarded, pg_deadline deadline)
 {
+    struct pg_report *report = &guarded->report;
     if (!pg_identify_load(guarded->io, guarded->step->job.job_id, deadline, &guarded->info))
         return false;
-    if (!pg_identify_is_about(&guarded->report, &guarded->info))
+    if (!pg_identify_is_about(report, &guarded->info))
         guarded->info = (struct pg_job_info){0};
+    if (guarded->info.exists && report->is_by_node_clock) {
+        report->restarts = guarded->info.restarts;
+        report->submitted_by = guarded->info.submit_time;
+        report->is_by_node_clock = false;
+    }
     guarded->has_info = true;
     return true;
 }

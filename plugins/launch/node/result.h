@@ -12,8 +12,9 @@ struct pg_step_result {
     const char *text; /* for the step's stderr */
     pg_pairs variables;
     /*
-     * Without the job's info, a restart shows only in a variable that Slurm sets after the checks.
-     * This is the text with which to refuse the job, as PG_EXIT_UNKNOWN, if it then does.
+     * Without the controller's answer, a restart may show only in a variable that Slurm sets after
+     * the checks. This is the text with which to refuse the job, as PG_EXIT_UNKNOWN, if it then
+     * does.
      */
     const char *if_restarted;
 
