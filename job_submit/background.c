@@ -3,8 +3,10 @@
 
 #include <stdlib.h>
 
+#include "core/avoid_protocol.h"
 #include "job_submit/live_config.h"
 #include "job_submit/reload.h"
+#include "job_submit_lua/protocol.h"
 #include "os/thread.h"
 #include "policy/orphans.h"
 #include "policy/supervisor.h"
@@ -86,10 +88,19 @@ static void *run_worker_thread(void *context)
     return NULL;
 }
 
+/* All of them, since an edit of the configuration may first call for one after an upgrade. */
+static void hold_workers(struct pg_pool *pool)
+{
+    pg_worker_hold(pool, PG_POLICY_PROGRAM);
+    pg_worker_hold(pool, PG_JOB_SUBMIT_LUA_WORKER);
+    pg_worker_hold(pool, PG_AVOID_PROGRAM);
+}
+
 static void create_services(struct pg_pool *pool, void *context)
 {
     struct background *background = context;
     struct pg_trust trust = {.slurm_user = pg_daemon_slurm_user()};
+    hold_workers(pool);
     pg_orphans_reap(pool);
     background->job_submit_lua = pg_job_submit_lua_service_create();
     background->reload = (struct pg_reload){.path = pg_daemon_config_path(pool),

@@ -13,9 +13,7 @@
 #include "lua/tools/lint.h"
 #include "lua/tools/test_cases.h"
 #include "os/accounts.h"
-#include "os/log.h"
 #include "os/worker.h"
-#include "policy/version.h"
 
 #define NOBODY 65534
 
@@ -51,29 +49,6 @@ static int load(lua_State *lua)
     return 0;
 }
 
-/* Answers the request with an error, and returns false, if the two sides share no version. */
-static bool agree_on_version(struct pg_policy_versions caller)
-{
-    struct pg_policy_versions own = pg_policy_versions_own();
-    pg_policy_versions_add(&pg_lua_request.pool, &pg_lua_request.answer);
-    if (pg_policy_versions_overlap(caller, own))
-        return true;
-    pg_lua_request_end(PG_WIRE_ERROR,
-                       pg_policy_versions_mismatch(&pg_lua_request.pool, caller, own));
-    return false;
-}
-
-/*
- * A caller of version 1 cannot notice the mismatch, so the worker logs it. That caller drops what a
- * replacement worker logs while it loads, so the line goes with the first call's answer.
- */
-static void log_mismatch(struct pg_policy_versions caller)
-{
-    struct pg_pool *pool = &pg_lua_request.pool;
-    const char *line = pg_policy_versions_mismatch(pool, caller, pg_policy_versions_own());
-    pg_lua_request_add_answer(PG_WIRE_LOG, pg_format(pool, "%d%s", PG_LOG_ERROR, line));
-}
-
 static lua_State *start(void)
 {
     struct pg_error error;
@@ -100,12 +75,9 @@ int main(void)
     }
     pg_worker_enter();
     pg_lua_request_begin();
-    struct pg_policy_versions caller = pg_policy_versions_read(pg_lua_request.question);
-    lua_State *lua = agree_on_version(caller) ? start() : NULL;
-    for (bool first = true; lua; first = false) {
+    lua_State *lua = start();
+    while (lua) {
         pg_lua_request_begin();
-        if (first && caller.newest == 1)
-            log_mismatch(caller);
         pg_hooks_serve(lua);
     }
     _exit(1);

@@ -112,10 +112,10 @@ static bool initialise(struct pg_pool *pool, pg_pairs order, struct pg_error *er
 bool pg_job_submit_lua_binding_open(struct pg_pool *pool, pg_pairs order, struct pg_error *error)
 {
     const char *path = pg_pairs_get(order, PG_JOB_SUBMIT_LUA_LIBRARY);
-    if (pg_pairs_get_number(order, PG_JOB_SUBMIT_LUA_PROTOCOL, 0) != PG_JOB_SUBMIT_LUA_VERSION ||
-        pg_pairs_get_number(order, PG_JOB_SUBMIT_LUA_RELEASE, 0) != SLURM_VERSION_NUMBER)
+    /* slurmctld follows pointers in its records by the layout that this process finds. */
+    if (pg_pairs_get_number(order, PG_JOB_SUBMIT_LUA_RELEASE, 0) != SLURM_VERSION_NUMBER)
         return pg_fail(pool, error,
-                       PG_JOB_SUBMIT_LUA_WORKER " is of another build: restart slurmctld");
+                       PG_JOB_SUBMIT_LUA_WORKER " is built for another Slurm: restart slurmctld");
     return open_slurm(pool, path, error) &&
            pg_job_submit_lua_library_open(pool, path, RTLD_NOW, &binding->library, error) &&
            pg_job_submit_lua_api_bind(pool, &binding->library, &binding->lua, error) &&

@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * What the controller's plugin and pilotguard-avoid say to each other. Nothing is answered. A later
- * release may add keys, and changes none.
- */
+/* What the controller's plugin and pilotguard-avoid say to each other. Nothing is answered. */
 #ifndef PG_CORE_AVOID_PROTOCOL_H
 #define PG_CORE_AVOID_PROTOCOL_H
 

@@ -14,7 +14,6 @@
 #include <signal.h>
 
 #define PG_JOB_SUBMIT_LUA_WORKER "pilotguard-job-submit-lua"
-#define PG_JOB_SUBMIT_LUA_VERSION 1
 
 /* Tells the worker that its time is up, so that it says where the script stands. */
 #define PG_JOB_SUBMIT_LUA_TIME_IS_UP SIGUSR2
@@ -25,8 +24,7 @@
 
 /* The first order. It is answered with a pg_job_submit_lua_layout. */
 #define PG_JOB_SUBMIT_LUA_START "start"
-#define PG_JOB_SUBMIT_LUA_PROTOCOL "@protocol"
-#define PG_JOB_SUBMIT_LUA_RELEASE "@release"
+#define PG_JOB_SUBMIT_LUA_RELEASE "@release" /* of Slurm */
 #define PG_JOB_SUBMIT_LUA_LIBRARY "@library"
 #define PG_JOB_SUBMIT_LUA_PLUGIN_DIR "@plugin_dir"
 #define PG_JOB_SUBMIT_LUA_CLUSTER "@cluster"
@@ -53,7 +51,8 @@
 #define PG_JOB_SUBMIT_LUA_OWNER "@owner"           /* the uid of the job */
 #define PG_JOB_SUBMIT_LUA_USER_NAME "@user_name"   /* if the client sent its identity */
 #define PG_JOB_SUBMIT_LUA_PARTITIONS "@partitions" /* absent if they are as before */
-#define PG_JOB_SUBMIT_LUA_ACCESS "@access" /* an enum pg_job_submit_lua_access for each partition  \
+#define PG_JOB_SUBMIT_LUA_ACCESS                                                                   \
+    "@access"                              /* an enum pg_job_submit_lua_access for each partition  \
                                             */
 #define PG_JOB_SUBMIT_LUA_RESULT "@result" /* a Slurm error code */
 #define PG_JOB_SUBMIT_LUA_MESSAGE "@message"
@@ -85,8 +84,9 @@
 #define PG_JOB_SUBMIT_LUA_ASK_JOBS "jobs"
 #define PG_JOB_SUBMIT_LUA_FIELD "@field"
 #define PG_JOB_SUBMIT_LUA_JOB "@job" /* absent for all; "" for the job of slurm_job_modify */
-#define PG_JOB_SUBMIT_LUA_PARTIAL "@partial" /* in place of an answer that cannot be given whole   \
-                                              */
+#define PG_JOB_SUBMIT_LUA_PARTIAL                                                                  \
+    "@partial" /* in place of an answer that cannot be given whole                                 \
+                */
 #define PG_JOB_SUBMIT_LUA_TYPE_NUMBER 'n'
 #define PG_JOB_SUBMIT_LUA_TYPE_TEXT 's'
 #define PG_JOB_SUBMIT_LUA_TYPE_BOOLEAN 'b'

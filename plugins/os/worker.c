@@ -22,59 +22,64 @@
 /* On a very busy machine it may only be waiting for a processor, and need this long. */
 #define LONGEST_EXIT_WAIT_MS (2 * PG_SECOND)
 
+/* posix_spawn takes no descriptor, so the new process finds a held program by this path. */
+#define HELD_FD 3
+#define HELD_PATH "/proc/self/fd/3"
+
+/* As many as one daemon has. */
+static struct held_program {
+    const char *name;
+    int fd;
+} held[4];
+
+/* Its row, or else the first free one, or else NULL. */
+static struct held_program *held_row(const char *program)
+{
+    for (struct held_program *row = held; row < held + PG_COUNT(held); row++)
+        if (!row->name || pg_equal(row->name, program))
+            return row;
+    return NULL;
+}
+
 const char *pg_worker_path(struct pg_pool *pool, const char *program)
 {
     return pg_format(pool, "%s/%s", PG_WORKER_DIR, program);
 }
 
-static char **as_vector(struct pg_pool *pool, pg_strings strings)
+void pg_worker_hold(struct pg_pool *pool, const char *program)
 {
-    char **vector = pg_alloc(pool, strings.count + 1, sizeof(char *));
-    for (size_t i = 0; i < strings.count; i++)
-        vector[i] = pg_copy(pool, strings.items[i]);
-    return vector;
+    struct held_program *row = held_row(program);
+    if (!row || row->name || access("/proc/self/fd", F_OK) < 0)
+        return;
+    row->fd = open(pg_worker_path(pool, program), O_PATH | O_CLOEXEC);
+    if (row->fd >= 0)
+        row->name = program;
 }
 
-static bool on_channel(unsigned descriptors, int fd)
-{
-    return descriptors & (1U << fd);
-}
-
-/* A script cannot open /dev/stderr if that is a socket, so what only writes gets a pipe. */
-static bool make_channel(unsigned descriptors, int ends[2])
-{
-    if (on_channel(descriptors, PG_WORKER_CHANNEL))
-        return socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0;
-    if (pipe2(ends, O_CLOEXEC) < 0)
-        return false;
-    fcntl(ends[0], F_SETFL, O_NONBLOCK);
-    return true;
-}
-
-/*
- * `descriptors` has a bit for each standard descriptor that is to be the channel. The others are
- * /dev/null, unless it has this bit too.
- */
-#define KEEP_OTHERS (1U << (STDERR_FILENO + 1))
-
-static bool spawn(struct pg_pool *pool, struct pg_worker *worker, const struct pg_program *program,
-                  unsigned descriptors, short flags, struct pg_error *error)
-{
-    char **argv = as_vector(pool, program->argv);
-    char **environment = as_vector(pool, program->environment);
-    int ends[2];
-    if (!make_channel(descriptors, ends))
-        return pg_fail_errno(pool, error, "cannot run %s", argv[0]);
-
+/* All that posix_spawn is given. */
+struct spawn {
+    const char *path;
+    char *const *argv, *const *environment;
+    int flags;
     posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    for (int fd = 0; fd <= STDERR_FILENO; fd++)
-        if (on_channel(descriptors, fd))
-            posix_spawn_file_actions_adddup2(&actions, ends[1], fd);
-    for (int fd = 0; fd <= STDERR_FILENO; fd++)
-        if (!on_channel(descriptors, fd) && !(descriptors & KEEP_OTHERS))
-            posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_RDWR, 0);
+};
 
+/* Closes the child's end, and ours too if there is no child. Then it is false, with errno set. */
+static bool adopt(struct pg_worker *worker, pid_t pid, const int ends[2])
+{
+    int number = errno;
+    close(ends[1]);
+    if (pid < 0)
+        close(ends[0]);
+    else
+        *worker = (struct pg_worker){.pid = pid, .channel = ends[0], .running = true};
+    errno = number;
+    return pid >= 0;
+}
+
+/* As fork, it returns -1 with errno set. It destroys the actions. */
+static pid_t start(struct spawn *spawn)
+{
     sigset_t signals;
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
@@ -82,43 +87,62 @@ static bool spawn(struct pg_pool *pool, struct pg_worker *worker, const struct p
     posix_spawnattr_setsigmask(&attributes, &signals);
     sigfillset(&signals);
     posix_spawnattr_setsigdefault(&attributes, &signals);
-    posix_spawnattr_setflags(&attributes,
-                             (short)(flags | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF));
+    posix_spawnattr_setflags(
+        &attributes, (short)(spawn->flags | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF));
 
     pid_t pid;
-    int number = posix_spawn(&pid, argv[0], &actions, &attributes, argv, environment);
+    int number = posix_spawn(&pid, spawn->path, &spawn->actions, &attributes, spawn->argv,
+                             spawn->environment);
     posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    close(ends[1]);
-    if (number) {
-        close(ends[0]);
-        errno = number;
-        return pg_fail_errno(pool, error, "cannot run %s", argv[0]);
+    posix_spawn_file_actions_destroy(&spawn->actions);
+    errno = number;
+    return number ? -1 : pid;
+}
+
+static void add_null(struct spawn *spawn, int fd)
+{
+    posix_spawn_file_actions_addopen(&spawn->actions, fd, "/dev/null", O_RDWR, 0);
+}
+
+/* With no environment, it has no standard output or standard error either. */
+static bool spawn_own(struct pg_pool *pool, struct pg_worker *worker, const char *program,
+                      char *const *environment, struct pg_error *error)
+{
+    char *argv[] = {pg_copy(pool, pg_worker_path(pool, program)), NULL};
+    struct spawn spawn = {.path = argv[0],
+                          .argv = argv,
+                          .environment = environment ? environment : &argv[1],
+                          .flags = POSIX_SPAWN_SETPGROUP};
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0) {
+        posix_spawn_file_actions_init(&spawn.actions);
+        posix_spawn_file_actions_adddup2(&spawn.actions, ends[1], PG_WORKER_CHANNEL);
+        const struct held_program *row = held_row(program);
+        if (row && row->name) {
+            posix_spawn_file_actions_adddup2(&spawn.actions, row->fd, HELD_FD);
+            spawn.path = HELD_PATH;
+        }
+        for (int fd = STDOUT_FILENO; !environment && fd <= STDERR_FILENO; fd++)
+            add_null(&spawn, fd);
+        if (adopt(worker, start(&spawn), ends))
+            return true;
     }
-    *worker = (struct pg_worker){.pid = pid, .channel = ends[0], .running = true};
-    return true;
+    return pg_fail_errno(pool, error, "cannot run %s", argv[0]);
 }
 
 bool pg_worker_spawn(struct pg_pool *pool, struct pg_worker *worker, const char *program,
                      struct pg_error *error)
 {
-    struct pg_program own = {0};
-    PG_PUSH(pool, &own.argv, pg_worker_path(pool, program));
-    return spawn(pool, worker, &own, 1U << PG_WORKER_CHANNEL, POSIX_SPAWN_SETPGROUP, error);
+    return spawn_own(pool, worker, program, NULL, error);
 }
 
 bool pg_worker_spawn_with_environment(struct pg_pool *pool, struct pg_worker *worker,
                                       const char *program, struct pg_error *error)
 {
-    struct pg_program own = {0};
-    PG_PUSH(pool, &own.argv, pg_worker_path(pool, program));
-    for (char **variable = environ; variable && *variable; variable++)
-        PG_PUSH(pool, &own.environment, *variable);
-    return spawn(pool, worker, &own, 1U << PG_WORKER_CHANNEL | KEEP_OTHERS, POSIX_SPAWN_SETPGROUP,
-                 error);
+    return spawn_own(pool, worker, program, environ, error);
 }
 
-void pg_worker_enter(void)
+static void close_inherited(void)
 {
 #ifdef SYS_close_range
     if (syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, 0) == 0)
@@ -126,6 +150,13 @@ void pg_worker_enter(void)
 #endif
     for (int fd = getdtablesize() - 1; fd > STDERR_FILENO; fd--)
         close(fd);
+}
+
+void pg_worker_enter(void)
+{
+    /* The kernel names a process after the path that was run, which for a held program is "3". */
+    prctl(PR_SET_NAME, program_invocation_short_name);
+    close_inherited();
 }
 
 static void detach(int channel)
@@ -143,22 +174,16 @@ bool pg_worker_fork_in_daemon(struct pg_pool *pool, struct pg_worker *worker,
                               struct pg_error *error)
 {
     int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
-        return pg_fail_errno(pool, error, "cannot start a worker");
-    pid_t pid = fork();
-    if (pid == 0) {
-        detach(ends[1]);
-        _exit(!pg_pool_try(pool, body, context));
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0) {
+        pid_t pid = fork();
+        if (pid == 0) {
+            detach(ends[1]);
+            _exit(!pg_pool_try(pool, body, context));
+        }
+        if (adopt(worker, pid, ends))
+            return true;
     }
-    int number = errno;
-    close(ends[1]);
-    if (pid < 0) {
-        close(ends[0]);
-        errno = number;
-        return pg_fail_errno(pool, error, "cannot start a worker");
-    }
-    *worker = (struct pg_worker){.pid = pid, .channel = ends[0], .running = true};
-    return true;
+    return pg_fail_errno(pool, error, "cannot start a worker");
 }
 
 struct body_call {
@@ -169,7 +194,7 @@ struct body_call {
 static void enter_and_run(struct pg_pool *pool, void *context)
 {
     const struct body_call *body_call = context;
-    pg_worker_enter();
+    close_inherited();
     body_call->body(pool, body_call->context);
 }
 
@@ -230,6 +255,35 @@ void pg_worker_stop_patiently(struct pg_worker *worker)
     pg_worker_reap(worker, pg_deadline_in(LONGEST_EXIT_WAIT_MS));
 }
 
+static char **as_vector(struct pg_pool *pool, pg_strings strings)
+{
+    char **vector = pg_alloc(pool, strings.count + 1, sizeof(char *));
+    for (size_t i = 0; i < strings.count; i++)
+        vector[i] = pg_copy(pool, strings.items[i]);
+    return vector;
+}
+
+/* A script cannot open /dev/stderr if that is a socket, so its output goes to a pipe. */
+static bool spawn_program(struct pg_pool *pool, struct pg_worker *worker,
+                          const struct pg_program *program)
+{
+    struct spawn spawn = {.path = program->argv.items[0],
+                          .argv = as_vector(pool, program->argv),
+                          .environment = as_vector(pool, program->environment)};
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return false;
+    fcntl(ends[0], F_SETFL, O_NONBLOCK);
+    posix_spawn_file_actions_init(&spawn.actions);
+    posix_spawn_file_actions_adddup2(&spawn.actions, ends[1], STDOUT_FILENO);
+    if (program->with_stderr)
+        posix_spawn_file_actions_adddup2(&spawn.actions, ends[1], STDERR_FILENO);
+    else
+        add_null(&spawn, STDERR_FILENO);
+    add_null(&spawn, STDIN_FILENO);
+    return adopt(worker, start(&spawn), ends);
+}
+
 static void add_output(struct pg_text *output, const char *bytes, size_t length)
 {
     for (const char *nul; (nul = memchr(bytes, '\0', length)); bytes = nul + 1) {
@@ -267,9 +321,10 @@ const char *pg_worker_run_program(struct pg_pool *pool, const struct pg_program 
                                   int *status, struct pg_error *error)
 {
     struct pg_worker worker = {0};
-    unsigned descriptors = 1U << STDOUT_FILENO | (program->with_stderr ? 1U << STDERR_FILENO : 0);
-    if (!spawn(pool, &worker, program, descriptors, 0, error))
+    if (!spawn_program(pool, &worker, program)) {
+        pg_fail_errno(pool, error, "cannot run %s", program->argv.items[0]);
         return NULL;
+    }
 
     struct pg_text output = {.pool = pool};
     int number = read_output(&worker, program, &output);

@@ -22,6 +22,16 @@ struct pg_worker {
 /* The path of one of pilotguard's own worker programs. */
 const char *pg_worker_path(struct pg_pool *pool, const char *program);
 
+/*
+ * Opens such a program, and from then on starts that file even if an upgrade has put another in its
+ * place. A daemon calls it as it loads the plugin, before any thread starts a worker, and so talks
+ * only to its own build's. A program that is absent is left to be found by its path.
+ *
+ * `program` must be a literal. The file is never closed: a plugin that Slurm unloads stays mapped,
+ * so after loading it again the daemon still runs this build.
+ */
+void pg_worker_hold(struct pg_pool *pool, const char *program);
+
 /* Starts such a program with an empty environment. Safe in a threaded daemon. */
 bool pg_worker_spawn(struct pg_pool *pool, struct pg_worker *worker, const char *program,
                      struct pg_error *error);
@@ -30,7 +40,7 @@ bool pg_worker_spawn(struct pg_pool *pool, struct pg_worker *worker, const char 
 bool pg_worker_spawn_with_environment(struct pg_pool *pool, struct pg_worker *worker,
                                       const char *program, struct pg_error *error);
 
-/* Such a program calls this first, to close what the daemon left open. */
+/* Such a program calls this first, to close what the daemon left open and to take its own name. */
 void pg_worker_enter(void);
 
 /*

@@ -35,7 +35,6 @@ static void forward_logs(struct pg_pool *pool, pg_pairs message, pg_log_fn *log)
 static pg_pairs load_request(struct pg_pool *pool, const struct pg_load *load, pg_deadline deadline)
 {
     pg_pairs request = {0};
-    pg_policy_versions_add(pool, &request);
     pg_pairs_add(pool, &request, PG_WIRE_PURPOSE, load->purpose);
     pg_pairs_add(pool, &request, PG_WIRE_PATH, load->path);
     pg_pairs_add_number(pool, &request, PG_WIRE_MEMORY, (long long)load->memory);
@@ -96,16 +95,10 @@ bool pg_policy_client_load(struct pg_pool *pool, struct pg_policy_client *client
                            const struct pg_load *load, pg_pairs *reply, struct pg_error *error)
 {
     *reply = (pg_pairs){0};
-    if (!pg_worker_spawn(pool, &client->worker, "pilotguard-policy", error) ||
+    if (!pg_worker_spawn(pool, &client->worker, PG_POLICY_PROGRAM, error) ||
         !serve_files(pool, client->worker.channel, load, reply, error))
         return false;
 
-    client->versions = pg_policy_versions_read(*reply);
-    if (!pg_policy_versions_overlap(pg_policy_versions_own(), client->versions)) {
-        *error = (struct pg_error){
-            pg_policy_versions_mismatch(pool, pg_policy_versions_own(), client->versions), EPROTO};
-        return false;
-    }
     forward_logs(pool, *reply, load->log);
     if (!pg_equal(pg_pairs_get(*reply, PG_WIRE_VERDICT), PG_WIRE_ACCEPT)) {
         const char *text = pg_pairs_get(*reply, PG_WIRE_TEXT);

@@ -6,14 +6,12 @@
 #include "os/log.h"
 #include "os/worker.h"
 #include "policy/protocol.h"
-#include "policy/version.h"
 #include "store/fileset.h"
 
 /* Starts as {0}. One thread uses it at a time. */
 struct pg_policy_client {
     struct pg_worker worker;
-    unsigned hooks;                     /* a bit for each enum pg_hook that the policy defines */
-    struct pg_policy_versions versions; /* the worker's; {0} until it has answered the load */
+    unsigned hooks; /* a bit for each enum pg_hook that the policy defines */
     struct pg_facts_read facts_read[PG_HOOK_COUNT];
 };
 

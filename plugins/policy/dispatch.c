@@ -23,7 +23,6 @@ struct attempt {
     enum pg_breaker_scope tripped; /* by this call */
     bool was_stopped;              /* so its time is not the policy's */
     bool out_of_memory;
-    bool lacks_usable_worker; /* because the installed one speaks other versions */
 };
 
 static uint64_t hash_more(uint64_t hash, const char *text)
@@ -71,11 +70,6 @@ static void retire_ready(struct pg_dispatch *dispatch)
     }
 }
 
-static bool installed_is_usable(const struct pg_dispatch *dispatch)
-{
-    return pg_policy_versions_overlap(pg_policy_versions_own(), dispatch->installed);
-}
-
 /* Why the hook's breaker skips this call, or NULL. */
 static const char *breaker_objection(const struct attempt *attempt)
 {
@@ -101,8 +95,7 @@ static const char *acquire_worker(struct attempt *attempt)
             return objection;
         if (!dispatch->serving && dispatch->ready)
             break;
-        attempt->lacks_usable_worker = !dispatch->serving && !installed_is_usable(dispatch);
-        if (!dispatch->status.loaded_at || attempt->lacks_usable_worker)
+        if (!dispatch->status.loaded_at)
             return "the policy has not loaded";
         if (late) {
             attempt->result.answer.timed_out = true;
@@ -181,14 +174,6 @@ static void try_next_worker(struct pg_pool *pool, struct attempt *attempt)
     release_worker(attempt);
 }
 
-/* A half-done upgrade is no fault of the job or the policy, so OnPolicyError does not apply. */
-static void accept_with_notice(struct pg_pool *pool, struct pg_policy_answer *answer)
-{
-    const char *notice = pg_concat(pool, "pilotguard: the policy was not applied: ", answer->text);
-    *answer = (struct pg_policy_answer){.verdict = PG_POLICY_ACCEPTS};
-    PG_PUSH(pool, &answer->notices, notice);
-}
-
 static void handle_failure(struct pg_pool *pool, struct attempt *attempt)
 {
     struct pg_dispatch *dispatch = attempt->dispatch;
@@ -197,20 +182,15 @@ static void handle_failure(struct pg_pool *pool, struct attempt *attempt)
     dispatch->status.failures++;
     bool should_log = pg_failure_log_admits(&dispatch->logged, answer->text);
     bool loaded = dispatch->status.loaded_at;
-    struct pg_policy_versions installed = dispatch->installed;
     pthread_mutex_unlock(&dispatch->lock);
 
     const char *error = loaded ? NULL : pg_dispatch_status(dispatch, pool).error;
-    if (attempt->lacks_usable_worker)
-        error = pg_policy_versions_mismatch(pool, pg_policy_versions_own(), installed);
     if (error)
         answer->text = error;
     if (should_log)
         pg_failure_log_call(pool, dispatch->log, attempt->call, &attempt->result);
     if (attempt->tripped != PG_BREAKER_NOBODY)
         pg_failure_log_breaker(pool, dispatch->log, attempt->call, attempt->tripped);
-    if (attempt->lacks_usable_worker && dispatch->in_daemon)
-        accept_with_notice(pool, answer);
 }
 
 static struct attempt make_attempt(struct pg_dispatch *dispatch, struct pg_pool *pool,
@@ -256,10 +236,8 @@ static struct pg_policy_answer call_policy(struct pg_policy *policy, struct pg_p
 
 void pg_dispatch_init(struct pg_dispatch *dispatch, pg_log_fn *log, bool in_daemon)
 {
-    *dispatch = (struct pg_dispatch){.policy = {defines, call_policy},
-                                     .log = log,
-                                     .in_daemon = in_daemon,
-                                     .installed = pg_policy_versions_own()};
+    *dispatch =
+        (struct pg_dispatch){.policy = {defines, call_policy}, .log = log, .in_daemon = in_daemon};
     pthread_condattr_t attributes;
     pthread_condattr_init(&attributes);
     pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
@@ -328,18 +306,6 @@ void pg_dispatch_set_error(struct pg_dispatch *dispatch, const char *error)
     pthread_mutex_unlock(&dispatch->lock);
 }
 
-bool pg_dispatch_set_installed(struct pg_dispatch *dispatch, struct pg_policy_versions versions)
-{
-    pthread_mutex_lock(&dispatch->lock);
-    bool changed = versions.newest != dispatch->installed.newest ||
-                   versions.oldest != dispatch->installed.oldest;
-    dispatch->installed = versions;
-    if (changed)
-        pthread_cond_broadcast(&dispatch->worker_ready);
-    pthread_mutex_unlock(&dispatch->lock);
-    return changed;
-}
-
 /* Frees the workers that have ended, and counts the others. */
 static size_t reap(struct pg_dispatch_worker **link)
 {
@@ -401,8 +367,6 @@ struct pg_policy_status pg_dispatch_status(struct pg_dispatch *dispatch, struct 
     status.skipped = dispatch->waits_in_vain >= MOST_WAITS_IN_VAIN;
     for (enum pg_hook hook = 0; hook < PG_HOOK_COUNT; hook++)
         status.skipped |= pg_breaker_skips_any(&dispatch->breakers[hook], now);
-    if (!status.error && dispatch->hooks && !installed_is_usable(dispatch))
-        status.error = "the installed pilotguard-policy is of a version that cannot be used";
     if (!pg_pool_try(pool, copy_error, &status))
         status.error = "the policy did not load";
     pthread_mutex_unlock(&dispatch->lock);

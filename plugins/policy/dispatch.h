@@ -38,18 +38,17 @@ struct pg_dispatch {
     pthread_mutex_t lock; /* over what follows; never held while a worker is awaited */
     pthread_cond_t worker_ready, maintenance_due;
     bool needs_maintenance;
-    struct pg_dispatch_worker *ready;    /* the one to serve next, then the spare */
-    struct pg_dispatch_worker *serving;  /* in a call */
-    struct pg_dispatch_worker *retired;  /* killed, and not yet reaped */
-    bool serving_is_stale;               /* it has a version that was replaced during its call */
-    unsigned waits_in_vain;              /* for a worker, since one was last added */
-    struct pg_policy_versions installed; /* of the worker program, when it was last started */
+    struct pg_dispatch_worker *ready;   /* the one to serve next, then the spare */
+    struct pg_dispatch_worker *serving; /* in a call */
+    struct pg_dispatch_worker *retired; /* killed, and not yet reaped */
+    bool serving_is_stale;              /* it has a version that was replaced during its call */
+    unsigned waits_in_vain;             /* for a worker, since one was last added */
     struct pg_policy_status status;
     struct pg_failure_log logged;
     struct pg_breaker breakers[PG_HOOK_COUNT];
 };
 
-/* In a daemon, runaways trip breakers, and a worker program that cannot be used refuses no job. */
+/* In a daemon, runaways trip breakers. */
 void pg_dispatch_init(struct pg_dispatch *dispatch, pg_log_fn *log, bool in_daemon);
 
 /* Stops every worker. No call may be under way. */
@@ -65,9 +64,6 @@ void pg_dispatch_retire(struct pg_dispatch *dispatch, struct pg_dispatch_worker 
 
 /* The text must last until the next is set. With no version in force, calls fail with it. */
 void pg_dispatch_set_error(struct pg_dispatch *dispatch, const char *error);
-
-/* Notes what a worker that was just started speaks. True if the one before spoke otherwise. */
-bool pg_dispatch_set_installed(struct pg_dispatch *dispatch, struct pg_policy_versions versions);
 
 /* Reaps the dead, and counts the living. */
 size_t pg_dispatch_reap(struct pg_dispatch *dispatch);

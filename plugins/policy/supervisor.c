@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "policy/supervisor.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 #include "base/text.h"
@@ -90,16 +89,6 @@ static void retire(struct pg_supervisor *supervisor, struct pg_dispatch_worker *
     *worker = NULL;
 }
 
-static void note_worker_versions(struct pg_pool *scratch, struct pg_supervisor *supervisor,
-                                 struct pg_policy_versions theirs)
-{
-    struct pg_policy_versions own = pg_policy_versions_own();
-    /* Where they do not overlap, the load has failed with this line as its error. */
-    if (theirs.newest && pg_dispatch_set_installed(&supervisor->dispatch, theirs) &&
-        theirs.newest != own.newest && pg_policy_versions_overlap(own, theirs))
-        supervisor->setup.log(PG_LOG_ERROR, pg_policy_versions_mismatch(scratch, own, theirs));
-}
-
 static bool start_worker(struct pg_pool *scratch, struct pg_supervisor *supervisor,
                          const struct pg_load *load, struct pg_dispatch_worker **worker,
                          struct pg_error *error)
@@ -109,9 +98,7 @@ static bool start_worker(struct pg_pool *scratch, struct pg_supervisor *supervis
     if (!*worker)
         return pg_fail_errno(scratch, error, "cannot load %s", load->path);
     pg_pairs reply;
-    bool loaded = pg_policy_client_load(scratch, &(*worker)->client, load, &reply, error);
-    note_worker_versions(scratch, supervisor, (*worker)->client.versions);
-    return loaded;
+    return pg_policy_client_load(scratch, &(*worker)->client, load, &reply, error);
 }
 
 static bool start_candidate(struct pg_pool *scratch, struct pg_supervisor *supervisor,
@@ -173,10 +160,8 @@ static void restore_last_good(struct pg_pool *scratch, struct pg_supervisor *sup
         put_in_force(supervisor);
 }
 
-static const char *consequence(const struct pg_supervisor *supervisor, struct pg_error error)
+static const char *consequence(const struct pg_supervisor *supervisor)
 {
-    if (error.number == EPROTO)
-        return "until then pilots are accepted without the policy, once no older worker is left";
     return supervisor->in_force ? "the last good version stays in force"
                                 : "pilots follow OnPolicyError until it loads";
 }
@@ -197,9 +182,8 @@ static void reject_draft(struct pg_pool *scratch, struct pg_supervisor *supervis
     if (!supervisor->in_force)
         restore_last_good(scratch, supervisor);
     if (is_new_error)
-        supervisor->setup.log(PG_LOG_ERROR,
-                              pg_format(scratch, "policy-error: %s; %s", error.message,
-                                        consequence(supervisor, error)));
+        supervisor->setup.log(PG_LOG_ERROR, pg_format(scratch, "policy-error: %s; %s",
+                                                      error.message, consequence(supervisor)));
 }
 
 static void try_disk(struct pg_pool *scratch, struct pg_supervisor *supervisor)

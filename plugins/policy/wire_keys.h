@@ -1,21 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * Every key and fixed value in the messages between pilotguard-policy and its callers.
- *
- * A package upgrade puts a new worker under a running daemon's old plugin. So a key keeps its
- * meaning for good, each side ignores keys that it does not know, and any change that the other
- * side must know of raises PG_WIRE_VERSION.
- */
+/* Every key and fixed value in the messages between pilotguard-policy and its callers. */
 #ifndef PG_POLICY_WIRE_KEYS_H
 #define PG_POLICY_WIRE_KEYS_H
 
-/* Version 1 states no version. Version 2 differs from it in nothing else. */
-#define PG_WIRE_VERSION 2
-#define PG_WIRE_OLDEST_VERSION 1
-
-/* In the request to load, and in its answer: the sender's two numbers above. */
-#define PG_WIRE_PROTOCOL "protocol"
-#define PG_WIRE_PROTOCOL_OLDEST "protocol.oldest"
+#define PG_POLICY_PROGRAM "pilotguard-policy"
 
 /* In every request: when the worker is to stop the policy, as a pg_deadline. */
 #define PG_WIRE_DEADLINE "deadline"

@@ -205,10 +205,7 @@ int main(void)
     alarm((unsigned)(time_given / PG_SECOND) + 2);
 
     pg_pairs answer = {0};
-    pg_pairs_add_number(&pool, &answer, PG_ARVADOS_PROTOCOL, PG_ARVADOS_PROTOCOL_VERSION);
-    if (!pg_arvados_versions_agree(&pool, pg_arvados_version_of(question),
-                                   PG_ARVADOS_PROTOCOL_VERSION, &error) ||
-        !fetch(&pool, question, pg_deadline_in(time_given), &answer, &error))
+    if (!fetch(&pool, question, pg_deadline_in(time_given), &answer, &error))
         pg_pairs_add(&pool, &answer, PG_ARVADOS_ERROR, error.message);
     /* libcurl's clean-up would wait for a name look-up that hangs. */
     _exit(!pg_channel_send(&pool, PG_WORKER_CHANNEL, answer, PG_NEVER, &error));

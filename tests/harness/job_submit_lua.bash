@@ -25,6 +25,11 @@ function slurm_job_modify() return slurm.SUCCESS end
 END
 }
 
+# jobs_get_comment TEXT: tries with a held job.
+jobs_get_comment() {
+    [[ $(job_field "$(submit -H --wrap true)" Comment) == "$1" ]]
+}
+
 # damage_plugin NAME: puts first in PluginDir a job_submit_lua.so in which that name is misspelt, as
 # if a release had dropped it.
 damage_plugin() {

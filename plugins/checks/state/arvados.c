@@ -58,7 +58,6 @@ struct query {
 static pg_pairs make_question(struct pg_pool *pool, const struct query *query)
 {
     pg_pairs question = {0};
-    pg_pairs_add_number(pool, &question, PG_ARVADOS_PROTOCOL, PG_ARVADOS_PROTOCOL_VERSION);
     pg_pairs_add(pool, &question, PG_ARVADOS_URL,
                  pg_format(pool, "%s%sarvados/v1/containers/%s?select=%s", query->source,
                            pg_ends_with(query->source, "/") ? "" : "/", query->uuid, SELECT));
@@ -81,8 +80,7 @@ static bool ask_worker(struct pg_pool *pool, const struct query *query, pg_pairs
     bool answered = pg_channel_ask(pool, worker.channel, make_question(pool, query), answer,
                                    query->deadline, error);
     pg_worker_stop(&worker);
-    if (!answered || !pg_arvados_versions_agree(pool, PG_ARVADOS_PROTOCOL_VERSION,
-                                                pg_arvados_version_of(*answer), error))
+    if (!answered)
         return false;
     const char *failure = pg_pairs_get(*answer, PG_ARVADOS_ERROR);
     return !failure || pg_fail(pool, error, "%s", failure);

@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * The one question that the proxy worker is asked, and its answer. The two ends may be of different
- * builds while a package is upgraded, so a key keeps its meaning for good.
- */
+/* The one question that the proxy worker is asked, and its answer. */
 #ifndef PG_CHECKS_TOKEN_PROXY_PROTOCOL_H
 #define PG_CHECKS_TOKEN_PROXY_PROTOCOL_H
 
