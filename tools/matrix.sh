@@ -18,7 +18,7 @@ test_in() {
     root=$(cache_folder)/roots/$1
     copy_root "$1" "$root" &&
         copy=$(copy_tree "$root") &&
-        lend_released_archive "$root" &&
+        lend_released_archives "$root" &&
         in_root "$root" env -C "$copy" ./run test "${files[@]}"
 }
 
