@@ -3,6 +3,7 @@
 # A site's policy inside a live slurmctld and slurmd.
 
 load ../harness/bats
+load ../harness/policy
 load ../harness/runaways
 
 setup_file() {
@@ -70,10 +71,6 @@ workers() {
 
 two_workers_and_no_zombie() {
     [[ $(workers | wc -l) == 2 && $(workers --runstates R,S | wc -l) == 2 ]]
-}
-
-workers_are_idle() {
-    ! workers --runstates R
 }
 
 sets_minutes() {
@@ -180,10 +177,14 @@ launch_has_worker_of() {
 
 @test "on a node the worker is not root" {
     need_root
-    configure PolicyTimeout=10s LaunchTimeout=30s
-    use_policy <<<'function pilot_launch() while true do end end'
-    submit -J pilot-A-1 --wrap true
+    # The check holds the launch, and with it the worker, until the test has seen that.
+    mkfifo -m 666 "$WORK/seen"
+    configure LaunchTimeout=1m $'\n'"Profile=waits MatchName=waits Check=\"/bin/cat $WORK/seen\""
+    use_policy <<<'function pilot_launch() end'
+    job=$(submit -J waits --wrap true)
     wait_until launch_has_worker_of 65534
+    timeout 60 tee "$WORK/seen" </dev/null
+    wait_until job_is "$job" COMPLETED
 }
 
 @test "the worker holds no privilege, and none of the daemon's descriptors or variables" {
@@ -345,19 +346,20 @@ unix_sockets() {
 }
 
 @test "a controller that is stopped during one hook still has PolicyTimeout for the next" {
+    need_root
     configure PolicyTimeout=10s
     use_policy <<'END'
-function pilot_classify(job)
-    local began = os.clock()
-    while os.clock() < began + 0.6 do end
-end
+function pilot_classify(job) end
 function pilot_submit(job) return pilot.refuse("banned") end
 END
     wait_until two_workers_and_no_zombie
-    wait_until workers_are_idle
+    workers | xargs kill -STOP
     pilot >"$WORK/said" 2>&1 3>&- &
-    wait_until workers --runstates R
+    wait_until a_worker_has_a_question
     daemon_signal slurmctld STOP
+    wait_until grep -q '^State:.T' "/proc/$(daemon_pid slurmctld)/status"
+    workers | xargs kill -CONT
+    # The stop under test: longer than PolicyTimeout.
     sleep 11
     daemon_signal slurmctld CONT
     wait $! || :

@@ -139,10 +139,6 @@ runaways_trip_only_their_source() {
     wait_until is_judged GOOD
 }
 
-a_worker_has_a_question() {
-    ss -Hxp | awk '/pilotguard-pol/ && $3 > 0 { found = 1 } END { exit !found }'
-}
-
 @test "a slow refusal does not make the next pilot skip the policy" {
     need_slurm_before 23.02
     need_root

@@ -26,6 +26,11 @@ kill_policy_workers() {
     done
 }
 
+# A call has reached a worker that was stopped. Unlike a running call, that waits to be seen.
+a_worker_has_a_question() {
+    ss -Hxp | awk '/pilotguard-pol/ && $3 > 0 { found = 1 } END { exit !found }'
+}
+
 # banning_policy [MINUTES]: prints one that refuses the comment "banned", and sets the time limit.
 banning_policy() {
     cat <<END_OF_LUA
