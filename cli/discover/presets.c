@@ -49,7 +49,7 @@ static void add_presets(struct pg_pool *pool, pg_presets *presets, bool wrappers
         const char *line = pg_format(pool, "Profile=%s Preset=%s%s", name, name, settings);
         pg_strings errors = {0};
         const struct pg_config *config =
-            pg_config_parse(pool, &(struct pg_reader){path_as_text}, line, &errors);
+            pg_config_parse(pool, &(struct pg_reader){.read = path_as_text}, line, &errors);
         PG_PUSH(pool, presets,
                 (struct pg_preset){name, purposes[i].value, settings, special.advice,
                                    special.usual_name, pg_config_profile(config, name)});

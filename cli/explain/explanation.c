@@ -6,6 +6,7 @@
 #include "base/pairs_codec.h"
 #include "cli/explain/no_pilot.h"
 #include "cli/table.h"
+#include "core/credential_text.h"
 #include "core/verdict.h"
 
 static const struct pg_reason job_submit_lua_not_run = {.name = "job-submit-lua-not-run"};
@@ -94,7 +95,8 @@ static void show_edits(struct pg_cli *cli, const char *member, const char *title
     if (edits.count)
         pg_cli_print(cli, "\n%s\n", title);
     PG_EACH (edit, edits) {
-        json_t *value = edit_value(cli, edit);
+        bool is_secret = edit->value && pg_credential_find(edit->value);
+        json_t *value = is_secret ? json_string("(a credential)") : edit_value(cli, edit);
         const char *text = json_is_string(value) ? json_string_value(value) : edit->value;
         const char *key = pg_printable(cli->pool, edit->key);
         pg_cli_print(cli, "  %s = %s\n", key, text ? pg_printable(cli->pool, text) : "(unset)");

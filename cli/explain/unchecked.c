@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "core/config_keys.h"
+#include "core/credential_text.h"
 #include "core/template.h"
 
 /* `variables` are those that SetEnv builds from the id. */
@@ -44,7 +45,9 @@ static void drop_values(struct pg_pool *pool, const struct pg_key *key, pg_strin
         kept.count = 0;
     PG_EACH (value, values)
         if (!pg_strings_have(kept, *value))
-            PG_PUSH(pool, left_out, pg_format(pool, "%s=%s", key->name, *value));
+            PG_PUSH(pool, left_out,
+                    pg_format(pool, "%s=%s", key->name,
+                              pg_credential_find(*value) ? "(with a credential)" : *value));
     if (key->type == PG_KEY_LIST)
         memcpy((char *)known + key->offset, &kept, sizeof kept);
     else

@@ -9,6 +9,12 @@
 
 #include "core/config.h"
 
+/*
+ * Others can read what is carried. So in place of a credential, and of each value that may be a
+ * secret and comes from a private file, stands this pair, with the key's name as its value.
+ */
+#define PG_CARRIED_WITHHELD "Withheld"
+
 /* Fills in each profile's `carried`, unless that would pass PG_CARRIED_MAX_BYTES. */
 void pg_carried_profile_prepare(struct pg_pool *pool, struct pg_config *config);
 

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "core/config_keys.h"
 #include "core/config_syntax.h"
+#include "core/credential_text.h"
 #include "core/profile.h"
 
 #define MOST_ERRORS 20
@@ -33,6 +34,7 @@ static const struct pg_pair presets[] = {
 struct open_file {
     const char *path;
     struct pg_cursor cursor;
+    bool is_private;
 };
 
 struct parser {
@@ -43,6 +45,7 @@ struct parser {
     pg_strings *errors;
     PG_LIST(struct open_file) stack; /* each included by the one before; empty once done */
     const char *path;                /* of the line in hand */
+    bool is_private;                 /* likewise */
     size_t bytes_read, files_read;
 };
 
@@ -55,6 +58,9 @@ static PG_PRINTF(3) void fault(struct parser *parser, unsigned line, const char 
     va_start(arguments, format);
     const char *cause = pg_vformat(pool, format, arguments);
     va_end(arguments);
+    const char *credential = pg_credential_find(cause);
+    if (credential)
+        cause = pg_format(pool, "%.*s...", (int)(credential - cause), cause);
     if (line)
         cause = pg_format(pool, "%s:%u: %s", parser->path, line, cause);
     PG_PUSH(pool, parser->errors, pg_printable(pool, cause));
@@ -87,8 +93,11 @@ static void fault_key(struct parser *parser, const struct pg_setting *setting, b
           pg_suggest(parser->pool, setting->key, names));
 }
 
-/* Within one line a repeated list grows, while its first mention replaces what was inherited. */
-static void apply(struct parser *parser, pg_settings settings, void *owner)
+/*
+ * Within one line a repeated list grows, while its first mention replaces what was inherited.
+ * Returns a bit for each key that it set.
+ */
+static uint64_t apply(struct parser *parser, pg_settings settings, void *owner)
 {
     bool global = owner == parser->config;
     uint64_t seen = 0;
@@ -104,6 +113,7 @@ static void apply(struct parser *parser, pg_settings settings, void *owner)
             fault(parser, setting->line, "%s: %s", key->name, error.message);
         seen |= bit;
     }
+    return seen;
 }
 
 static void apply_preset(struct parser *parser, const struct pg_setting *setting,
@@ -120,7 +130,7 @@ static void apply_preset(struct parser *parser, const struct pg_setting *setting
         unsigned line;
         if (!pg_settings_read(parser->pool, &cursor, &settings, &line, &error))
             fault(parser, line, "Preset: %s", error.message);
-        apply(parser, settings, profile);
+        profile->private_keys &= ~apply(parser, settings, profile);
         return;
     }
     fault(parser, setting->line, "Preset: \"%s\" is not one of %s", setting->value,
@@ -147,7 +157,9 @@ static void read_profile(struct parser *parser, const struct pg_setting *first, 
     PG_EACH (setting, rest)
         if (is_key(setting, "Preset"))
             apply_preset(parser, setting, &profile);
-    apply(parser, rest, &profile);
+    uint64_t set = apply(parser, rest, &profile);
+    profile.private_keys =
+        parser->is_private ? profile.private_keys | set : profile.private_keys & ~set;
 
     struct pg_error error;
     if (strcasecmp(profile.name, "DEFAULT") == 0) {
@@ -194,8 +206,9 @@ static void open_file(struct parser *parser, const char *path, unsigned line)
         parser->stack.count = 0;
         return;
     }
-    PG_PUSH(parser->pool, &parser->stack,
-            (struct open_file){path, pg_settings_open(parser->pool, text)});
+    PG_PUSH(
+        parser->pool, &parser->stack,
+        (struct open_file){path, pg_settings_open(parser->pool, text), parser->reader->is_private});
 }
 
 static const char *beside(const struct parser *parser, const char *path)
@@ -291,6 +304,7 @@ struct pg_config *pg_config_parse(struct pg_pool *pool, struct pg_reader *reader
         struct pg_error error;
         unsigned line;
         parser.path = file->path;
+        parser.is_private = file->is_private;
         if (!*file->cursor.at)
             parser.stack.count--;
         else if (!pg_settings_read(pool, &file->cursor, &settings, &line, &error))

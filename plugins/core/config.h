@@ -9,6 +9,7 @@
 struct pg_reader {
     const char *(*read)(struct pg_reader *reader, struct pg_pool *pool, const char *path,
                         struct pg_error *error);
+    bool is_private; /* set by `read`: not every user can read that file */
 };
 
 /* A profile that sets no key. */

@@ -24,6 +24,7 @@ struct pg_key {
     bool is_template;
     /* Jobs carry it to nodes that have no file. So root must never act on its value. */
     bool is_carried;
+    bool may_be_secret;   /* so it is not carried from a private file */
     bool needs_node_file; /* nodes use it, but only from their own file */
 };
 
@@ -43,6 +44,12 @@ bool pg_key_add_value(struct pg_pool *pool, const struct pg_key *key, void *owne
 
 /* A list's items, or the one value of another key as it could be written; none if it is unset. */
 pg_strings pg_key_values(struct pg_pool *pool, const struct pg_key *key, const void *owner);
+
+/* Did the profile get its value from a file that not every user can read? */
+static inline bool pg_key_is_private(const struct pg_key *key, const struct pg_profile *profile)
+{
+    return profile->private_keys >> (key - pg_keys) & 1;
+}
 
 /* Does it have the same value in two of its owners? */
 bool pg_key_is_same(const struct pg_key *key, const void *one, const void *other);

@@ -96,7 +96,8 @@ struct pg_profile {
     pg_millis backoff_max;
     uint64_t avoid_nodes;
 
-    bool uses_name; /* a template holds {name}, so the tag must keep it */
+    uint64_t private_keys; /* a bit for each row of pg_keys that was set in a private file */
+    bool uses_name;        /* a template holds {name}, so the tag must keep it */
 
     /* What MatchUser and MatchGroup stand for; empty until pg_accounts_resolve fills them. */
     pg_ids user_ids, group_ids, group_member_ids;

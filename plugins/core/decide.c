@@ -119,6 +119,16 @@ static void opt_in(struct work *work, const char *name)
         finding->severity = PG_WARNING;
 }
 
+/* MatchEnv can capture a token, and all can read the tag. */
+static void drop_credentials(pg_pairs *captures)
+{
+    size_t kept = 0;
+    PG_EACH (capture, *captures)
+        if (!capture->value || !pg_credential_find(capture->value))
+            captures->items[kept++] = *capture;
+    captures->count = kept;
+}
+
 static void choose_profile(struct work *work)
 {
     const struct pg_request *request = work->request;
@@ -348,6 +358,7 @@ struct pg_decision pg_decide_submit(struct pg_pool *pool, const struct pg_reques
     if (work.decision.profile->uses_name && !work.decision.tag.name)
         work.decision.tag.name = request->job->name;
 
+    drop_credentials(&work.decision.tag.captures);
     refuse_reruns(&work);
     add_option_paths(&work);
     pg_size_fit_tag(pool, &work.decision.tag, request->job->admin_comment, &work.decision.findings);

@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -21,6 +23,18 @@
  */
 #define LONGEST_TICK_MS 2100
 
+static bool is_behind_closed_folder(struct pg_pool *pool, const char *path)
+{
+    char real[PATH_MAX];
+    struct stat folder;
+    for (path = realpath(path, real); path && path[1];) {
+        path = pg_path_folder(pool, path);
+        if (stat(path, &folder) < 0 || !(folder.st_mode & S_IXOTH))
+            return true;
+    }
+    return !path;
+}
+
 static struct pg_fileset_entry read_from_disk(struct pg_pool *pool, struct pg_trust trust,
                                               const char *path)
 {
@@ -33,6 +47,7 @@ static struct pg_fileset_entry read_from_disk(struct pg_pool *pool, struct pg_tr
 
     if (strlen(file.bytes) == file.length) {
         entry.text = file.bytes;
+        entry.is_private = !(file.status.st_mode & S_IROTH) || is_behind_closed_folder(pool, path);
         return entry;
     }
     unsigned line = 1;
@@ -62,6 +77,7 @@ static const char *read_entry(struct pg_reader *reader, struct pg_pool *pool, co
     const struct pg_fileset_entry *entry = remembered(fileset, path);
     if (entry) {
         *error = entry->error;
+        reader->is_private = entry->is_private;
         return entry->text;
     }
     errno = ENOENT;
@@ -72,7 +88,7 @@ static const char *read_entry(struct pg_reader *reader, struct pg_pool *pool, co
 struct pg_fileset *pg_fileset_create(struct pg_pool *pool, struct pg_trust trust)
 {
     struct pg_fileset *fileset = PG_NEW(pool, struct pg_fileset);
-    *fileset = (struct pg_fileset){.reader = {read_entry}, .pool = pool, .trust = trust};
+    *fileset = (struct pg_fileset){.reader = {.read = read_entry}, .pool = pool, .trust = trust};
     return fileset;
 }
 
@@ -126,7 +142,8 @@ static bool entry_changed(struct pg_pool *scratch, struct pg_trust trust,
 
     bool settled = pg_deadline_left_ms(entry->stamp_settles_at) == 0;
     struct pg_fileset_entry now = read_from_disk(scratch, trust, entry->path);
-    if (!pg_equal(now.text, entry->text) || !pg_equal(now.error.message, entry->error.message))
+    if (!pg_equal(now.text, entry->text) || !pg_equal(now.error.message, entry->error.message) ||
+        now.is_private != entry->is_private)
         return true;
     /* An I/O error can end without any change to the file. */
     entry->stamp_is_verified = settled && (now.text || !now.error.number);
@@ -165,6 +182,8 @@ bool pg_fileset_save(struct pg_pool *pool, const struct pg_fileset *fileset, con
         if (entry->text) {
             pg_pairs_add(pool, &message, "path", entry->path);
             pg_pairs_add(pool, &message, "text", entry->text);
+            if (!entry->is_private)
+                pg_pairs_add(pool, &message, "public", entry->path);
         }
     }
     struct pg_text encoded = {.pool = pool};
@@ -194,10 +213,13 @@ struct pg_fileset *pg_fileset_restore(struct pg_pool *pool, const char *data_dir
 
     pg_strings paths = pg_pairs_get_all(pool, message, "path");
     pg_strings texts = pg_pairs_get_all(pool, message, "text");
+    pg_strings public = pg_pairs_get_all(pool, message, "public");
     struct pg_fileset *fileset = pg_fileset_create(pool, (struct pg_trust){0});
     for (size_t i = 0; i < paths.count && i < texts.count; i++)
         PG_PUSH(pool, &fileset->files,
-                (struct pg_fileset_entry){.path = paths.items[i], .text = texts.items[i]});
+                (struct pg_fileset_entry){.path = paths.items[i],
+                                          .text = texts.items[i],
+                                          .is_private = !pg_strings_have(public, paths.items[i])});
     fileset->sealed = true;
     return fileset;
 }

@@ -27,6 +27,7 @@ struct pg_fileset_entry {
     const char *path;
     const char *text;      /* NULL if it could not be read */
     struct pg_error error; /* why not */
+    bool is_private;       /* not every user can read it */
 
     struct pg_file_stamp stamp;   /* at the last check */
     pg_deadline stamp_settles_at; /* from then on, any edit gives another stamp */

@@ -12,6 +12,7 @@ struct pg_node_settings {
     const struct pg_config *config;
     const struct pg_profile *profile;
     struct pg_launch_settings in_file; /* without the policy's hash */
+    bool is_carried;                   /* the profile came with the job */
     bool lacks_state;                  /* the profile has a State=, which a job cannot carry */
     pg_findings findings;              /* about the settings themselves */
 };

@@ -23,7 +23,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     pg_strings errors = {0};
     text = pg_copy_bytes(&pool, (const char *)data, size);
     struct pg_config *config =
-        pg_config_parse(&pool, &(struct pg_reader){read_text}, "/p.conf", &errors);
+        pg_config_parse(&pool, &(struct pg_reader){.read = read_text}, "/p.conf", &errors);
     PG_EACH (error, errors)
         if (!pg_equal(pg_printable(&pool, *error), *error))
             abort();

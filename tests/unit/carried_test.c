@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What a job carries of its profile, and how a node's settings are compared. */
+#include <sys/stat.h>
+
 #include "core/carried_profile.h"
 #include "core/config_digest.h"
 #include "core/config_keys.h"
@@ -23,6 +25,7 @@ static struct pg_profile as_read_by_node(const struct pg_profile *profile, pg_st
 
 TEST(a_node_reads_back_each_carried_key_and_no_other)
 {
+    assert_int_equal(chmod(scratch_path("."), 0755), 0);
     struct pg_config *config = good_config(EVERY_KEY);
     pg_carried_profile_prepare(pool, config);
     const struct pg_profile *written = pg_config_profile(config, "p");
@@ -48,6 +51,33 @@ TEST(a_job_cannot_carry_what_runs_with_other_rights_than_its_own)
     assert_null(read.state_token_file);
     assert_int_equal(read.mode, PG_MODE_ENFORCE);
     assert_string_equal(pg_join(pool, read.bind, ","), "/kept");
+}
+
+#define WITH_SECRETS "Profile=p SetEnv=PIN=1 Check=/bin/t Bind=/b"
+#define ALL_CARRIED PG_ENV_CARRIED "=LaunchTimeout=10s,Bind=/b,Check=/bin/t,SetEnv=PIN%3D1"
+#define WITHOUT_SECRETS PG_ENV_CARRIED "=LaunchTimeout=10s,Bind=/b,Withheld=Check,Withheld=SetEnv"
+
+static const char *carried_from(const char *path)
+{
+    struct pg_config_file file = pg_config_file_load(pool, path, (struct pg_trust){0});
+    struct pg_error error;
+    assert_true(pg_config_file_keep(pool, &file, &error));
+    pg_carried_profile_prepare(pool, file.config);
+    return pg_config_profile(file.config, "p")->carried_variable;
+}
+
+TEST(a_closed_folder_makes_a_file_private_and_its_last_good_version_too)
+{
+    const char *data_dir = pg_format(pool, "DataDir=%s\n", scratch_path("data"));
+    for (int is_open = 0; is_open <= 1; is_open++) {
+        const char *expected = is_open ? ALL_CARRIED : WITHOUT_SECRETS;
+        assert_int_equal(chmod(scratch_path("."), is_open ? 0755 : 0750), 0);
+        assert_string_equal(
+            carried_from(scratch_file("p.conf", pg_concat(pool, data_dir, WITH_SECRETS))),
+            expected);
+        assert_string_equal(
+            carried_from(scratch_file("p.conf", pg_concat(pool, data_dir, "broken"))), expected);
+    }
 }
 
 /* What a controller says of a node. With no text, the node has no file. */
@@ -86,4 +116,5 @@ TEST(a_difference_is_named)
 
 RUN(CASE(a_node_reads_back_each_carried_key_and_no_other),
     CASE(a_job_cannot_carry_what_runs_with_other_rights_than_its_own),
+    CASE(a_closed_folder_makes_a_file_private_and_its_last_good_version_too),
     CASE(only_what_a_node_uses_can_differ), CASE(a_difference_is_named))
