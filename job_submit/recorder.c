@@ -285,6 +285,7 @@ struct pg_launch_heard pg_recorder_report(struct pg_recorder *recorder, struct p
     struct pg_journal_entry entry = describe_report(report, profile, now);
     entry.is_avoided =
         profile && profile->avoid_nodes && !entry.observe && pg_journal_entry_is_failure(&entry);
+    entry.blames_node = pg_journal_entry_blames_node(&entry, profile && profile->match_user.count);
     struct pg_backoff_pilot pilot = {
         .captures = pg_journal_entry_captures(pool, &entry),
         .submitted_at = report->submitted_by ? report->submitted_by : now,

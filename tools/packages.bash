@@ -16,7 +16,7 @@ packages_of() {
         fi
         ;;
     cluster) echo hostname iproute2 munge ;;
-    test) echo bats binutils jq man-db openssl procps socat ;;
+    test) echo bats binutils jq man-db openssl procps socat strace ;;
     peers)
         echo busybox-static curl dnsmasq-base fuse3 globus-proxy-utils libfuse3-dev \
             mariadb-client-core mariadb-server-core

@@ -32,7 +32,7 @@ static void gather(const struct pg_journal_entry *entry, void *context)
 {
     struct gathering *gathering = context;
     struct pg_pool *pool = gathering->pool;
-    bool failed = pg_journal_entry_is_failure(entry);
+    bool failed = entry->blames_node; /* any other failure says nothing of the node */
     bool started = entry->event == PG_EVENT_LAUNCH && entry->outcome == PG_OUTCOME_ALLOWED;
     if (entry->node && (failed || started))
         PG_PUSH(pool, &gathering->launches,

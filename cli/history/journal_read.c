@@ -108,6 +108,8 @@ static void take_member(struct pg_pool *pool, struct pg_json *json, const char *
         entry->failures = take_id(json);
     else if (is(key, "avoided"))
         entry->is_avoided = take_id(json);
+    else if (is(key, "blames_node"))
+        entry->blames_node = take_id(json);
     else if (is(key, "exit_code"))
         entry->exit_code = take_id(json);
     else if (is(key, "run_time"))

@@ -24,7 +24,7 @@ static void add_finding(struct pg_pool *pool, struct pg_journal_entry *entry, co
     const struct pg_reason *reason = pg_reason_named(name);
     if (reason)
         PG_PUSH(pool, &entry->findings,
-                (struct pg_finding){reason, severity, reason->meaning, NULL, reason->remedy});
+                (struct pg_finding){reason, severity, reason->meaning, .remedy = reason->remedy});
 }
 
 static struct pg_journal_entry end_from_tag(struct pg_pool *pool, const struct pg_queued_job *job,

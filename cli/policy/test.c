@@ -321,9 +321,9 @@ static void run_case(struct pg_cli *cli, const struct pg_config *config,
                      pg_join(&pool, faults, "\n#   "));
     }
     if (faults.count && cli->json)
-        pg_cli_report(cli, &(struct pg_finding){&case_failed, PG_ERROR,
-                                                pg_format(&pool, "%s%s", place, test->name),
-                                                pg_join(&pool, faults, "; "), case_failed.remedy});
+        pg_cli_report(cli, &(struct pg_finding){
+                               &case_failed, PG_ERROR, pg_format(&pool, "%s%s", place, test->name),
+                               pg_join(&pool, faults, "; "), .remedy = case_failed.remedy});
     pg_pool_clear(&pool);
 }
 

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * What a launch check is given, and what it gives back. Each check runs in a process of its own,
- * as the user that its row in engine.c names, and is killed at the deadline. So it may block, chdir
- * and fork freely. It reports what is true; Warn=, OnUnknown= and observe mode are applied later.
+ * What a launch check is given, and what it gives back. A check runs in a fork of the engine, as
+ * the user that its row in engine.c names, and is killed at the deadline. So it may block. Later
+ * checks use the same process, so only a row with `runs_program` may change that, as by chdir.
+ * It reports what is true; Warn=, OnUnknown= and observe mode are applied later.
  */
 #ifndef PG_CHECKS_CHECK_H
 #define PG_CHECKS_CHECK_H
@@ -13,6 +14,8 @@
 #include "core/job.h"
 #include "os/accounts.h"
 #include "os/clock.h"
+
+struct pg_check;
 
 /* One launch of one pilot on this node. Templates are expanded, and the job's own paths added. */
 struct pg_launch {
@@ -31,6 +34,7 @@ struct pg_launch {
     bool is_admitted;     /* a step of a pilot that has started, whose token is not judged again */
     bool node_is_checked; /* and which has passed on this node before: no check at all */
     bool tag_is_copy;     /* from the job's environment, so it cannot show the start mark */
+    bool profile_is_from_job; /* carried in a way that the job's owner could have altered */
 
     bool checks_work_dir;   /* the task is not known to be in it */
     unsigned slurm_release; /* such as 2205 */
@@ -48,12 +52,16 @@ struct pg_launch {
     pg_strings mounts;
     pg_strings addresses;           /* HOST:PORT, unless a placeholder has spoilt it */
     PG_LIST(pg_strings) site_tests; /* each a program and its arguments */
+    pg_strings site_programs;       /* the first word of each */
     pg_strings commands;
     const char *image;
     bool tries_image;
     const char *state_source, *state_key;
     pg_strings state_command; /* for State=command: the source's words, each expanded alone */
+    pg_strings declared;      /* those of the values above that the site chose: see blame.h */
 
+    /* The caller's own work that may hang, done first and as the daemon's user; or NULL. */
+    void (*chore)(struct pg_check *check);
     pg_strings job_cgroups; /* which the checks have left; see pg_check_enter_job */
     /* With a `submission`, a later job that has the same id does not count. */
     enum pg_queued (*job_is_queued)(struct pg_pool *pool, const struct pg_launch *launch,
@@ -61,9 +69,10 @@ struct pg_launch {
 };
 
 /* Facts that checks hand on. */
-#define PG_FACT_TOKEN "token."      /* + path, sub, iss, kid, scope, jti, iat or exp */
-#define PG_FACT_STATE "state"       /* the record's state */
-#define PG_FACT_OWN_PATH "own_path" /* the script may set its own PATH */
+#define PG_FACT_TOKEN "token."              /* + path, sub, iss, kid, scope, jti, iat or exp */
+#define PG_FACT_STATE "state"               /* the record's state */
+#define PG_FACT_OWN_PATH "own_path"         /* the script may set its own PATH */
+#define PG_FACT_CHORE_UNDONE "chore_undone" /* why */
 #define PG_FACT_LOCK_COUNT "lock_count"
 #define PG_FACT_BIND "bind." /* + source, destination, line and status, in that order, per bind */
 
@@ -74,6 +83,7 @@ struct pg_check {
     pg_findings findings; /* its own */
     pg_pairs facts;       /* those of earlier checks, to which it adds */
     int channel;          /* to the engine; -1 where there is none */
+    bool spares_node;     /* set by a check whose failure the job may have caused after all */
 };
 
 /*
@@ -91,9 +101,13 @@ bool pg_check_enter_job(struct pg_check *check);
 /* What a check says to the engine before its result. */
 #define PG_CHECK_AWAITS "awaits"
 #define PG_CHECK_ENTER_JOB "enter_job" /* answered under the same key if it failed */
+/* And with it. */
+#define PG_CHECK_SPARES_NODE "spares_node"
 
 /* As the job's user. */
-void pg_check_token(struct pg_check *check);
+void pg_check_token(struct pg_check *check); /* both of the next two */
+void pg_check_site_tokens(struct pg_check *check);
+void pg_check_job_tokens(struct pg_check *check);
 void pg_check_bearer_token(struct pg_check *check);
 void pg_check_proxy(struct pg_check *check);
 void pg_check_bind(struct pg_check *check);

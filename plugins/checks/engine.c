@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/pairs_codec.h"
+#include "checks/blame.h"
 #include "checks/engine_run.h"
 #include "checks/expand.h"
 #include "core/verdict.h"
@@ -13,9 +14,14 @@ static bool has_tokens(const struct pg_launch *launch)
     return launch->tokens.count || launch->job_tokens.count;
 }
 
-static bool judges_tokens(const struct pg_launch *launch)
+static bool judges_site_tokens(const struct pg_launch *launch)
 {
-    return has_tokens(launch) && !launch->is_admitted;
+    return launch->tokens.count && !launch->is_admitted;
+}
+
+static bool judges_job_tokens(const struct pg_launch *launch)
+{
+    return launch->job_tokens.count && !launch->is_admitted;
 }
 
 static bool has_bearer_token(const struct pg_launch *launch)
@@ -28,29 +34,29 @@ static bool has_proxy(const struct pg_launch *launch)
     return launch->proxy;
 }
 
-static size_t count_binds(const struct pg_launch *launch)
+static pg_strings binds(const struct pg_launch *launch)
 {
-    return launch->binds.count;
+    return launch->binds;
 }
 
-static size_t count_spaces(const struct pg_launch *launch)
+static pg_strings spaces(const struct pg_launch *launch)
 {
-    return launch->spaces.count;
+    return launch->spaces;
 }
 
-static size_t count_mounts(const struct pg_launch *launch)
+static pg_strings mounts(const struct pg_launch *launch)
 {
-    return launch->mounts.count;
+    return launch->mounts;
 }
 
-static size_t count_addresses(const struct pg_launch *launch)
+static pg_strings addresses(const struct pg_launch *launch)
 {
-    return launch->addresses.count;
+    return launch->addresses;
 }
 
-static size_t count_site_tests(const struct pg_launch *launch)
+static pg_strings site_programs(const struct pg_launch *launch)
 {
-    return launch->site_tests.count;
+    return launch->site_programs;
 }
 
 static bool always(const struct pg_launch *launch)
@@ -112,29 +118,94 @@ static bool has_start_claim(const struct pg_launch *launch)
            launch->profile->requeue == PG_REQUEUE_NEVER;
 }
 
-/* All of these run, side by side, so that the policy and the reader see all that is wrong. */
+static bool has_state_command(const struct pg_launch *launch)
+{
+    return launch->profile->state == PG_STATE_COMMAND;
+}
+
+static bool starts_container(const struct pg_launch *launch)
+{
+    return launch->tries_image || launch->commands.count;
+}
+
+static bool has_chore(const struct pg_launch *launch)
+{
+    return launch->chore;
+}
+
+static void do_chore(struct pg_check *check)
+{
+    check->launch->chore(check);
+}
+
+/* One good token is enough, so a start elsewhere says nothing unless the site chose them all. */
+static bool declares_tokens(const struct pg_launch *launch)
+{
+    PG_EACH (token, launch->tokens)
+        if (!pg_blame_is_declared(launch, *token))
+            return false;
+    return launch->tokens.count == launch->profile->token.count;
+}
+
+static bool declares_bearer_token(const struct pg_launch *launch)
+{
+    return pg_blame_is_declared(launch, launch->bearer_token);
+}
+
+static bool declares_proxy(const struct pg_launch *launch)
+{
+    return pg_blame_is_declared(launch, launch->proxy);
+}
+
+static bool declares_commands(const struct pg_launch *launch)
+{
+    PG_EACH (command, launch->commands)
+        if (!pg_blame_is_declared(launch, *command))
+            return false;
+    return true;
+}
+
+/* A relative image lies in the job's own folder. */
+static bool declares_image(const struct pg_launch *launch)
+{
+    return pg_after(launch->image, "/") && pg_blame_is_declared(launch, launch->image) &&
+           declares_commands(launch);
+}
+
+/* All of these run, so that the policy and the reader see all that is wrong. */
 static const struct pg_check_row file_checks[] = {
-    {"the token check", pg_check_token, judges_tokens, .as_user = true},
-    {"the bearer token check", pg_check_bearer_token, has_bearer_token, .as_user = true},
-    {"the proxy check", pg_check_proxy, has_proxy, .as_user = true},
-    {"the bind check", pg_check_bind, .parts = count_binds, .as_user = true},
-    {"the mount check", pg_check_mount, .parts = count_mounts, .as_user = true},
-    {"the space check", pg_check_space, .parts = count_spaces, .as_user = true},
-    {"the address check", pg_check_reach, .parts = count_addresses, .as_user = true},
-    {"the command check", pg_check_node_commands, has_node_commands, .as_user = true},
-    {"the image check", pg_check_image, has_image, .follows_first = tries_with_token_path,
+    {"the chore", do_chore, has_chore, .is_declared = always, .is_advice = true, .is_chore = true},
+    {"the token check", pg_check_site_tokens, judges_site_tokens, .is_declared = declares_tokens,
+     .finds_token = true, .as_user = true},
+    {"the check of the job's token", pg_check_job_tokens, judges_job_tokens, .needs_token = always,
+     .finds_token = true, .as_user = true},
+    {"the bearer token check", pg_check_bearer_token, has_bearer_token,
+     .is_declared = declares_bearer_token, .as_user = true},
+    {"the proxy check", pg_check_proxy, has_proxy, .is_declared = declares_proxy, .as_user = true},
+    {"the bind check", pg_check_bind, .parts = binds, .as_user = true},
+    {"the mount check", pg_check_mount, .parts = mounts, .as_user = true},
+    {"the space check", pg_check_space, .parts = spaces, .as_user = true},
+    {"the address check", pg_check_reach, .parts = addresses, .as_user = true},
+    {"the command check", pg_check_node_commands, has_node_commands,
+     .is_declared = declares_commands, .as_user = true},
+    {"the image check", pg_check_image, has_image, .is_declared = declares_image,
+     .needs_token = tries_with_token_path, .runs_program = starts_container, .as_user = true},
+    {"the site's test", pg_check_site_test, .parts = site_programs, .runs_program = always,
      .as_user = true},
-    {"the site's test", pg_check_site_test, .parts = count_site_tests, .as_user = true},
     {"the working folder", pg_check_work_dir, checks_work_dir, .as_user = true, .is_advice = true},
-    {"the script scan", pg_check_script, has_script, .follows_first = uses_token_path,
+    {"the script scan", pg_check_script, has_script, .needs_token = uses_token_path,
      .as_user = true, .is_advice = true},
 };
 
-/* Each of these runs only while nothing has refused, so that a refusal takes no claim. */
+/*
+ * Each of these runs only while nothing has refused, so that a refusal takes no claim. State= needs
+ * MatchUser and the node's own file, so all that they check is the site's choice.
+ */
 static const struct pg_check_row state_checks[] = {
-    {"the state check", pg_check_state, has_own_state, .as_user = true},
-    {"the Arvados server", pg_check_arvados, has_arvados, .as_user = false},
-    {"the claim", pg_check_claim, has_claim, .as_user = false},
+    {"the state check", pg_check_state, has_own_state, .is_declared = always,
+     .runs_program = has_state_command, .as_user = true},
+    {"the Arvados server", pg_check_arvados, has_arvados, .is_declared = always},
+    {"the claim", pg_check_claim, has_claim, .is_declared = always},
     {"the claim of the start", pg_check_start_claim, has_start_claim, .is_advice = true},
 };
 

@@ -5,6 +5,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "checks/blame.h"
 #include "checks/token/variable.h"
 #include "core/credential_text.h"
 #include "core/size_limits.h"
@@ -15,6 +16,7 @@ struct expansion {
     struct pg_launch *launch;
     struct pg_template_values values;
     pg_findings *findings;
+    const char *program; /* whose arguments are being filled in, which may hold a password */
 };
 
 static pg_pairs words_of(struct pg_pool *pool, const struct pg_launch *launch,
@@ -36,6 +38,10 @@ static void report_failure(struct expansion *expansion, const char *template,
                            enum pg_reason_id reason, const char *cause)
 {
     const struct pg_launch *launch = expansion->launch;
+    if (expansion->program)
+        template = pg_concat(expansion->pool, "an argument of ", expansion->program);
+    else if (pg_credential_find(template))
+        template = "a value that holds a credential";
     pg_add_finding(expansion->pool, expansion->findings, reason, "cannot fill in %s on %s: %s",
                    template, launch->node, cause)
         ->remedy =
@@ -55,6 +61,8 @@ static const char *expand(struct expansion *expansion, const char *template,
     struct pg_error error;
     const char *value =
         pg_template_expand(expansion->pool, template, &expansion->values, use, &error);
+    if (value && pg_blame_declares(expansion->pool, expansion->launch, template))
+        PG_PUSH(expansion->pool, &expansion->launch->declared, value);
     if (!value)
         report_failure(expansion, template, reason, error.message);
     else if (use != PG_USE_ARGUMENT && pg_credential_find(value))
@@ -146,14 +154,30 @@ static void expand_binds(struct expansion *expansion)
     expansion->launch->binds = expand_all(expansion, templates, PG_USE_PATH, PG_BIND_MISSING);
 }
 
-/* A test that lacks an argument is not run. */
+/* None if a word cannot be filled in. The program counts as declared only if all of them are. */
+static pg_strings expand_command(struct expansion *expansion, const char *line,
+                                 enum pg_reason_id reason)
+{
+    struct pg_launch *launch = expansion->launch;
+    pg_strings words = pg_split(expansion->pool, line, ' ');
+    size_t declared_before = launch->declared.count;
+    expansion->program = words.count ? words.items[0] : NULL;
+    pg_strings argv = expand_all(expansion, words, PG_USE_ARGUMENT, reason);
+    expansion->program = NULL;
+    if (launch->declared.count != declared_before + words.count)
+        launch->declared.count = declared_before;
+    return argv.count == words.count ? argv : (pg_strings){0};
+}
+
 static void expand_site_tests(struct expansion *expansion)
 {
-    PG_EACH (line, expansion->launch->profile->check) {
-        pg_strings words = pg_split(expansion->pool, *line, ' ');
-        pg_strings argv = expand_all(expansion, words, PG_USE_ARGUMENT, PG_SITE_CHECK);
-        if (argv.count == words.count)
-            PG_PUSH(expansion->pool, &expansion->launch->site_tests, argv);
+    struct pg_launch *launch = expansion->launch;
+    PG_EACH (line, launch->profile->check) {
+        pg_strings argv = expand_command(expansion, *line, PG_SITE_CHECK);
+        if (!argv.count)
+            continue;
+        PG_PUSH(expansion->pool, &launch->site_tests, argv);
+        PG_PUSH(expansion->pool, &launch->site_programs, argv.items[0]);
     }
 }
 
@@ -176,8 +200,7 @@ static void expand_state(struct expansion *expansion)
     if (!key)
         return;
     if (profile->state == PG_STATE_COMMAND) {
-        pg_strings words = pg_split(expansion->pool, profile->state_source, ' ');
-        launch->state_command = expand_all(expansion, words, PG_USE_ARGUMENT, PG_STATE_UNKNOWN);
+        launch->state_command = expand_command(expansion, profile->state_source, PG_STATE_UNKNOWN);
         launch->state_source = pg_join(expansion->pool, launch->state_command, " ");
     } else {
         launch->state_source =
@@ -191,8 +214,10 @@ void pg_launch_expand(struct pg_pool *pool, struct pg_launch *launch, const stru
                       struct pg_launch_result *outcome)
 {
     const struct pg_profile *profile = launch->profile;
-    struct expansion expansion = {
-        pool, launch, {words_of(pool, launch, tag), launch->job->environment}, &outcome->findings};
+    struct expansion expansion = {pool,
+                                  launch,
+                                  {words_of(pool, launch, tag), launch->job->environment},
+                                  .findings = &outcome->findings};
     set_variables(&expansion, &outcome->environment);
     expand_tokens(&expansion);
     if (!launch->is_admitted) {

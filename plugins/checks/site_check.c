@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Check: runs one of the site's own tests. */
 #include <errno.h>
+#include <signal.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -33,6 +35,8 @@ static void report_failure(struct pg_check *check, const char *path, int status,
         pg_add_finding(pool, &check->findings, PG_SITE_CHECK, "%s %s on %s%s%s", path,
                        pg_program_describe_end(pool, status), check->launch->node,
                        lines.count ? ": " : "", lines.count ? lines.items[0] : "");
+    /* The job's own memory limit can kill it, or a command of it, which a shell calls 128 + 9. */
+    check->spares_node = WIFSIGNALED(status) || WEXITSTATUS(status) == 128 + SIGKILL;
     if (lines.count > 1)
         finding->detail = pg_join(pool, (pg_strings){lines.items + 1, lines.count - 1, 0}, " | ");
 }

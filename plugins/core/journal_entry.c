@@ -35,7 +35,7 @@ static pg_findings keep_findings(struct pg_pool *pool, pg_findings findings)
             PG_PUSH(pool, &kept,
                     (struct pg_finding){finding->reason, finding->severity,
                                         keep(pool, finding->message), keep(pool, finding->detail),
-                                        keep(pool, finding->remedy)});
+                                        keep(pool, finding->remedy), finding->blames_node});
     return kept;
 }
 
@@ -80,6 +80,14 @@ bool pg_journal_entry_is_failure(const struct pg_journal_entry *entry)
         return entry->outcome == PG_OUTCOME_ENDED_EARLY || entry->exit_counts;
     const struct pg_reason *reason = pg_reason_named(entry->reason);
     return reason && (reason->exit_code == PG_EXIT_NEEDED || reason->exit_code == PG_EXIT_UNKNOWN);
+}
+
+bool pg_journal_entry_blames_node(const struct pg_journal_entry *entry, bool account_is_named)
+{
+    bool blames = entry->event == PG_EVENT_END && account_is_named;
+    PG_EACH (finding, entry->findings)
+        blames |= finding->blames_node && finding->severity == PG_ERROR;
+    return blames && pg_journal_entry_is_failure(entry);
 }
 
 const char *pg_journal_entry_captures(struct pg_pool *pool, const struct pg_journal_entry *entry)

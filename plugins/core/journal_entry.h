@@ -54,6 +54,7 @@ struct pg_journal_entry {
     pg_findings findings;
     uint32_t failures; /* of the source, in a row, if this one counted towards back-off */
     bool is_avoided;   /* a failure, after which its source's pilots keep off the node */
+    bool blames_node;  /* a failure that no user can have brought about at will */
 
     /* Of a script that failed; else 0. */
     uint32_t exit_code, run_time_s;
@@ -77,6 +78,12 @@ struct pg_job pg_journal_entry_job(struct pg_pool *pool, const struct pg_journal
 
 /* Did the pilot lack something, go unchecked or end badly? Work that must not run is no failure. */
 bool pg_journal_entry_is_failure(const struct pg_journal_entry *entry);
+
+/*
+ * The value for blames_node. A script ends as its owner likes, so its end counts only for an
+ * account that the profile names.
+ */
+bool pg_journal_entry_blames_node(const struct pg_journal_entry *entry, bool account_is_named);
 
 /* "site=STFC,queue=long" */
 const char *pg_journal_entry_captures(struct pg_pool *pool, const struct pg_journal_entry *entry);

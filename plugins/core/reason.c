@@ -85,6 +85,8 @@ void pg_findings_encode(struct pg_pool *pool, pg_pairs *message, pg_findings fin
         pg_pairs_add(pool, message, "finding.message", finding->message);
         pg_pairs_add(pool, message, "finding.detail", finding->detail);
         pg_pairs_add(pool, message, "finding.remedy", finding->remedy);
+        if (finding->blames_node)
+            pg_pairs_add(pool, message, "finding.blames_node", "1");
     }
 }
 
@@ -96,6 +98,8 @@ static void decode_part(struct pg_finding *finding, const char *part, const char
         finding->detail = value;
     else if (pg_equal(part, "remedy"))
         finding->remedy = value;
+    else if (pg_equal(part, "blames_node"))
+        finding->blames_node = true;
     else if (pg_equal(part, "severity") && !pg_equal(value, "error"))
         finding->severity = pg_severity_named(value);
 }

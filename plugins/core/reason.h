@@ -49,6 +49,7 @@ struct pg_finding {
     const char *message; /* the thing and the place */
     const char *detail;  /* a likely cause, or NULL */
     const char *remedy;  /* the next step */
+    bool blames_node;    /* the site declared what failed, so no user can have brought it about */
 };
 typedef PG_LIST(struct pg_finding) pg_findings;
 

@@ -7,7 +7,7 @@
 
 #include "base/pairs_codec.h"
 #include "checks/engine.h"
-#include "checks/engine_run.h"
+#include "checks/runner.h"
 #include "core/profile.h"
 #include "core/verdict.h"
 #include "launch/node/worker_protocol.h"
@@ -18,13 +18,12 @@
 #include "slurm/compat.h"
 #include "slurm/node_rpc.h"
 #include "spank/workers/guess.h"
+#include "spank/workers/last_good.h"
 #include "spank/workers/node_settings.h"
 #include "store/config_load.h"
 
 #define LARGEST_SCRIPT (16 * PG_MIB)
 
-/* A pilot does not wait on a hung DataDir: it does without the last good versions. */
-static bool data_dir_answers;
 static pg_strings job_cgroups;
 
 static void say(struct pg_pool *pool, pg_pairs message)
@@ -122,7 +121,9 @@ static void say_terms(struct pg_pool *pool, const struct pg_launch *launch, enum
     say(pool, terms);
 }
 
-static struct pg_supervisor *start_policy(const struct pg_config *config, struct pg_trust trust)
+/* A pilot does not wait on a hung DataDir: its policy then does without a last good version. */
+static struct pg_supervisor *start_policy(const struct pg_config *config, struct pg_trust trust,
+                                          bool data_dir_answers)
 {
     struct pg_supervisor_setup setup = {trust, log_line, .keep_last_good = data_dir_answers};
     struct pg_supervisor *supervisor = config->policy ? pg_supervisor_create(&setup) : NULL;
@@ -164,7 +165,12 @@ static void judge(struct pg_pool *pool, const struct pg_config_file *file, pg_pa
     launch.submission = tag.submission;
     launch.config = settings.config;
     launch.profile = settings.profile;
+    launch.profile_is_from_job =
+        settings.is_carried && (tag.carried.count ? launch.tag_is_copy : !job.script);
     enum pg_mode mode = mode_of(pool, &launch, &tag);
+    /* Mode=off must become the last good version too, and the terms are then the last word. */
+    if (mode == PG_MODE_OFF)
+        pg_last_good_keep(pool, file, log_line);
     say_terms(pool, &launch, mode);
     if (mode == PG_MODE_OFF)
         return;
@@ -178,12 +184,17 @@ static void judge(struct pg_pool *pool, const struct pg_config_file *file, pg_pa
     if (settings.lacks_state && !launch.is_step)
         of_state = find_state_lacking(pool, file, &launch);
     launch.dry_run = mode == PG_MODE_OBSERVE || pg_findings_error(of_state);
-    struct pg_supervisor *supervisor =
-        launch.node_is_checked ? NULL : start_policy(launch.config, file->on_disk->trust);
+    struct pg_supervisor *supervisor = NULL;
+    if (launch.config->policy && !launch.node_is_checked)
+        supervisor = start_policy(launch.config, file->on_disk->trust,
+                                  pg_last_good_keep(pool, file, log_line));
+    else
+        pg_last_good_keep_as_chore(&launch, file);
     const char *digest =
         launch.is_step ? NULL : pg_node_settings_digest(pool, &settings, file, supervisor);
     struct pg_launch_result outcome =
         pg_launch_run(pool, launch, &tag, supervisor ? pg_supervisor_policy(supervisor) : NULL);
+    pg_last_good_log_chore(pool, outcome.facts, log_line);
     PG_EACH (finding, of_state)
         PG_PUSH(pool, &outcome.findings, *finding);
     PG_EACH (finding, settings.findings)
@@ -201,8 +212,9 @@ static void judge(struct pg_pool *pool, const struct pg_config_file *file, pg_pa
     pg_supervisor_destroy(supervisor);
 }
 
-static void remember(const struct pg_config_file *file)
+static void remember(struct pg_pool *pool, const struct pg_config_file *file)
 {
+    bool data_dir_answers = pg_last_good_keep(pool, file, log_line);
     if (file->absent && !file->in_force) {
         log_line(PG_LOG_INFO,
                  "there is no pilotguard.conf, so pilots are checked by what they carry");
@@ -210,33 +222,7 @@ static void remember(const struct pg_config_file *file)
     }
     PG_EACH (error, file->errors)
         log_line(PG_LOG_ERROR, *error);
-    pg_supervisor_destroy(start_policy(file->config, file->on_disk->trust));
-}
-
-static void keep_config(struct pg_pool *pool, void *context)
-{
-    const struct pg_config_file *file = context;
-    struct pg_error error = {0};
-    pg_pairs answer = {0};
-    if (!pg_config_file_keep(pool, file, &error))
-        pg_pairs_add(pool, &answer, PG_SAY_LOG, error.message);
-    pg_channel_send(pool, PG_WORKER_CHANNEL, answer, PG_NEVER, &error);
-}
-
-static void keep_config_in_time(struct pg_pool *pool, struct pg_config_file *file)
-{
-    struct pg_worker worker = {0};
-    struct pg_error error;
-    pg_pairs answer = {0};
-    data_dir_answers = pg_worker_fork(pool, &worker, keep_config, file, &error) &&
-                       pg_channel_receive(pool, worker.channel, &answer,
-                                          pg_deadline_in(file->config->launch_timeout / 5), &error);
-    pg_worker_kill(&worker);
-    if (!data_dir_answers)
-        log_line(PG_LOG_ERROR,
-                 pg_format(pool, "cannot use %s: %s", file->config->data_dir, error.message));
-    else if (answer.count)
-        say(pool, answer);
+    pg_supervisor_destroy(start_policy(file->config, file->on_disk->trust, data_dir_answers));
 }
 
 static struct pg_guess guess_pilot(struct pg_pool *pool, const struct pg_config_file *file,
@@ -313,9 +299,8 @@ static void serve(struct pg_pool *pool, pg_pairs opening)
 
     struct pg_error error;
     pg_pairs request;
-    keep_config_in_time(pool, &file);
     if (pg_pairs_get(opening, PG_SAY_REMEMBER))
-        remember(&file);
+        remember(pool, &file);
     else if (pg_channel_receive(pool, PG_WORKER_CHANNEL, &request, PG_NEVER, &error))
         judge(pool, &file, request);
 }

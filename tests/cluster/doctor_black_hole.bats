@@ -38,3 +38,68 @@ c1_listens() {
     run -0 doctor --fix=black-hole-node --grace 0 --cooldown 0
     assert_equal "$(jq -c .findings <<<"$output")" '[]'
 }
+
+has_failures_on_c1() {
+    (($(jq -s 'map(select(.node == "c1" and .outcome != "allowed")) | length' "$CLUSTER/data/journal.jsonl") >= $1))
+}
+
+# fail_on_c1 NAME SBATCH_ARGUMENT...: a streak, around a good pilot of the same source on c2.
+fail_on_c1() {
+    run_job -J "$1" -w c1 "${@:2}"
+    job_is "$(run_job -J "$1" -w c2 --export=ALL,DATA=/ --wrap true)" COMPLETED
+    run_job -J "$1" -w c1 "${@:2}"
+    run_job -J "$1" -w c1 "${@:2}"
+    wait_until has_failures_on_c1 $((FAILURES += 3))
+}
+
+no_node_is_blamed() {
+    run --separate-stderr doctor --fix=black-hole-node --grace 0
+    assert_equal "$(jq -c '[.findings[].message]' <<<"$output")" '[]'
+    no_action_was_taken
+}
+
+@test "what a user asks for, or can steer, never blames a node" {
+    doctor_cluster 2
+    guard_conf <<END
+Profile=DEFAULT BackoffAfter=0 Bind=$WORK
+Profile=bind MatchName=bind
+Profile=token MatchName=token
+Profile=variable MatchName=variable Bind={env:DATA}
+Profile=path MatchName=path RequireCommand=sh
+Profile=scan MatchName=scan ScanBinds=enforce
+Profile=exit MatchName=exit FailedExit=backoff
+Profile=killed MatchName=killed Check=$WORK/killed-on-c1
+Profile=capture MatchName=capture-{folder} Check="$WORK/only-c2 {folder}"
+END
+    # shellcheck disable=SC2016 # the script expands it
+    printf '#!/bin/sh\n[ "$SLURMD_NODENAME" = c2 ]\n' | install /dev/stdin "$WORK/only-c2"
+    sed '$s/$/ || kill -KILL $$/' "$WORK/only-c2" | install /dev/stdin "$WORK/killed-on-c1"
+    cluster_start
+    fail_on_c1 bind --pilot-bind=/absent --wrap true
+    no_node_is_blamed
+    fail_on_c1 token --pilot-token=/absent --wrap true
+    fail_on_c1 variable --export=ALL,DATA=/absent --wrap true
+    fail_on_c1 path --export=PATH=/absent --wrap true
+    fail_on_c1 scan --wrap 'apptainer exec -B /absent:/data image.sif true'
+    fail_on_c1 exit --wrap false
+    fail_on_c1 killed --wrap true
+    fail_on_c1 capture-mine --wrap true
+    no_node_is_blamed
+}
+
+@test "the captures and the scripts of an account that the profile names can blame a node" {
+    doctor_cluster 2
+    guard_conf <<END
+Profile=DEFAULT BackoffAfter=0 MatchUser=$JOB_USER
+Profile=exit MatchName=exit FailedExit=backoff
+Profile=capture MatchName=capture-{folder} Check="$WORK/only-c2 {folder}"
+END
+    # shellcheck disable=SC2016 # the script expands it
+    printf '#!/bin/sh\n[ "$SLURMD_NODENAME" = c2 ]\n' | install /dev/stdin "$WORK/only-c2"
+    cluster_start
+    fail_on_c1 capture-mine --pilot-bind=/absent --wrap true
+    wait_until is_due black-hole-node
+    fail_on_c1 exit --wrap false
+    assert_equal "$(jq -sc 'map(select(.blames_node) | .profile) | unique' "$CLUSTER/data/journal.jsonl")" \
+        '["capture","exit"]'
+}

@@ -124,6 +124,7 @@ TEST(a_loop_takes_two_new_addresses_with_no_new_slurmd)
 /*
  * Makes the journal from a list, and looks. In "1x 2o 2s 3r 3O" a pilot fails on c1, one starts on
  * c2 and ends as a short run, one must not run on c3, and one of another source starts there.
+ * "1u" is a failure that does not blame the node.
  */
 static const struct pg_case *black_hole_after(const char *launches, const char *node)
 {
@@ -135,9 +136,11 @@ static const struct pg_case *black_hole_after(const char *launches, const char *
         job += kind != 's';
         pg_text_format(&lines,
                        "{\"v\":1,\"time\":%zu,\"job_id\":%d,\"node\":\"c%c\",\"profile\":\"p\","
-                       "\"uid\":%d,\"mode\":\"enforce\",\"event\":\"%s}\n",
+                       "\"uid\":%d,\"mode\":\"enforce\",%s\"event\":\"%s}\n",
                        1800000000 + i, job, events.items[i][0], kind == 'O' ? 2 : 1,
-                       kind == 'x' ? "launch\",\"outcome\":\"refused\",\"reason\":\"bind-missing\""
+                       kind == 'x' || kind == 's' ? "\"blames_node\":1," : "",
+                       kind == 'x' || kind == 'u'
+                           ? "launch\",\"outcome\":\"refused\",\"reason\":\"bind-missing\""
                        : kind == 'r'
                            ? "launch\",\"outcome\":\"refused\",\"reason\":\"state-running\""
                        : kind == 's' ? "end\",\"outcome\":\"ended-early\",\"reason\":\"short-run\""
@@ -158,6 +161,13 @@ static void open_with_three_nodes(void)
     fake_node("c1", "IDLE");
     fake_node("c2", "IDLE");
     fake_node("c3", "IDLE");
+}
+
+TEST(a_failure_that_blames_no_node_neither_makes_a_streak_nor_breaks_one)
+{
+    open_with_three_nodes();
+    assert_null(black_hole_after("1u 2o 1u 1u", "c1"));
+    assert_non_null(black_hole_after("1x 2o 1u 2u 1x 1x", "c1"));
 }
 
 TEST(a_black_hole_fails_before_and_after_its_source_starts_elsewhere)
@@ -238,6 +248,7 @@ RUN(CASE(stored_keys_are_those_of_version_1),
     CASE(a_reconfigure_never_undoes_a_partition_set_or_made_by_hand),
     CASE(only_a_static_cloud_node_under_a_persons_maint_reservation_is_a_hazard),
     CASE(a_loop_takes_two_new_addresses_with_no_new_slurmd),
+    CASE(a_failure_that_blames_no_node_neither_makes_a_streak_nor_breaks_one),
     CASE(a_black_hole_fails_before_and_after_its_source_starts_elsewhere),
     CASE(a_bad_source_is_no_black_hole), CASE(drains_are_capped_and_a_resumed_node_starts_afresh),
     CASE(a_saved_look_reads_back_whole))

@@ -11,6 +11,7 @@
 #include "checks/program.h"
 #include "checks/state/arvados.h"
 #include "checks/state/state_record.h"
+#include "core/config_keys.h"
 #include "os/file.h"
 #include "os/worker.h"
 
@@ -47,7 +48,10 @@ static void run_command(struct pg_check *check)
             pg_concat(pool, "PILOTGUARD_STATE_KEY=", launch->state_key));
     if (program.argv.count == 1)
         PG_PUSH(pool, &program.argv, launch->state_key);
-    const char *command = pg_program_describe_command(pool, program.argv);
+    pg_strings shown = program.argv;
+    if (pg_key_is_private(pg_key_named("StateSource", false), launch->profile))
+        shown.count = 1; /* an argument may be a password */
+    const char *command = pg_program_describe_command(pool, shown);
     if (*launch->state_key == '-') {
         pg_state_report_unknown(check, command,
                                 "was not run: it could take the record's id for an option");

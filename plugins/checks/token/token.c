@@ -267,8 +267,18 @@ static void check_list(struct pg_check *check, pg_strings sources)
             report(check, failure);
 }
 
-void pg_check_token(struct pg_check *check)
+void pg_check_site_tokens(struct pg_check *check)
 {
     check_list(check, check->launch->tokens);
+}
+
+void pg_check_job_tokens(struct pg_check *check)
+{
     check_list(check, check->launch->job_tokens);
+}
+
+void pg_check_token(struct pg_check *check)
+{
+    pg_check_site_tokens(check);
+    pg_check_job_tokens(check);
 }
