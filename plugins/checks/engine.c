@@ -7,6 +7,7 @@
 #include "checks/blame.h"
 #include "checks/engine_run.h"
 #include "checks/expand.h"
+#include "core/config_keys.h"
 #include "core/verdict.h"
 
 static bool has_tokens(const struct pg_launch *launch)
@@ -287,6 +288,19 @@ static void ask_policy(struct pg_pool *pool, const struct pg_launch *launch,
     else if (!launch->is_step)
         pg_verdict_hear_policy(pool, &answer, &outcome->findings);
     outcome->notices = answer.notices;
+}
+
+bool pg_launch_needs_account(struct pg_pool *pool, const struct pg_launch *launch)
+{
+    const struct pg_profile *profile = launch->profile;
+    for (const struct pg_key *key = pg_keys; key < pg_keys + pg_key_count; key++) {
+        pg_strings values = key->is_template ? pg_key_values(pool, key, profile) : (pg_strings){0};
+        PG_EACH (value, values)
+            if (strstr(*value, "{user}") || strstr(*value, "{home}"))
+                return true;
+    }
+    /* The policy is told the name, and the site's programs get USER and HOME. */
+    return launch->config->policy || profile->check.count || has_state_command(launch);
 }
 
 pg_findings pg_launch_check_output(struct pg_pool *pool, const struct pg_launch *launch)

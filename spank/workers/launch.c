@@ -174,8 +174,10 @@ static void judge(struct pg_pool *pool, const struct pg_config_file *file, pg_pa
     say_terms(pool, &launch, mode);
     if (mode == PG_MODE_OFF)
         return;
-    pg_user_look_up(pool, &launch.user);
-    if (pg_pairs_get(request, PG_SAY_ONLY_OUTPUT)) {
+    bool only_output = pg_pairs_get(request, PG_SAY_ONLY_OUTPUT);
+    if (only_output || pg_launch_needs_account(pool, &launch))
+        pg_user_look_up(pool, &launch.user);
+    if (only_output) {
         say(pool, verdict_with(pool, pg_launch_check_output(pool, &launch)));
         return;
     }

@@ -97,6 +97,7 @@ struct pg_shell {
     const char *printed;    /* by the last dirname, or NULL */
 
     struct pg_symbol **symbols;
+    size_t slots;                                /* of those */
     struct pg_symbol *separators, *folder, *pwd; /* IFS, PG_SHELL_FOLDER and PWD */
     struct pg_symbol *watched;
     pg_scan_tick watched_used_at;

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#define SLOTS 32768
+#define MOST_SLOTS 32768
 /* Names that collide more often than this end the scan, so none can make it quadratic. */
 #define MOST_PROBES 16
 #define LONGEST_VALUE 65536
@@ -37,7 +37,7 @@ static struct pg_symbol **slot_of(const struct pg_shell *shell, const char *name
 {
     uint64_t hash = pg_hash(name, length);
     for (uint64_t probe = 0; probe < MOST_PROBES; probe++) {
-        struct pg_symbol **slot = &shell->symbols[(hash + probe * probe) % SLOTS];
+        struct pg_symbol **slot = &shell->symbols[(hash + probe * probe) % shell->slots];
         if (!*slot || is_named(*slot, name, length))
             return slot;
     }
@@ -68,7 +68,7 @@ struct pg_symbol *pg_shell_symbol(struct pg_shell *shell, const char *name, size
 pg_strings pg_shell_names(const struct pg_shell *shell)
 {
     pg_strings names = {0};
-    for (size_t i = 0; i < SLOTS; i++)
+    for (size_t i = 0; i < shell->slots; i++)
         if (shell->symbols[i])
             PG_PUSH(shell->pool, &names, shell->symbols[i]->name);
     return names;
@@ -188,7 +188,13 @@ static void inherit(struct pg_shell *shell, const char *entry)
 
 void pg_shell_inherit(struct pg_shell *shell, const struct pg_job *job)
 {
-    shell->symbols = pg_alloc(shell->pool, SLOTS, sizeof(struct pg_symbol *));
+    /*
+     * Four for each name that there can be, with 256 for the known commands and variables. Clearing
+     * the largest table takes longer than scanning a short script.
+     */
+    size_t slots = 4 * (job->environment.count + strlen(shell->script) / 2 + 256);
+    shell->slots = slots < MOST_SLOTS ? slots : MOST_SLOTS;
+    shell->symbols = pg_alloc(shell->pool, shell->slots, sizeof(struct pg_symbol *));
     shell->separators = pg_shell_symbol(shell, "IFS", strlen("IFS"));
     shell->folder = pg_shell_symbol(shell, PG_SHELL_FOLDER, strlen(PG_SHELL_FOLDER));
     shell->pwd = pg_shell_symbol(shell, "PWD", strlen("PWD"));
