@@ -17,6 +17,7 @@ static void check_room(struct pg_check *check, const char *path, const struct st
         pg_room_measure(check->pool, path, status, &room) != 0 ||
         (room.bytes.left && (room.files.left || !is_folder)))
         return;
+    check->spares_node = room.bytes.left ? room.files.is_quota : room.bytes.is_quota;
     pg_add_finding(check->pool, &check->findings, PG_BIND_UNUSABLE,
                    "uid %u cannot write %s on %s: %s is full%s", getuid(), path,
                    check->launch->node, room.bytes.left ? room.files.cause : room.bytes.cause,

@@ -17,7 +17,7 @@ static void lower(struct pg_room_limit *limit, uint64_t most, uint64_t used, con
 {
     uint64_t left = used < most ? most - used : 0;
     if (most && left < limit->left)
-        *limit = (struct pg_room_limit){left, cause};
+        *limit = (struct pg_room_limit){left, cause, .is_quota = true};
 }
 
 static bool grace_is_over(uint64_t grace_end, time_t now)
@@ -80,8 +80,8 @@ int pg_room_measure(struct pg_pool *pool, const char *path, const struct stat *s
     if (!system.f_blocks || __builtin_mul_overflow(system.f_bavail, block_bytes, &bytes))
         bytes = UINT64_MAX;
     *room = (struct pg_room){
-        .bytes = {bytes, "its file system"},
-        .files = {system.f_files ? system.f_ffree : UINT64_MAX, "its file system"},
+        .bytes = {bytes, .cause = "its file system"},
+        .files = {system.f_files ? system.f_ffree : UINT64_MAX, .cause = "its file system"},
         .is_read_only = system.f_flags & ST_RDONLY,
         .is_local = is_local((uint32_t)system.f_type),
     };

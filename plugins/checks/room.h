@@ -13,6 +13,7 @@
 struct pg_room_limit {
     uint64_t left;     /* UINT64_MAX if nothing limits it */
     const char *cause; /* "its file system", or a quota */
+    bool is_quota;     /* which its owner can fill, however healthy the node is */
 };
 
 struct pg_room {

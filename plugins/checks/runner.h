@@ -3,7 +3,7 @@
 #ifndef PG_CHECKS_RUNNER_H
 #define PG_CHECKS_RUNNER_H
 
-#include "checks/engine_run.h"
+#include "checks/check_row.h"
 #include "os/worker.h"
 
 /* One part of one row. */

@@ -43,6 +43,8 @@ static void report_shortage(struct pg_check *check, const char *path, const char
     if (system.folder)
         finding->detail =
             pg_format(pool, "It is on the mount %s.", pg_file_system_text(pool, &system));
+    check->spares_node =
+        !room->is_read_only && (room->files.left ? room->bytes : room->files).is_quota;
     /* A running pilot may have used shared room itself, which is what it asked for it for. */
     if (check->launch->is_admitted && !room->is_local)
         finding->severity = PG_WARNING;

@@ -84,6 +84,15 @@ END
     assert_equal "$(job_output "$job" | grep -c 'dead/.* gave no answer')" 16
 }
 
+@test "a process that has run a program takes no other check" {
+    # shellcheck disable=SC2016 # the script expands it
+    printf '#!/bin/sh\necho $PPID >>%s\n' "$WORK/parents" | install /dev/stdin "$WORK/test"
+    guard_conf <<<"Profile=p MatchName=pilot $NEEDS Check=\"$(seq -s , -f "$WORK/test %g" 20)\""
+    cluster_start
+    assert_runs "$(pilot pilot)"
+    assert_equal "$(sort -u "$WORK/parents" | wc -l)" 20
+}
+
 @test "a hung DataDir holds no pilot, and hides no fault" {
     need_root
     sed -i "s|\$| config=$CLUSTER/etc/node.conf|" "$CLUSTER/etc/plugstack.conf"

@@ -93,7 +93,7 @@ TEST(any_spelling_of_a_path_gets_one_printable_finding)
 
 static struct pg_room room_under(struct dqblk quota)
 {
-    struct pg_room room = {.bytes = {PG_MIB, "disk"}, .files = {100, "disk"}};
+    struct pg_room room = {.bytes = {PG_MIB, .cause = "disk"}, .files = {100, .cause = "disk"}};
     pg_room_apply_quota(&room, &quota, "quota", NOW);
     return room;
 }
@@ -106,6 +106,7 @@ TEST(a_quota_counts_where_it_leaves_less_than_the_disk)
         .dqb_bhardlimit = 10, .dqb_curspace = 240, .dqb_ihardlimit = 5, .dqb_curinodes = 9});
     assert_int_equal(room.bytes.left, 10000);
     assert_string_equal(room.bytes.cause, "quota");
+    assert_true(room.bytes.is_quota);
     assert_int_equal(room.files.left, 0);
 }
 

@@ -25,8 +25,8 @@ static struct pg_profile as_read_by_node(const struct pg_profile *profile, pg_st
 
 TEST(a_node_reads_back_each_carried_key_and_no_other)
 {
-    assert_int_equal(chmod(scratch_path("."), 0755), 0);
     struct pg_config *config = good_config(EVERY_KEY);
+    config->profiles.items[0].private_keys = 0; /* a test's files are private */
     pg_carried_profile_prepare(pool, config);
     const struct pg_profile *written = pg_config_profile(config, "p");
     pg_strings unusable = {0};
@@ -57,8 +57,11 @@ TEST(a_job_cannot_carry_what_runs_with_other_rights_than_its_own)
 #define ALL_CARRIED PG_ENV_CARRIED "=LaunchTimeout=10s,Bind=/b,Check=/bin/t,SetEnv=PIN%3D1"
 #define WITHOUT_SECRETS PG_ENV_CARRIED "=LaunchTimeout=10s,Bind=/b,Withheld=Check,Withheld=SetEnv"
 
-static const char *carried_from(const char *path)
+static const char *carried_from(const char *line)
 {
+    const char *path =
+        scratch_file("p.conf", pg_format(pool, "DataDir=%s\n%s", scratch_path("data"), line));
+    assert_int_equal(chmod(path, 0644), 0);
     struct pg_config_file file = pg_config_file_load(pool, path, (struct pg_trust){0});
     struct pg_error error;
     assert_true(pg_config_file_keep(pool, &file, &error));
@@ -68,15 +71,11 @@ static const char *carried_from(const char *path)
 
 TEST(a_closed_folder_makes_a_file_private_and_its_last_good_version_too)
 {
-    const char *data_dir = pg_format(pool, "DataDir=%s\n", scratch_path("data"));
     for (int is_open = 0; is_open <= 1; is_open++) {
         const char *expected = is_open ? ALL_CARRIED : WITHOUT_SECRETS;
         assert_int_equal(chmod(scratch_path("."), is_open ? 0755 : 0750), 0);
-        assert_string_equal(
-            carried_from(scratch_file("p.conf", pg_concat(pool, data_dir, WITH_SECRETS))),
-            expected);
-        assert_string_equal(
-            carried_from(scratch_file("p.conf", pg_concat(pool, data_dir, "broken"))), expected);
+        assert_string_equal(carried_from(WITH_SECRETS), expected);
+        assert_string_equal(carried_from("broken"), expected);
     }
 }
 
