@@ -16,7 +16,7 @@ Profile=without MatchName=without AvoidNodes=0
 Profile=watched MatchName=watched Mode=observe
 Profile=brief MatchName=brief-{site} BackoffMax=20s
 Profile=slowed MatchName=slowed BackoffAfter=1
-Profile=avoids MatchName=avoids-{site}
+Profile=avoids MatchName=avoids-{site} MatchUser=$JOB_USER
 END
     cluster_start
 }

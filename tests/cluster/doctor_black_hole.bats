@@ -53,8 +53,7 @@ fail_on_c1() {
 }
 
 no_node_is_blamed() {
-    run --separate-stderr doctor --fix=black-hole-node --grace 0
-    assert_equal "$(jq -c '[.findings[].message]' <<<"$output")" '[]'
+    assert_equal "$(doctor --fix=black-hole-node --grace 0 | jq -c '[.findings[].message]')" '[]'
     no_action_was_taken
 }
 

@@ -24,7 +24,8 @@ teardown() {
 nobody_sees() {
     local seen secret
     wait_until grep -q "\"job_id\":$1," "$CLUSTER/data/journal.jsonl"
-    seen=$(squeue -t all -h -O admin_comment:2000 && pilotguard why "$1" || :)
+    seen=$(squeue -t all -h -O admin_comment:2000)
+    seen+=$(pilotguard why "$1" || :)
     seen+=$(cat "$CLUSTER"/log/*.log "$CLUSTER/data/journal.jsonl" "$WORK"/slurm-*.out)
     for secret in "${@:2}"; do
         assert_lacks "$seen" "$secret" || return
