@@ -87,7 +87,7 @@ id_of() {
     done
     run -0 pilotguard backoff --clear failing
     for job in "${!sizes[@]}"; do
-        (($(delay_of "$job") < 60))
+        (($(delay_of "$job") < 20))
         assert_equal "$(size_of "$job")" "${sizes[$job]}"
     done
 }
