@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The controller's ledger: which jobs have started, who holds each lock, and which
- * reports it has counted. It is a ring of entries that never change. An entry replaces the earlier
- * ones of its launch, and the oldest is forgotten when the ring is full.
+ * The controller's ledger: which jobs have started, who holds each lock, and which reports it has
+ * counted. Entries never change: one replaces the earlier ones of its launch.
+ *
+ * It has room for twice its capacity. When that is full, a user who has more than half of it loses
+ * their own oldest entry; without such a user, the oldest of all goes. So whatever one user adds,
+ * the last `capacity` entries of the others stay.
  */
 #ifndef PG_LAUNCH_LEDGER_H
 #define PG_LAUNCH_LEDGER_H
@@ -30,7 +33,7 @@ struct pg_ledger_entry {
     uint64_t keys[PG_LAUNCH_KEYS]; /* 0 for none */
     uint32_t job_id, user_id;
     uint8_t flags;
-    char node[67]; /* a longer name is cut, and is only ever shown */
+    char node[71]; /* which leaves no padding; a longer name is cut, and is only ever shown */
 };
 
 struct pg_ledger;
@@ -39,10 +42,15 @@ struct pg_ledger;
 struct pg_ledger *pg_ledger_create(size_t capacity);
 void pg_ledger_add(struct pg_ledger *ledger, const struct pg_ledger_entry *entry);
 
-/* Entries are numbered from 1, as they are added. These two give the range that is still held. */
+/* Entries are numbered from 1, as they are added. These give the last `capacity` of them. */
 uint64_t pg_ledger_first(const struct pg_ledger *ledger);
 uint64_t pg_ledger_end(const struct pg_ledger *ledger);
 const struct pg_ledger_entry *pg_ledger_at(const struct pg_ledger *ledger, uint64_t number);
+
+/* A walk over all that is held, oldest first, which ends in NULL. Entries may be added during it.
+ */
+void pg_ledger_rewind(struct pg_ledger *ledger);
+const struct pg_ledger_entry *pg_ledger_walk(struct pg_ledger *ledger);
 
 /* The latest entry of a launch, or NULL. Like all results, it lasts until the next is added. */
 const struct pg_ledger_entry *pg_ledger_find(const struct pg_ledger *ledger, uint64_t launch);

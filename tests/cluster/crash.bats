@@ -97,7 +97,7 @@ assert_refused_again() {
     relaunch_on c2
     controller_start
     assert_refused_again c2 ,started=c1
-    log_has slurmctld "passed over 3 damaged lines of the record of launches"
+    log_has slurmctld "passed over 3 damaged lines of the ledger"
 }
 
 @test "with the record lost, a node still does not start what it has started" {

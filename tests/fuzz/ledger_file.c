@@ -38,14 +38,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     struct pg_ledger *before = load(&pool, folder);
     uint64_t end = pg_ledger_end(before);
-    struct pg_ledger_entry entry = {{1, 2, 3}, 4, PG_HEARD_GRANTED, "c1"};
+    struct pg_ledger_entry entry = {{1, 2, 3}, 4, 5, PG_HEARD_GRANTED, "c1"};
     if (end > 1)
         entry = *pg_ledger_at(before, end - 1);
     for (enum pg_launch_key kind = 0; kind < PG_LAUNCH_KEYS; kind++)
         pg_ledger_start(before, kind, entry.keys[kind], 0);
 
     struct pg_error error;
-    require(pg_ledger_file_append(&pool, folder, &entry, 1, &error));
+    require(pg_ledger_file_append(&pool, folder, PG_LEDGER_FILE, &entry, 1, &error));
     struct pg_ledger *after = load(&pool, folder);
     require(pg_ledger_end(after) == end + 1 &&
             memcmp(pg_ledger_at(after, end), &entry, sizeof entry) == 0);

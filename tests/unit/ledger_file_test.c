@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The ledger on disk: its format, damage, its bound and a full disk. */
+/* The ledger on disk: its format, damage, its draft and a full disk. */
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,20 +22,27 @@ static struct pg_ledger_entry entry_of(uint32_t number)
 {
     return (struct pg_ledger_entry){{UINT64_MAX - number, UINT64_MAX - 1, UINT64_MAX},
                                     UINT32_MAX - number,
+                                    UINT32_MAX - 2,
                                     PG_HEARD_GRANTED | PG_HEARD_ENDED,
                                     "worker-0001.rack-012"};
 }
 
-static bool append(uint32_t first, size_t count)
+static bool append_to(const char *name, uint32_t first, size_t count)
 {
     struct pg_pool scratch = {0};
     struct pg_ledger_entry *entries = pg_alloc(&scratch, count, sizeof *entries);
     for (uint32_t i = 0; i < count; i++)
         entries[i] = entry_of(first + i);
-    bool appended = pg_ledger_file_append(&scratch, scratch_path("state"), entries, count, &error);
+    bool appended =
+        pg_ledger_file_append(&scratch, scratch_path("state"), name, entries, count, &error);
     error.message = appended ? NULL : pg_copy(pool, error.message);
     pg_pool_clear(&scratch);
     return appended;
+}
+
+static bool append(uint32_t first, size_t count)
+{
+    return append_to(PG_LEDGER_FILE, first, count);
 }
 
 static struct pg_ledger *load(size_t capacity)
@@ -88,13 +95,17 @@ TEST(entries_come_back_whole_and_in_order_from_a_private_file)
 TEST(a_line_of_version_1_is_read_and_written_as_it_always_was)
 {
     const char *line = "\ndcf8a157 123456789abcdef fedcba9876543210 4d 2a 9 c1\n";
-    const struct pg_ledger_entry entry = {
-        {0x123456789abcdef, 0xfedcba9876543210, 77}, 42, PG_HEARD_GRANTED | PG_HEARD_ENDED, "c1"};
+    const struct pg_ledger_entry entry = {{0x123456789abcdef, 0xfedcba9876543210, 77},
+                                          42,
+                                          0,
+                                          PG_HEARD_GRANTED | PG_HEARD_ENDED,
+                                          "c1"};
     scratch_file(OLDER, line);
     struct pg_ledger *ledger = load(4);
     assert_memory_equal(pg_ledger_at(ledger, 1), &entry, sizeof entry);
     free(ledger);
-    assert_true(pg_ledger_file_append(pool, scratch_path("state"), &entry, 1, &error));
+    assert_true(
+        pg_ledger_file_append(pool, scratch_path("state"), PG_LEDGER_FILE, &entry, 1, &error));
     assert_string_equal(read_file(NEWER).bytes, line);
 }
 
@@ -136,21 +147,16 @@ TEST(the_block_of_nuls_that_a_power_cut_leaves_hides_no_later_entry)
     assert_true(damaged > 0);
 }
 
-TEST(the_files_stay_bounded_and_still_fill_the_record)
+TEST(a_draft_counts_only_once_it_has_taken_the_place_of_both_files)
 {
-    const uint32_t batch = 4096;
-    uint32_t added = 0;
-    for (; added < 2 * PG_LEDGER_CAPACITY + 6 * batch; added += batch)
-        assert_true(append(added, batch));
-    assert_between(read_file(OLDER).length, 12 * PG_MIB, 13 * PG_MIB);
-    assert_between(read_file(NEWER).length, 1, 2 * PG_MIB);
-
-    struct pg_ledger *ledger = load(PG_LEDGER_CAPACITY);
-    assert_int_equal(pg_ledger_at(ledger, pg_ledger_first(ledger))->job_id,
-                     entry_of(added - PG_LEDGER_CAPACITY).job_id);
-    assert_int_equal(pg_ledger_at(ledger, pg_ledger_end(ledger) - 1)->job_id,
-                     entry_of(added - 1).job_id);
-    free(ledger);
+    assert_true(append(1, 2) && append_to(PG_LEDGER_DRAFT, 7, 1));
+    pg_ledger_file_discard_draft(pool, scratch_path("state"));
+    assert_false(pg_ledger_file_adopt_draft(pool, scratch_path("state"), &error));
+    assert_true(append_to(PG_LEDGER_DRAFT, 2, 2));
+    assert_string_equal(numbers_read(), "1 2");
+    assert_true(pg_ledger_file_adopt_draft(pool, scratch_path("state"), &error));
+    assert_true(append(4, 1));
+    assert_string_equal(numbers_read(), "2 3 4");
 }
 
 TEST(a_disk_that_fills_in_mid_line_is_reported_and_the_entry_can_be_appended_later)
@@ -185,6 +191,6 @@ RUN(CASE(entries_come_back_whole_and_in_order_from_a_private_file),
     CASE(a_line_that_is_torn_anywhere_costs_no_other),
     CASE(a_wrong_byte_or_a_nul_anywhere_in_a_line_is_counted_and_costs_no_other),
     CASE(the_block_of_nuls_that_a_power_cut_leaves_hides_no_later_entry),
-    CASE(the_files_stay_bounded_and_still_fill_the_record),
+    CASE(a_draft_counts_only_once_it_has_taken_the_place_of_both_files),
     CASE(a_disk_that_fills_in_mid_line_is_reported_and_the_entry_can_be_appended_later),
     CASE(a_file_that_cannot_be_read_is_named_and_the_other_still_counts))

@@ -26,16 +26,22 @@ struct pg_ledger_keeper {
     int added, appended; /* eventfds, which wake the one and the other */
     atomic_bool stopping;
     _Atomic time_t loaded_for;
-    struct pg_throttle complaints;
+    struct pg_throttle complaints, rewrites;
 
     pthread_mutex_t lock; /* guards the rest, and is never held over I/O */
     struct pg_ledger *ledger;
     _Atomic uint64_t unsaved; /* the number of the first entry that is not in the file */
 };
 
+enum progress {
+    MORE,
+    DONE,
+    FAILED
+};
+
 /* One task of either thread. */
 struct task {
-    struct pg_ledger_keeper *launches;
+    struct pg_ledger_keeper *keeper;
     struct pg_ledger *loaded;
     bool done;
 };
@@ -48,82 +54,121 @@ static bool attempt(struct task *task, void (*body)(struct pg_pool *pool, void *
     return task->done;
 }
 
-static void complain(struct pg_pool *pool, struct pg_ledger_keeper *launches,
+static void complain(struct pg_pool *pool, struct pg_ledger_keeper *keeper,
                      const struct pg_error *error)
 {
-    if (!pg_throttle_allows(&launches->complaints, PG_MINUTE))
+    if (!pg_throttle_allows(&keeper->complaints, PG_MINUTE))
         return;
-    launches->log(PG_LOG_ERROR,
-                  pg_format(pool, "%s; across a crash of slurmctld, a pilot could start twice",
-                            error->message));
+    keeper->log(PG_LOG_ERROR,
+                pg_format(pool, "%s; across a crash of slurmctld, a pilot could start twice",
+                          error->message));
 }
 
-/* Under the lock. Entries that the ring has dropped meanwhile cannot be saved. */
-static uint64_t first_unsaved(const struct pg_ledger_keeper *launches)
+/* Under the lock. Entries that have lost their numbers meanwhile wait for the next draft. */
+static uint64_t first_unsaved(const struct pg_ledger_keeper *keeper)
 {
-    uint64_t first = pg_ledger_first(launches->ledger);
-    return launches->unsaved > first ? launches->unsaved : first;
+    uint64_t first = pg_ledger_first(keeper->ledger);
+    return keeper->unsaved > first ? keeper->unsaved : first;
 }
 
 static void read_files(struct pg_pool *pool, void *context)
 {
     struct task *task = context;
-    struct pg_ledger_keeper *launches = task->launches;
+    struct pg_ledger_keeper *keeper = task->keeper;
     struct pg_error error;
     size_t damaged = 0;
-    if (!pg_ledger_file_read(pool, launches->folder, task->loaded, &damaged, &error))
-        complain(pool, launches, &error);
+    if (!pg_ledger_file_read(pool, keeper->folder, task->loaded, &damaged, &error))
+        complain(pool, keeper, &error);
     task->done = true;
     if (damaged)
-        launches->log(PG_LOG_ERROR,
-                      pg_format(pool,
-                                "passed over %zu damaged lines of the record of launches in %s",
-                                damaged, launches->folder));
+        keeper->log(PG_LOG_ERROR,
+                    pg_format(pool, "passed over %zu damaged lines of the ledger in %s", damaged,
+                              keeper->folder));
 }
 
 /* What hooks added while the disk was slow goes on top, as it is newer. */
-static bool load(struct pg_ledger_keeper *launches)
+static bool load(struct pg_ledger_keeper *keeper)
 {
-    struct task task = {launches, pg_ledger_create(PG_LEDGER_CAPACITY), false};
+    struct task task = {keeper, pg_ledger_create(PG_LEDGER_CAPACITY), false};
     struct pg_ledger *spare = task.loaded;
     if (task.loaded && attempt(&task, read_files)) {
         uint64_t unsaved = pg_ledger_end(task.loaded);
-        pthread_mutex_lock(&launches->lock);
-        spare = launches->ledger;
-        for (uint64_t at = first_unsaved(launches); at < pg_ledger_end(spare); at++)
+        pthread_mutex_lock(&keeper->lock);
+        spare = keeper->ledger;
+        for (uint64_t at = first_unsaved(keeper); at < pg_ledger_end(spare); at++)
             pg_ledger_add(task.loaded, pg_ledger_at(spare, at));
-        launches->ledger = task.loaded;
-        launches->unsaved = unsaved;
-        pthread_mutex_unlock(&launches->lock);
+        keeper->ledger = task.loaded;
+        keeper->unsaved = unsaved;
+        pthread_mutex_unlock(&keeper->lock);
     }
     free(spare);
     return task.done;
 }
 
-static void append_unsaved(struct pg_pool *pool, void *context)
+/* Appends what is unsaved to the file, or the next entries of the walk to the draft. */
+static enum progress append_some(struct pg_pool *pool, struct pg_ledger_keeper *keeper,
+                                 bool to_draft)
+{
+    struct pg_ledger_entry entries[ENTRIES_AT_ONCE];
+    size_t count = 0;
+    pthread_mutex_lock(&keeper->lock);
+    uint64_t first = first_unsaved(keeper);
+    for (; count < ENTRIES_AT_ONCE; count++) {
+        const struct pg_ledger_entry *entry = NULL;
+        if (to_draft)
+            entry = pg_ledger_walk(keeper->ledger);
+        else if (first + count < pg_ledger_end(keeper->ledger))
+            entry = pg_ledger_at(keeper->ledger, first + count);
+        if (!entry)
+            break;
+        entries[count] = *entry;
+    }
+    pthread_mutex_unlock(&keeper->lock);
+    if (!count)
+        return DONE;
+
+    struct pg_error error;
+    pg_pool_clear(pool);
+    if (!pg_ledger_file_append(pool, keeper->folder, to_draft ? PG_LEDGER_DRAFT : PG_LEDGER_FILE,
+                               entries, count, &error)) {
+        complain(pool, keeper, &error);
+        return FAILED;
+    }
+    if (!to_draft)
+        keeper->unsaved = first + count; /* only this thread changes it */
+    eventfd_write(keeper->appended, 1);
+    return MORE;
+}
+
+/* New entries are saved between its batches, and the walk comes to each of them afterwards. */
+static void rewrite(struct pg_pool *pool, struct pg_ledger_keeper *keeper)
+{
+    struct pg_error error;
+    enum progress progress = MORE;
+    pg_ledger_file_discard_draft(pool, keeper->folder);
+    pthread_mutex_lock(&keeper->lock);
+    pg_ledger_rewind(keeper->ledger);
+    pthread_mutex_unlock(&keeper->lock);
+    while (progress == MORE && !keeper->stopping && keeper->control_since() == keeper->loaded_for)
+        progress =
+            append_some(pool, keeper, false) == FAILED ? FAILED : append_some(pool, keeper, true);
+    if (progress == DONE && !pg_ledger_file_adopt_draft(pool, keeper->folder, &error))
+        complain(pool, keeper, &error);
+    pg_ledger_file_discard_draft(pool, keeper->folder);
+}
+
+static void save(struct pg_pool *pool, void *context)
 {
     struct task *task = context;
-    struct pg_ledger_keeper *launches = task->launches;
-    struct pg_ledger_entry entries[ENTRIES_AT_ONCE];
-    for (;; pg_pool_clear(pool)) {
-        size_t count = 0;
-        pthread_mutex_lock(&launches->lock);
-        uint64_t at = first_unsaved(launches);
-        while (at < pg_ledger_end(launches->ledger) && count < ENTRIES_AT_ONCE)
-            entries[count++] = *pg_ledger_at(launches->ledger, at++);
-        pthread_mutex_unlock(&launches->lock);
-
-        struct pg_error error;
-        task->done = !count;
-        if (!count)
-            return;
-        if (!pg_ledger_file_append(pool, launches->folder, entries, count, &error)) {
-            complain(pool, launches, &error);
-            return;
-        }
-        launches->unsaved = at; /* only this thread changes it */
-        eventfd_write(launches->appended, 1);
-    }
+    struct pg_ledger_keeper *keeper = task->keeper;
+    enum progress progress;
+    while ((progress = append_some(pool, keeper, false)) == MORE)
+        continue;
+    task->done = progress == DONE;
+    /* Slurm needs that disk too, so a draft that does not fit is not tried again at once. */
+    if (keeper->loaded_for && pg_ledger_file_is_long(pool, keeper->folder) &&
+        pg_throttle_allows(&keeper->rewrites, PG_MINUTE))
+        rewrite(pool, keeper);
 }
 
 /* Takes all posts so far, after waiting up to so long for the first. False if there was none. */
@@ -136,18 +181,18 @@ static bool await(int event, pg_millis longest)
 
 static void *run_appender(void *context)
 {
-    struct pg_ledger_keeper *launches = context;
+    struct pg_ledger_keeper *keeper = context;
     for (bool last = false; !last;) {
-        last = launches->stopping;
-        time_t since = launches->control_since();
-        bool fine = !since || since == launches->loaded_for || load(launches);
+        last = keeper->stopping;
+        time_t since = keeper->control_since();
+        bool fine = !since || since == keeper->loaded_for || load(keeper);
         if (fine)
-            launches->loaded_for = since;
-        fine = fine && attempt(&(struct task){.launches = launches}, append_unsaved);
+            keeper->loaded_for = since;
+        fine = fine && attempt(&(struct task){.keeper = keeper}, save);
         if (last)
             break;
         if (fine)
-            await(launches->added, since ? ACTIVE_POLL_MS : STANDBY_POLL_MS);
+            await(keeper->added, since ? ACTIVE_POLL_MS : STANDBY_POLL_MS);
         else
             pg_deadline_pause(PG_NEVER, RETRY_MS);
     }
@@ -158,86 +203,86 @@ static void sync_files(struct pg_pool *pool, void *context)
 {
     const struct task *task = context;
     struct pg_error error;
-    if (!pg_ledger_file_sync(pool, task->launches->folder, &error))
-        complain(pool, task->launches, &error);
+    if (!pg_ledger_file_sync(pool, task->keeper->folder, &error))
+        complain(pool, task->keeper, &error);
 }
 
 static void *run_syncer(void *context)
 {
-    struct pg_ledger_keeper *launches = context;
-    while (!launches->stopping)
-        if (await(launches->appended, PG_HOUR) && !launches->stopping)
-            attempt(&(struct task){.launches = launches}, sync_files);
+    struct pg_ledger_keeper *keeper = context;
+    while (!keeper->stopping)
+        if (await(keeper->appended, PG_HOUR) && !keeper->stopping)
+            attempt(&(struct task){.keeper = keeper}, sync_files);
     return NULL;
 }
 
-static bool stop(struct pg_ledger_keeper *launches, pthread_t thread, int event)
+static bool stop(struct pg_ledger_keeper *keeper, pthread_t thread, int event)
 {
-    launches->stopping = true;
+    keeper->stopping = true;
     eventfd_write(event, 1);
     return pg_thread_join(thread, LONGEST_STOP_MS);
 }
 
-void pg_ledger_keeper_destroy(struct pg_ledger_keeper *launches)
+void pg_ledger_keeper_destroy(struct pg_ledger_keeper *keeper)
 {
-    pthread_mutex_destroy(&launches->lock);
-    close(launches->added);
-    close(launches->appended);
-    free(launches->ledger);
-    free(launches);
+    pthread_mutex_destroy(&keeper->lock);
+    close(keeper->added);
+    close(keeper->appended);
+    free(keeper->ledger);
+    free(keeper);
 }
 
 struct pg_ledger_keeper *pg_ledger_keeper_create(const char *folder, time_t (*control_since)(void),
                                                  pg_log_fn *log)
 {
-    struct pg_ledger_keeper *launches = calloc(1, sizeof *launches);
-    if (!launches)
+    struct pg_ledger_keeper *keeper = calloc(1, sizeof *keeper);
+    if (!keeper)
         return NULL;
-    launches->folder = folder;
-    launches->control_since = control_since;
-    launches->log = log;
-    launches->ledger = pg_ledger_create(PG_LEDGER_CAPACITY);
-    pthread_mutex_init(&launches->lock, NULL);
-    launches->added = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    launches->appended = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    bool syncs = launches->ledger && launches->added >= 0 && launches->appended >= 0 &&
-                 pg_thread_start(&launches->syncer, run_syncer, launches);
-    if (syncs && pg_thread_start(&launches->appender, run_appender, launches))
-        return launches;
-    if (!syncs || stop(launches, launches->syncer, launches->appended))
-        pg_ledger_keeper_destroy(launches);
+    keeper->folder = folder;
+    keeper->control_since = control_since;
+    keeper->log = log;
+    keeper->ledger = pg_ledger_create(PG_LEDGER_CAPACITY);
+    pthread_mutex_init(&keeper->lock, NULL);
+    keeper->added = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    keeper->appended = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    bool syncs = keeper->ledger && keeper->added >= 0 && keeper->appended >= 0 &&
+                 pg_thread_start(&keeper->syncer, run_syncer, keeper);
+    if (syncs && pg_thread_start(&keeper->appender, run_appender, keeper))
+        return keeper;
+    if (!syncs || stop(keeper, keeper->syncer, keeper->appended))
+        pg_ledger_keeper_destroy(keeper);
     return NULL;
 }
 
-bool pg_ledger_keeper_stop(struct pg_ledger_keeper *launches)
+bool pg_ledger_keeper_stop(struct pg_ledger_keeper *keeper)
 {
-    bool stopped = stop(launches, launches->appender, launches->added);
-    stopped &= stop(launches, launches->syncer, launches->appended);
+    bool stopped = stop(keeper, keeper->appender, keeper->added);
+    stopped &= stop(keeper, keeper->syncer, keeper->appended);
     return stopped;
 }
 
-time_t pg_ledger_keeper_loaded_for(const struct pg_ledger_keeper *launches)
+time_t pg_ledger_keeper_loaded_for(const struct pg_ledger_keeper *keeper)
 {
-    return launches->loaded_for;
+    return keeper->loaded_for;
 }
 
-struct pg_launch_heard pg_ledger_keeper_hear(struct pg_ledger_keeper *launches,
+struct pg_launch_heard pg_ledger_keeper_hear(struct pg_ledger_keeper *keeper,
                                              const struct pg_launch_message *message,
                                              enum pg_mode mode, time_t now)
 {
-    pthread_mutex_lock(&launches->lock);
-    struct pg_launch_heard heard = pg_launch_hear(launches->ledger, message, mode, now);
-    pthread_mutex_unlock(&launches->lock);
-    eventfd_write(launches->added, 1);
+    pthread_mutex_lock(&keeper->lock);
+    struct pg_launch_heard heard = pg_launch_hear(keeper->ledger, message, mode, now);
+    pthread_mutex_unlock(&keeper->lock);
+    eventfd_write(keeper->added, 1);
     return heard;
 }
 
-void pg_ledger_keeper_await_saved(struct pg_ledger_keeper *launches, pg_deadline deadline)
+void pg_ledger_keeper_await_saved(struct pg_ledger_keeper *keeper, pg_deadline deadline)
 {
-    pthread_mutex_lock(&launches->lock);
-    uint64_t end = pg_ledger_end(launches->ledger);
-    bool is_saved = first_unsaved(launches) == end;
-    pthread_mutex_unlock(&launches->lock);
+    pthread_mutex_lock(&keeper->lock);
+    uint64_t end = pg_ledger_end(keeper->ledger);
+    bool is_saved = first_unsaved(keeper) == end;
+    pthread_mutex_unlock(&keeper->lock);
     while (!is_saved && pg_deadline_pause(deadline, 1))
-        is_saved = launches->unsaved >= end;
+        is_saved = keeper->unsaved >= end;
 }

@@ -17,19 +17,19 @@ struct pg_ledger_keeper;
 struct pg_ledger_keeper *pg_ledger_keeper_create(const char *folder, time_t (*control_since)(void),
                                                  pg_log_fn *log);
 /* Saves what is new. False if the disk hangs: the threads are then left behind, with `folder`. */
-bool pg_ledger_keeper_stop(struct pg_ledger_keeper *launches);
+bool pg_ledger_keeper_stop(struct pg_ledger_keeper *keeper);
 /* Only for one that has stopped. */
-void pg_ledger_keeper_destroy(struct pg_ledger_keeper *launches);
+void pg_ledger_keeper_destroy(struct pg_ledger_keeper *keeper);
 
 /* The control_since for which the file has been loaded; 0 if it has not. */
-time_t pg_ledger_keeper_loaded_for(const struct pg_ledger_keeper *launches);
+time_t pg_ledger_keeper_loaded_for(const struct pg_ledger_keeper *keeper);
 
 /* pg_launch_hear, from any thread and with no I/O. */
-struct pg_launch_heard pg_ledger_keeper_hear(struct pg_ledger_keeper *launches,
+struct pg_launch_heard pg_ledger_keeper_hear(struct pg_ledger_keeper *keeper,
                                              const struct pg_launch_message *message,
                                              enum pg_mode mode, time_t now);
 
 /* Returns once all that has been heard so far is in the file, or at the deadline. */
-void pg_ledger_keeper_await_saved(struct pg_ledger_keeper *launches, pg_deadline deadline);
+void pg_ledger_keeper_await_saved(struct pg_ledger_keeper *keeper, pg_deadline deadline);
 
 #endif
