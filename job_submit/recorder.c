@@ -14,7 +14,7 @@
 #include "os/throttle.h"
 #include "policy/supervisor.h"
 
-#define BACKLOG_BYTES (16 * PG_MIB)
+#define BACKLOG_BYTES (32 * PG_MIB)
 #define LONGEST_WAIT_MS (2 * PG_SECOND) /* with the disk, when starting and stopping */
 #define LONGEST_LOAD_MS (3 * PG_SECOND) /* then reports are answered from memory alone */
 
@@ -39,15 +39,15 @@ struct pg_recorder *pg_recorder_create(const struct pg_recorder_setup *setup)
     pg_avoid_client_init(&recorder->shared.avoid, setup->log, setup->slurm_conf);
     recorder->next_submission = pg_random();
     pthread_mutex_init(&recorder->shared.lock, NULL);
-    recorder->shared.launches =
+    recorder->shared.keeper =
         pg_ledger_keeper_create(recorder->shared.state_dir, setup->control_since, setup->log);
-    if (recorder->shared.launches &&
+    if (recorder->shared.keeper &&
         pg_thread_start(&recorder->writer, pg_recorder_thread_run, &recorder->shared))
         return recorder;
-    if (recorder->shared.launches) {
-        if (!pg_ledger_keeper_stop(recorder->shared.launches))
+    if (recorder->shared.keeper) {
+        if (!pg_ledger_keeper_stop(recorder->shared.keeper))
             return NULL;
-        pg_ledger_keeper_destroy(recorder->shared.launches);
+        pg_ledger_keeper_destroy(recorder->shared.keeper);
     }
     free(recorder);
     return NULL;
@@ -58,15 +58,16 @@ void pg_recorder_destroy(struct pg_recorder *recorder)
     if (!recorder)
         return;
     recorder->shared.stopping = true;
-    bool stopped = pg_ledger_keeper_stop(recorder->shared.launches);
+    bool stopped = pg_ledger_keeper_stop(recorder->shared.keeper);
     if (!pg_thread_join(recorder->writer, LONGEST_WAIT_MS) || !stopped) {
         recorder->shared.log(
             PG_LOG_ERROR,
             "DataDir or StateSaveLocation does not answer; the journal's end may be lost");
         return;
     }
-    pg_ledger_keeper_destroy(recorder->shared.launches);
+    pg_ledger_keeper_destroy(recorder->shared.keeper);
     pg_pool_clear(&recorder->shared.backlog.pool);
+    pg_pool_clear(&recorder->shared.backlog.dropped.pool);
     pthread_mutex_destroy(&recorder->shared.lock);
     free(recorder);
 }
@@ -136,13 +137,27 @@ static void copy_to_backlog(struct pg_pool *pool, void *context)
     backlog->last = item;
 }
 
+static void count_dropped(struct pg_pool *pool, void *context)
+{
+    const struct posting *posting = context;
+    pg_counters_count(pool, &posting->backlog->dropped, posting->entry, 1);
+}
+
 static void post(struct pg_recorder_shared *shared, const struct pg_journal_entry *entry,
                  const struct pg_job *job)
 {
-    struct posting posting = {&shared->backlog, entry, job};
+    struct pg_backlog *backlog = &shared->backlog;
+    struct posting posting = {backlog, entry, job};
+    uint32_t *taken = &backlog->bytes_of_user[entry->user_id % PG_BACKLOG_USERS];
     pthread_mutex_lock(&shared->lock);
-    if (!pg_pool_try(&shared->backlog.pool, copy_to_backlog, &posting))
+    size_t before = backlog->pool.size;
+    if (*taken >= BACKLOG_BYTES / 2 || !pg_pool_try(&backlog->pool, copy_to_backlog, &posting)) {
+        struct pg_pool scratch = {0};
+        pg_pool_try(&scratch, count_dropped, &posting);
+        pg_pool_clear(&scratch);
         shared->dropped++;
+    }
+    *taken += (uint32_t)(backlog->pool.size - before);
     pthread_mutex_unlock(&shared->lock);
 }
 
@@ -218,6 +233,7 @@ void pg_recorder_update(struct pg_recorder *recorder, const struct pg_request *r
                         const struct pg_decision *decision)
 {
     struct pg_journal_entry entry = describe(PG_EVENT_UPDATE, request, decision);
+    entry.submission = request->tag->submission;
     post(&recorder->shared, &entry, NULL);
 }
 
@@ -264,7 +280,7 @@ static struct pg_journal_entry describe_report(const struct pg_report *report,
 static bool is_loading(struct pg_recorder *recorder)
 {
     time_t since = recorder->shared.control_since();
-    if (since && pg_ledger_keeper_loaded_for(recorder->shared.launches) == since &&
+    if (since && pg_ledger_keeper_loaded_for(recorder->shared.keeper) == since &&
         recorder->shared.restored_for == since) {
         recorder->loaded_by = 0;
         return false;
@@ -292,7 +308,7 @@ struct pg_launch_heard pg_recorder_report(struct pg_recorder *recorder, struct p
         .next_submission = recorder->next_submission};
 
     struct pg_launch_heard heard = pg_ledger_keeper_hear(
-        recorder->shared.launches, &report->message, profile ? profile->mode : config->mode, now);
+        recorder->shared.keeper, &report->message, profile ? profile->mode : config->mode, now);
     if (!heard.is_news)
         return heard;
     pthread_mutex_lock(&recorder->shared.lock);

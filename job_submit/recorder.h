@@ -49,7 +49,7 @@ uint64_t pg_recorder_next_submission(struct pg_recorder *recorder);
 void pg_recorder_submission(struct pg_recorder *recorder, struct pg_pool *pool,
                             const struct pg_request *request, const struct pg_decision *decision);
 
-/* Records an update of a pilot. The job's job_id and user_id must be set. */
+/* Records an update of a pilot. The job's job_id and user_id must be set, and the request's tag. */
 void pg_recorder_update(struct pg_recorder *recorder, const struct pg_request *request,
                         const struct pg_decision *decision);
 

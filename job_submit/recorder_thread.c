@@ -232,13 +232,16 @@ static void write_backlog(struct writer *writer, struct pg_backlog *backlog)
 {
     /* After a crash, a verdict that the ledger lacks is news again, and would be counted twice. */
     if (backlog->first)
-        pg_ledger_keeper_await_saved(writer->shared->launches,
+        pg_ledger_keeper_await_saved(writer->shared->keeper,
                                      pg_deadline_in(LONGEST_WAIT_FOR_LEDGER_MS));
     writer->unwritten = backlog->first;
     while (writer->unwritten && attempt(writer, write_some))
         writer->save_at = 0;
     for (; writer->unwritten; writer->unwritten = writer->unwritten->next)
         writer->shared->dropped++;
+    PG_EACH (counter, backlog->dropped.list)
+        pg_counters_add(&writer->counters, counter->key, counter->value);
+    pg_pool_clear(&backlog->dropped.pool);
     pg_pool_clear(&backlog->pool);
 }
 

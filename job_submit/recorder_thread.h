@@ -18,10 +18,14 @@ struct pg_backlog_item {
     const struct pg_job *job; /* not yet in the entry, since spelling it out takes time */
 };
 
-/* The limit of its pool is its bound. */
+#define PG_BACKLOG_USERS 1021 /* ids that differ by a multiple of this count as one user */
+
+/* The limit of its pool is its bound, of which one user may take half. */
 struct pg_backlog {
     struct pg_pool pool;
     struct pg_backlog_item *first, *last;
+    uint32_t bytes_of_user[PG_BACKLOG_USERS];
+    struct pg_counters dropped; /* of the entries that had no room */
 };
 
 struct pg_recorder_settings {
@@ -35,7 +39,7 @@ struct pg_recorder_shared {
     pg_log_fn *log;
     time_t (*control_since)(void);
     char state_dir[PATH_MAX + 1];
-    struct pg_ledger_keeper *launches;
+    struct pg_ledger_keeper *keeper;
     struct pg_avoid_client avoid;
     atomic_bool configured, restored, stopping;
     _Atomic time_t restored_for; /* the control_since at the last reading of the status */

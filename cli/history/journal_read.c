@@ -9,6 +9,7 @@
 
 #include "base/path.h"
 #include "store/journal_json.h"
+#include "store/journal_thin.h"
 
 #define OPEN_FLAGS (O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)
 #define LAST_TIME_S 253402300799 /* the end of the year 9999 */
@@ -146,13 +147,36 @@ struct reading {
     struct pg_pool scratch;
 };
 
+static void read_gap(struct pg_journal_query *query, char *line)
+{
+    struct pg_json json = {0};
+    json.at = line;
+    struct pg_journal_gap gap = {0};
+    PG_JSON_MEMBERS (key, &json) {
+        if (is(key, "left_out"))
+            gap.lines = take_id(&json);
+        else if (is(key, "of_uid"))
+            gap.user_id = take_id(&json);
+        else if (is(key, "time"))
+            gap.until = (time_t)pg_json_take_number(&json, LAST_TIME_S);
+        else
+            pg_json_skip(&json);
+    }
+    if (!pg_json_finish(&json))
+        query->damaged++;
+    else if (query->visit_gap && gap.until >= query->since)
+        query->visit_gap(&gap, query->context);
+}
+
 static void read_line(struct reading *reading, char *line)
 {
     struct pg_journal_query *query = reading->query;
     struct pg_journal_entry entry;
     if (!*line || (query->containing && !strstr(line, query->containing)))
         return;
-    if (!pg_journal_entry_parse(&reading->scratch, line, &entry))
+    if (pg_after(line, PG_JOURNAL_GAP))
+        read_gap(query, line);
+    else if (!pg_journal_entry_parse(&reading->scratch, line, &entry))
         query->damaged++;
     else if (entry.time >= query->since)
         query->visit(&entry, query->context);

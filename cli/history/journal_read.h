@@ -8,11 +8,19 @@
 /* Decodes in place. False for a damaged line, or one that this release cannot understand. */
 bool pg_journal_entry_parse(struct pg_pool *pool, char *line, struct pg_journal_entry *entry);
 
+/* Old lines of one user that have made room for their newer ones. */
+struct pg_journal_gap {
+    uint32_t user_id;
+    uint64_t lines;
+    time_t until;
+};
+
 struct pg_journal_query {
     time_t since;           /* or 0 */
     const char *containing; /* a shortcut: lines without this text are not decoded; or NULL */
     /* The entry lasts only until this returns: see pg_journal_entry_copy. */
     void (*visit)(const struct pg_journal_entry *entry, void *context);
+    void (*visit_gap)(const struct pg_journal_gap *gap, void *context); /* or NULL */
     void *context;
     size_t damaged; /* counts the lines that could not be understood */
 };

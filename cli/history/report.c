@@ -51,6 +51,7 @@ struct report {
     const char *profile, *reason;
     const struct pg_user *user;
     uint64_t top;
+    PG_LIST(struct pg_journal_gap) gaps; /* added up by user */
 };
 
 static bool has_reason(const struct pg_journal_entry *entry, const char *reason)
@@ -68,6 +69,38 @@ static void visit(const struct pg_journal_entry *entry, void *context)
         (!report->user || report->user->uid == entry->user_id) &&
         (!report->reason || has_reason(entry, report->reason)))
         pg_totals_add(entry, &report->totals);
+}
+
+static void visit_gap(const struct pg_journal_gap *gap, void *context)
+{
+    struct report *report = context;
+    if (report->user && report->user->uid != gap->user_id)
+        return;
+    PG_EACH (known, report->gaps) {
+        if (known->user_id != gap->user_id)
+            continue;
+        known->lines += gap->lines;
+        known->until = gap->until > known->until ? gap->until : known->until;
+        return;
+    }
+    PG_PUSH(report->cli->pool, &report->gaps, *gap);
+}
+
+static void show_gaps(const struct report *report)
+{
+    struct pg_cli *cli = report->cli;
+    json_t *list = json_array();
+    PG_EACH (gap, report->gaps) {
+        const char *user = pg_history_user(cli->pool, gap->user_id);
+        pg_cli_print(cli,
+                     "%" PRIu64 " older decisions of %s's are left out, up to %s: that user filled "
+                     "the journal.\n",
+                     gap->lines, user, pg_history_time(cli->pool, gap->until));
+        json_array_append_new(list,
+                              json_pack("{so sI sI}", "user", pg_cli_string(cli, user), "decisions",
+                                        (json_int_t)gap->lines, "until", (json_int_t)gap->until));
+    }
+    json_object_set_new(cli->result, "left_out", list);
 }
 
 static size_t rows_shown(const struct report *report, const struct pg_group *group)
@@ -364,7 +397,7 @@ static bool read_options(struct report *report, time_t *since)
 static void run(struct pg_cli *cli)
 {
     struct report report = {.cli = cli, .totals.pool = cli->pool, .top = DEFAULT_TOP};
-    struct pg_journal_query query = {.visit = visit, .context = &report};
+    struct pg_journal_query query = {.visit = visit, .visit_gap = visit_gap, .context = &report};
     struct pg_error error;
     const char *data_dir = pg_history_folder(cli);
     if (!data_dir || !read_options(&report, &query.since) || !read_filters(&report))
@@ -380,6 +413,7 @@ static void run(struct pg_cli *cli)
                                                                      "lines passed over in %s: %zu",
                                                                      data_dir, query.damaged),
                                                 .remedy = journal_damaged.remedy});
+    show_gaps(&report);
     pg_totals_sort(&report.totals);
     if (cli->json)
         add_json(&report);

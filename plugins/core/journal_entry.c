@@ -9,60 +9,69 @@ const char *const pg_event_names[] = {"submit", "update", "launch", "step", "end
 const char *const pg_outcome_names[] = {"allowed", "refused", "would-refuse", "ended-early",
                                         "failed"};
 
-static const char *keep(struct pg_pool *pool, const char *text)
+/* Each of these replaces what it is given with a copy. */
+
+static void keep(struct pg_pool *pool, const char **text)
 {
-    if (!text)
-        return NULL;
-    size_t length = strnlen(text, PG_JOURNAL_MAX_TEXT + 1);
+    size_t length = *text ? strnlen(*text, PG_JOURNAL_MAX_TEXT + 1) : 0;
     if (length > PG_JOURNAL_MAX_TEXT)
-        return pg_format(pool, "%.*s...", PG_JOURNAL_MAX_TEXT, text);
-    return pg_copy_bytes(pool, text, length);
+        *text = pg_format(pool, "%.*s...", PG_JOURNAL_MAX_TEXT, *text);
+    else if (*text)
+        *text = pg_copy_bytes(pool, *text, length);
 }
 
-static pg_pairs keep_pairs(struct pg_pool *pool, pg_pairs pairs)
+static void keep_pairs(struct pg_pool *pool, pg_pairs *pairs)
 {
-    pg_pairs kept = {0};
-    PG_EACH (pair, pairs)
-        pg_pairs_add(pool, &kept, keep(pool, pair->key), keep(pool, pair->value));
-    return kept;
+    pg_pairs given = *pairs;
+    *pairs = (pg_pairs){0};
+    PG_EACH (each, given) {
+        struct pg_pair pair = *each;
+        keep(pool, &pair.key);
+        keep(pool, &pair.value);
+        pg_pairs_add(pool, pairs, pair.key, pair.value);
+    }
 }
 
-static pg_findings keep_findings(struct pg_pool *pool, pg_findings findings)
+static void keep_findings(struct pg_pool *pool, pg_findings *findings)
 {
-    pg_findings kept = {0};
-    PG_EACH (finding, findings)
-        if (kept.count < MOST_FINDINGS || finding == pg_findings_error(findings))
-            PG_PUSH(pool, &kept,
-                    (struct pg_finding){finding->reason, finding->severity,
-                                        keep(pool, finding->message), keep(pool, finding->detail),
-                                        keep(pool, finding->remedy)});
-    return kept;
+    pg_findings given = *findings;
+    *findings = (pg_findings){0};
+    PG_EACH (finding, given) {
+        if (findings->count >= MOST_FINDINGS && finding != pg_findings_error(given))
+            continue;
+        struct pg_finding copy = *finding;
+        const char **texts[] = {&copy.message, &copy.detail, &copy.remedy};
+        for (size_t i = 0; i < PG_COUNT(texts); i++)
+            keep(pool, texts[i]);
+        PG_PUSH(pool, findings, copy);
+    }
 }
 
 struct pg_journal_entry pg_journal_entry_copy(struct pg_pool *pool,
                                               const struct pg_journal_entry *entry)
 {
     struct pg_journal_entry copy = *entry;
-    copy.reason = keep(pool, entry->reason);
-    copy.submission = keep(pool, entry->submission);
-    copy.array_task = keep(pool, entry->array_task);
-    copy.node = keep(pool, entry->node);
-    copy.profile = keep(pool, entry->profile);
-    copy.captures = keep_pairs(pool, entry->captures);
-    copy.findings = keep_findings(pool, entry->findings);
-    copy.job = keep_pairs(pool, entry->job);
-    copy.edits = (pg_strings){0};
-    PG_EACH (edit, entry->edits)
-        PG_PUSH(pool, &copy.edits, keep(pool, *edit));
+    const char **texts[] = {&copy.reason, &copy.submission, &copy.array_task, &copy.node,
+                            &copy.profile};
+    for (size_t i = 0; i < PG_COUNT(texts); i++)
+        keep(pool, texts[i]);
+    keep_pairs(pool, &copy.captures);
+    keep_findings(pool, &copy.findings);
+    keep_pairs(pool, &copy.job);
+    copy.edits = pg_strings_copy(pool, entry->edits);
+    PG_EACH (edit, copy.edits)
+        keep(pool, edit);
     return copy;
 }
 
 struct pg_job *pg_journal_entry_copy_job(struct pg_pool *pool, const struct pg_job *job)
 {
-    struct pg_job *copy = PG_NEW(pool, struct pg_job);
-#define TEXT(name, access) copy->name = &job->name == &job->script ? NULL : keep(pool, job->name);
-#define NUMBER(name, access, bits) copy->name = job->name;
-#include "core/fields.def"
+    /* The fields of fields.def come before all others. */
+    struct pg_job *copy = memcpy(PG_NEW(pool, struct pg_job), job, offsetof(struct pg_job, argv));
+    copy->script = NULL;
+    for (const struct pg_field *field = pg_fields; field < pg_fields + pg_field_count; field++)
+        if (!field->bits)
+            keep(pool, (const char **)((char *)copy + field->offset));
     return copy;
 }
 

@@ -11,61 +11,89 @@
 
 #include "base/path.h"
 #include "os/file.h"
+#include "store/journal_thin.h"
 
 #define FILES 16 /* the limit is shared among so many */
 #define MODE 0640
+#define DRAFT "journal.draft"
 #define OPEN_FLAGS (O_CLOEXEC | O_NONBLOCK | O_NOCTTY)
+#define ROTATED "journal-"
 
-typedef PG_LIST(uint64_t) numbers;
-
-static const char *rotated_path(struct pg_pool *pool, const char *data_dir, uint64_t number)
+static int compare_paths(const void *one, const void *other)
 {
-    return pg_format(pool, "%s/journal-%06" PRIu64 ".jsonl", data_dir, number);
+    return strverscmp(*(const char *const *)one, *(const char *const *)other);
 }
 
-static int compare_numbers(const void *one, const void *other)
+pg_strings pg_journal_rotated(struct pg_pool *pool, const char *data_dir)
 {
-    uint64_t left = *(const uint64_t *)one;
-    uint64_t right = *(const uint64_t *)other;
-    return (left > right) - (left < right);
+    pg_strings paths = pg_file_list_folder(pool, data_dir, ROTATED);
+    size_t count = 0;
+    PG_EACH (name, paths)
+        if (pg_equal(*name + strspn(*name, "0123456789"), ".jsonl"))
+            paths.items[count++] = pg_format(pool, "%s/" ROTATED "%s", data_dir, *name);
+    if ((paths.count = count))
+        qsort(paths.items, count, sizeof *paths.items, compare_paths);
+    return paths;
 }
 
-/* Oldest first. */
-static numbers list_rotated(struct pg_pool *pool, const char *data_dir)
+/* 0 for anything but a file. */
+static uint64_t size_of(const char *path)
 {
-    numbers found = {0};
-    pg_strings names = pg_file_list_folder(pool, data_dir, "journal-");
-    PG_EACH (name, names) {
-        char *end;
-        uint64_t number = strtoull(*name, &end, 10);
-        if (pg_equal(end, ".jsonl"))
-            PG_PUSH(pool, &found, number);
+    struct stat status;
+    return lstat(path, &status) == 0 && S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0;
+}
+
+/*
+ * Takes a user's lines out of the oldest files until all fit in `room`. The newest third stays
+ * whole, so no burst is cut short. What is left of a file joins the one before it if both fit in a
+ * share, or a long flood would leave thousands.
+ */
+static void thin(pg_strings rotated, uint32_t user_id, uint64_t share, uint64_t room,
+                 const char *draft)
+{
+    uint64_t older = 0;
+    uint64_t newer = 0;
+    const char *previous = NULL;
+    PG_EACH (path, rotated)
+        newer += size_of(*path);
+    PG_EACH (path, rotated) {
+        uint64_t size = size_of(*path);
+        if (older + newer <= room || (newer -= size) < room / 3)
+            return;
+        struct pg_journal_part part = {0};
+        if (size)
+            part = pg_journal_measure(*path, user_id);
+        bool joins = part.lines && previous && size_of(previous) + size - part.bytes < share;
+        if (joins && pg_journal_thin(*path, &part, previous))
+            unlink(*path);
+        else if (!joins && part.lines && pg_journal_thin(*path, &part, draft))
+            rename(draft, *path);
+        unlink(draft);
+        older += size - part.bytes;
+        previous = joins ? previous : *path;
     }
-    if (found.count)
-        qsort(found.items, found.count, sizeof *found.items, compare_numbers);
-    return found;
 }
 
-/* Keeps the newest rotated files that fit in `room`. */
-static void prune(struct pg_pool *pool, const char *data_dir, uint64_t room)
+static bool rotate(struct pg_pool *pool, const char *data_dir, const char *path, uint64_t share)
 {
-    numbers rotated = list_rotated(pool, data_dir);
-    uint64_t total = 0;
-    for (size_t i = rotated.count; i-- > 0;) {
-        const char *path = rotated_path(pool, data_dir, rotated.items[i]);
-        struct stat status;
-        if (stat(path, &status) == 0 && (total += (uint64_t)status.st_size) > room)
-            unlink(path);
-    }
-}
-
-static bool rotate(struct pg_pool *pool, const char *data_dir, const char *path, uint64_t room)
-{
-    numbers rotated = list_rotated(pool, data_dir);
-    uint64_t next = rotated.count ? rotated.items[rotated.count - 1] + 1 : 1;
-    if (rename(path, rotated_path(pool, data_dir, next)) < 0)
+    pg_strings rotated = pg_journal_rotated(pool, data_dir);
+    uint64_t last =
+        rotated.count ? strtoull(strrchr(rotated.items[rotated.count - 1], '-') + 1, NULL, 10) : 0;
+    const char *full = pg_format(pool, "%s/" ROTATED "%06" PRIu64 ".jsonl", data_dir, last + 1);
+    const char *draft = pg_path_join(pool, data_dir, DRAFT);
+    if (rename(path, full) < 0)
         return false;
-    prune(pool, data_dir, room);
+    PG_PUSH(pool, &rotated, full);
+
+    uint64_t room = share * (FILES - 1);
+    struct pg_journal_part most = pg_journal_measure(full, pg_journal_measure(full, 0).leader);
+    unlink(draft);
+    if (most.bytes > share / 2)
+        thin(rotated, most.user_id, share, room, draft);
+    uint64_t total = 0;
+    for (size_t i = rotated.count; i-- > 0;)
+        if ((total += size_of(rotated.items[i])) > room)
+            unlink(rotated.items[i]);
     return true;
 }
 
@@ -123,23 +151,12 @@ bool pg_journal_append(struct pg_pool *pool, const char *data_dir, uint64_t most
     uint64_t share = most_bytes / FILES;
     bool fine = true;
     while (fine && *lines) {
-        size_t length = whole_lines(lines, share);
-        struct stat status;
-        if (lstat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size &&
-            (uint64_t)status.st_size + length > share)
-            fine = rotate(pool, data_dir, path, most_bytes - share);
-        fine = fine && append(path, &lines, length);
+        uint64_t size = size_of(path);
+        size_t length = whole_lines(lines, size < share ? share - size : 0);
+        fine = size && size + length > share ? rotate(pool, data_dir, path, share)
+                                             : append(path, &lines, length);
     }
     for (*lost = 0; *lines; lines++)
         *lost += *lines == '\n';
     return fine || pg_fail_errno(pool, error, "cannot write %s", path);
-}
-
-pg_strings pg_journal_rotated(struct pg_pool *pool, const char *data_dir)
-{
-    pg_strings paths = {0};
-    numbers rotated = list_rotated(pool, data_dir);
-    PG_EACH (number, rotated)
-        PG_PUSH(pool, &paths, rotated_path(pool, data_dir, *number));
-    return paths;
 }

@@ -13,8 +13,9 @@
 #define PG_JOURNAL_MAX_LINE PG_MIB
 
 /*
- * Adds whole lines, and removes the oldest files to keep all within `most_bytes`. With an error,
- * `lost` is how many of the lines were not written.
+ * Adds whole lines, and keeps all files within `most_bytes`: first at the cost of the old lines of
+ * a user who writes most of the new ones, and then of the oldest files. With an error, `lost` is
+ * how many of the lines were not written.
  */
 bool pg_journal_append(struct pg_pool *pool, const char *data_dir, uint64_t most_bytes,
                        const char *lines, size_t *lost, struct pg_error *error);

@@ -27,7 +27,7 @@ configure_guard() {
     install -d "$CLUSTER/claims"
     put_file "$CLUSTER/claims/.pilotguard-claims" <<<"version=1 id=0123456789abcdef"
     guard_conf <<END
-PolicyTimeout=10s JournalSize=8M JobSubmitLua=job_submit.lua JobSubmitLuaTimeout=30s
+PolicyTimeout=10s JournalSize=32M JobSubmitLua=job_submit.lua JobSubmitLuaTimeout=30s
 LaunchTimeout=120s
 Profile=DEFAULT MatchUser=$JOB_USER BackoffMax=1s
 Profile=named MatchName=pilot-named-*,pilot-array-*,pilot-banned-*

@@ -140,6 +140,67 @@ TEST(rotation_keeps_the_newest_lines_in_order_within_the_limit)
     assert_int_equal(seen.count, seen.last - seen.first + 1);
 }
 
+static void append_of(uint32_t user_id, uint32_t count)
+{
+    const char *line =
+        line_of((struct pg_journal_entry){.time = 1, .profile = ",\"uid\":1,", .user_id = user_id});
+    struct pg_error error;
+    size_t lost;
+    while (count--)
+        assert_true(pg_journal_append(pool, scratch_path(""), 4 * SMALL, line, &lost, &error));
+}
+
+struct tally {
+    uint64_t kept[4], left_out[4]; /* by user */
+};
+
+static void count_entry(const struct pg_journal_entry *entry, void *tally)
+{
+    ((struct tally *)tally)->kept[entry->user_id]++;
+}
+
+static void count_gap(const struct pg_journal_gap *gap, void *tally)
+{
+    ((struct tally *)tally)->left_out[gap->user_id] += gap->lines;
+}
+
+static struct tally tally_of_journal(void)
+{
+    struct tally tally = {0};
+    struct pg_journal_query query = {
+        .visit = count_entry, .visit_gap = count_gap, .context = &tally};
+    struct pg_error error;
+    assert_true(pg_journal_read(pool, scratch_path(""), &query, &error));
+    assert_int_equal(query.damaged, 0);
+    return tally;
+}
+
+TEST(a_flood_costs_its_own_old_lines_and_leaves_few_files)
+{
+    append_of(1, 150);
+    for (int round = 0; round < 50; round++) {
+        append_of(2, 60);
+        append_of(1, 1);
+    }
+    struct tally tally = tally_of_journal();
+    assert_int_equal(tally.kept[1], 200);
+    assert_between(tally.kept[2], 200, 500);
+    assert_int_equal(tally.kept[2] + tally.left_out[2], 3000);
+    assert_between(pg_file_list_folder(pool, scratch_path(""), "journal").count, 2, 20);
+}
+
+TEST(a_burst_stays_whole_in_a_journal_that_others_have_filled_and_whose_oldest_files_go)
+{
+    for (int round = 0; round < 400; round++)
+        for (uint32_t user_id = 0; user_id < 3; user_id++)
+            append_of(user_id, 1);
+    append_of(3, 180);
+    struct tally tally = tally_of_journal();
+    assert_int_equal(tally.kept[3], 180);
+    assert_between(tally.kept[0], 100, 200);
+    assert_int_equal(tally.left_out[0] + tally.left_out[1] + tally.left_out[2], 0);
+}
+
 TEST(a_reader_misses_and_repeats_nothing_during_a_rotation)
 {
     append(SMALL, 1, 50);
@@ -215,6 +276,8 @@ RUN(CASE(any_text_makes_one_line_of_json_that_reads_back),
     CASE(version_1_reads_for_ever_with_members_that_came_later),
     CASE(a_line_cut_anywhere_or_of_another_version_is_not_understood),
     CASE(rotation_keeps_the_newest_lines_in_order_within_the_limit),
+    CASE(a_flood_costs_its_own_old_lines_and_leaves_few_files),
+    CASE(a_burst_stays_whole_in_a_journal_that_others_have_filled_and_whose_oldest_files_go),
     CASE(a_reader_misses_and_repeats_nothing_during_a_rotation),
     CASE(a_torn_last_line_spoils_no_other), CASE(an_endless_line_is_passed_over),
     CASE(someone_else_may_move_the_file_away),

@@ -39,7 +39,7 @@ int fsync(int fd)
     return 0;
 }
 
-/* Likewise. The record of launches is read with it. */
+/* Likewise. The ledger is read with it. */
 char *fgets(char *line, int size, FILE *file) /* NOLINT(*-parameter-name) */
 {
     while (reading_hangs)
@@ -86,7 +86,7 @@ static void start_standby(void)
 
 static struct pg_decision submit(struct pg_pool *scratch, struct pg_job job, bool observe)
 {
-    job.user_id = 1000;
+    job.user_id = job.user_id == PG_NO_VAL ? 1000 : job.user_id;
     struct pg_request request = {.config = config, .job = &job, .now = time(NULL)};
     struct pg_decision decision = {.profile = pg_config_profile(config, PG_OPT_IN_PROFILE),
                                    .tag = {.profile = PG_OPT_IN_PROFILE, .observe = observe}};
@@ -140,7 +140,8 @@ static const char *journal(void)
 {
     struct pg_file file;
     struct pg_error error;
-    assert_true(pg_file_read(pool, scratch_path("data/" PG_JOURNAL_FILE), PG_MIB, &file, &error));
+    assert_true(
+        pg_file_read(pool, scratch_path("data/" PG_JOURNAL_FILE), 32 * PG_MIB, &file, &error));
     return file.bytes;
 }
 
@@ -224,7 +225,7 @@ TEST(concurrent_submissions_each_get_one_line_and_one_count)
     assert_int_equal(saved_counter("latency\tpilot\t5000"), all);
 }
 
-TEST(a_hung_disk_drops_and_counts_lines_while_back_off_goes_on)
+TEST(a_hung_disk_drops_and_counts_lines_of_the_user_who_floods_while_back_off_goes_on)
 {
     const uint64_t flood = 30000;
     writer_is_stuck = false;
@@ -238,6 +239,10 @@ TEST(a_hung_disk_drops_and_counts_lines_while_back_off_goes_on)
     assert_int_equal(submit(pool, pg_job_unset(), false).notices.count, 1);
     pg_recorder_configure(recorder, config, false, NULL);
     assert_int_equal(errors_logged, 1);
+    struct pg_job anothers = pg_job_unset();
+    anothers.user_id = 1001;
+    anothers.name = "another's";
+    submit(pool, anothers, false);
 
     disk_hangs = false;
     for (pg_deadline end = pg_deadline_in(PG_MINUTE); pg_deadline_pause(end, 20);)
@@ -246,7 +251,10 @@ TEST(a_hung_disk_drops_and_counts_lines_while_back_off_goes_on)
             break;
     pg_recorder_destroy(recorder);
     assert_between(saved_counter(PG_COUNTER_DROPPED), 1, flood);
-    assert_between(saved_counter(PG_COUNTER_DROPPED) + submissions_written(), flood + 1, flood + 4);
+    assert_between(saved_counter(PG_COUNTER_DROPPED) + submissions_written(), flood + 2, flood + 5);
+    assert_int_equal(saved_counter("decisions\topt-in\tenforce\tsubmit\tallowed\tnone"), flood + 2);
+    assert_int_equal(saved_counter(REFUSALS), 3);
+    assert_contains(journal(), "another's");
 }
 
 TEST(counters_and_back_off_outlive_the_process)
@@ -395,7 +403,7 @@ TEST(a_full_state_folder_refuses_no_pilot_and_gets_the_start_once_there_is_room)
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){0, before.rlim_max});
     start();
     enum pg_answer first = ask_to_start(100);
-    /* One complaint is about the status, and one about the record of launches. */
+    /* One complaint is about the status, and one about the ledger. */
     for (pg_deadline end = pg_deadline_in(PG_MINUTE); errors_logged < 2;)
         if (!pg_deadline_pause(end, 10))
             break;
@@ -412,7 +420,7 @@ TEST(a_full_state_folder_refuses_no_pilot_and_gets_the_start_once_there_is_room)
 }
 
 /* Only a lower bound on the time is asserted, which no slow machine can break. */
-TEST(the_journal_waits_for_the_record_of_launches_but_not_for_ever)
+TEST(the_journal_waits_for_the_ledger_but_not_for_ever)
 {
     scratch_file("state/launches.1/in-the-way", "");
     start();
@@ -486,14 +494,14 @@ TEST(stopping_does_not_wait_for_a_hung_disk)
 
 RUN(CASE(the_journal_holds_the_job_and_none_of_its_secrets),
     CASE(concurrent_submissions_each_get_one_line_and_one_count),
-    CASE(a_hung_disk_drops_and_counts_lines_while_back_off_goes_on),
+    CASE(a_hung_disk_drops_and_counts_lines_of_the_user_who_floods_while_back_off_goes_on),
     CASE(counters_and_back_off_outlive_the_process), CASE(a_standby_writes_nothing),
     CASE(a_backup_with_its_own_data_dir_takes_over_back_off_counters_and_starts),
     CASE(a_backup_that_takes_control_again_goes_on_from_what_the_primary_did_meanwhile),
     CASE(the_status_that_the_first_release_left_in_data_dir_is_taken_over_whole),
     CASE(a_state_folder_that_hangs_is_answered_for_from_memory_and_loses_nothing),
     CASE(a_full_state_folder_refuses_no_pilot_and_gets_the_start_once_there_is_room),
-    CASE(the_journal_waits_for_the_record_of_launches_but_not_for_ever),
+    CASE(the_journal_waits_for_the_ledger_but_not_for_ever),
     CASE(a_damaged_status_is_logged_and_replaced),
     CASE(observe_mode_records_the_delay_and_changes_nothing),
     CASE(a_pilot_that_begins_later_anyway_is_left_alone),
