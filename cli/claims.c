@@ -12,24 +12,30 @@
 #include "cli/commands.h"
 #include "cli/dead_mount.h"
 #include "cli/table.h"
+#include "core/tag.h"
 #include "slurm/client/controller.h"
 #include "slurm/client/queue.h"
 
 #define DEFAULT_AGE_MS (30 * PG_DAY)
 
-static int compare_ids(const void *one, const void *other)
+static int by_id(const void *one, const void *other)
 {
-    uint32_t left = *(const uint32_t *)one;
-    uint32_t right = *(const uint32_t *)other;
+    uint32_t left = ((const struct pg_queued_job *)one)->id;
+    uint32_t right = ((const struct pg_queued_job *)other)->id;
     return (left > right) - (left < right);
 }
 
-/* The context is the sorted ids of the jobs that were queued a moment ago. */
-static bool job_has_left(const struct pg_claim_files *files, uint32_t job_id)
+/* The context is the jobs that were queued a moment ago, sorted by id. */
+static bool job_has_left(const struct pg_claim_files *files, const struct pg_claim *claim)
 {
-    const pg_ids *queued = files->context;
-    return !queued->count ||
-           !bsearch(&job_id, queued->items, queued->count, sizeof job_id, compare_ids);
+    const pg_queue *queued = files->context;
+    const struct pg_queued_job key = {.id = claim->job_id};
+    const struct pg_queued_job *job =
+        queued->count ? bsearch(&key, queued->items, queued->count, sizeof key, by_id) : NULL;
+    struct pg_tag tag;
+    /* A job without a tag may be the holder, whose AdminComment someone has overwritten. */
+    return !job || (claim->submission && pg_tag_read(files->pool, job->admin_comment, &tag) &&
+                    tag.submission && !pg_equal(tag.submission, claim->submission));
 }
 
 /* Returns the cluster's name, or NULL. */
@@ -48,16 +54,16 @@ static const char *name_cluster(struct pg_pool *pool, struct pg_error *error)
     return name;
 }
 
-static bool load_queued(struct pg_pool *pool, pg_ids *queued, struct pg_error *error)
+static bool load_queued(struct pg_pool *pool, pg_queue *queued, struct pg_error *error)
 {
     pg_queue queue = {0};
     if (!pg_queue_load(pool, &queue, error))
         return false;
     PG_EACH (job, queue)
         if (job->pending || job->active || job->completing)
-            PG_PUSH(pool, queued, job->id);
+            PG_PUSH(pool, queued, *job);
     if (queued->count)
-        qsort(queued->items, queued->count, sizeof *queued->items, compare_ids);
+        qsort(queued->items, queued->count, sizeof *queued->items, by_id);
     return true;
 }
 
@@ -85,7 +91,7 @@ static bool prune_folder(const struct pg_claim_files *files, pg_millis age, pg_c
 static bool prune(struct pg_cli *cli, struct pg_claim_files files, pg_millis age, pg_claims *claims,
                   struct pg_error *error)
 {
-    pg_ids queued = {0};
+    pg_queue queued = {0};
     files.context = &queued;
     struct pg_claim_files start_files = files;
     pg_claims starts = {0};
@@ -112,11 +118,11 @@ static json_t *claim_json(const struct pg_cli *cli, const struct pg_claim *claim
 {
     json_t *lock_count =
         claim->lock_count == PG_NO_LOCK_COUNT ? json_null() : json_integer(claim->lock_count);
-    return json_pack("{so ss ss so ss ss sI sI sI}", "path", pg_cli_string(cli, claim->path),
+    return json_pack("{so ss ss so ss ss sI sI sI ss?}", "path", pg_cli_string(cli, claim->path),
                      "source", claim->source, "key", claim->key, "lock_count", lock_count,
                      "cluster", claim->cluster, "node", claim->node, "job_id",
                      (json_int_t)claim->job_id, "restart_count", (json_int_t)claim->restart_count,
-                     "time", (json_int_t)claim->time);
+                     "time", (json_int_t)claim->time, "submission", claim->submission);
 }
 
 static void add_row(struct pg_table *table, const struct pg_claim *claim, time_t now)

@@ -92,9 +92,9 @@ static bool starts(struct trial *trial)
     return trial->check.findings.count == 0;
 }
 
-static bool job_has_left(const struct pg_claim_files *files, uint32_t job_id)
+static bool job_has_left(const struct pg_claim_files *files, const struct pg_claim *claim)
 {
-    return job_is_queued(files->pool, NULL, job_id) == PG_QUEUED_NO;
+    return job_is_queued(files->pool, NULL, claim->job_id, NULL) == PG_QUEUED_NO;
 }
 
 static struct pg_claim_files pruner(time_t later)
@@ -196,6 +196,25 @@ TEST(without_a_lock_count_a_claim_lasts_while_its_job_is_queued)
     assert_false(starts(foreign));
     assert_true(starts(launch_of(100, NONE)));
     assert_false(starts(launch_of(101, NONE)));
+}
+
+static struct trial *launch_of_submission(const char *submission)
+{
+    struct trial *trial = launch_of(100, NONE);
+    trial->launch.submission = submission;
+    return trial;
+}
+
+TEST(a_claim_with_the_jobs_own_id_is_over_only_if_both_submissions_are_known_and_differ)
+{
+    fresh_folder();
+    assert_true(starts(launch_of_submission(NULL)));
+    assert_false(starts(launch_of_submission("a")));
+    fresh_folder();
+    assert_true(starts(launch_of_submission("a")));
+    assert_false(starts(launch_of_submission("a")));
+    assert_false(starts(launch_of_submission(NULL)));
+    assert_true(starts(launch_of_submission("b")));
 }
 
 static struct trial *owned_launch_of(uint32_t job_id, long long lock_count, const char *owner)
@@ -543,6 +562,7 @@ RUN(CASE(a_lock_starts_once_and_a_new_lock_starts_again),
     CASE(each_source_and_key_has_a_claim_of_its_own_inside_the_folder),
     CASE(the_stored_format_stays_as_released), CASE(a_claim_that_cannot_be_understood_still_holds),
     CASE(without_a_lock_count_a_claim_lasts_while_its_job_is_queued),
+    CASE(a_claim_with_the_jobs_own_id_is_over_only_if_both_submissions_are_known_and_differ),
     CASE(a_claim_can_be_taken_again_by_its_owner_alone),
     CASE(a_holder_that_slurmctld_cannot_tell_of_leaves_the_state_unknown),
     CASE(a_jobs_start_is_claimed_by_one_launch_even_after_the_job_has_left_the_queue),

@@ -24,11 +24,15 @@ struct taking {
     struct pg_error error;
 };
 
-static bool job_has_left(const struct pg_claim_files *files, uint32_t job_id)
+static bool job_has_left(const struct pg_claim_files *files, const struct pg_claim *claim)
 {
     struct taking *taking = files->context;
-    enum pg_queued queued =
-        taking->launch->job_is_queued(files->pool, taking->launch, job_id, NULL);
+    const struct pg_claim *self = &files->self;
+    /* No two jobs have one id at once. This holds though the tag is lost or slurmctld silent. */
+    if (claim->job_id == self->job_id && claim->submission && self->submission)
+        return !pg_equal(claim->submission, self->submission);
+    enum pg_queued queued = taking->launch->job_is_queued(files->pool, taking->launch,
+                                                          claim->job_id, claim->submission);
     taking->holder_is_unknown = queued == PG_QUEUED_UNKNOWN;
     return queued == PG_QUEUED_NO;
 }
@@ -43,6 +47,7 @@ static struct pg_claim_files files_for(struct pg_pool *pool, const char *part,
     claim.node = launch->node;
     claim.job_id = launch->job->job_id;
     claim.restart_count = launch->restart_count;
+    claim.submission = launch->submission;
     claim.time = launch->now;
     claim.owner = launch->claim_owner;
     claim.nonce = pg_claim_file_nonce(pool);

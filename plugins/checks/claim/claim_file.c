@@ -126,12 +126,12 @@ static enum pg_claim_file_result place_self(const struct pg_claim_files *files, 
     const struct pg_claim *self = &files->self;
     const char *nonce = self->nonce ? self->nonce : pg_claim_file_nonce(pool);
     json_t *object = json_pack(
-        "{si ss ss sI ss ss sI sI sI ss ss}", "version", FORMAT, "source",
+        "{si ss ss sI ss ss sI sI sI ss ss ss}", "version", FORMAT, "source",
         storable_source(pool, self->source), "key", storable(pool, self->key), "lock_count",
         (json_int_t)self->lock_count, "cluster", storable(pool, self->cluster), "node",
         storable(pool, self->node), "job_id", (json_int_t)self->job_id, "restart_count",
         (json_int_t)self->restart_count, "time", (json_int_t)self->time, "nonce", nonce, "owner",
-        storable(pool, self->owner));
+        storable(pool, self->owner), "submission", storable(pool, self->submission));
     size_t length = json_dumpb(object, NULL, 0, 0);
     char *text = pg_alloc(pool, length + 2, 1);
     json_dumpb(object, text, length, 0);
@@ -154,6 +154,7 @@ static void parse_claim(struct pg_pool *pool, const char *text, struct pg_claim 
 {
     json_t *object = json_loads(text, 0, NULL);
     const char *nonce = text_member(pool, object, "nonce");
+    const char *submission = text_member(pool, object, "submission");
     if (number_member(object, "version") == FORMAT && *nonce && !strpbrk(nonce, "/~"))
         *claim =
             (struct pg_claim){.source = text_member(pool, object, "source"),
@@ -163,6 +164,7 @@ static void parse_claim(struct pg_pool *pool, const char *text, struct pg_claim 
                               .node = text_member(pool, object, "node"),
                               .job_id = (uint32_t)number_member(object, "job_id"),
                               .restart_count = (uint32_t)number_member(object, "restart_count"),
+                              .submission = *submission ? submission : NULL,
                               .time = (uint32_t)number_member(object, "time"),
                               .owner = text_member(pool, object, "owner"),
                               .path = claim->path,
@@ -185,7 +187,7 @@ static bool read_claim(struct pg_pool *pool, const char *path, struct pg_claim *
 bool pg_claim_file_is_over(const struct pg_claim_files *files, const struct pg_claim *claim)
 {
     return claim->nonce && pg_equal(claim->cluster, storable(files->pool, files->self.cluster)) &&
-           files->job_has_left(files, claim->job_id);
+           files->job_has_left(files, claim);
 }
 
 /* Someone who prunes is in no queue, and may know only of jobs older than the gate. */
@@ -291,9 +293,9 @@ static enum pg_claim_file_result take_again(const struct pg_claim_files *files,
     return result;
 }
 
-static bool job_stays(const struct pg_claim_files *files, uint32_t job_id)
+static bool job_stays(const struct pg_claim_files *files, const struct pg_claim *claim)
 {
-    (void)files, (void)job_id;
+    (void)files, (void)claim;
     return false;
 }
 

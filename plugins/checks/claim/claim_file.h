@@ -24,6 +24,7 @@ struct pg_claim {
     const char *cluster, *node;
     uint32_t job_id; /* 0 for someone who prunes */
     uint32_t restart_count;
+    const char *submission; /* tells the job from others with its id; NULL if unknown */
     time_t time;
     const char *owner; /* who may take it again; NULL or empty for nobody */
 
@@ -36,8 +37,8 @@ struct pg_claim_files {
     struct pg_pool *pool;
     const char *folder;
     struct pg_claim self; /* who acts, and when; for pg_claim_file_take, also on what */
-    /* Has that job of our cluster certainly left the queue? */
-    bool (*job_has_left)(const struct pg_claim_files *files, uint32_t job_id);
+    /* Has the job of this claim of our cluster certainly left the queue? */
+    bool (*job_has_left)(const struct pg_claim_files *files, const struct pg_claim *claim);
     void *context;
 };
 
