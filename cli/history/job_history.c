@@ -14,11 +14,14 @@
 
 /* A pilot can have any number of refused steps and updates. */
 #define MOST_REPEATS 100
+/* More than the submit hook ever takes, after which Slurm notes its own time of submission. */
+#define LONGEST_SUBMISSION_S 300
 
 struct search {
     struct pg_pool *pool;
     struct pg_job_history *history;
     const char *submission;
+    bool tag_names_it; /* that submission is certain, and no guess from the entries */
     struct pg_journal_entry submitted; /* its profile is NULL until it is found */
 };
 
@@ -75,25 +78,62 @@ static void ask_slurm(struct pg_pool *pool, struct pg_job_history *history)
         PG_PUSH(pool, &history->sources, "accounting");
 }
 
-/* Slurm reuses job ids, so an entry of another submission discards those found so far. */
+static bool has_launch(const struct pg_job_history *history)
+{
+    PG_EACH (entry, history->entries)
+        if (entry->event == PG_EVENT_LAUNCH)
+            return true;
+    return false;
+}
+
+/* Slurm reuses ids. Both times are the controller's, but a requeue moves that of the submission. */
+static bool may_be_of_job(const struct pg_journal_entry *entry, const struct search *search)
+{
+    const struct pg_queued_job *job = search->history->job;
+    if (search->tag_names_it && entry->submission)
+        return pg_equal(entry->submission, search->submission);
+    return !job ||
+           (entry->user_id == job->user_id && (job->restarts || entry->time >= job->submitted));
+}
+
+/* Release 1.0.0 named no submission in an update, nor in any entry of a pilot without a script. */
+static bool begins_later_job(const struct pg_journal_entry *entry, const struct search *search)
+{
+    const struct pg_job_history *history = search->history;
+    if (search->tag_names_it || !history->entries.count)
+        return false;
+    if (entry->user_id != history->entries.items[0].user_id)
+        return true;
+    return (entry->submission || entry->event == PG_EVENT_LAUNCH) &&
+           (search->submission || has_launch(history)) &&
+           !pg_equal(entry->submission, search->submission);
+}
+
+static void forget(struct search *search)
+{
+    search->history->entries.count = 0;
+    search->submission = NULL;
+    search->submitted = (struct pg_journal_entry){0};
+}
+
 static void visit_job(const struct pg_journal_entry *entry, void *context)
 {
     struct search *search = context;
     struct pg_job_history *history = search->history;
-    if (history->array_task ? !pg_equal(entry->array_task, history->array_task)
-                            : entry->job_id != history->id)
+    bool has_id = history->array_task ? pg_equal(entry->array_task, history->array_task)
+                                      : entry->job_id == history->id;
+    if (!has_id || !may_be_of_job(entry, search))
         return;
-    if (entry->submission && !pg_equal(entry->submission, search->submission)) {
-        if (search->submission)
-            history->entries.count = 0;
+    if (begins_later_job(entry, search))
+        forget(search);
+    if (entry->submission && !search->submission)
         search->submission = pg_copy(search->pool, entry->submission);
-    }
     bool repeats = entry->event == PG_EVENT_STEP || entry->event == PG_EVENT_UPDATE;
     if (!repeats || history->entries.count < MOST_REPEATS)
         PG_PUSH(search->pool, &history->entries, pg_journal_entry_copy(search->pool, entry));
 }
 
-/* Only a launch's entry links a job id to its submission. Until then, match by their fields. */
+/* For a pilot of release 1.0.0, whose submission only its launch's entry names. */
 static bool resembles(const struct pg_journal_entry *entry, const struct pg_job_history *history)
 {
     const struct pg_queued_job *job = history->job;
@@ -114,15 +154,21 @@ static void visit_submission(const struct pg_journal_entry *entry, void *context
         search->submitted = pg_journal_entry_copy(search->pool, entry);
 }
 
-static void forget_earlier_job(struct search *search)
+/*
+ * For a job whose tag names no submission. The earlier job's verdict may have come late, and after
+ * a requeue no time tells the two apart.
+ */
+static bool found_earlier_job(const struct search *search)
 {
-    struct pg_job_history *history = search->history;
-    const struct pg_queued_job *job = history->job;
-    if (job && !job->restarts && history->entries.count &&
-        history->entries.items[history->entries.count - 1].time < job->submitted) {
-        history->entries.count = 0;
-        search->submission = NULL;
-    }
+    const struct pg_queued_job *job = search->history->job;
+    const struct pg_journal_entry *submitted = &search->submitted;
+    if (!job || search->tag_names_it || !submitted->profile)
+        return false;
+    if (!job->restarts && submitted->time + LONGEST_SUBMISSION_S < job->submitted)
+        return true;
+    /* A pilot may be renamed, but is unlikely to lose its whole AdminComment as well. */
+    return pg_empty(job->admin_comment) &&
+           !pg_equal(pg_pairs_get(submitted->job, "name"), job->name);
 }
 
 static void read_journal(struct search *search, const char *data_dir, bool tagged)
@@ -138,7 +184,6 @@ static void read_journal(struct search *search, const char *data_dir, bool tagge
         if (error.number != EACCES || !pg_journal_read(pool, data_dir, &query, &error))
             return;
     }
-    forget_earlier_job(search);
 
     query.visit = visit_submission;
     query.containing = search->submission;
@@ -146,6 +191,8 @@ static void read_journal(struct search *search, const char *data_dir, bool tagge
         query.since = history->job->submitted - 1;
     if (search->submission || tagged)
         pg_journal_read(pool, data_dir, &query, &error);
+    if (found_earlier_job(search))
+        forget(search);
     if (history->entries.count || search->submitted.profile)
         PG_PUSH(pool, &history->sources, "journal");
 }
@@ -160,23 +207,18 @@ static void put_first(struct pg_pool *pool, struct pg_job_history *history,
     history->entries = entries;
 }
 
-static bool has_launch(const struct pg_job_history *history)
-{
-    PG_EACH (entry, history->entries)
-        if (entry->event == PG_EVENT_LAUNCH)
-            return true;
-    return false;
-}
-
 void pg_job_history_gather(struct pg_pool *pool, const char *data_dir,
                            struct pg_job_history *history)
 {
     ask_slurm(pool, history);
     struct pg_tag tag;
     bool tagged = history->job && pg_tag_read(pool, history->job->admin_comment, &tag);
-    if (tagged)
-        history->wait = tag.wait;
     struct search search = {.pool = pool, .history = history};
+    if (tagged) {
+        history->wait = tag.wait;
+        search.submission = tag.submission;
+        search.tag_names_it = tag.submission;
+    }
     read_journal(&search, data_dir, tagged);
 
     if (search.submitted.profile)
