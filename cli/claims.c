@@ -34,8 +34,9 @@ static bool job_has_left(const struct pg_claim_files *files, const struct pg_cla
         queued->count ? bsearch(&key, queued->items, queued->count, sizeof key, by_id) : NULL;
     struct pg_tag tag;
     /* A job without a tag may be the holder, whose AdminComment someone has overwritten. */
-    return !job || (claim->submission && pg_tag_read(files->pool, job->admin_comment, &tag) &&
-                    tag.submission && !pg_equal(tag.submission, claim->submission));
+    return !job || (claim->user_id && claim->user_id != job->user_id) ||
+           (claim->submission && pg_tag_read(files->pool, job->admin_comment, &tag) &&
+            tag.submission && !pg_equal(tag.submission, claim->submission));
 }
 
 /* Returns the cluster's name, or NULL. */

@@ -16,6 +16,7 @@
 #include "launch/node/finish.h"
 #include "launch/node/guard.h"
 #include "launch/node/identify.h"
+#include "launch/node/worker_protocol.h"
 #include "os/file.h"
 #include "spank/daemon_io.h"
 #include "spank/no_pilot.h"
@@ -70,7 +71,6 @@ static void on_init(struct pg_pool *pool, void *context)
 static void on_options_read(struct pg_pool *pool, void *context)
 {
     struct hook *hook = context;
-    (void)pool;
     if (spank_context() != S_CTX_REMOTE) {
         pg_options_pass_on(hook->spank);
         return;
@@ -78,10 +78,13 @@ static void on_options_read(struct pg_pool *pool, void *context)
     struct pg_step step = pg_step_glance(hook->spank);
     is_batch = step.is_batch;
     trigger = step.id == SLURM_EXTERN_CONT ? PG_TRIGGER_NO : pg_identify_trigger(&step);
-    if (trigger != PG_TRIGGER_NO)
-        shared = pg_shared_result_create();
-    else if (is_batch)
-        spank_unsetenv(hook->spank, PG_ENV_TAG); /* job_submit may have put an empty one there */
+    if (trigger == PG_TRIGGER_NO) {
+        if (is_batch) /* job_submit may have put an empty one there */
+            spank_unsetenv(hook->spank, PG_ENV_TAG);
+        return;
+    }
+    shared = pg_shared_result_create();
+    pg_worker_hold(pool, PG_LAUNCH_PROGRAM); /* a suspension may put hours between two checks */
 }
 
 static void on_srun_launch(struct pg_pool *pool, void *context)

@@ -17,6 +17,13 @@
 
 struct pg_check;
 
+/* The job that holds a claim. The rest tells it from a later job with its id. */
+struct pg_holder {
+    uint32_t job_id;
+    uint32_t user_id;       /* 0 if unknown */
+    const char *submission; /* or NULL */
+};
+
 /* One launch of one pilot on this node. Templates are expanded, and the job's own paths added. */
 struct pg_launch {
     const struct pg_config *config;
@@ -63,9 +70,8 @@ struct pg_launch {
     /* The caller's own work that may hang, done first and as the daemon's user; or NULL. */
     void (*chore)(struct pg_check *check);
     pg_strings job_cgroups; /* which the checks have left; see pg_check_enter_job */
-    /* With a `submission`, a later job that has the same id does not count. */
     enum pg_queued (*job_is_queued)(struct pg_pool *pool, const struct pg_launch *launch,
-                                    uint32_t job_id, const char *submission);
+                                    struct pg_holder holder);
 };
 
 /* Facts that checks hand on. */

@@ -16,13 +16,15 @@ struct first_task {
 };
 
 enum pg_queued pg_check_ask_if_queued(struct pg_pool *pool, const struct pg_launch *launch,
-                                      uint32_t job_id, const char *submission)
+                                      struct pg_holder holder)
 {
     pg_pairs question = {0};
     pg_pairs answer;
     struct pg_error error;
-    pg_pairs_add_number(pool, &question, PG_SAY_IS_QUEUED, job_id);
-    pg_pairs_add(pool, &question, PG_SAY_SUBMISSION, submission);
+    pg_pairs_add_number(pool, &question, PG_SAY_IS_QUEUED, holder.job_id);
+    if (holder.user_id)
+        pg_pairs_add_number(pool, &question, PG_SAY_OWNER, holder.user_id);
+    pg_pairs_add(pool, &question, PG_SAY_SUBMISSION, holder.submission);
     if (!pg_channel_ask(pool, PG_WORKER_CHANNEL, question, &answer, launch->deadline, &error))
         return PG_QUEUED_UNKNOWN;
     return (enum pg_queued)pg_pairs_get_number(answer, PG_SAY_IS_QUEUED, PG_QUEUED_UNKNOWN);
@@ -84,13 +86,14 @@ bool pg_runner_serve(struct pg_pool *pool, const struct pg_runner *runner,
                      const struct pg_launch *launch, pg_pairs message)
 {
     const struct pg_worker *worker = &runner->worker;
-    uint32_t job_id = (uint32_t)pg_pairs_get_number(message, PG_SAY_IS_QUEUED, 0);
+    struct pg_holder holder = {(uint32_t)pg_pairs_get_number(message, PG_SAY_IS_QUEUED, 0),
+                               (uint32_t)pg_pairs_get_number(message, PG_SAY_OWNER, 0),
+                               pg_pairs_get(message, PG_SAY_SUBMISSION)};
     pg_pairs answer = {0};
     struct pg_error error;
-    if (job_id)
-        pg_pairs_add_number(
-            pool, &answer, PG_SAY_IS_QUEUED,
-            launch->job_is_queued(pool, launch, job_id, pg_pairs_get(message, PG_SAY_SUBMISSION)));
+    if (holder.job_id)
+        pg_pairs_add_number(pool, &answer, PG_SAY_IS_QUEUED,
+                            launch->job_is_queued(pool, launch, holder));
     else if (!pg_pairs_get(message, PG_CHECK_ENTER_JOB))
         return false;
     else if (!pg_cgroups_move(pool, launch->job_cgroups, worker->pid, &error))

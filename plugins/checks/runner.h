@@ -33,6 +33,6 @@ pg_pairs pg_runner_facts(struct pg_pool *pool, pg_pairs result);
 
 /* In a worker: asks the process that started it. */
 enum pg_queued pg_check_ask_if_queued(struct pg_pool *pool, const struct pg_launch *launch,
-                                      uint32_t job_id, const char *submission);
+                                      struct pg_holder holder);
 
 #endif

@@ -102,3 +102,11 @@ const char *pg_journal_entry_captures(struct pg_pool *pool, const struct pg_jour
     }
     return pg_text_string(&text);
 }
+
+bool pg_journal_entry_blames_node(const struct pg_journal_entry *entry, bool account_is_named)
+{
+    bool blames = entry->event == PG_EVENT_END && account_is_named;
+    PG_EACH (finding, entry->findings)
+        blames |= finding->blames_node && finding->severity == PG_ERROR;
+    return blames && pg_journal_entry_is_failure(entry);
+}

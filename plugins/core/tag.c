@@ -236,9 +236,3 @@ const char *pg_tag_format_fields(struct pg_pool *pool, pg_pairs fields)
         add_field(&text, field->key, field->value);
     return pg_text_string(&text);
 }
-
-pg_pairs pg_tag_carried(struct pg_pool *pool, const struct pg_tag *tag, pg_strings environment)
-{
-    return tag->carried.count ? tag->carried
-                              : pg_tag_read_fields(pool, pg_env_get(environment, PG_ENV_CARRIED));
-}

@@ -89,7 +89,4 @@ const char *pg_tag_write(struct pg_pool *pool, const char *comment, const struct
 const char *pg_tag_format_fields(struct pg_pool *pool, pg_pairs fields);
 pg_pairs pg_tag_read_fields(struct pg_pool *pool, const char *text);
 
-/* The keys that a job carries, in its tag or else in its environment. */
-pg_pairs pg_tag_carried(struct pg_pool *pool, const struct pg_tag *tag, pg_strings environment);
-
 #endif

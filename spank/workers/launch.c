@@ -160,12 +160,12 @@ static void judge(struct pg_pool *pool, const struct pg_config_file *file, pg_pa
     struct pg_launch launch = read_launch(pool, request, &job);
     if (!pg_tag_read(pool, pg_pairs_get(request, PG_SAY_TAG), &tag))
         return;
-    struct pg_node_settings settings = pg_node_settings_choose(pool, file, &tag, &job, launch.node);
+    struct pg_node_settings settings = pg_node_settings_choose(pool, file, &tag, launch.node);
     launch.submission = tag.submission;
     launch.config = settings.config;
     launch.profile = settings.profile;
     launch.profile_is_from_job =
-        settings.is_carried && (tag.carried.count ? launch.tag_is_copy : !job.script);
+        settings.is_carried && pg_pairs_get_number(request, PG_SAY_USER_CARRIES, 0);
     enum pg_mode mode = mode_of(pool, &launch, &tag);
     /* Mode=off must become the last good version too, and the terms are then the last word. */
     if (mode == PG_MODE_OFF)

@@ -119,11 +119,10 @@ static const char *first_error(struct pg_pool *pool, const struct pg_config_file
 
 struct pg_node_settings pg_node_settings_choose(struct pg_pool *pool,
                                                 const struct pg_config_file *file,
-                                                const struct pg_tag *tag, const struct pg_job *job,
-                                                const char *node)
+                                                const struct pg_tag *tag, const char *node)
 {
     const struct pg_profile *own = pg_config_profile(file->config, tag->profile);
-    pg_pairs carried = pg_tag_carried(pool, tag, job->environment);
+    pg_pairs carried = tag->carried;
     bool is_set_aside = carried.count && does_without_file(file, own);
     struct pg_node_settings settings = {.config = file->config};
     if (is_set_aside)

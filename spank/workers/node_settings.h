@@ -19,8 +19,7 @@ struct pg_node_settings {
 
 struct pg_node_settings pg_node_settings_choose(struct pg_pool *pool,
                                                 const struct pg_config_file *file,
-                                                const struct pg_tag *tag, const struct pg_job *job,
-                                                const char *node);
+                                                const struct pg_tag *tag, const char *node);
 
 /* For the controller; NULL while it may not have seen an edit yet. `supervisor` may be NULL. */
 const char *pg_node_settings_digest(struct pg_pool *pool, const struct pg_node_settings *settings,

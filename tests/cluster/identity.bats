@@ -22,7 +22,7 @@ configure() {
 $*
 Profile=gateway MatchName=pilot
 Profile=state MatchName=state MatchUser=$JOB_USER State=file StateSource=$WORK/state
-Profile=local MatchName=local Bind=$WORK/on-{node} BackoffAfter=0
+Profile=slow MatchName=slow MatchUser=$JOB_USER State=command StateSource=$WORK/ask
 END
 }
 
@@ -62,7 +62,7 @@ components_run_under_one_lock() {
 
 reused_ids_hold_no_lock() {
     cluster_start
-    assert_equal "$(run_job -J state --wrap true)" 1
+    assert_contains "$(run_job -J state --wrap true) $(job_comment 1)" "1 pilotguard:profile=state"
     start_cold
     assert_equal "$(run_job -J state --wrap true) $(job_field 1 JobState)" "1 COMPLETED"
     start_cold
@@ -100,10 +100,11 @@ reused_ids_hold_no_lock() {
 }
 
 @test "a step's other nodes are not stopped by the refusal of an earlier step" {
-    mkdir "$WORK/on-c2"
+    printf '#!/bin/sh\nsleep 1; cat %s\n' "$WORK/answer" | install /dev/stdin "$WORK/ask"
     cluster_start
-    run -0 as_user salloc -Q -J local -N2 sh -c 'srun true 2>/dev/null; mkdir on-c1; srun echo ran'
-    assert_equal "$(xargs <<<"$output")" "ran ran"
+    run -0 --separate-stderr as_user salloc -Q -J slow -N2 sh -c \
+        'echo Queued >answer; srun echo first; echo Locked >answer; srun echo second'
+    assert_equal "$(xargs <<<"$output")" "second second"
 }
 
 @test "sbatch and salloc inside a pilot of salloc make ordinary jobs, and its own steps are checked" {

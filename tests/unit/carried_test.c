@@ -19,7 +19,7 @@ static struct pg_profile as_read_by_node(const struct pg_profile *profile, pg_st
 {
     pg_strings environment = {0};
     PG_PUSH(pool, &environment, profile->carried_variable);
-    pg_pairs carried = pg_tag_carried(pool, &(struct pg_tag){0}, environment);
+    pg_pairs carried = pg_tag_read_fields(pool, pg_env_get(environment, PG_ENV_CARRIED));
     return pg_carried_profile_read(pool, profile->name, carried, unusable);
 }
 

@@ -53,9 +53,10 @@ int fsync(int fd)
 }
 
 static enum pg_queued job_is_queued(struct pg_pool *scratch, const struct pg_launch *launch,
-                                    uint32_t job_id, const char *submission)
+                                    struct pg_holder holder)
 {
-    (void)scratch, (void)launch, (void)submission;
+    (void)scratch, (void)launch;
+    uint32_t job_id = holder.job_id;
     if (controller_is_silent)
         return PG_QUEUED_UNKNOWN;
     return job_id >= FIRST_LIVE_JOB ? PG_QUEUED_YES : PG_QUEUED_NO;

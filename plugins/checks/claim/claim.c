@@ -31,8 +31,9 @@ static bool job_has_left(const struct pg_claim_files *files, const struct pg_cla
     /* No two jobs have one id at once. This holds though the tag is lost or slurmctld silent. */
     if (claim->job_id == self->job_id && claim->submission && self->submission)
         return !pg_equal(claim->submission, self->submission);
-    enum pg_queued queued = taking->launch->job_is_queued(files->pool, taking->launch,
-                                                          claim->job_id, claim->submission);
+    enum pg_queued queued = taking->launch->job_is_queued(
+        files->pool, taking->launch,
+        (struct pg_holder){claim->job_id, claim->user_id, claim->submission});
     taking->holder_is_unknown = queued == PG_QUEUED_UNKNOWN;
     return queued == PG_QUEUED_NO;
 }
@@ -47,6 +48,7 @@ static struct pg_claim_files files_for(struct pg_pool *pool, const char *part,
     claim.node = launch->node;
     claim.job_id = launch->job->job_id;
     claim.restart_count = launch->restart_count;
+    claim.user_id = launch->user.uid;
     claim.submission = launch->submission;
     claim.time = launch->now;
     claim.owner = launch->claim_owner;

@@ -126,12 +126,13 @@ static enum pg_claim_file_result place_self(const struct pg_claim_files *files, 
     const struct pg_claim *self = &files->self;
     const char *nonce = self->nonce ? self->nonce : pg_claim_file_nonce(pool);
     json_t *object = json_pack(
-        "{si ss ss sI ss ss sI sI sI ss ss ss}", "version", FORMAT, "source",
+        "{si ss ss sI ss ss sI sI sI ss ss ss sI}", "version", FORMAT, "source",
         storable_source(pool, self->source), "key", storable(pool, self->key), "lock_count",
         (json_int_t)self->lock_count, "cluster", storable(pool, self->cluster), "node",
         storable(pool, self->node), "job_id", (json_int_t)self->job_id, "restart_count",
         (json_int_t)self->restart_count, "time", (json_int_t)self->time, "nonce", nonce, "owner",
-        storable(pool, self->owner), "submission", storable(pool, self->submission));
+        storable(pool, self->owner), "submission", storable(pool, self->submission), "user_id",
+        (json_int_t)self->user_id);
     size_t length = json_dumpb(object, NULL, 0, 0);
     char *text = pg_alloc(pool, length + 2, 1);
     json_dumpb(object, text, length, 0);
@@ -164,6 +165,7 @@ static void parse_claim(struct pg_pool *pool, const char *text, struct pg_claim 
                               .node = text_member(pool, object, "node"),
                               .job_id = (uint32_t)number_member(object, "job_id"),
                               .restart_count = (uint32_t)number_member(object, "restart_count"),
+                              .user_id = (uint32_t)number_member(object, "user_id"),
                               .submission = *submission ? submission : NULL,
                               .time = (uint32_t)number_member(object, "time"),
                               .owner = text_member(pool, object, "owner"),

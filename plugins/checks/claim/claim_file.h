@@ -24,7 +24,9 @@ struct pg_claim {
     const char *cluster, *node;
     uint32_t job_id; /* 0 for someone who prunes */
     uint32_t restart_count;
-    const char *submission; /* tells the job from others with its id; NULL if unknown */
+    /* These tell the job from others with its id, and are 0 and NULL if unknown. */
+    uint32_t user_id;
+    const char *submission;
     time_t time;
     const char *owner; /* who may take it again; NULL or empty for nobody */
 

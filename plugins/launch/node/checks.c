@@ -187,6 +187,8 @@ static pg_pairs describe(const struct pg_guarded_step *guarded)
                      pg_format(pool, "%016" PRIx64, guarded->report.message.job));
     pg_pairs_add_number(pool, &launch, PG_SAY_END_TIME, guarded->info.end_time);
     pg_pairs_add_number(pool, &launch, PG_SAY_TAG_IS_COPY, guarded->tag_is_copy);
+    pg_pairs_add_number(pool, &launch, PG_SAY_USER_CARRIES,
+                        !step->is_batch && (guarded->tag_is_copy || !guarded->tag.carried.count));
     pg_pairs_add_number(pool, &launch, PG_SAY_IS_STEP, guarded->role != PG_ROLE_LAUNCH);
     pg_pairs_add_number(pool, &launch, PG_SAY_IS_ADMITTED, guarded->role == PG_ROLE_STEP);
     pg_pairs_add_number(pool, &launch, PG_SAY_NODE_IS_CHECKED, guarded->node_is_checked);

@@ -33,7 +33,8 @@
 /* The launch: a job as pg_job_encode writes it, and these. */
 #define PG_SAY_END_TIME "end_time" /* 0 without a time limit */
 #define PG_SAY_TAG "tag"
-#define PG_SAY_TAG_IS_COPY "tag_is_copy" /* it came from the job's environment */
+#define PG_SAY_TAG_IS_COPY "tag_is_copy"   /* it came from the job's environment */
+#define PG_SAY_USER_CARRIES "user_carries" /* its user could have altered the carried profile */
 #define PG_SAY_IS_STEP "is_step"
 #define PG_SAY_IS_ADMITTED "is_admitted"
 #define PG_SAY_NODE_IS_CHECKED "node_is_checked"
