@@ -5,14 +5,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-void *pg_list_grow(struct pg_pool *pool, void *items, size_t count, size_t *capacity, size_t size)
+void *pg_list_room(struct pg_pool *pool, void *list, size_t size)
 {
-    if (items && count < *capacity)
-        return items;
-    size_t room = count < 4 ? 8 : count * 2;
-    void *larger = pg_alloc(pool, room, size);
-    *capacity = room;
-    return items ? memcpy(larger, items, count * size) : larger;
+    PG_LIST(char) any;
+    memcpy(&any, list, sizeof any);
+    if (!any.items || any.count >= any.capacity) {
+        any.capacity = any.count < 4 ? 8 : any.count * 2;
+        char *larger = pg_alloc(pool, any.capacity, size);
+        any.items = any.items ? memcpy(larger, any.items, any.count * size) : larger;
+        memcpy(list, &any, sizeof any);
+    }
+    return any.items + any.count * size;
 }
 
 bool pg_strings_have(pg_strings strings, const char *wanted)

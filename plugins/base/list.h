@@ -16,17 +16,17 @@
 
 /* Appends a value, which must not itself push to the list. */
 #define PG_PUSH(pool, list, ...)                                                                   \
-    ((list)->items = pg_list_grow(pool, (list)->items, (list)->count, &(list)->capacity,           \
-                                  sizeof(__typeof__(*(list)->items))),                             \
-     (list)->items[(list)->count] = (__VA_ARGS__), (void)(list)->count++)
+    (*(__typeof__((list)->items))pg_list_room(pool, list, sizeof(__typeof__(*(list)->items))) =    \
+         (__VA_ARGS__),                                                                            \
+     (void)(list)->count++)
 
 /* Loops with `item` pointing at each element in turn. */
 #define PG_EACH(item, list)                                                                        \
     for (__typeof__(*(list).items) *(item) = (list).items;                                         \
          (item) && (item) < (list).items + (list).count; (item)++)
 
-void *pg_list_grow(struct pg_pool *pool, void *items, size_t count, size_t *capacity, size_t size)
-    __attribute__((returns_nonnull));
+/* Makes room after the last item of any list, and returns it. */
+void *pg_list_room(struct pg_pool *pool, void *list, size_t size) __attribute__((returns_nonnull));
 
 typedef PG_LIST(uint32_t) pg_ids;
 typedef PG_LIST(const char *) pg_strings;

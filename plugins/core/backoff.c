@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "core/backoff.h"
 
+#include "base/members.h"
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -302,35 +303,37 @@ void pg_backoff_clear(struct pg_backoff *table, uint64_t id)
         *source = (struct pg_backoff_source){0};
 }
 
-#define DELAY_KEY "delay"
 #define AVOIDED_KEY "avoided"
-#define PROVING_KEY "proving"
 #define PENDING_START_KEY "trial"
 
-/* These members' names are their stored keys, so none may be renamed. */
-#define SAVED_MEMBERS(NUMBER, TEXT)                                                                \
-    NUMBER(id);                                                                                    \
-    NUMBER(user_id);                                                                               \
-    NUMBER(failures);                                                                              \
-    NUMBER(observe);                                                                               \
-    NUMBER(forget_at);                                                                             \
-    NUMBER(failed_at);                                                                             \
-    NUMBER(failed_job);                                                                            \
-    NUMBER(succeeded_at);                                                                          \
-    TEXT(profile);                                                                                 \
-    TEXT(captures);                                                                                \
-    TEXT(reason);                                                                                  \
-    TEXT(node)
+/* These keys are stored. */
+#define SAVED(key, member) PG_MEMBER(struct pg_backoff_source, key, member)
+static const struct pg_member numbers[] = {SAVED("id", id),
+                                           SAVED("user_id", user_id),
+                                           SAVED("failures", failures),
+                                           SAVED("observe", observe),
+                                           SAVED("forget_at", forget_at),
+                                           SAVED("failed_at", failed_at),
+                                           SAVED("failed_job", failed_job),
+                                           SAVED("succeeded_at", succeeded_at),
+                                           SAVED("delay", delay_s),
+                                           SAVED("proving", proving_s),
+                                           {0}};
+/* Here the size is that of an array. */
+#define SAVED_TEXT(member)                                                                         \
+    {                                                                                              \
+#member, offsetof(struct pg_backoff_source, member),                                       \
+            sizeof(((struct pg_backoff_source *)0)->member)                                        \
+    }
+static const struct pg_member texts[] = {SAVED_TEXT(profile), SAVED_TEXT(captures),
+                                         SAVED_TEXT(reason), SAVED_TEXT(node)};
 
 pg_pairs pg_backoff_encode(struct pg_pool *pool, const struct pg_backoff_source *source)
 {
     pg_pairs message = {0};
-#define PUT_NUMBER(member) pg_pairs_add_number(pool, &message, #member, (long long)source->member)
-#define PUT_TEXT(member) pg_pairs_add(pool, &message, #member, source->member)
-    SAVED_MEMBERS(PUT_NUMBER, PUT_TEXT);
-    pg_pairs_add_number(pool, &message, DELAY_KEY, source->delay_s);
-    if (source->proving_s)
-        pg_pairs_add_number(pool, &message, PROVING_KEY, source->proving_s);
+    pg_members_encode(pool, &message, numbers, source);
+    for (size_t i = 0; i < PG_COUNT(texts); i++)
+        pg_pairs_add(pool, &message, texts[i].key, (const char *)source + texts[i].offset);
     for (size_t i = 0; i < PG_COUNT(source->pending_starts); i++) {
         const struct pg_pending_start *pending = &source->pending_starts[i];
         if (pending->job_id)
@@ -377,12 +380,10 @@ static void decode_avoided(struct pg_pool *pool, struct pg_backoff_source *sourc
 struct pg_backoff_source pg_backoff_decode(struct pg_pool *pool, pg_pairs message)
 {
     struct pg_backoff_source source = {0};
-#define GET_NUMBER(member)                                                                         \
-    source.member = (__typeof__(source.member))pg_pairs_get_number(message, #member, 0)
-#define GET_TEXT(member) SET_TEXT(source.member, pg_pairs_get(message, #member))
-    SAVED_MEMBERS(GET_NUMBER, GET_TEXT);
-    source.delay_s = (uint32_t)pg_pairs_get_number(message, DELAY_KEY, 0);
-    source.proving_s = (uint32_t)pg_pairs_get_number(message, PROVING_KEY, 0);
+    pg_members_decode(message, numbers, &source);
+    for (size_t i = 0; i < PG_COUNT(texts); i++)
+        set_text((char *)&source + texts[i].offset, texts[i].size,
+                 pg_pairs_get(message, texts[i].key));
     pg_strings pending_starts = pg_pairs_get_all(pool, message, PENDING_START_KEY);
     for (size_t i = 0; i < pending_starts.count && i < PG_COUNT(source.pending_starts); i++)
         source.pending_starts[i] = decode_pending_start(pool, pending_starts.items[i]);

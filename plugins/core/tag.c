@@ -5,45 +5,63 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/pairs_codec.h"
 #include "base/text.h"
 #include "core/admin_comment.h"
-#include "core/job.h"
 
 static const char *const launch_marks[] = {NULL, "started", "refused"};
 static const char hex_digits[] = "0123456789ABCDEF";
 
-/* With their hyphens, these fields take no name away from the captures. */
-#define WAIT_FIELDS(NUMBER, TEXT)                                                                  \
-    NUMBER("own-begin", own_begin)                                                                 \
-    NUMBER("backoff-delay", backoff_s)                                                             \
-    NUMBER("backoff-until", backoff_until)                                                         \
-    NUMBER("backoff-job", failed_job)                                                              \
-    TEXT("backoff-reason", failed_reason)                                                          \
-    TEXT("avoid-nodes", avoided_nodes)                                                             \
-    NUMBER("avoid-until", avoid_until)                                                             \
-    NUMBER("avoid-hold", avoid_hold)
+/* In the order of the text. Those with a hyphen take no name away from the captures. */
+static const struct field {
+    const char *key;
+    enum kind {
+        TEXT,
+        LIST, /* of texts, each a field of its own */
+        NUMBER,
+        MODE,
+        MARK,
+        PAIRS, /* each a field whose name begins with the key */
+    } kind;
+    unsigned offset;
+} own_fields[] = {
+#define AT(member) offsetof(struct pg_tag, member)
+    {"profile", TEXT, AT(profile)},
+    {"", PAIRS, AT(captures)},
+    {"name", TEXT, AT(name)},
+    {"token", LIST, AT(tokens)},
+    {"bind", LIST, AT(binds)},
+    {PG_TAG_ADDRESS, LIST, AT(addresses)},
+    {"mode", MODE, AT(observe)},
+    {"own-begin", NUMBER, AT(wait.own_begin)},
+    {"backoff-delay", NUMBER, AT(wait.backoff_s)},
+    {"backoff-until", NUMBER, AT(wait.backoff_until)},
+    {"backoff-job", NUMBER, AT(wait.failed_job)},
+    {"backoff-reason", TEXT, AT(wait.failed_reason)},
+    {"avoid-nodes", TEXT, AT(wait.avoided_nodes)},
+    {"avoid-until", NUMBER, AT(wait.avoid_until)},
+    {"avoid-hold", NUMBER, AT(wait.avoid_hold)},
+    {"launch", MARK, AT(launch)},
+    {"reason", TEXT, AT(reason)},
+    {"node", TEXT, AT(node)},
+    {"started", TEXT, AT(started)},
+    {"warn", LIST, AT(warnings)},
+    {PG_TAG_CARRIED, PAIRS, AT(carried)},
+    {PG_TAG_SUBMISSION, TEXT, AT(submission)},
+};
+
+/* Any name fits the captures, if no other. */
+static const struct field *field_named(const char *name)
+{
+    const struct field *found = NULL;
+    for (const struct field *field = own_fields; field < own_fields + PG_COUNT(own_fields); field++)
+        if (field->kind == PAIRS ? pg_after(name, field->key) != NULL : pg_equal(name, field->key))
+            found = found && *found->key ? found : field;
+    return found;
+}
 
 bool pg_tag_reserves(const char *field)
 {
-#define NAME(key, member) key,
-    static const char *const own[] = {"profile",
-                                      "name",
-                                      "token",
-                                      "bind",
-                                      "mode",
-                                      "launch",
-                                      "reason",
-                                      "node",
-                                      "started",
-                                      "warn",
-                                      PG_TAG_ADDRESS,
-                                      PG_TAG_SUBMISSION,
-                                      WAIT_FIELDS(NAME, NAME)};
-    for (size_t i = 0; i < PG_COUNT(own); i++)
-        if (pg_equal(own[i], field))
-            return true;
-    return pg_after(field, PG_TAG_CARRIED);
+    return *field_named(field)->key;
 }
 
 bool pg_tag_is_marker(const char *variable)
@@ -98,14 +116,6 @@ static void add_field(struct pg_text *text, const char *key, const char *value)
     add_encoded(text, value);
 }
 
-static void add_wait(struct pg_text *text, const struct pg_tag_wait *wait)
-{
-#define PUT_NUMBER(key, member)                                                                    \
-    add_field(text, key, wait->member ? pg_format(text->pool, "%" PRIu64, wait->member) : NULL);
-#define PUT_TEXT(key, member) add_field(text, key, wait->member);
-    WAIT_FIELDS(PUT_NUMBER, PUT_TEXT)
-}
-
 static size_t encoded_length(const char *string)
 {
     size_t length = 0;
@@ -119,30 +129,32 @@ size_t pg_tag_field_size(const char *key, const char *value)
     return value ? encoded_length(key) + encoded_length(value) + strlen(",=") : 0;
 }
 
+static void add_own_field(struct pg_text *text, const struct pg_tag *tag, const struct field *field)
+{
+    const void *member = (const char *)tag + field->offset;
+    const char *value = NULL;
+    if (field->kind == TEXT)
+        value = *(const char *const *)member;
+    else if (field->kind == NUMBER && *(const uint64_t *)member)
+        value = pg_format(text->pool, "%" PRIu64, *(const uint64_t *)member);
+    else if (field->kind == MODE && tag->observe)
+        value = "observe";
+    else if (field->kind == MARK)
+        value = launch_marks[tag->launch];
+    else if (field->kind == LIST)
+        PG_EACH (item, *(const pg_strings *)member)
+            add_field(text, field->key, *item);
+    else if (field->kind == PAIRS)
+        PG_EACH (pair, *(const pg_pairs *)member)
+            add_field(text, pg_concat(text->pool, field->key, pair->key), pair->value);
+    add_field(text, field->key, value);
+}
+
 static const char *format_fields(struct pg_pool *pool, const struct pg_tag *tag)
 {
     struct pg_text text = {.pool = pool};
-    add_field(&text, "profile", tag->profile);
-    PG_EACH (capture, tag->captures)
-        add_field(&text, capture->key, capture->value);
-    add_field(&text, "name", tag->name);
-    PG_EACH (path, tag->tokens)
-        add_field(&text, "token", *path);
-    PG_EACH (path, tag->binds)
-        add_field(&text, "bind", *path);
-    PG_EACH (address, tag->addresses)
-        add_field(&text, PG_TAG_ADDRESS, *address);
-    add_field(&text, "mode", tag->observe ? "observe" : NULL);
-    add_wait(&text, &tag->wait);
-    add_field(&text, "launch", launch_marks[tag->launch]);
-    add_field(&text, "reason", tag->reason);
-    add_field(&text, "node", tag->node);
-    add_field(&text, "started", tag->started);
-    PG_EACH (reason, tag->warnings)
-        add_field(&text, "warn", *reason);
-    PG_EACH (setting, tag->carried)
-        add_field(&text, pg_concat(pool, PG_TAG_CARRIED, setting->key), setting->value);
-    add_field(&text, PG_TAG_SUBMISSION, tag->submission);
+    for (size_t i = 0; i < PG_COUNT(own_fields); i++)
+        add_own_field(&text, tag, &own_fields[i]);
     return pg_text_string(&text);
 }
 
@@ -189,43 +201,32 @@ pg_pairs pg_tag_read_fields(struct pg_pool *pool, const char *text)
     return fields;
 }
 
-static uint64_t read_number(pg_pairs fields, const char *key)
+/* Of a field that should be there once, the first counts. */
+static void read_own_field(struct pg_pool *pool, struct pg_tag *tag, struct pg_pair pair)
 {
-    long long number = pg_pairs_get_number(fields, key, 0);
-    return number > 0 ? (uint64_t)number : 0;
-}
-
-static struct pg_tag_wait read_wait(pg_pairs fields)
-{
-#define GET_NUMBER(key, member) .member = read_number(fields, key),
-#define GET_TEXT(key, member) .member = pg_pairs_get(fields, key),
-    return (struct pg_tag_wait){WAIT_FIELDS(GET_NUMBER, GET_TEXT)};
+    const struct field *field = field_named(pair.key);
+    void *member = (char *)tag + field->offset;
+    if (field->kind == TEXT && !*(const char **)member)
+        *(const char **)member = pair.value;
+    else if (field->kind == NUMBER && !*(uint64_t *)member)
+        pg_parse_number(pair.value, INT64_MAX, member);
+    else if (field->kind == MODE)
+        tag->observe |= pg_equal(pair.value, "observe");
+    else if (field->kind == LIST)
+        PG_PUSH(pool, (pg_strings *)member, pair.value);
+    else if (field->kind == PAIRS)
+        pg_pairs_add(pool, member, pg_after(pair.key, field->key), pair.value);
+    else if (field->kind == MARK && !tag->launch)
+        for (enum pg_launch_mark mark = PG_LAUNCH_STARTED; mark <= PG_LAUNCH_REFUSED; mark++)
+            tag->launch = pg_equal(pair.value, launch_marks[mark]) ? mark : tag->launch;
 }
 
 bool pg_tag_read(struct pg_pool *pool, const char *comment, struct pg_tag *tag)
 {
     pg_pairs fields = pg_tag_read_fields(pool, pg_admin_comment_get(pool, comment));
-    *tag = (struct pg_tag){
-        .profile = pg_pairs_get(fields, "profile"),
-        .name = pg_pairs_get(fields, "name"),
-        .tokens = pg_pairs_get_all(pool, fields, "token"),
-        .binds = pg_pairs_get_all(pool, fields, "bind"),
-        .addresses = pg_pairs_get_all(pool, fields, PG_TAG_ADDRESS),
-        .observe = pg_equal(pg_pairs_get(fields, "mode"), "observe"),
-        .wait = read_wait(fields),
-        .reason = pg_pairs_get(fields, "reason"),
-        .node = pg_pairs_get(fields, "node"),
-        .started = pg_pairs_get(fields, "started"),
-        .warnings = pg_pairs_get_all(pool, fields, "warn"),
-        .submission = pg_pairs_get(fields, PG_TAG_SUBMISSION),
-        .carried = pg_pairs_nested(pool, fields, PG_TAG_CARRIED),
-    };
-    for (enum pg_launch_mark mark = PG_LAUNCH_STARTED; mark <= PG_LAUNCH_REFUSED; mark++)
-        if (pg_equal(pg_pairs_get(fields, "launch"), launch_marks[mark]))
-            tag->launch = mark;
+    *tag = (struct pg_tag){0};
     PG_EACH (field, fields)
-        if (!pg_tag_reserves(field->key))
-            PG_PUSH(pool, &tag->captures, *field);
+        read_own_field(pool, tag, *field);
     return !pg_empty(tag->profile);
 }
 

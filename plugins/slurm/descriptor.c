@@ -100,22 +100,48 @@ void pg_descriptor_add_spank_variable(job_desc_msg_t *descriptor, const char *va
     append(&descriptor->spank_job_env, &descriptor->spank_job_env_size, variable);
 }
 
+/* Slurm's numbers are of several sizes. */
+static void set_number(void *member, size_t size, uint64_t number)
+{
+    if (size == sizeof(uint16_t))
+        *(uint16_t *)member = (uint16_t)number;
+    else if (size == sizeof(uint32_t))
+        *(uint32_t *)member = (uint32_t)number;
+    else
+        *(uint64_t *)member = number;
+}
+
+static void edit_field(job_desc_msg_t *descriptor, const struct pg_field *field, const char *value)
+{
+    /* In the order of pg_fields. */
+    static const struct {
+        uint16_t offset, size;
+    } members[] = {
+#define TEXT(name, access) {offsetof(job_desc_msg_t, name), 0},
+#define NUMBER(name, access, bits) {offsetof(job_desc_msg_t, name), sizeof descriptor->name},
+#include "core/fields.def"
+    };
+    void *member = (char *)descriptor + members[field - pg_fields].offset;
+    struct pg_job job;
+    if (!field->bits)
+        replace(member, value);
+    else if (pg_job_set(&job, field, value))
+        set_number(member, members[field - pg_fields].size,
+                   *(const uint64_t *)(const void *)((const char *)&job + field->offset));
+}
+
 void pg_descriptor_edit(struct pg_pool *pool, job_desc_msg_t *descriptor, pg_pairs edits)
 {
-    struct pg_job job = pg_descriptor_view(descriptor);
     PG_EACH (edit, edits) {
         const char *name = pg_after(edit->key, PG_EDIT_ENV);
         if (!name) {
-            pg_job_set(&job, pg_field_named(edit->key), edit->value);
+            edit_field(descriptor, pg_field_named(edit->key), edit->value);
             continue;
         }
         remove_where(descriptor->environment, &descriptor->env_size, is_named, name);
         if (edit->value)
             pg_descriptor_add_variable(descriptor, pg_format(pool, "%s=%s", name, edit->value));
     }
-#define TEXT(name, access) replace(&descriptor->name, job.name);
-#define NUMBER(name, access, bits) descriptor->name = (__typeof__(descriptor->name))job.name;
-#include "core/fields.def"
 }
 
 void pg_descriptor_tell(struct pg_pool *pool, char **message, const char *lines)

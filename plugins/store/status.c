@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/members.h"
 #include "base/pairs_codec.h"
 #include "base/path.h"
 #include "os/file.h"
@@ -15,18 +16,21 @@
 #define MOST_BYTES (8 * PG_MIB)
 #define REQUEST "backoff-clear."
 
+#define HEALTH(member) PG_MEMBER(struct pg_status, #member, health.member)
+static const struct pg_member members[] = {PG_MEMBER(struct pg_status, "saved_at", saved_at),
+                                           HEALTH(config_broken),
+                                           HEALTH(policy_broken),
+                                           HEALTH(policy_skipped),
+                                           HEALTH(policy_hash),
+                                           HEALTH(policy_loaded_at),
+                                           {0}};
+
 bool pg_status_save(struct pg_pool *pool, const char *data_dir, const struct pg_status *status,
                     struct pg_error *error)
 {
-    const struct pg_health *health = &status->health;
     pg_pairs message = {0};
     pg_pairs_add(pool, &message, "format", FORMAT);
-    pg_pairs_add_number(pool, &message, "saved_at", status->saved_at);
-    pg_pairs_add_number(pool, &message, "config_broken", health->config_broken);
-    pg_pairs_add_number(pool, &message, "policy_broken", health->policy_broken);
-    pg_pairs_add_number(pool, &message, "policy_skipped", health->policy_skipped);
-    pg_pairs_add_number(pool, &message, "policy_hash", (long long)health->policy_hash);
-    pg_pairs_add_number(pool, &message, "policy_loaded_at", health->policy_loaded_at);
+    pg_members_encode(pool, &message, members, status);
     PG_EACH (counter, status->counters->list)
         pg_pairs_add(pool, &message, "counter",
                      pg_format(pool, "%" PRIu64 " %s", counter->value, counter->key));
@@ -78,14 +82,9 @@ bool pg_status_load(struct pg_pool *pool, const char *data_dir, struct pg_status
         !pg_equal(pg_pairs_get(message, "format"), FORMAT))
         return pg_fail(pool, error, "%s is damaged, or from a later pilotguard", path);
 
-    status->saved_at = pg_pairs_get_number(message, "saved_at", 0);
-    status->health = (struct pg_health){
-        .config_broken = pg_pairs_get_number(message, "config_broken", 0) != 0,
-        .policy_broken = pg_pairs_get_number(message, "policy_broken", 0) != 0,
-        .policy_skipped = pg_pairs_get_number(message, "policy_skipped", 0) != 0,
-        .policy_hash = (uint64_t)pg_pairs_get_number(message, "policy_hash", 0),
-        .policy_loaded_at = pg_pairs_get_number(message, "policy_loaded_at", 0),
-    };
+    status->saved_at = 0;
+    status->health = (struct pg_health){0};
+    pg_members_decode(message, members, status);
     load_lists(pool, message, status);
     return true;
 }

@@ -9,6 +9,7 @@ setup() {
     guard_on
     add_gate
     echo Locked >"$WORK/state"
+    printf '#!/bin/sh\nsleep 1; cat %s\n' "$WORK/answer" | install /dev/stdin "$WORK/ask"
     configure
 }
 
@@ -100,7 +101,6 @@ reused_ids_hold_no_lock() {
 }
 
 @test "a step's other nodes are not stopped by the refusal of an earlier step" {
-    printf '#!/bin/sh\nsleep 1; cat %s\n' "$WORK/answer" | install /dev/stdin "$WORK/ask"
     cluster_start
     run -0 --separate-stderr as_user salloc -Q -J slow -N2 sh -c \
         'echo Queued >answer; srun echo first; echo Locked >answer; srun echo second'

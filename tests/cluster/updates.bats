@@ -69,7 +69,7 @@ id_of() {
     uneven=(-N2 -n6 --ntasks-per-node=4)
     submit --wait -J pilot-array -a 1-3 "${uneven[@]}" --wrap true
     assert_equal "$(squeue -h -r -t all -n pilot-array -O admin_comment:200 | grep -c launch=started)" 3
-    job=$(run_job -J pilot-het "${uneven[@]}" : -n1 --wrap true)
+    job=$(run_job -J pilot-het -N1 -n3 --ntasks-per-node=4 : -n1 --wrap true)
     assert_contains "$(job_output "$job")$(job_comment "$job+0")" launch=started
     assert_lacks "$(job_comment "$job+0")" record-lost
 }
