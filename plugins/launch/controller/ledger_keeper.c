@@ -15,6 +15,7 @@
 #define ENTRIES_AT_ONCE 256
 #define STANDBY_POLL_MS 10
 #define ACTIVE_POLL_MS 250
+#define SYNC_REST_MS PG_SECOND /* a sync for each launch would slow all else on that disk */
 #define RETRY_MS PG_SECOND
 #define LONGEST_STOP_MS (2 * PG_SECOND)
 
@@ -210,9 +211,14 @@ static void sync_files(struct pg_pool *pool, void *context)
 static void *run_syncer(void *context)
 {
     struct pg_ledger_keeper *keeper = context;
-    while (!keeper->stopping)
-        if (await(keeper->appended, PG_HOUR) && !keeper->stopping)
-            attempt(&(struct task){.keeper = keeper}, sync_files);
+    while (!keeper->stopping) {
+        if (!await(keeper->appended, PG_HOUR) || keeper->stopping)
+            continue;
+        attempt(&(struct task){.keeper = keeper}, sync_files);
+        for (pg_deadline rested = pg_deadline_in(SYNC_REST_MS);
+             !keeper->stopping && pg_deadline_pause(rested, STANDBY_POLL_MS * 5);)
+            continue;
+    }
     return NULL;
 }
 
