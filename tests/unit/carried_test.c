@@ -5,6 +5,7 @@
 #include "core/carried_profile.h"
 #include "core/config_digest.h"
 #include "core/config_keys.h"
+#include "core/job.h"
 #include "core/tag.h"
 #include "tests/unit/config_text.h"
 

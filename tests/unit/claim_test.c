@@ -95,7 +95,8 @@ static bool starts(struct trial *trial)
 
 static bool job_has_left(const struct pg_claim_files *files, const struct pg_claim *claim)
 {
-    return job_is_queued(files->pool, NULL, claim->job_id, NULL) == PG_QUEUED_NO;
+    return job_is_queued(files->pool, NULL, (struct pg_holder){.job_id = claim->job_id}) ==
+           PG_QUEUED_NO;
 }
 
 static struct pg_claim_files pruner(time_t later)
