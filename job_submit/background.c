@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "core/avoid_protocol.h"
+#include "core/queue_protocol.h"
 #include "job_submit/live_config.h"
 #include "job_submit/reload.h"
 #include "job_submit_lua/protocol.h"
@@ -93,7 +93,7 @@ static void hold_workers(struct pg_pool *pool)
 {
     pg_worker_hold(pool, PG_POLICY_PROGRAM);
     pg_worker_hold(pool, PG_JOB_SUBMIT_LUA_WORKER);
-    pg_worker_hold(pool, PG_AVOID_PROGRAM);
+    pg_worker_hold(pool, PG_QUEUE_PROGRAM);
 }
 
 static void create_services(struct pg_pool *pool, void *context)

@@ -7,6 +7,8 @@
 #include <unistd.h>
 
 #include "core/delay.h"
+#include "core/verdict.h"
+#include "job_submit/queue_client.h"
 #include "job_submit/recorder_thread.h"
 #include "os/clock.h"
 #include "os/random.h"
@@ -20,9 +22,11 @@
 
 struct pg_recorder {
     struct pg_recorder_shared shared;
-    pthread_t writer;
+    pthread_t writer, queue_client;
+    bool has_queue_client;
+    const void *config; /* the last, to tell an edit by */
+    time_t config_loaded_at, configured_for;
     _Atomic pg_deadline loaded_by; /* 0 unless a report has had to wait for the files */
-    _Atomic uint64_t next_submission;
     uint64_t dropped_logged;
     struct pg_throttle drops;
 };
@@ -36,14 +40,18 @@ struct pg_recorder *pg_recorder_create(const struct pg_recorder_setup *setup)
     recorder->shared.control_since = setup->control_since;
     snprintf(recorder->shared.state_dir, sizeof recorder->shared.state_dir, "%s", setup->state_dir);
     recorder->shared.backlog.pool.limit = BACKLOG_BYTES;
-    pg_avoid_client_init(&recorder->shared.avoid, setup->log, setup->slurm_conf);
-    recorder->next_submission = pg_random();
+    snprintf(recorder->shared.slurm_conf, sizeof recorder->shared.slurm_conf, "%s",
+             setup->slurm_conf);
+    recorder->shared.next_submission = pg_random();
     pthread_mutex_init(&recorder->shared.lock, NULL);
     recorder->shared.keeper =
         pg_ledger_keeper_create(recorder->shared.state_dir, setup->control_since, setup->log);
     if (recorder->shared.keeper &&
-        pg_thread_start(&recorder->writer, pg_recorder_thread_run, &recorder->shared))
+        pg_thread_start(&recorder->writer, pg_recorder_thread_run, &recorder->shared)) {
+        recorder->has_queue_client =
+            pg_thread_start(&recorder->queue_client, pg_queue_client_run, &recorder->shared);
         return recorder;
+    }
     if (recorder->shared.keeper) {
         if (!pg_ledger_keeper_stop(recorder->shared.keeper))
             return NULL;
@@ -59,6 +67,8 @@ void pg_recorder_destroy(struct pg_recorder *recorder)
         return;
     recorder->shared.stopping = true;
     bool stopped = pg_ledger_keeper_stop(recorder->shared.keeper);
+    stopped &=
+        !recorder->has_queue_client || pg_thread_join(recorder->queue_client, LONGEST_WAIT_MS);
     if (!pg_thread_join(recorder->writer, LONGEST_WAIT_MS) || !stopped) {
         recorder->shared.log(
             PG_LOG_ERROR,
@@ -100,6 +110,13 @@ void pg_recorder_configure(struct pg_recorder *recorder, const struct pg_config 
     snprintf(settings.data_dir, sizeof settings.data_dir, "%s", config->data_dir);
     pthread_mutex_lock(&shared->lock);
     shared->settings = settings;
+    /* A table that was read just now may be from before an edit. */
+    if (config != recorder->config || config->loaded_at != recorder->config_loaded_at ||
+        shared->restored_for != recorder->configured_for)
+        pg_backoff_configure(&shared->backoff, config);
+    recorder->config = config;
+    recorder->config_loaded_at = config->loaded_at;
+    recorder->configured_for = shared->restored_for;
     pthread_mutex_unlock(&shared->lock);
 
     if (!atomic_exchange(&shared->configured, true)) {
@@ -181,24 +198,70 @@ static struct pg_journal_entry describe(enum pg_event event, const struct pg_req
     return entry;
 }
 
-void pg_recorder_delay(struct pg_recorder *recorder, struct pg_pool *pool,
-                       const struct pg_request *request, struct pg_decision *decision)
+/* Under the lock. Returns how many the source has, if these are too many; else -1. */
+static int64_t count_pilots(struct pg_backoff *table, const struct pg_decision *decision,
+                            const struct pg_journal_entry *entry, int64_t tasks, bool refuses)
+{
+    if (!decision->profile->max_pilots || !tasks)
+        return -1;
+    struct pg_pilot_count *count =
+        pg_pilot_counts_of(&table->counts, pg_backoff_id(entry), entry->user_id);
+    int64_t queued = count->submitted + count->offset;
+    bool is_full = queued + tasks > (int64_t)decision->profile->max_pilots;
+    count->submitted += is_full && refuses ? 0 : tasks;
+    return is_full ? queued : -1;
+}
+
+void pg_recorder_steer(struct pg_recorder *recorder, struct pg_pool *pool,
+                       const struct pg_request *request, bool can_wait,
+                       struct pg_decision *decision)
 {
     if (!decision->profile || decision->rejected)
         return;
+    struct pg_recorder_shared *shared = &recorder->shared;
+    struct pg_backoff *table = &shared->backoff;
     struct pg_journal_entry entry = describe(PG_EVENT_SUBMIT, request, decision);
+    const char *captures = pg_pause_captures(pool, entry.captures);
+    int64_t tasks = request->tag ? 0 : pg_pilot_count_of_array(request->job->array_inx);
+    bool refuses = !entry.observe && !pg_verdict_only_warns(request->config, decision->profile,
+                                                            &pg_reasons[PG_TOO_MANY_PILOTS]);
     struct pg_wait wait;
-    pthread_mutex_lock(&recorder->shared.lock);
-    pg_backoff_wait(&recorder->shared.backoff, decision->profile, &entry, &wait);
-    pthread_mutex_unlock(&recorder->shared.lock);
+    struct pg_pause pause;
+    pthread_mutex_lock(&shared->lock);
+    pg_backoff_wait(table, decision->profile, &entry, &wait);
+    const struct pg_pause *found =
+        pg_pauses_find(table->pauses.items, table->pauses.count, entry.profile, entry.user_id,
+                       captures, entry.time);
+    if (found)
+        pause = *found;
+    int64_t queued = count_pilots(table, decision, &entry, tasks, refuses);
+    pg_queue_client_watch(shared, entry.user_id);
+    pthread_mutex_unlock(&shared->lock);
+
+    if (queued >= 0)
+        pg_add_finding(pool, &decision->findings, PG_TOO_MANY_PILOTS,
+                       "this source has %" PRId64 " pilots in the queue, and %" PRId64
+                       " more would pass MaxPilots=%" PRIu64 " of profile \"%s\"",
+                       queued, tasks, decision->profile->max_pilots, entry.profile);
+    if (found && !can_wait)
+        pg_add_finding(pool, &decision->findings, PG_SOURCE_PAUSED, "this pilot's source is %s",
+                       pg_delay_describe_pause(pool, &pause, entry.time));
+    pg_verdict_soften(request->config, decision->profile, &decision->findings);
+    decision->rejected = pg_verdict_refusal(&decision->tag, decision->findings);
+    if (decision->rejected || !can_wait)
+        return;
+    if (found && !entry.observe) {
+        pg_delay_for_pause(pool, request, &pause, decision);
+        return;
+    }
     pg_delay_for_backoff(pool, request, &wait, decision);
-    if (pg_delay_for_avoidance(pool, request, &wait, decision))
-        pg_avoid_client_ask(&recorder->shared.avoid, entry.user_id);
+    if (wait.avoids_nodes)
+        pg_delay_for_avoidance(pool, request, decision);
 }
 
 uint64_t pg_recorder_next_submission(struct pg_recorder *recorder)
 {
-    return recorder->next_submission++;
+    return recorder->shared.next_submission++;
 }
 
 /* Only a policy does, and `why` must not take that for our own edit. */
@@ -276,6 +339,28 @@ static struct pg_journal_entry describe_report(const struct pg_report *report,
     return entry;
 }
 
+struct pg_backoff_pilot pg_recorder_pilot_of(struct pg_pool *pool,
+                                             const struct pg_recorder_shared *shared,
+                                             const struct pg_journal_entry *entry)
+{
+    return (struct pg_backoff_pilot){
+        .captures = pg_journal_entry_captures(pool, entry),
+        .submission = entry->submission ? strtoull(entry->submission, NULL, 16) : 0,
+        .next_submission = shared->next_submission,
+        .pause_captures = pg_pause_captures(pool, entry->captures)};
+}
+
+void pg_recorder_learn(struct pg_recorder_shared *shared, const struct pg_profile *profile,
+                       struct pg_journal_entry *entry, const struct pg_backoff_pilot *pilot)
+{
+    pthread_mutex_lock(&shared->lock);
+    pg_backoff_learn(&shared->backoff, profile, entry, pilot);
+    if (entry->event != PG_EVENT_LEFT)
+        pg_queue_client_watch(shared, entry->user_id);
+    pthread_mutex_unlock(&shared->lock);
+    post(shared, entry, NULL);
+}
+
 /* A controller that has just taken control must first read what the last one saved. */
 static bool is_loading(struct pg_recorder *recorder)
 {
@@ -299,24 +384,22 @@ struct pg_launch_heard pg_recorder_report(struct pg_recorder *recorder, struct p
     /* All that can run out of memory comes first: once heard, a report is never news again. */
     const struct pg_profile *profile = pg_config_profile(config, report->tag.profile);
     struct pg_journal_entry entry = describe_report(report, profile, now);
-    entry.is_avoided =
-        profile && profile->avoid_nodes && !entry.observe && pg_journal_entry_is_failure(&entry);
     entry.blames_node = pg_journal_entry_blames_node(&entry, profile && profile->match_user.count);
-    struct pg_backoff_pilot pilot = {
-        .captures = pg_journal_entry_captures(pool, &entry),
-        .submitted_at = report->submitted_by ? report->submitted_by : now,
-        .submission = report->submission ? strtoull(report->submission, NULL, 16) : 0,
-        .next_submission = recorder->next_submission};
+    struct pg_backoff_pilot pilot = pg_recorder_pilot_of(pool, &recorder->shared, &entry);
+    pilot.submitted_at = report->submitted_by ? report->submitted_by : now;
 
     struct pg_launch_heard heard = pg_ledger_keeper_hear(
         recorder->shared.keeper, &report->message, profile ? profile->mode : config->mode, now);
-    if (!heard.is_news)
-        return heard;
-    pthread_mutex_lock(&recorder->shared.lock);
-    if (!report->controller_silent || report->message.starts)
-        entry.failures = pg_backoff_learn(&recorder->shared.backoff, profile, &entry, &pilot);
-    pthread_mutex_unlock(&recorder->shared.lock);
-    post(&recorder->shared, &entry, NULL);
+    if (heard.is_news)
+        pg_recorder_learn(&recorder->shared,
+                          !report->controller_silent || report->message.starts ? profile : NULL,
+                          &entry, &pilot);
+    if (report->lingers) {
+        pthread_mutex_lock(&recorder->shared.lock);
+        if (pg_backoff_is_unsafe(&recorder->shared.backoff, pg_backoff_id(&entry)))
+            heard.reply.answer = PG_ANSWER_AGAIN;
+        pthread_mutex_unlock(&recorder->shared.lock);
+    }
     return heard;
 }
 

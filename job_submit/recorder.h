@@ -38,9 +38,11 @@ void pg_recorder_destroy(struct pg_recorder *recorder);
 void pg_recorder_configure(struct pg_recorder *recorder, const struct pg_config *config,
                            bool config_broken, const struct pg_policy_status *policy);
 
-/* Applies back-off and AvoidNodes to a pilot's decision, if its source has been failing. */
-void pg_recorder_delay(struct pg_recorder *recorder, struct pg_pool *pool,
-                       const struct pg_request *request, struct pg_decision *decision);
+/* Applies MaxPilots, a pause and back-off to a pilot's decision, which may so become a rejection.
+ */
+void pg_recorder_steer(struct pg_recorder *recorder, struct pg_pool *pool,
+                       const struct pg_request *request, bool can_wait,
+                       struct pg_decision *decision);
 
 /* For a pg_request. The numbers count up from a random one. */
 uint64_t pg_recorder_next_submission(struct pg_recorder *recorder);

@@ -69,8 +69,7 @@ static void restore(struct pg_pool *pool, void *context)
     pthread_mutex_lock(&shared->lock);
     if (shared->restored)
         memset(&shared->backoff, 0, sizeof shared->backoff);
-    PG_EACH (source, status.sources)
-        pg_backoff_restore(&shared->backoff, source);
+    pg_backoff_put_back(&shared->backoff, &status.table, time(NULL));
     pthread_mutex_unlock(&shared->lock);
 }
 
@@ -110,22 +109,15 @@ static void count_latency(struct pg_pool *pool, struct writer *writer, bool pilo
                         atomic_exchange(&writer->shared->latency[pilot][bucket], 0));
 }
 
-/* Takes the lock for one set at a time, so that no hook waits for the whole table. */
-static void list_sources(struct pg_pool *pool, struct pg_recorder_shared *shared,
-                         struct pg_status *status)
+struct listing {
+    struct pg_backoff *table;
+    struct pg_status *status;
+};
+
+static void list_table(struct pg_pool *pool, void *context)
 {
-    for (size_t first = 0; first < PG_BACKOFF_SOURCES; first += PG_BACKOFF_WAYS) {
-        struct pg_backoff_source set[PG_BACKOFF_WAYS];
-        pthread_mutex_lock(&shared->lock);
-        for (size_t i = 0; i < PG_BACKOFF_WAYS; i++) {
-            pg_backoff_settle(&shared->backoff.sources[first + i], status->saved_at);
-            set[i] = shared->backoff.sources[first + i];
-        }
-        pthread_mutex_unlock(&shared->lock);
-        for (size_t i = 0; i < PG_BACKOFF_WAYS; i++)
-            if (set[i].id)
-                PG_PUSH(pool, &status->sources, set[i]);
-    }
+    const struct listing *listing = context;
+    listing->status->table = pg_backoff_list(pool, listing->table, listing->status->saved_at);
 }
 
 static void save(struct pg_pool *pool, void *context)
@@ -146,7 +138,12 @@ static void save(struct pg_pool *pool, void *context)
     struct pg_status status = {
         .saved_at = time(NULL), .health = writer->settings.health, .counters = &writer->counters};
     struct pg_error error;
-    list_sources(pool, writer->shared, &status);
+    pthread_mutex_lock(&writer->shared->lock);
+    bool is_listed =
+        pg_pool_try(pool, list_table, &(struct listing){&writer->shared->backoff, &status});
+    pthread_mutex_unlock(&writer->shared->lock);
+    if (!is_listed)
+        return;
     const char *state_dir = writer->shared->state_dir;
     if (!pg_file_make_folder(pool, state_dir, 0750, &error) ||
         !pg_status_save(pool, state_dir, &status, &error))
@@ -155,27 +152,29 @@ static void save(struct pg_pool *pool, void *context)
         complain(writer, &error);
 }
 
+static void grant(struct pg_backoff *table, const struct pg_status_request *request)
+{
+    pg_backoff_clear(table, request->clear);
+    if (request->action == PG_PAUSE)
+        pg_pauses_add(&table->pauses, &request->pause, time(NULL));
+    if (request->action == PG_RESUME)
+        pg_pauses_remove(&table->pauses, &request->pause, time(NULL));
+    table->version++;
+}
+
 static void take_requests(struct pg_pool *pool, void *context)
 {
     struct writer *writer = context;
-    pg_requests ids = pg_status_requests(pool, writer->settings.data_dir);
-    if (!ids.count)
+    pg_status_requests requests = pg_status_read_requests(pool, writer->settings.data_dir);
+    if (!requests.count)
         return;
-    PG_EACH (id, ids) {
-        pthread_mutex_lock(&writer->shared->lock);
-        pg_backoff_clear(&writer->shared->backoff, *id);
-        pthread_mutex_unlock(&writer->shared->lock);
-    }
+    pthread_mutex_lock(&writer->shared->lock);
+    PG_EACH (request, requests)
+        grant(&writer->shared->backoff, request);
+    pthread_mutex_unlock(&writer->shared->lock);
     save(pool, writer);
-    PG_EACH (id, ids)
-        pg_status_remove_request(pool, writer->settings.data_dir, *id);
-}
-
-static void serve_avoidance(struct pg_pool *pool, void *context)
-{
-    struct writer *writer = context;
-    pg_avoid_client_tick(pool, &writer->shared->avoid, writer->shared->state_dir,
-                         writer->control_since);
+    PG_EACH (request, requests)
+        pg_status_remove_request(pool, writer->settings.data_dir, request);
 }
 
 static void make_folder(struct pg_pool *pool, void *context)
@@ -256,7 +255,6 @@ static void tick(struct writer *writer, bool last)
 
     adopt(writer, &settings);
     follow_control(writer);
-    attempt(writer, serve_avoidance);
     /* A standby has a backlog only if it gave up control during the last tick. */
     if (!writer->control_since && !backlog.first)
         return;
@@ -278,7 +276,6 @@ void *pg_recorder_thread_run(void *shared)
         if (writer.shared->configured)
             tick(&writer, last);
     }
-    pg_avoid_client_stop(&writer.shared->avoid);
     pg_pool_clear(&writer.counters.pool);
     return NULL;
 }

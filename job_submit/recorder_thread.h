@@ -7,9 +7,9 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "job_submit/avoid_client.h"
 #include "launch/controller/ledger_keeper.h"
 #include "os/log.h"
+#include "os/throttle.h"
 #include "store/status.h"
 
 struct pg_backlog_item {
@@ -40,7 +40,8 @@ struct pg_recorder_shared {
     time_t (*control_since)(void);
     char state_dir[PATH_MAX + 1];
     struct pg_ledger_keeper *keeper;
-    struct pg_avoid_client avoid;
+    char slurm_conf[PATH_MAX + 1];
+    _Atomic uint64_t next_submission;
     atomic_bool configured, restored, stopping;
     _Atomic time_t restored_for; /* the control_since at the last reading of the status */
     _Atomic uint64_t dropped;    /* in this process */
@@ -50,8 +51,20 @@ struct pg_recorder_shared {
     pthread_mutex_t lock; /* guards the rest, and is never held over I/O */
     struct pg_backlog backlog;
     struct pg_recorder_settings settings;
+    struct {
+        size_t count;
+        uint32_t items[1024]; /* any further user is named at their next pilot */
+    } watched;                /* who have pilots, for the queue worker */
     struct pg_backoff backoff;
 };
+
+/* These two are for a verdict or a departure. All that can run out of memory is in the first. */
+struct pg_backoff_pilot pg_recorder_pilot_of(struct pg_pool *pool,
+                                             const struct pg_recorder_shared *shared,
+                                             const struct pg_journal_entry *entry);
+/* Has the table of sources learn from it, unless `profile` is NULL, and journals it. */
+void pg_recorder_learn(struct pg_recorder_shared *shared, const struct pg_profile *profile,
+                       struct pg_journal_entry *entry, const struct pg_backoff_pilot *pilot);
 
 /* The thread's body. It takes a pg_recorder_shared, and returns once that is stopping and all is
  * written. */

@@ -98,10 +98,10 @@ static void guard(struct pg_pool *pool, struct pg_hook_call *call, const struct 
                   struct pg_decision *decision)
 {
     struct pg_recorder *recorder = call->services.recorder;
-    if (recorder && !decision->rejected && can_wait(call->descriptor))
-        pg_recorder_delay(recorder, pool, request, decision);
-    if (recorder)
+    if (recorder) {
+        pg_recorder_steer(recorder, pool, request, can_wait(call->descriptor), decision);
         pg_recorder_submission(recorder, pool, request, decision);
+    }
     pg_hook_announce(pool, call, decision);
     if (decision->rejected && request->job->from_scrontab)
         reject_through_partition(pool, call, decision);

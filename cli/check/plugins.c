@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "cli/check/audit.h"
 #include "cli/check/elf.h"
-#include "core/avoid_protocol.h"
+#include "core/queue_protocol.h"
 #include "os/file.h"
 #include "os/worker.h"
 #include "slurm/client/installed.h"
@@ -120,14 +120,6 @@ static void check_worker(struct pg_audit *audit, const char *program, enum pg_se
             ->severity = severity;
 }
 
-static bool avoids_nodes(const struct pg_config *config)
-{
-    PG_EACH (profile, config->profiles)
-        if (profile->avoid_nodes)
-            return true;
-    return false;
-}
-
 void pg_audit_plugins(struct pg_audit *audit)
 {
     const char *folders = pg_slurm_conf_get(audit->slurm_conf, "plugindir");
@@ -140,8 +132,7 @@ void pg_audit_plugins(struct pg_audit *audit)
     check_worker(audit, "pilotguard-policy",
                  audit->config && audit->config->policy ? PG_ERROR : PG_WARNING,
                  "no policy can run");
-    if (audit->config && avoids_nodes(audit->config))
-        check_worker(audit, PG_AVOID_PROGRAM, PG_WARNING, "AvoidNodes only delays pilots");
+    check_worker(audit, PG_QUEUE_PROGRAM, PG_WARNING, "the waiting pilots are not guarded");
     if (audit->is_node)
         check_worker(audit, "pilotguard-launch", PG_ERROR, "no launch can be checked");
 }

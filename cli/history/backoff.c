@@ -19,7 +19,7 @@ static const struct pg_reason status_old = {
     .name = "status-old",
     .remedy = "See that slurmctld runs with the plugin, and that DataDir has room."};
 
-/* Leaves in status->sources only those that are failing now. */
+/* Leaves in status->table.sources only those that are failing now. */
 static bool load(struct pg_cli *cli, const char *data_dir, struct pg_status *status)
 {
     struct pg_counters counters = {0};
@@ -30,12 +30,11 @@ static bool load(struct pg_cli *cli, const char *data_dir, struct pg_status *sta
     status->counters = NULL;
 
     size_t kept = 0;
-    PG_EACH (source, status->sources) {
-        pg_backoff_settle(source, time(NULL));
-        if (source->failures)
-            status->sources.items[kept++] = *source;
+    PG_EACH (source, status->table.sources) {
+        if (source->failures && source->forget_at > time(NULL))
+            status->table.sources.items[kept++] = *source;
     }
-    status->sources.count = kept;
+    status->table.sources.count = kept;
     return loaded || pg_cli_fail(cli, "%s", pg_history_advice(cli->pool, &error));
 }
 
@@ -86,13 +85,13 @@ static void list(struct pg_cli *cli, const struct pg_status *status)
                                .remedy = status_old.remedy});
     json_object_set_new(cli->result, "saved_at", json_integer(status->saved_at));
     pg_table_titles(&table, "ID,SOURCE,FAILURES,DELAY,LAST");
-    PG_EACH (source, status->sources) {
+    PG_EACH (source, status->table.sources) {
         add_row(&table, source);
         json_array_append_new(sources, source_json(cli, source));
     }
     json_object_set_new(cli->result, "sources", sources);
     pg_cli_print(cli, "%s",
-                 status->sources.count ? pg_table_text(&table) : "No source is failing.\n");
+                 status->table.sources.count ? pg_table_text(&table) : "No source is failing.\n");
 }
 
 static bool is_meant(struct pg_pool *pool, const char *which, const char *profile, uint64_t id)
@@ -104,7 +103,7 @@ static bool is_meant(struct pg_pool *pool, const char *which, const char *profil
 static bool await_controller(struct pg_cli *cli, const char *data_dir)
 {
     pg_deadline deadline = pg_deadline_in(LONGEST_WAIT_MS);
-    while (pg_status_requests(cli->pool, data_dir).count)
+    while (pg_status_read_requests(cli->pool, data_dir).count)
         if (!pg_deadline_pause(deadline, 50))
             return pg_cli_fail(cli, "slurmctld has not taken the request; it will once it runs");
     return true;
@@ -135,7 +134,9 @@ static size_t release(struct pg_cli *cli, const char *which)
             .profile = tag.profile, .user_id = job->user_id, .captures = tag.captures};
         if (!is_meant(pool, which, tag.profile, pg_backoff_id(&source)))
             continue;
-        if (pg_pending_job_set_begin(pool, job, (pg_unix_time)tag.wait.own_begin, &error))
+        if (pg_pending_job_change(
+                pool, job,
+                &(struct pg_job_changes){true, .begin = (pg_unix_time)tag.wait.own_begin}, &error))
             json_array_append_new(released, pg_cli_string(cli, job->label));
         else
             pg_cli_fail(cli, "%s", error.message);
@@ -148,11 +149,12 @@ static void clear(struct pg_cli *cli, const char *data_dir, const struct pg_stat
 {
     json_t *cleared = json_array();
     json_object_set_new(cli->result, "cleared", cleared);
-    PG_EACH (source, status->sources) {
+    PG_EACH (source, status->table.sources) {
         struct pg_error error;
         if (!is_meant(cli->pool, which, source->profile, source->id))
             continue;
-        if (!pg_status_ask_to_clear(cli->pool, data_dir, source->id, &error)) {
+        if (!pg_status_ask(cli->pool, data_dir, &(struct pg_status_request){.clear = source->id},
+                           &error)) {
             pg_cli_fail(cli, "%s", pg_history_advice(cli->pool, &error));
             return;
         }

@@ -111,6 +111,8 @@ static void take_member(struct pg_pool *pool, struct pg_json *json, const char *
         entry->is_avoided = take_id(json);
     else if (is(key, "blames_node"))
         entry->blames_node = take_id(json);
+    else if (is(key, "state"))
+        entry->state = pg_json_take_text(json);
     else if (is(key, "exit_code"))
         entry->exit_code = take_id(json);
     else if (is(key, "run_time"))

@@ -158,8 +158,7 @@ static void add_health(struct page *page, const struct pg_health *health)
 static void add_backoff(struct page *page, struct pg_status *status)
 {
     unsigned counts[2] = {0};
-    PG_EACH (source, status->sources) {
-        pg_backoff_settle(source, time(NULL));
+    PG_EACH (source, status->table.sources) {
         counts[source->observe] += source->delay_s > 0;
     }
     begin_family(page, "backoff_sources", "gauge", "Sources whose new pilots wait, or would.");

@@ -86,7 +86,7 @@ static void add_status(struct pg_overview *overview, struct pg_overview_evidence
         pg_counters_get(&counters, PG_COUNTER_JOB_SUBMIT_LUA_BROKEN);
     pg_pool_clear(&counters.pool);
     status->counters = NULL;
-    PG_EACH (source, status->sources)
+    PG_EACH (source, status->table.sources)
         pg_overview_add_backoff(overview, source);
 }
 

@@ -106,7 +106,6 @@ void pg_overview_add_pilot(struct pg_overview *overview, const struct pg_pilot *
 
 void pg_overview_add_backoff(struct pg_overview *overview, struct pg_backoff_source *failing)
 {
-    pg_backoff_settle(failing, overview->now);
     if (!failing->failures)
         return;
     struct pg_source *source = find(overview, failing->id);

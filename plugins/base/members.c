@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "base/members.h"
 
+#include <stdio.h>
+
 static long long number_at(const void *place, size_t size)
 {
     if (size == sizeof(bool))
@@ -13,7 +15,9 @@ void pg_members_encode(struct pg_pool *pool, pg_pairs *pairs, const struct pg_me
 {
     for (const struct pg_member *member = members; member->key; member++) {
         const void *place = (const char *)from + member->offset;
-        if (!member->size && *(const char *const *)place)
+        if (member->is_array)
+            pg_pairs_add(pool, pairs, member->key, place);
+        else if (!member->size && *(const char *const *)place)
             pg_pairs_add(pool, pairs, member->key, *(const char *const *)place);
         else if (member->size && number_at(place, member->size))
             pg_pairs_add_number(pool, pairs, member->key, number_at(place, member->size));
@@ -27,7 +31,9 @@ void pg_members_decode(pg_pairs pairs, const struct pg_member *members, void *to
         const char *text = pg_pairs_get(pairs, member->key);
         if (!text)
             continue;
-        if (!member->size)
+        if (member->is_array)
+            snprintf(place, member->size, "%s", text);
+        else if (!member->size)
             *(const char **)place = text;
         else if (member->size == sizeof(bool))
             *(bool *)place = pg_pairs_get_number(pairs, member->key, 0);

@@ -8,14 +8,13 @@
 struct pg_member {
     const char *key; /* NULL ends a table */
     uint16_t offset;
-    uint8_t size; /* of a bool, a 32-bit number without a sign, or a 64-bit one; 0 for a text */
+    uint16_t size; /* of a bool, a 32-bit number without a sign, or a 64-bit one; 0 for a text */
+    bool is_array; /* of characters. A text that does not fit is cut. */
 };
 
-#define PG_MEMBER(type, key, member)                                                               \
-    {                                                                                              \
-        key, offsetof(type, member),                                                               \
-            _Generic(((type *)0)->member, const char * : 0, default                                \
-                     : sizeof(((type *)0)->member))                                                \
+#define PG_MEMBER(type, key, member)                                                                                                                                                   \
+    {                                                                                                                                                                                  \
+        key, offsetof(type, member), _Generic(((type *)0)->member, const char *: 0, default: sizeof(((type *)0)->member)), _Generic(((type *)0)->member, char *: true, default: false) \
     }
 
 /* Leaves out what is 0 or NULL. */

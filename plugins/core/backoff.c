@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "core/backoff.h"
 
-#include "base/members.h"
-#include <inttypes.h>
+#include "core/blame_node.h"
+#include "core/profile.h"
 #include <stdio.h>
 #include <string.h>
 
@@ -16,6 +16,11 @@
 #define LONGEST_PROVING_S 1800
 /* More than one controller ever numbers, and so few that two controllers' numbers do not meet. */
 #define MOST_SUBMISSIONS ((uint64_t)1 << 40)
+
+#define HALVING_S 30 /* of young_starts */
+/* So many nodes may be drained by a source's Prolog, with no start of its pilots elsewhere. */
+#define MOST_PROLOG_FAILURES 2
+#define SAME_WAVE_S 2
 
 #define SET_TEXT(member, text) set_text(member, sizeof(member), text)
 
@@ -85,58 +90,50 @@ static size_t place_of(const struct pg_backoff_source *source, uint64_t node)
     return spare;
 }
 
-static void note_failed_node(struct pg_backoff_source *source, struct pg_failed_node failed)
+void pg_backoff_note_failed_node(struct pg_backoff_source *source, struct pg_failed_node failed)
 {
     memmove(source->failed_nodes + 1, source->failed_nodes,
             place_of(source, failed.node) * sizeof failed);
     source->failed_nodes[0] = failed;
 }
 
-static void stop_avoiding(struct pg_backoff_source *source, uint64_t node)
+/* If it succeeds where it had failed, no node was at fault. Otherwise each gets another chance. */
+static void stop_probing(struct pg_backoff *table, struct pg_backoff_source *source,
+                         bool had_failed_there, time_t now)
 {
-    struct pg_avoided_node *nodes = source->avoided_nodes;
-    size_t kept = 0;
-    for (size_t i = 0; i < PG_MOST_AVOIDED_NODES; i++)
-        if (mix(0, nodes[i].name) != node)
-            nodes[kept++] = nodes[i];
-    memset(nodes + kept, 0, (PG_MOST_AVOIDED_NODES - kept) * sizeof *nodes);
+    if (source->is_probing)
+        pg_avoided_nodes_end_by(&table->nodes, source->id,
+                                had_failed_there ? 0 : now + PG_FIRST_AVOIDANCE_S);
+    table->version += source->is_probing;
+    source->is_probing = false;
+    source->streak = 0;
 }
 
-static void avoid(struct pg_backoff_source *source, const char *name, time_t until)
-{
-    struct pg_avoided_node *nodes = source->avoided_nodes;
-    if (pg_empty(name) || strlen(name) >= sizeof nodes->name)
-        return;
-    stop_avoiding(source, mix(0, name));
-    memmove(nodes + 1, nodes, (PG_MOST_AVOIDED_NODES - 1) * sizeof *nodes);
-    SET_TEXT(nodes->name, name);
-    nodes->until = until;
-    remember_until(source, until);
-}
-
-static void succeed(struct pg_backoff_source *source, uint64_t node, time_t now)
+static void succeed(struct pg_backoff *table, struct pg_backoff_source *source, uint64_t node,
+                    time_t now)
 {
     for (size_t i = 0; i < PG_BACKOFF_NODES; i++) {
         struct pg_failed_node *failed = &source->failed_nodes[i];
         *failed = (struct pg_failed_node){failed->node == node ? 0 : failed->node, true};
     }
-    stop_avoiding(source, node);
+    stop_probing(table, source, pg_acquit_node(table, source, node, now), now);
+    table->version += source->delay_s > 0;
     source->failures = source->delay_s = 0;
     source->succeeded_at = now;
     remember_until(source, now + NODE_SUSPECT_PERIOD_S);
 }
 
-void pg_backoff_settle(struct pg_backoff_source *source, time_t now)
+void pg_backoff_settle(struct pg_backoff *table, struct pg_backoff_source *source, time_t now)
 {
     for (size_t i = 0; i < PG_COUNT(source->pending_starts); i++) {
         struct pg_pending_start *pending = &source->pending_starts[i];
         if (pending->job_id && pending->due <= now) {
-            succeed(source, pending->node, pending->due);
+            succeed(table, source, pending->node, pending->due);
             pending->job_id = 0;
         }
     }
     if (source->forget_at <= now)
-        *source = (struct pg_backoff_source){0};
+        pg_backoff_clear(table, source->id);
 }
 
 /* What was observed is not held against a source once it is enforced, nor the other way round. */
@@ -146,7 +143,7 @@ static struct pg_backoff_source *look_up(struct pg_backoff *table,
     struct pg_backoff_source *source = find(table, pg_backoff_id(entry));
     if (!source)
         return NULL;
-    pg_backoff_settle(source, entry->time);
+    pg_backoff_settle(table, source, entry->time);
     bool same = source->user_id == entry->user_id && source->observe == entry->observe;
     return source->id && same ? source : NULL;
 }
@@ -157,6 +154,7 @@ add_source(struct pg_backoff *table, const struct pg_journal_entry *entry, const
     uint64_t id = pg_backoff_id(entry);
     pg_backoff_clear(table, id);
     struct pg_backoff_source *source = make_room(table, id);
+    pg_backoff_clear(table, source->id);
     *source =
         (struct pg_backoff_source){.id = id, .user_id = entry->user_id, .observe = entry->observe};
     SET_TEXT(source->profile, entry->profile);
@@ -178,18 +176,14 @@ void pg_backoff_wait(struct pg_backoff *table, const struct pg_profile *profile,
                      const struct pg_journal_entry *entry, struct pg_wait *wait)
 {
     struct pg_backoff_source *source = look_up(table, entry);
-    wait->seconds = wait->failures = 0;
-    wait->avoided_nodes[0] = '\0';
+    *wait = (struct pg_wait){0};
     if (!source)
         return;
     wait->seconds = source->delay_s = delay_s_after(profile, source->failures);
     wait->failures = source->failures;
     wait->failed_job = source->failed_job;
     memcpy(wait->reason, source->reason, sizeof wait->reason);
-    char *end = wait->avoided_nodes;
-    for (size_t i = 0; i < profile->avoid_nodes && source->avoided_nodes[i].until > entry->time;
-         i++)
-        end = stpcpy(stpcpy(end, i ? "," : ""), source->avoided_nodes[i].name);
+    wait->avoids_nodes = source->avoids_until > entry->time || source->prolog_failures;
 }
 
 /* A job id of 0 finds a free one. */
@@ -201,19 +195,66 @@ static struct pg_pending_start *pending_start_of(struct pg_backoff_source *sourc
     return NULL;
 }
 
+static void age_starts(struct pg_backoff_source *source, time_t now)
+{
+    time_t halvings = (now - source->halved_at) / HALVING_S;
+    if (halvings <= 0)
+        return;
+    source->young_starts = halvings < 32 ? source->young_starts >> halvings : 0;
+    source->halved_at = now;
+}
+
+static struct pg_pause pause_of(const struct pg_backoff_source *source,
+                                const struct pg_backoff_pilot *pilot, time_t now)
+{
+    struct pg_pause pause = {.user_id = source->user_id,
+                             .by = "pilotguard",
+                             .is_automatic = true,
+                             .since = now,
+                             .hold_s = source->hold_s,
+                             .is_idle = source->observe};
+    SET_TEXT(pause.profile, source->profile);
+    /* What is cut off makes the pause hold for more sources, and not for none. */
+    snprintf(pause.captures, sizeof pause.captures, "%s", pilot->pause_captures);
+    char *comma = strrchr(pause.captures, ',');
+    *(comma ? comma + 1 : pause.captures) = '\0';
+    snprintf(pause.reason, sizeof pause.reason, "prolog-failed on %u nodes, last on %s",
+             source->prolog_failures, source->node);
+    return pause;
+}
+
+/* A pilot that was under way as its source was paused shows that the Prolog works elsewhere. */
+static void end_automatic_pause(struct pg_backoff *table, struct pg_backoff_source *source,
+                                const struct pg_backoff_pilot *pilot, time_t now)
+{
+    PG_EACH (pause, table->pauses) {
+        if (pause->is_automatic &&
+            pg_pause_covers(pause, source->profile, source->user_id, pilot->pause_captures, now)) {
+            pause->until = now;
+            table->version++;
+        }
+    }
+    source->prolog_failures = 0;
+}
+
 /* With no free slot the start is not tracked: any older pending one can still end the streak. */
-static void start(struct pg_backoff_source *source, const struct pg_profile *profile,
-                  const struct pg_journal_entry *entry)
+static void start(struct pg_backoff *table, struct pg_backoff_source *source,
+                  const struct pg_profile *profile, const struct pg_journal_entry *entry)
 {
     struct pg_pending_start *pending = pending_start_of(source, 0);
-    uint64_t node = mix(0, entry->node);
+    uint64_t node = pg_node_hash(entry->node);
+    source->started_at = entry->time;
+    source->young_starts++;
+    if (source->was_refused)
+        stop_probing(table, source, pg_acquit_node(table, source, node, entry->time), entry->time);
     if (!profile->min_run_time && !source->proving_s) {
-        succeed(source, node, entry->time);
+        succeed(table, source, node, entry->time);
     } else if (pending) {
         pg_seconds least = profile->min_run_time / PG_SECOND + VERDICT_SLACK_S;
         time_t due = entry->time + (least > source->proving_s ? least : source->proving_s);
         *pending = (struct pg_pending_start){entry->job_id, node, due};
         remember_until(source, due + 1);
+        table->version += source->is_probing;
     }
 }
 
@@ -231,63 +272,173 @@ static bool counts_against(const struct pg_backoff_source *source,
                            const struct pg_journal_entry *entry)
 {
     /* An observed pilot fails its checks, runs all the same, and then ends early. */
-    bool counted = entry->event == PG_EVENT_END && entry->job_id == source->failed_job;
-    uint64_t node = mix(0, entry->node);
+    bool counted = entry->event != PG_EVENT_LAUNCH && entry->job_id == source->failed_job;
+    uint64_t node = pg_node_hash(entry->node);
     const struct pg_failed_node *failed = &source->failed_nodes[place_of(source, node)];
     bool is_nodes_fault = node && failed->node == node && failed->suspect &&
                           entry->time - NODE_SUSPECT_PERIOD_S < source->succeeded_at;
     return !counted && !is_nodes_fault;
 }
 
+static bool has_run(const struct pg_journal_entry *entry)
+{
+    return entry->event == PG_EVENT_END ||
+           pg_equal(entry->reason, pg_reasons[PG_OUT_OF_MEMORY].name);
+}
+
 static uint32_t proving_s_after(const struct pg_journal_entry *entry)
 {
     uint64_t seconds = (uint64_t)entry->run_time_s * 5 / 4 + PROVING_MARGIN_S;
-    if (!entry->exit_counts)
+    if (!entry->exit_counts || !has_run(entry))
         return 0;
     return seconds < LONGEST_PROVING_S ? (uint32_t)seconds : LONGEST_PROVING_S;
 }
 
-static uint32_t fail(struct pg_backoff_source *source, const struct pg_profile *profile,
-                     const struct pg_journal_entry *entry, const struct pg_backoff_pilot *pilot)
+static void put_off(struct pg_backoff_source *source, const struct pg_profile *profile)
+{
+    source->delay_s = delay_s_after(profile, source->failures);
+    remember_until(source, source->failed_at + source->delay_s + RETENTION_S);
+}
+
+static void begin_probing(struct pg_backoff_source *source, const struct pg_profile *profile)
+{
+    /* Starts that are still running speak for the source, although they are not proven yet. */
+    bool is_outweighed = !source->was_refused && source->young_starts >= source->streak;
+    if (!profile->backoff_after || source->streak < profile->backoff_after || is_outweighed)
+        return;
+    source->is_probing = true;
+    if (source->failures < profile->backoff_after)
+        source->failures = (uint32_t)profile->backoff_after;
+    put_off(source, profile);
+}
+
+/* Is it a further attempt, and not one of a wave that has been counted? */
+static bool is_retry(const struct pg_backoff_source *source, const struct pg_backoff_pilot *pilot,
+                     time_t failed_at)
+{
+    return !was_submitted_before_failure(source, pilot) ||
+           (source->is_probing && failed_at >= source->failed_at + source->delay_s);
+}
+
+static void count_failure(struct pg_backoff_source *source, const struct pg_profile *profile,
+                          struct pg_journal_entry *entry, const struct pg_backoff_pilot *pilot)
+{
+    time_t failed_at = pilot->ended_at ? pilot->ended_at : entry->time;
+    if (!counts_against(source, entry))
+        return;
+    pg_backoff_note_failed_node(source, (struct pg_failed_node){pg_node_hash(entry->node), false});
+    if (!is_retry(source, pilot, failed_at))
+        return;
+    source->failures += source->failures < UINT32_MAX;
+    source->failed_at = failed_at;
+    source->failed_job = entry->job_id;
+    source->submissions_before = pilot->ended_at ? pilot->submission + 1 : pilot->next_submission;
+    SET_TEXT(source->reason, entry->reason);
+    SET_TEXT(source->node, entry->node);
+    put_off(source, profile);
+    entry->failures = source->failures;
+}
+
+/* Each costs a node, so there is no probing. */
+static void count_prolog_failure(struct pg_backoff *table, struct pg_backoff_source *source,
+                                 const struct pg_journal_entry *entry,
+                                 const struct pg_backoff_pilot *pilot)
+{
+    if (source->started_at >= pilot->started_at - SAME_WAVE_S)
+        return;
+    SET_TEXT(source->node, entry->node);
+    if (++source->prolog_failures < MOST_PROLOG_FAILURES ||
+        pg_pauses_find(table->pauses.items, table->pauses.count, source->profile, source->user_id,
+                       pilot->pause_captures, entry->time))
+        return;
+    struct pg_pause pause = pause_of(source, pilot, entry->time);
+    pg_pauses_add(&table->pauses, &pause, entry->time);
+}
+
+static void fail(struct pg_backoff *table, struct pg_backoff_source *source,
+                 const struct pg_profile *profile, struct pg_journal_entry *entry,
+                 const struct pg_backoff_pilot *pilot)
 {
     struct pg_pending_start *pending = pending_start_of(source, entry->job_id);
     if (pending)
         pending->job_id = 0;
+    bool is_counted = counts_against(source, entry);
+    bool was_probing = source->is_probing;
     source->proving_s = proving_s_after(entry);
-    if (profile->avoid_nodes)
-        avoid(source, entry->node, entry->time + profile->backoff_max / PG_SECOND);
-    if (!counts_against(source, entry))
-        return 0;
-    note_failed_node(source, (struct pg_failed_node){mix(0, entry->node), false});
-    if (was_submitted_before_failure(source, pilot))
-        return 0;
-
-    source->failures += source->failures < UINT32_MAX;
-    source->failed_at = entry->time;
-    source->failed_job = entry->job_id;
-    source->submissions_before = pilot->next_submission;
-    SET_TEXT(source->reason, entry->reason);
-    SET_TEXT(source->node, entry->node);
-    source->delay_s = delay_s_after(profile, source->failures);
-    remember_until(source, entry->time + source->delay_s + RETENTION_S);
-    return source->failures;
+    source->was_refused = !has_run(entry);
+    source->young_starts -= source->young_starts && has_run(entry);
+    source->streak += is_counted;
+    count_failure(source, profile, entry, pilot);
+    bool is_nodes_fault = pg_blame_node(table, source, profile, entry);
+    if (pg_equal(entry->reason, pg_reasons[PG_PROLOG_FAILED].name))
+        count_prolog_failure(table, source, entry, pilot);
+    else if (!is_nodes_fault && is_counted)
+        begin_probing(source, profile);
+    /* The period runs from now, and not from the first failure of the streak. */
+    if (source->is_probing && !was_probing)
+        source->failed_at = entry->time;
+    source->failed_in = ++table->version;
 }
 
-uint32_t pg_backoff_learn(struct pg_backoff *table, const struct pg_profile *profile,
-                          const struct pg_journal_entry *entry,
-                          const struct pg_backoff_pilot *pilot)
+void pg_backoff_learn(struct pg_backoff *table, const struct pg_profile *profile,
+                      struct pg_journal_entry *entry, const struct pg_backoff_pilot *pilot)
 {
     bool failed = pg_journal_entry_is_failure(entry);
     bool started = entry->event == PG_EVENT_LAUNCH && entry->outcome == PG_OUTCOME_ALLOWED;
-    if (!profile || !(profile->backoff_after || profile->avoid_nodes) || !(failed || started))
-        return 0;
+    if (!profile || profile->mode == PG_MODE_OFF || !(failed || started))
+        return;
 
     struct pg_backoff_source *source = look_up(table, entry);
-    if (!source && (failed || profile->min_run_time))
-        source = add_source(table, entry, pilot->captures);
-    if (source && started)
-        start(source, profile, entry);
-    return source && failed ? fail(source, profile, entry, pilot) : 0;
+    source = source ? source : add_source(table, entry, pilot->captures);
+    source->hold_s = (uint32_t)(profile->backoff_max / PG_SECOND);
+    remember_until(source, entry->time + NODE_SUSPECT_PERIOD_S);
+    age_starts(source, entry->time);
+    if (failed) {
+        fail(table, source, profile, entry, pilot);
+        return;
+    }
+    end_automatic_pause(table, source, pilot, entry->time);
+    start(table, source, profile, entry);
+}
+
+void pg_backoff_learn_stuck(struct pg_backoff *table, const struct pg_config *config, uint64_t id)
+{
+    struct pg_backoff_source *source = find(table, id);
+    const struct pg_profile *profile = source ? pg_config_profile(config, source->profile) : NULL;
+    if (!profile || source->is_probing || source->prolog_failures)
+        return;
+    begin_probing(source, profile);
+    if (source->is_probing)
+        source->failed_in = ++table->version;
+}
+
+bool pg_backoff_is_unsafe(struct pg_backoff *table, uint64_t id)
+{
+    const struct pg_backoff_source *source = find(table, id);
+    return source && !source->observe && (source->is_probing || source->avoids_until) &&
+           source->failed_in > table->steered;
+}
+
+void pg_backoff_configure(struct pg_backoff *table, const struct pg_config *config)
+{
+    table->version++;
+    PG_EACH (pause, table->pauses) {
+        const struct pg_profile *profile = pg_config_profile_or_opt_in(config, pause->profile);
+        pause->is_idle = profile->mode != PG_MODE_ENFORCE;
+        pause->hold_s = (uint32_t)(profile->backoff_max / PG_SECOND);
+    }
+    for (size_t i = 0; i < PG_BACKOFF_SOURCES; i++) {
+        struct pg_backoff_source *source = &table->sources[i];
+        if (!source->failed_at || source->observe)
+            continue;
+        const struct pg_profile *profile = pg_config_profile_or_opt_in(config, source->profile);
+        source->is_probing &= profile->backoff_after > 0;
+        source->delay_s = delay_s_after(profile, source->failures);
+        if (profile->mode != PG_MODE_ENFORCE)
+            pg_backoff_clear(table, source->id);
+        else if (!profile->avoid_nodes)
+            pg_avoided_nodes_end_by(&table->nodes, source->id, source->avoids_until = 0);
+    }
 }
 
 void pg_backoff_restore(struct pg_backoff *table, const struct pg_backoff_source *source)
@@ -299,101 +450,10 @@ void pg_backoff_restore(struct pg_backoff *table, const struct pg_backoff_source
 void pg_backoff_clear(struct pg_backoff *table, uint64_t id)
 {
     struct pg_backoff_source *source = find(table, id);
-    if (source)
-        *source = (struct pg_backoff_source){0};
-}
-
-#define AVOIDED_KEY "avoided"
-#define PENDING_START_KEY "trial"
-
-/* These keys are stored. */
-#define SAVED(key, member) PG_MEMBER(struct pg_backoff_source, key, member)
-static const struct pg_member numbers[] = {SAVED("id", id),
-                                           SAVED("user_id", user_id),
-                                           SAVED("failures", failures),
-                                           SAVED("observe", observe),
-                                           SAVED("forget_at", forget_at),
-                                           SAVED("failed_at", failed_at),
-                                           SAVED("failed_job", failed_job),
-                                           SAVED("succeeded_at", succeeded_at),
-                                           SAVED("delay", delay_s),
-                                           SAVED("proving", proving_s),
-                                           {0}};
-/* Here the size is that of an array. */
-#define SAVED_TEXT(member)                                                                         \
-    {                                                                                              \
-#member, offsetof(struct pg_backoff_source, member),                                       \
-            sizeof(((struct pg_backoff_source *)0)->member)                                        \
-    }
-static const struct pg_member texts[] = {SAVED_TEXT(profile), SAVED_TEXT(captures),
-                                         SAVED_TEXT(reason), SAVED_TEXT(node)};
-
-pg_pairs pg_backoff_encode(struct pg_pool *pool, const struct pg_backoff_source *source)
-{
-    pg_pairs message = {0};
-    pg_members_encode(pool, &message, numbers, source);
-    for (size_t i = 0; i < PG_COUNT(texts); i++)
-        pg_pairs_add(pool, &message, texts[i].key, (const char *)source + texts[i].offset);
-    for (size_t i = 0; i < PG_COUNT(source->pending_starts); i++) {
-        const struct pg_pending_start *pending = &source->pending_starts[i];
-        if (pending->job_id)
-            pg_pairs_add(pool, &message, PENDING_START_KEY,
-                         pg_format(pool, "%" PRIu32 " %" PRIu64 " %lld", pending->job_id,
-                                   pending->node, (long long)pending->due));
-    }
-    for (size_t i = PG_BACKOFF_NODES; i-- > 0;) {
-        const struct pg_failed_node *failed = &source->failed_nodes[i];
-        if (failed->node)
-            pg_pairs_add_number(pool, &message, failed->suspect ? "suspect_node" : "failed_node",
-                                (long long)failed->node);
-    }
-    for (size_t i = PG_MOST_AVOIDED_NODES; i-- > 0;) {
-        const struct pg_avoided_node *node = &source->avoided_nodes[i];
-        if (node->until)
-            pg_pairs_add(pool, &message, AVOIDED_KEY,
-                         pg_format(pool, "%lld %s", (long long)node->until, node->name));
-    }
-    return message;
-}
-
-static struct pg_pending_start decode_pending_start(struct pg_pool *pool, const char *text)
-{
-    pg_strings words = pg_split(pool, text, ' ');
-    uint64_t job_id;
-    uint64_t node;
-    uint64_t due;
-    if (words.count == 3 && pg_parse_number(words.items[0], UINT32_MAX, &job_id) &&
-        pg_parse_number(words.items[1], INT64_MAX, &node) &&
-        pg_parse_number(words.items[2], INT64_MAX / 2, &due))
-        return (struct pg_pending_start){(uint32_t)job_id, node, (time_t)due};
-    return (struct pg_pending_start){0};
-}
-
-static void decode_avoided(struct pg_pool *pool, struct pg_backoff_source *source, const char *text)
-{
-    pg_strings words = pg_split(pool, text, ' ');
-    uint64_t until;
-    if (words.count == 2 && pg_parse_number(words.items[0], INT64_MAX / 2, &until))
-        avoid(source, words.items[1], (time_t)until);
-}
-
-struct pg_backoff_source pg_backoff_decode(struct pg_pool *pool, pg_pairs message)
-{
-    struct pg_backoff_source source = {0};
-    pg_members_decode(message, numbers, &source);
-    for (size_t i = 0; i < PG_COUNT(texts); i++)
-        set_text((char *)&source + texts[i].offset, texts[i].size,
-                 pg_pairs_get(message, texts[i].key));
-    pg_strings pending_starts = pg_pairs_get_all(pool, message, PENDING_START_KEY);
-    for (size_t i = 0; i < pending_starts.count && i < PG_COUNT(source.pending_starts); i++)
-        source.pending_starts[i] = decode_pending_start(pool, pending_starts.items[i]);
-    PG_EACH (pair, message) {
-        struct pg_failed_node failed = {.suspect = pg_equal(pair->key, "suspect_node")};
-        if ((failed.suspect || pg_equal(pair->key, "failed_node")) &&
-            pg_parse_number(pair->value, INT64_MAX, &failed.node))
-            note_failed_node(&source, failed);
-        if (pg_equal(pair->key, AVOIDED_KEY))
-            decode_avoided(pool, &source, pair->value);
-    }
-    return source;
+    if (!id || !source)
+        return;
+    if (source->failed_in)
+        pg_avoided_nodes_end_by(&table->nodes, id, 0);
+    table->version += source->failed_at > 0;
+    *source = (struct pg_backoff_source){0};
 }

@@ -1,10 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Back-off: which sources keep failing, and how long their new pilots wait. */
+/*
+ * The table of sources: which keep failing, on which nodes, and how long their pilots wait. The
+ * hooks keep it, and the queue worker brings the waiting pilots into line with it.
+ */
 #ifndef PG_CORE_BACKOFF_H
 #define PG_CORE_BACKOFF_H
 
+#include "core/avoided_nodes.h"
 #include "core/config.h"
 #include "core/journal_entry.h"
+#include "core/pauses.h"
+#include "core/pilot_counts.h"
 
 /* A source has one of the PG_BACKOFF_WAYS places in the set that its id selects. */
 #define PG_BACKOFF_SOURCES 1024
@@ -25,36 +31,48 @@ struct pg_failed_node {
     bool suspect;  /* the source has since succeeded elsewhere, so the node is blamed */
 };
 
-/* Under AvoidNodes, a node that has just failed the source. */
-struct pg_avoided_node {
-    char name[64]; /* "" for none */
-    time_t until;
-};
-
 /* Holds no pointer. A text that does not fit ends in "...", and is only ever shown. */
 struct pg_backoff_source {
     uint64_t id; /* 0 for a free place */
     uint32_t user_id;
-    uint32_t failures; /* in a row */
+    uint32_t failures; /* in a row, where those that were queued together count once */
     uint32_t delay_s;  /* as last worked out */
     bool observe;      /* they were only observed */
     time_t forget_at;
+
+    bool is_probing;     /* its pilots wait, but for one at failed_at + delay_s */
+    uint32_t hold_s;     /* its profile's BackoffMax */
+    time_t avoids_until; /* no node is avoided after this */
+    uint64_t failed_in;  /* the table's version at the last failure that the queue must heed */
 
     time_t failed_at;
     uint32_t failed_job;
     uint64_t submissions_before; /* the next submission's number, at that failure; not saved */
     uint32_t proving_s; /* how long a start must last, since the last failure was a script's */
     time_t succeeded_at;
-    struct pg_failed_node failed_nodes[PG_BACKOFF_NODES];        /* the latest first */
-    struct pg_avoided_node avoided_nodes[PG_MOST_AVOIDED_NODES]; /* likewise */
-
+    struct pg_failed_node failed_nodes[PG_BACKOFF_NODES]; /* the latest first */
     struct pg_pending_start pending_starts[8];
+
+    /* The evidence for and against the nodes. Only the first three are saved. */
+    uint32_t streak;          /* all failures in a row */
+    uint32_t prolog_failures; /* among them */
+    bool was_refused;         /* the last was, so a start is proof enough to end the probing */
+    uint32_t young_starts;    /* that have not failed; halved as time passes */
+    time_t started_at, halved_at;
+    time_t is_flaky_until;                 /* a node has failed it, and then served it */
+    uint32_t good_nodes[PG_BACKOFF_NODES]; /* hashes of some that have served it lately */
+
     char profile[72], captures[128], reason[PG_BACKOFF_REASON_BYTES], node[72];
 };
 
-/* Starts as {0}. Nothing here allocates but for scratch, so its size is its bound. */
+/* Starts as {0}. Nothing here allocates, so its size is its bound. */
 struct pg_backoff {
+    uint64_t version; /* rises with each change that the queue must heed */
+    uint64_t steered; /* the version that it has heeded */
     struct pg_backoff_source sources[PG_BACKOFF_SOURCES];
+    struct pg_avoided_nodes nodes;
+    struct pg_pauses pauses;
+    struct pg_pilot_counts counts;
 };
 
 /* Identifies the entry's source: its profile, user and captures. Never 0. */
@@ -65,38 +83,44 @@ struct pg_wait {
     uint32_t failures;   /* in a row */
     uint32_t failed_job; /* the last of them */
     char reason[PG_BACKOFF_REASON_BYTES];
-    char avoided_nodes[PG_MOST_AVOIDED_NODES * sizeof(struct pg_avoided_node)]; /* with commas */
+    bool avoids_nodes; /* or the worker must first see what became of the last pilot */
 };
 
-/* How long the pilot of this submission waits, and which nodes it avoids, were it not observed. */
+/* How long the pilot of this submission waits, were it not observed. */
 void pg_backoff_wait(struct pg_backoff *table, const struct pg_profile *profile,
                      const struct pg_journal_entry *entry, struct pg_wait *wait);
 
-/* What the entry of a verdict does not say of its pilot. */
+/* What the entry of a verdict or a departure does not say of its pilot. */
 struct pg_backoff_pilot {
     const char *captures; /* its pg_journal_entry_captures */
     time_t submitted_at;
-    /* A controller numbers submissions in order, from a random start. This settles a second's tie.
-     */
+    /* A controller numbers submissions in order, from a random start. They settle a tie. */
     uint64_t submission, next_submission;
+    time_t started_at, ended_at; /* of a departure, which is noticed later; else 0 */
+    const char *pause_captures;  /* its pg_pause_captures */
 };
 
-/* Learns from a node's verdict. Returns the source's failures in a row if this was one more, else
- * 0. */
-uint32_t pg_backoff_learn(struct pg_backoff *table, const struct pg_profile *profile,
-                          const struct pg_journal_entry *entry,
-                          const struct pg_backoff_pilot *pilot);
+/* Learns from the entry, and fills in its `failures` and `is_avoided`. */
+void pg_backoff_learn(struct pg_backoff *table, const struct pg_profile *profile,
+                      struct pg_journal_entry *entry, const struct pg_backoff_pilot *pilot);
+/* The queue worker has found that the source's pilots cannot keep off the nodes that failed it. */
+void pg_backoff_learn_stuck(struct pg_backoff *table, const struct pg_config *config, uint64_t id);
+
+/* Could the source's waiting pilots still meet its last failure, as the queue has not heeded it? */
+bool pg_backoff_is_unsafe(struct pg_backoff *table, uint64_t id);
 
 /* Lets time pass for one source: starts that are due succeed, and old failures are forgotten. */
-void pg_backoff_settle(struct pg_backoff_source *source, time_t now);
+void pg_backoff_settle(struct pg_backoff *table, struct pg_backoff_source *source, time_t now);
+
+/* Lets go of what the configuration no longer enforces. */
+void pg_backoff_configure(struct pg_backoff *table, const struct pg_config *config);
 
 /* Puts back a saved source, unless the table knows it already. */
 void pg_backoff_restore(struct pg_backoff *table, const struct pg_backoff_source *source);
 
 void pg_backoff_clear(struct pg_backoff *table, uint64_t id);
 
-/* One source as a message. */
-pg_pairs pg_backoff_encode(struct pg_pool *pool, const struct pg_backoff_source *source);
-struct pg_backoff_source pg_backoff_decode(struct pg_pool *pool, pg_pairs message);
+/* For its codec. The latest comes last. */
+void pg_backoff_note_failed_node(struct pg_backoff_source *source, struct pg_failed_node failed);
 
 #endif

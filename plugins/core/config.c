@@ -24,6 +24,7 @@ const struct pg_profile pg_built_in_profile = {
     .state_key = "{name}",
     .backoff_after = 3,
     .backoff_max = 10 * PG_MINUTE,
+    .avoid_nodes = 64,
 };
 
 static const struct pg_pair presets[] = {

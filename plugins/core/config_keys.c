@@ -206,6 +206,7 @@ const struct pg_key pg_keys[] = {
     {PROFILE("BackoffAfter", backoff_after, COUNT), .most = 1000000},
     {PROFILE("BackoffMax", backoff_max, DURATION), .least = PG_SECOND, .most = 7 * PG_DAY},
     {PROFILE("AvoidNodes", avoid_nodes, COUNT), .most = PG_MOST_AVOIDED_NODES},
+    {PROFILE("MaxPilots", max_pilots, COUNT), .most = 100000000},
 };
 const size_t pg_key_count = PG_COUNT(pg_keys);
 _Static_assert(PG_COUNT(pg_keys) <= 64, "the parser keeps a bit for each key");

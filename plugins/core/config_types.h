@@ -22,7 +22,7 @@ enum pg_mode {
     PG_MODE_OFF,
 };
 
-#define PG_MOST_AVOIDED_NODES 16
+#define PG_MOST_AVOIDED_NODES 1024
 
 enum pg_failed_exit {
     PG_FAILED_EXIT_RECORD,
@@ -95,6 +95,7 @@ struct pg_profile {
     uint64_t backoff_after;
     pg_millis backoff_max;
     uint64_t avoid_nodes;
+    uint64_t max_pilots; /* 0 for no limit */
 
     uint64_t private_keys; /* a bit for each row of pg_keys that was set in a private file */
     bool uses_name;        /* a template holds {name}, so the tag must keep it */

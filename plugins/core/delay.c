@@ -2,11 +2,12 @@
 #include "core/delay.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #define BEGIN_TIME "begin_time"
 /* The worker ends this wait within a moment. Should it fail, the job then starts as it is. */
-#define LONGEST_HOLD_S 20
+#define STEERING_HOLD_S 4
+/* Any shorter, and the worker could not renew a wait in time. */
+#define SHORTEST_HOLD_S 10
 
 static struct pg_pair *last_edit(pg_pairs edits, const char *key)
 {
@@ -61,40 +62,60 @@ void pg_delay_for_backoff(struct pg_pool *pool, const struct pg_request *request
                       wait->failed_job));
 }
 
-const char *pg_own_excluded_nodes(struct pg_pool *pool, const char *excluded, const char *avoided)
+/* Returns false if the job's begin time is later already. */
+static bool hold(struct pg_pool *pool, const struct pg_request *request, uint64_t until,
+                 struct pg_decision *decision)
 {
-    if (pg_equal(excluded, avoided))
-        return "";
-    if (!excluded || !pg_ends_with(excluded, pg_concat(pool, ",", avoided)))
-        return NULL;
-    return pg_copy_bytes(pool, excluded, strlen(excluded) - strlen(avoided) - 1);
+    uint64_t begin = begin_time(request->job, decision->edits);
+    if (begin >= until)
+        return false;
+    if (!decision->tag.wait.backoff_until && begin > (uint64_t)request->now)
+        decision->tag.wait.own_begin = begin;
+    pg_pairs_add_number(pool, &decision->edits, BEGIN_TIME, (long long)until);
+    return true;
 }
 
 /* Slurm updates no job of scrontab's, and cannot tell where one component of many would run. */
-static bool can_be_steered(struct pg_pool *pool, const struct pg_job *job, pg_pairs edits,
-                           const char *nodes)
+void pg_delay_for_avoidance(struct pg_pool *pool, const struct pg_request *request,
+                            struct pg_decision *decision)
 {
-    const struct pg_pair *edit = last_edit(edits, "exc_nodes");
-    return !job->from_scrontab && job->het_job_offset == PG_NO_VAL && pg_empty(job->req_nodes) &&
-           !pg_own_excluded_nodes(pool, edit ? edit->value : job->exc_nodes, nodes);
+    const struct pg_job *job = request->job;
+    uint64_t until = (uint64_t)request->now + STEERING_HOLD_S;
+    if (decision->tag.observe || job->from_scrontab || job->het_job_offset != PG_NO_VAL ||
+        !pg_empty(job->req_nodes) || !hold(pool, request, until, decision))
+        return;
+    decision->tag.wait.avoid_hold = until;
+    rewrite_tag(pool, decision);
 }
 
-bool pg_delay_for_avoidance(struct pg_pool *pool, const struct pg_request *request,
-                            const struct pg_wait *wait, struct pg_decision *decision)
+time_t pg_delay_hold_until(uint32_t hold_s, time_t end, time_t now)
 {
-    if (!*wait->avoided_nodes || decision->tag.observe ||
-        !can_be_steered(pool, request->job, decision->edits, wait->avoided_nodes))
-        return false;
-    uint64_t now = (uint64_t)request->now;
-    uint64_t begin = begin_time(request->job, decision->edits);
-    struct pg_tag_wait *tag = &decision->tag.wait;
-    if (!tag->backoff_until && begin > now)
-        tag->own_begin = begin;
-    tag->avoided_nodes = pg_copy(pool, wait->avoided_nodes);
-    tag->avoid_until =
-        (begin > now ? begin : now) + (uint64_t)(decision->profile->backoff_max / PG_SECOND);
-    tag->avoid_hold = begin < now + LONGEST_HOLD_S ? now + LONGEST_HOLD_S : begin + 1;
-    pg_pairs_add_number(pool, &decision->edits, BEGIN_TIME, (long long)tag->avoid_hold);
+    time_t until = now + (hold_s > SHORTEST_HOLD_S ? hold_s : SHORTEST_HOLD_S);
+    return end && end < until ? end : until;
+}
+
+const char *pg_delay_describe_pause(struct pg_pool *pool, const struct pg_pause *pause, time_t now)
+{
+    const char *end =
+        pause->until
+            ? pg_concat(pool, "for ", pg_format_duration(pool, (pause->until - now) * PG_SECOND))
+            : "until resumed";
+    return pg_printable(pool, pg_format(pool, "paused by %s %s%s%s", pause->by, end,
+                                        *pause->reason ? ": " : "", pause->reason));
+}
+
+void pg_delay_for_pause(struct pg_pool *pool, const struct pg_request *request,
+                        const struct pg_pause *pause, struct pg_decision *decision)
+{
+    struct pg_tag_wait *wait = &decision->tag.wait;
+    uint64_t until = (uint64_t)pg_delay_hold_until(pause->hold_s, pause->until, request->now);
+    if (hold(pool, request, until, decision))
+        wait->pause_hold = until;
+    wait->paused_by = pg_copy(pool, pause->by);
+    wait->paused_reason = *pause->reason ? pg_copy(pool, pause->reason) : NULL;
+    wait->paused_until = (uint64_t)pause->until;
     rewrite_tag(pool, decision);
-    return true;
+    PG_PUSH(pool, &decision->notices,
+            pg_concat(pool, "pilotguard: this pilot waits, because its source is ",
+                      pg_delay_describe_pause(pool, pause, request->now)));
 }

@@ -11,14 +11,20 @@ void pg_delay_for_backoff(struct pg_pool *pool, const struct pg_request *request
                           const struct pg_wait *wait, struct pg_decision *decision);
 
 /*
- * After that: tags the nodes to avoid, and holds the job back while the avoid worker excludes them.
+ * After that: holds the job for a moment, while the queue worker excludes its source's bad nodes.
  * The hook cannot do that itself, since it cannot tell whether Slurm would still accept the job.
- * False if there is nothing to avoid.
  */
-bool pg_delay_for_avoidance(struct pg_pool *pool, const struct pg_request *request,
-                            const struct pg_wait *wait, struct pg_decision *decision);
+void pg_delay_for_avoidance(struct pg_pool *pool, const struct pg_request *request,
+                            struct pg_decision *decision);
 
-/* A job's excluded nodes without the `avoided` ones at their end; NULL if those are not there. */
-const char *pg_own_excluded_nodes(struct pg_pool *pool, const char *excluded, const char *avoided);
+/* In place of those two. */
+void pg_delay_for_pause(struct pg_pool *pool, const struct pg_request *request,
+                        const struct pg_pause *pause, struct pg_decision *decision);
+
+/* The begin time that a wait gets at once. The worker renews it, so that no wait outlasts us. */
+time_t pg_delay_hold_until(uint32_t hold_s, time_t end, time_t now);
+
+/* Such as "paused by root until resumed: new token on Monday". */
+const char *pg_delay_describe_pause(struct pg_pool *pool, const struct pg_pause *pause, time_t now);
 
 #endif

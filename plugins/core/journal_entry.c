@@ -5,7 +5,7 @@
 
 #define MOST_FINDINGS 16
 
-const char *const pg_event_names[] = {"submit", "update", "launch", "step", "end"};
+const char *const pg_event_names[] = {"submit", "update", "launch", "step", "end", "left"};
 const char *const pg_outcome_names[] = {"allowed", "refused", "would-refuse", "ended-early",
                                         "failed"};
 
@@ -51,8 +51,8 @@ struct pg_journal_entry pg_journal_entry_copy(struct pg_pool *pool,
                                               const struct pg_journal_entry *entry)
 {
     struct pg_journal_entry copy = *entry;
-    const char **texts[] = {&copy.reason, &copy.submission, &copy.array_task, &copy.node,
-                            &copy.profile};
+    const char **texts[] = {&copy.reason, &copy.submission, &copy.array_task,
+                            &copy.node,   &copy.profile,    &copy.state};
     for (size_t i = 0; i < PG_COUNT(texts); i++)
         keep(pool, texts[i]);
     keep_pairs(pool, &copy.captures);

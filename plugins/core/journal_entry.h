@@ -20,6 +20,7 @@ enum pg_event {
     PG_EVENT_LAUNCH,
     PG_EVENT_STEP,
     PG_EVENT_END,
+    PG_EVENT_LEFT, /* the queue, however that came about */
     PG_EVENT_COUNT
 };
 
@@ -28,7 +29,7 @@ enum pg_outcome {
     PG_OUTCOME_REFUSED,
     PG_OUTCOME_WOULD_REFUSE, /* and observe mode let it pass */
     PG_OUTCOME_ENDED_EARLY,
-    PG_OUTCOME_FAILED, /* its script did, and not early */
+    PG_OUTCOME_FAILED, /* its script did, and not early; or Slurm ended it for a fault */
     PG_OUTCOME_COUNT
 };
 
@@ -56,9 +57,10 @@ struct pg_journal_entry {
     bool is_avoided;   /* a failure, after which its source's pilots keep off the node */
     bool blames_node;  /* a failure that no user can have brought about at will */
 
-    /* Of a script that failed; else 0. */
+    const char *state; /* Slurm's, of a pilot that has left the queue */
+    /* Of a script that failed; else 0. One that has left the queue has the last two. */
     uint32_t exit_code, run_time_s;
-    bool exit_counts; /* FailedExit=backoff */
+    bool exit_counts; /* for back-off, as with FailedExit=backoff */
 
     /* A submission's alone. In observe mode, `delay` and `edits` are what was withheld. */
     uint32_t delay_s; /* of back-off */

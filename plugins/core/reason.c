@@ -4,7 +4,8 @@
 #include "base/text.h"
 
 const struct pg_reason pg_reasons[PG_REASON_COUNT] = {
-#define REASON(id, ...) [PG_##id] = {__VA_ARGS__},
+#define REASON(id, name, code, scope, meaning, remedy)                                             \
+    [PG_##id] = {name, code, meaning, remedy, scope},
 #include "core/reasons.def"
 #undef REASON
 };

@@ -12,11 +12,19 @@ enum pg_exit {
     PG_EXIT_NEEDED = 78,    /* something needed is wrong */
 };
 
+/* Whose fault a failure can be. */
+enum pg_scope {
+    PG_OF_JOB,    /* that one job's, so it says nothing of the next */
+    PG_OF_NODE,   /* the node's, or else the source's */
+    PG_OF_SOURCE, /* the source's, on any node */
+};
+
 /* Reasons about pilots are in reasons.def. The doctor and `check` keep rows of their own. */
 struct pg_reason {
     const char *name;
     enum pg_exit exit_code;
     const char *meaning, *remedy;
+    enum pg_scope scope;
 };
 
 enum pg_reason_id {

@@ -40,9 +40,14 @@ struct pg_tag_wait {
     uint64_t backoff_s, backoff_until;
     uint64_t failed_job; /* the last of its source that failed */
     const char *failed_reason;
-    const char *avoided_nodes; /* with commas between them */
+    uint64_t avoid_hold; /* the begin time that it has until its source's bad nodes are excluded */
+    /* Only in a tag of 1.0.0's, whose worker put these after the job's own excluded nodes. */
+    const char *avoided_nodes;
     uint64_t avoid_until;
-    uint64_t avoid_hold; /* the begin time that it has until those nodes are excluded */
+
+    uint64_t pause_hold; /* the begin time that a pause gave it at submit */
+    const char *paused_by, *paused_reason;
+    uint64_t paused_until;
 };
 
 struct pg_tag {

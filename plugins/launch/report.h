@@ -17,9 +17,10 @@ struct pg_report {
     struct pg_launch_message message;
     struct pg_tag tag; /* with the verdict in it */
     pg_findings findings;
-    const char *submission;    /* the tag's or PG_ENV_SUBMISSION, or NULL */
-    const char *array_task;    /* such as "12_3", or NULL */
-    bool controller_silent;    /* that caused the refusal, so it is no failure of the source */
+    const char *submission; /* the tag's or PG_ENV_SUBMISSION, or NULL */
+    const char *array_task; /* such as "12_3", or NULL */
+    bool controller_silent; /* that caused the refusal, so it is no failure of the source */
+    bool lingers; /* it was taken before, and the slot is kept while the answer is AGAIN */
     const char *config_digest; /* NULL while an edit of the node's files is fresh */
     time_t config_read_at;
     uint32_t exit_code, run_time_s; /* of a script that failed; else 0 */

@@ -19,7 +19,8 @@ uint32_t pg_job_update_tasks(const slurm_job_info_t *job)
 
 int pg_job_update(uint32_t job_id, uint32_t tasks, job_desc_msg_t *changes)
 {
-    PG_DESCRIPTOR_JOB_ID(changes) = job_id;
+    if (!changes->job_id_str)
+        PG_DESCRIPTOR_JOB_ID(changes) = job_id;
     if (tasks)
         changes->num_tasks = tasks;
     if (slurm_update_job(changes) == SLURM_SUCCESS)

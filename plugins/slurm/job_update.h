@@ -14,7 +14,8 @@ uint32_t pg_job_update_tasks(const slurm_job_info_t *job);
 
 /*
  * Sends `changes`, which slurm_init_job_desc_msg has begun. The id names one record: one component,
- * or the tasks of an array that wait. Returns 0 or Slurm's error, which is also in errno.
+ * or the tasks of an array that wait. A job_id_str in `changes` takes its place.
+ * Returns 0 or Slurm's error, which is also in errno.
  */
 int pg_job_update(uint32_t job_id, uint32_t tasks, job_desc_msg_t *changes);
 

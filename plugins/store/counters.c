@@ -73,6 +73,8 @@ void pg_counters_count(struct pg_pool *scratch, struct pg_counters *counters,
             count(scratch, counters, "warnings", entry->profile, finding->reason->name, times);
     if (entry->delay_s)
         count(scratch, counters, "delays", entry->profile, mode, times);
+    if (entry->state)
+        count(scratch, counters, "ends", entry->profile, entry->state, times);
     if (!entry->exit_code)
         return;
     const char *code = pg_format(scratch, "%" PRIu32, entry->exit_code);

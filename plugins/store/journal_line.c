@@ -68,7 +68,8 @@ void pg_journal_entry_format(struct pg_text *line, const struct pg_journal_entry
     put_unless_zero(line, "avoided", entry->is_avoided);
     put_unless_zero(line, "blames_node", entry->blames_node);
     put_unless_zero(line, "exit_code", entry->exit_code);
-    if (entry->exit_code)
+    pg_json_put_text(line, "state", entry->state);
+    if (entry->exit_code || entry->state)
         pg_json_put_number(line, "run_time", entry->run_time_s);
     pg_json_put_text(line, "failed_exit", entry->exit_counts ? "backoff" : NULL);
     put_unless_zero(line, "delay", entry->delay_s);

@@ -2,8 +2,8 @@
 #include "store/status.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -14,7 +14,7 @@
 
 #define FORMAT "pilotguard-status 1"
 #define MOST_BYTES (8 * PG_MIB)
-#define REQUEST "backoff-clear."
+#define REQUEST "request."
 
 #define HEALTH(member) PG_MEMBER(struct pg_status, #member, health.member)
 static const struct pg_member members[] = {PG_MEMBER(struct pg_status, "saved_at", saved_at),
@@ -36,10 +36,7 @@ bool pg_status_save(struct pg_pool *pool, const char *data_dir, const struct pg_
                      pg_format(pool, "%" PRIu64 " %s", counter->value, counter->key));
 
     struct pg_text bytes = {.pool = pool};
-    PG_EACH (source, status->sources) {
-        pg_pairs_nest(pool, &message, "source.", pg_backoff_encode(pool, source));
-        pg_pairs_add(pool, &message, "source", NULL);
-    }
+    pg_backoff_encode(pool, &message, &status->table);
     pg_pairs_encode(&bytes, message);
     return pg_file_replace(pool, pg_path_join(pool, data_dir, PG_STATUS_FILE), bytes.bytes,
                            bytes.length, 0640, error);
@@ -51,23 +48,6 @@ static void load_counter(struct pg_pool *pool, struct pg_counters *counters, con
     uint64_t value;
     if (text[digits] && pg_parse_number(pg_copy_bytes(pool, text, digits), INT64_MAX, &value))
         pg_counters_add(counters, text + digits + 1, value);
-}
-
-/* The members of a source come first, and a bare "source" ends it. */
-static void load_lists(struct pg_pool *pool, pg_pairs message, struct pg_status *status)
-{
-    pg_pairs source = {0};
-    PG_EACH (pair, message) {
-        const char *member = pg_after(pair->key, "source.");
-        if (member) {
-            pg_pairs_add(pool, &source, member, pair->value);
-        } else if (pg_equal(pair->key, "source") && status->sources.count < PG_BACKOFF_SOURCES) {
-            PG_PUSH(pool, &status->sources, pg_backoff_decode(pool, source));
-            source.count = 0;
-        } else if (pg_equal(pair->key, "counter") && pair->value) {
-            load_counter(pool, status->counters, pair->value);
-        }
-    }
 }
 
 bool pg_status_load(struct pg_pool *pool, const char *data_dir, struct pg_status *status,
@@ -85,39 +65,62 @@ bool pg_status_load(struct pg_pool *pool, const char *data_dir, struct pg_status
     status->saved_at = 0;
     status->health = (struct pg_health){0};
     pg_members_decode(message, members, status);
-    load_lists(pool, message, status);
+    status->table = pg_backoff_decode(pool, message);
+    PG_EACH (pair, message)
+        if (pg_equal(pair->key, "counter") && pair->value)
+            load_counter(pool, status->counters, pair->value);
     return true;
 }
 
-static const char *request_path(struct pg_pool *pool, const char *data_dir, uint64_t id)
+/* Whoever may write to DataDir may make one. It holds no secret, and SlurmUser must read it. */
+bool pg_status_ask(struct pg_pool *pool, const char *data_dir,
+                   const struct pg_status_request *request, struct pg_error *error)
 {
-    return pg_format(pool, "%s/" REQUEST "%" PRIu64, data_dir, id);
+    struct timespec now;
+    pg_pairs pairs = {0};
+    struct pg_text bytes = {.pool = pool};
+    pg_pairs_add_number(pool, &pairs, "clear", (long long)request->clear);
+    pg_pairs_add_number(pool, &pairs, "action", request->action);
+    pg_members_encode(pool, &pairs, pg_pause_members, &request->pause);
+    pg_pairs_encode(&bytes, pairs);
+    timespec_get(&now, TIME_UTC);
+    const char *path = pg_format(pool, "%s/" REQUEST "%012lld-%09ld-%d", data_dir,
+                                 (long long)now.tv_sec, now.tv_nsec, (int)getpid());
+    return pg_file_replace(pool, path, bytes.bytes, bytes.length, 0644, error);
 }
 
-/* A request is an empty file, so whoever may write to DataDir may make one. */
-bool pg_status_ask_to_clear(struct pg_pool *pool, const char *data_dir, uint64_t id,
-                            struct pg_error *error)
+static int by_name(const void *one, const void *other)
 {
-    int fd = open(request_path(pool, data_dir, id), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (fd < 0)
-        return errno == EEXIST || pg_fail_errno(pool, error, "cannot write to %s", data_dir);
-    close(fd);
-    return true;
+    return strcmp(*(const char *const *)one, *(const char *const *)other);
 }
 
-pg_requests pg_status_requests(struct pg_pool *pool, const char *data_dir)
+pg_status_requests pg_status_read_requests(struct pg_pool *pool, const char *data_dir)
 {
-    pg_requests ids = {0};
+    pg_status_requests requests = {0};
     pg_strings names = pg_file_list_folder(pool, data_dir, REQUEST);
+    if (names.count)
+        qsort(names.items, names.count, sizeof *names.items, by_name);
     PG_EACH (name, names) {
-        uint64_t id;
-        if (**name != '0' && pg_parse_number(*name, INT64_MAX, &id))
-            PG_PUSH(pool, &ids, id);
+        struct pg_status_request request = {.name = pg_concat(pool, REQUEST, *name)};
+        struct pg_file file;
+        struct pg_error error;
+        pg_pairs pairs;
+        /* A name with another dot is a draft of pg_file_replace. */
+        if (strchr(*name, '.') ||
+            !pg_file_read(pool, pg_path_join(pool, data_dir, request.name), PG_MIB, &file,
+                          &error) ||
+            !pg_pairs_decode(pool, file.bytes, file.length, &pairs))
+            continue;
+        request.clear = (uint64_t)pg_pairs_get_number(pairs, "clear", 0);
+        request.action = pg_pairs_get_number(pairs, "action", PG_KEEP_PAUSES) & 3;
+        pg_members_decode(pairs, pg_pause_members, &request.pause);
+        PG_PUSH(pool, &requests, request);
     }
-    return ids;
+    return requests;
 }
 
-void pg_status_remove_request(struct pg_pool *pool, const char *data_dir, uint64_t id)
+void pg_status_remove_request(struct pg_pool *pool, const char *data_dir,
+                              const struct pg_status_request *request)
 {
-    unlink(request_path(pool, data_dir, id));
+    unlink(pg_path_join(pool, data_dir, request->name));
 }

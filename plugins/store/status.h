@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * What the controller keeps in DataDir beside the journal: for its next start, and for the command
- * to read. And the one thing that the command asks of it in return.
+ * to read. And what the command asks of it in return.
  */
 #ifndef PG_STORE_STATUS_H
 #define PG_STORE_STATUS_H
 
-#include "core/backoff.h"
+#include "core/backoff_codec.h"
 #include "store/counters.h"
 
 #define PG_STATUS_FILE "controller.status"
@@ -33,7 +33,7 @@ struct pg_status {
     time_t saved_at;
     struct pg_health health;
     struct pg_counters *counters;
-    PG_LIST(struct pg_backoff_source) sources;
+    struct pg_backoff_lists table;
 };
 
 bool pg_status_save(struct pg_pool *pool, const char *data_dir, const struct pg_status *status,
@@ -43,13 +43,25 @@ bool pg_status_save(struct pg_pool *pool, const char *data_dir, const struct pg_
 bool pg_status_load(struct pg_pool *pool, const char *data_dir, struct pg_status *status,
                     struct pg_error *error);
 
-/* Asks the controller to clear a source. The request waits for a controller that is down. */
-bool pg_status_ask_to_clear(struct pg_pool *pool, const char *data_dir, uint64_t id,
-                            struct pg_error *error);
+/* A file that waits in DataDir, even for a controller that is down. */
+struct pg_status_request {
+    const char *name; /* of that file, once it has been read */
+    uint64_t clear;   /* a source's id, or 0 */
+    enum {
+        PG_KEEP_PAUSES,
+        PG_PAUSE,
+        PG_RESUME,
+    } action;
+    struct pg_pause pause; /* or for PG_RESUME, the sources */
+};
+typedef PG_LIST(struct pg_status_request) pg_status_requests;
 
-/* The ids that wait to be cleared. The controller removes each once it has saved the result. */
-typedef PG_LIST(uint64_t) pg_requests;
-pg_requests pg_status_requests(struct pg_pool *pool, const char *data_dir);
-void pg_status_remove_request(struct pg_pool *pool, const char *data_dir, uint64_t id);
+bool pg_status_ask(struct pg_pool *pool, const char *data_dir,
+                   const struct pg_status_request *request, struct pg_error *error);
+
+/* Oldest first. The controller removes each once it has saved the result. */
+pg_status_requests pg_status_read_requests(struct pg_pool *pool, const char *data_dir);
+void pg_status_remove_request(struct pg_pool *pool, const char *data_dir,
+                              const struct pg_status_request *request);
 
 #endif

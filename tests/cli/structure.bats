@@ -21,6 +21,7 @@ declare -gA MAY_INCLUDE=(
     [slurm]="base core os store launch"
     [slurm_client]="base core os store slurm"
     [job_submit]="base core os store policy job_submit_lua launch slurm"
+    [queue_worker]="base core os store slurm slurm_client"
     [spank]="base core os store policy checks launch slurm"
     [lua]="base core os store policy job_submit_lua slurm"
     [cli]="base core os store policy job_submit_lua checks launch slurm slurm_client"
@@ -66,6 +67,7 @@ compiles() {
     wrong=()
     while read -r file included; do
         from=${file/#slurm\/client/slurm_client} to=${included/#slurm\/client/slurm_client}
+        from=${from/#job_submit\/workers/queue_worker} to=${to/#job_submit\/workers/queue_worker}
         from=${from%%/*} to=${to%%/*}
         [[ " $from ${MAY_INCLUDE[$from]} " == *" $to "* && $included != *..* ]] ||
             wrong+=("$file must not include $included")

@@ -68,7 +68,7 @@ excludes() {
 
 @test "a worker that is first needed after the upgrade is of the daemon's build too" {
     cluster_start
-    install_other_build job-submit-lua avoid
+    install_other_build job-submit-lua queue
     submit_script <<<'job_desc.comment = "seen"' | put_file "$CLUSTER/etc/site.lua"
     configure JobSubmitLua=site.lua
     wait_until -t 30 jobs_get_comment seen

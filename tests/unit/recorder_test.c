@@ -92,7 +92,7 @@ static struct pg_decision submit(struct pg_pool *scratch, struct pg_job job, boo
                                    .tag = {.profile = PG_OPT_IN_PROFILE, .observe = observe}};
     decision.submission = pg_format(scratch, "%016" PRIx64, pg_recorder_next_submission(recorder));
     pg_pairs_add(scratch, &decision.edits, PG_EDIT_ENV "PASSWORD", "secret edit");
-    pg_recorder_delay(recorder, scratch, &request, &decision);
+    pg_recorder_steer(recorder, scratch, &request, true, &decision);
     pg_recorder_submission(recorder, scratch, &request, &decision);
     return decision;
 }

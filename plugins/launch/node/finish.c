@@ -13,6 +13,8 @@
 #define LONGEST_WAIT_FOR_TAG_MS (2 * PG_MINUTE)
 /* slurmd prunes the outbox too, but only once it has been restarted with the plugin. */
 #define ENDS_PER_PRUNING 256
+/* How long a failed pilot keeps its slot, while those that wait are steered away from it. */
+#define LONGEST_LINGERING_MS (30 * PG_SECOND)
 #define SIGNALLED 128 /* + the signal, in a shell's exit code */
 
 struct delivery {
@@ -45,7 +47,25 @@ static void attempt(struct pg_pool *scratch, void *context)
     pg_outbox_drop(io, &report);
 }
 
-static void deliver(struct delivery delivery)
+/* A node refuses faster than a queue can be steered, and Slurm would send it the next pilot. */
+static void linger(const struct delivery *delivery)
+{
+    struct pg_io *io = delivery->io;
+    struct pg_report report = delivery->report;
+    struct pg_retry retry = {pg_io_deadline_in(io, LONGEST_LINGERING_MS), 0};
+    const struct pg_reason *reason = pg_reason_named(
+        report.message.moment == PG_AT_LAUNCH ? report.tag.reason : pg_report_end_reason(&report));
+    if (!delivery->wait || report.tag.observe || report.controller_silent || !reason ||
+        reason->scope == PG_OF_JOB)
+        return;
+    report.lingers = true;
+    while (pg_send_trial(io, &report, retry.deadline).answer == PG_ANSWER_AGAIN &&
+           pg_io_retry(io, &retry))
+        continue;
+}
+
+/* False if it gave up. */
+static bool deliver(struct delivery delivery)
 {
     struct pg_io *io = delivery.io;
     struct pg_retry retry = {pg_io_deadline_in(io, LONGEST_WAIT_FOR_TAG_MS), 0};
@@ -56,14 +76,15 @@ static void deliver(struct delivery delivery)
             retry.deadline = pg_io_deadline_in(io, LONGEST_WAIT_FOR_TAG_MS);
         if (delivery.is_over || !delivery.wait || delivery.sent.job_has_ended ||
             !pg_io_left_ms(io, retry.deadline))
-            return;
+            return delivery.is_over;
     }
 }
 
 static void store_and_deliver(struct delivery delivery)
 {
     delivery.is_stored = pg_outbox_store(delivery.io, &delivery.report);
-    deliver(delivery);
+    if (deliver(delivery))
+        linger(&delivery);
 }
 
 static void report_refusal(struct delivery delivery)
@@ -134,8 +155,8 @@ void pg_finish_launch(struct pg_io *io, const struct pg_step_result *result,
                                 result->report, .is_stored = result->report_is_stored};
     if (end->refused_as_restarted)
         report_refusal(delivery);
-    else if (result->report_is_owed)
-        deliver(delivery);
+    else if (!result->report_is_owed || deliver(delivery))
+        linger(&delivery);
     if (end->at && result->report.message.starts && !end->refused_as_restarted)
         report_bad_end(delivery, result, end);
     if (io->random() % ENDS_PER_PRUNING == 0)

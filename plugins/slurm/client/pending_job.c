@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "slurm/client/pending_job.h"
 
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -17,29 +20,26 @@ static job_desc_msg_t new_request(void)
     return request;
 }
 
-static bool update(struct pg_pool *pool, const struct pg_queued_job *job, job_desc_msg_t *request,
-                   struct pg_error *error)
-{
-    const char *what = pg_format(pool, "update job %s", job->label);
-    return !pg_job_update(job->id, job->tasks_to_say, request) ||
-           pg_controller_fail(pool, error, what);
-}
-
-bool pg_pending_job_set_begin(struct pg_pool *pool, const struct pg_queued_job *job,
-                              pg_unix_time begin, struct pg_error *error)
+bool pg_pending_job_change(struct pg_pool *pool, const struct pg_queued_job *job,
+                           const struct pg_job_changes *changes, struct pg_error *error)
 {
     job_desc_msg_t request = new_request();
+    const char *tasks = pg_after(strchr(job->label, '['), "[");
     time_t now = time(NULL);
-    request.begin_time = begin > now ? begin : now;
-    return update(pool, job, &request, error);
-}
-
-bool pg_pending_job_exclude(struct pg_pool *pool, const struct pg_queued_job *job,
-                            const char *nodes, struct pg_error *error)
-{
-    job_desc_msg_t request = new_request();
-    request.exc_nodes = pg_copy(pool, nodes);
-    return update(pool, job, &request, error);
+    if (changes->sets_begin)
+        request.begin_time = changes->begin > now ? changes->begin : now;
+    request.exc_nodes = pg_copy(pool, changes->excluded_nodes);
+    request.admin_comment = pg_copy(pool, changes->admin_comment);
+    if (changes->splits && tasks)
+        request.job_id_str = pg_format(pool, "%u_%lu", job->array_id, strtoul(tasks, NULL, 10));
+    int code = pg_job_update(job->id, job->tasks_to_say, &request);
+    if (!code)
+        return true;
+    pg_controller_fail(pool, error, pg_format(pool, "update job %s", job->label));
+    if (code == ESLURM_JOB_NOT_PENDING || code == ESLURM_JOB_FINISHED ||
+        code == ESLURM_INVALID_JOB_ID)
+        error->number = EALREADY;
+    return false;
 }
 
 /* Slurm passes the request through job_submit as if it were a job, and then uses only its id. */

@@ -5,13 +5,17 @@
 
 #include "slurm/client/queue.h"
 
-/* A time that has passed, such as 0, means now. */
-bool pg_pending_job_set_begin(struct pg_pool *pool, const struct pg_queued_job *job,
-                              pg_unix_time begin, struct pg_error *error);
+struct pg_job_changes {
+    bool sets_begin;
+    pg_unix_time begin;         /* a time that has passed, such as 0, means now */
+    const char *excluded_nodes; /* "" clears the list; NULL leaves it, as for the next */
+    const char *admin_comment;
+    bool splits; /* of an array, only the first task is meant, which so gets a record of its own */
+};
 
-/* Replaces its list of excluded nodes. "" clears that. */
-bool pg_pending_job_exclude(struct pg_pool *pool, const struct pg_queued_job *job,
-                            const char *nodes, struct pg_error *error);
+/* error->number is EALREADY if the job no longer waits. */
+bool pg_pending_job_change(struct pg_pool *pool, const struct pg_queued_job *job,
+                           const struct pg_job_changes *changes, struct pg_error *error);
 
 /* Does Slurm see a time at which it could start, on the nodes that are in service? */
 bool pg_pending_job_can_start(struct pg_pool *pool, const struct pg_queued_job *job);

@@ -4,13 +4,17 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/text.h"
+#include "core/pilot_counts.h"
 #include "slurm/client/controller.h"
+#include "slurm/client/hostlist.h"
 #include "slurm/compat.h"
 #include "slurm/job_update.h"
 
 /* Past this many single requests, one for the whole queue is cheaper. */
+#define DEADLINE_MARGIN_S 60 /* for the scheduler to come round */
 #define MOST_SINGLE_LOADS 200
 
 /* Every libslurm exports it, and no public header declares it. */
@@ -23,6 +27,33 @@ static const char *label_of(struct pg_pool *pool, const slurm_job_info_t *job)
     if (job->array_task_id != NO_VAL)
         return pg_format(pool, "%u_%u", job->array_job_id, job->array_task_id);
     return pg_format(pool, "%u", job->job_id);
+}
+
+static uint64_t shape_of(const slurm_job_info_t *job)
+{
+    const char *texts[] = {job->partition, job->features,  job->tres_req_str, job->tres_per_node,
+                           job->resv_name, job->req_nodes, job->account,      job->qos};
+    uint64_t shape = job->time_limit;
+    for (size_t i = 0; i < PG_COUNT(texts); i++)
+        shape = shape * 31 + (texts[i] ? pg_hash(texts[i], strlen(texts[i])) : 0);
+    return shape;
+}
+
+/* Slurm ends a job that can no longer run for its time before the deadline. */
+static pg_unix_time latest_begin_of(const slurm_job_info_t *job)
+{
+    uint32_t minutes = job->time_min && job->time_min < NO_VAL ? job->time_min : job->time_limit;
+    if (!job->deadline || job->deadline == NO_VAL)
+        return 0;
+    return job->deadline - 60 * (pg_unix_time)(minutes < NO_VAL ? minutes : 1) - DEADLINE_MARGIN_S;
+}
+
+static const char *first_node_of(struct pg_pool *pool, const slurm_job_info_t *job)
+{
+    if (!pg_empty(job->batch_host) && job->batch_flag)
+        return pg_copy(pool, job->batch_host);
+    pg_strings nodes = pg_hostlist_expand(pool, job->nodes);
+    return nodes.count ? nodes.items[0] : NULL;
 }
 
 static struct pg_queued_job copy_job(struct pg_pool *pool, const slurm_job_info_t *job)
@@ -53,6 +84,18 @@ static struct pg_queued_job copy_job(struct pg_pool *pool, const slurm_job_info_
         .nodes = pg_copy(pool, job->nodes),
         .required_nodes = pg_copy(pool, job->req_nodes),
         .excluded_nodes = pg_copy(pool, job->exc_nodes),
+        .array_id = job->array_job_id,
+        .waiting_tasks =
+            job->array_task_str ? (uint32_t)pg_pilot_count_of_array(job->array_task_str) : 0,
+        .is_component = job->het_job_id,
+        .follows_component = job->het_job_id && job->het_job_offset,
+        .awaits_others = job->state_reason == WAIT_DEPENDENCY ||
+                         job->state_reason == WAIT_ARRAY_TASK_LIMIT || !pg_empty(job->dependency),
+        .is_configuring = job->job_state & JOB_CONFIGURING,
+        .end_state = base > JOB_SUSPENDED ? slurm_job_state_string(base) : NULL,
+        .first_node = pending ? NULL : first_node_of(pool, job),
+        .shape = shape_of(job),
+        .latest_begin = latest_begin_of(job),
         .submitted = job->submit_time,
         .eligible = job->eligible_time,
         .started = job->start_time,

@@ -27,6 +27,14 @@ struct pg_queued_job {
     int wait_status;                    /* of its script, once that has ended */
     const char *nodes, *required_nodes; /* hostlists; only those left, while it completes */
     const char *excluded_nodes;         /* as it was given */
+    uint32_t array_id, waiting_tasks;   /* the second, of an array's tasks that share this record */
+    bool is_component, follows_component; /* of a heterogeneous job; and not its first */
+    bool awaits_others;                   /* a dependency, or its array's throttle */
+    bool is_configuring;                  /* its nodes are being started */
+    const char *end_state;                /* such as FAILED, even while it completes */
+    const char *first_node;
+    uint64_t shape;            /* the same for jobs that fit the same nodes */
+    pg_unix_time latest_begin; /* that its deadline allows */
     pg_unix_time submitted, eligible, started, ended;
 };
 typedef PG_LIST(struct pg_queued_job) pg_queue;

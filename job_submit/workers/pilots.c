@@ -1,0 +1,210 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "job_submit/workers/pilots.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/members.h"
+#include "base/pairs_codec.h"
+#include "core/backoff.h"
+
+#define FORMAT "pilotguard-queue 1"
+
+/* These keys are stored. A bare "pilot" ends each one's. */
+#define M(member) PG_MEMBER(struct pg_pilot, #member, member)
+#define SETTING(name) M(name.ours), M(name.earlier), M(name.is_changing), M(name.earlier_was_ours)
+static const struct pg_member members[] = {M(id),        M(array_id),     M(submitted_at),
+                                           M(tag),       M(is_array),     M(was_launched),
+                                           M(has_left),  SETTING(begin),  SETTING(excluded),
+                                           M(own_begin), M(own_excluded), M(is_delayed),
+                                           M(is_let_go), M(probe_at),     {0}};
+
+void pg_pilots_encode(struct pg_text *bytes, pg_pilots pilots)
+{
+    struct pg_pool scratch = {0};
+    pg_pairs pairs = {0};
+    pg_pairs_add(&scratch, &pairs, "format", FORMAT);
+    pg_pairs_encode(bytes, pairs);
+    PG_EACH (pilot, pilots) {
+        pg_pool_clear(&scratch);
+        pairs = (pg_pairs){0};
+        pg_members_encode(&scratch, &pairs, members, pilot);
+        pg_pairs_add(&scratch, &pairs, "pilot", NULL);
+        pg_pairs_encode(bytes, pairs);
+    }
+    pg_pool_clear(&scratch);
+}
+
+bool pg_pilots_decode(struct pg_pool *pool, char *bytes, size_t length, pg_pilots *pilots)
+{
+    struct pg_pool scratch = {0};
+    pg_pairs pairs = {0};
+    bool is_whole = pg_pairs_decode(&scratch, bytes, length, &pairs) &&
+                    pg_equal(pg_pairs_get(pairs, "format"), FORMAT);
+    for (size_t first = 0, at = 0; is_whole && at < pairs.count; at++) {
+        if (!pg_equal(pairs.items[at].key, "pilot"))
+            continue;
+        struct pg_pilot pilot = {0};
+        pg_members_decode((pg_pairs){pairs.items + first, at - first, 0}, members, &pilot);
+        PG_PUSH(pool, pilots, pilot);
+        first = at;
+    }
+    pg_pool_clear(&scratch);
+    return is_whole;
+}
+
+uint64_t pg_setting_of_text(const char *text)
+{
+    return pg_empty(text) ? 0 : pg_hash(text, strlen(text)) | 1;
+}
+
+void pg_setting_intend(struct pg_setting *setting, uint64_t present, uint64_t next)
+{
+    *setting = (struct pg_setting){next, present, true, setting->ours != 0};
+}
+
+/* Returns true if somebody else has replaced our value. */
+static bool settle(struct pg_setting *setting, uint64_t present)
+{
+    bool had_failed = setting->is_changing && present == setting->earlier;
+    bool is_ours = had_failed ? setting->earlier_was_ours : present == setting->ours;
+    bool is_replaced = setting->ours && !is_ours && !had_failed;
+    *setting = (struct pg_setting){.ours = is_ours ? present : 0};
+    return is_replaced;
+}
+
+static void settle_both(struct pg_pool *pool, struct pg_pilot *pilot, time_t now)
+{
+    const struct pg_queued_job *job = pilot->job;
+    if (settle(&pilot->begin, (uint64_t)job->eligible))
+        pilot->is_let_go = job->eligible <= now;
+    if (!pilot->begin.ours)
+        pilot->own_begin = job->eligible > now ? job->eligible : 0;
+    pilot->is_delayed &= pilot->begin.ours != 0;
+    settle(&pilot->excluded, pg_setting_of_text(job->excluded_nodes));
+    pilot->own_excluded =
+        pilot->excluded.ours ? pg_copy(pool, pilot->own_excluded) : job->excluded_nodes;
+}
+
+/* The worker of release 1.0.0 put the tag's nodes after the job's own. */
+static void adopt_old_exclusion(struct pg_pool *pool, struct pg_pilot *pilot, const char *avoided)
+{
+    const char *excluded = pilot->job->excluded_nodes;
+    if (!avoided || !excluded ||
+        !(pg_equal(excluded, avoided) || pg_ends_with(excluded, pg_concat(pool, ",", avoided))))
+        return;
+    size_t own = strlen(excluded) - strlen(avoided);
+    pilot->own_excluded = pg_copy_bytes(pool, excluded, own ? own - 1 : 0);
+    pilot->excluded.ours = pg_setting_of_text(excluded);
+}
+
+/* What the submit hook has done to it is in its tag. */
+static struct pg_pilot meet(struct pg_pool *pool, struct pg_queued_job *job,
+                            const struct pg_tag *tag)
+{
+    const struct pg_tag_wait *wait = &tag->wait;
+    struct pg_tag source = {tag->profile, tag->captures, .observe = tag->observe,
+                            .submission = tag->submission};
+    struct pg_pilot pilot = {.tag = pg_tag_format(pool, &source), .job = job};
+    uint64_t hold = wait->pause_hold ? wait->pause_hold : wait->avoid_hold;
+    pilot.begin.ours = hold ? hold : wait->backoff_until;
+    pilot.is_delayed = wait->backoff_until && pilot.begin.ours == wait->backoff_until;
+    pilot.own_begin = (time_t)wait->own_begin;
+    adopt_old_exclusion(pool, &pilot, wait->avoided_nodes);
+    return pilot;
+}
+
+static int compare(uint32_t left, uint32_t right)
+{
+    return (left > right) - (left < right);
+}
+
+static int by_id(const void *one, const void *other)
+{
+    return compare(((const struct pg_pilot *)one)->id, ((const struct pg_pilot *)other)->id);
+}
+
+static int by_array(const void *one, const void *other)
+{
+    return compare(((const struct pg_pilot *)one)->array_id,
+                   ((const struct pg_pilot *)other)->array_id);
+}
+
+static const struct pg_pilot *search(pg_pilots pilots, struct pg_pilot key,
+                                     int (*order)(const void *, const void *))
+{
+    return pilots.count ? bsearch(&key, pilots.items, pilots.count, sizeof key, order) : NULL;
+}
+
+/* Slurm reuses ids. A requeue sets the submit time anew. */
+static bool is_same(const struct pg_pilot *known, const struct pg_queued_job *job,
+                    const struct pg_tag *tag)
+{
+    if (known && tag->submission)
+        return known->tag && strstr(known->tag, tag->submission);
+    return known && (known->submitted_at == job->submitted || job->restarts);
+}
+
+/* A task that has got a record of its own has all that its array had. */
+static const struct pg_pilot *recall(pg_pilots earlier, pg_pilots arrays,
+                                     const struct pg_queued_job *job, const struct pg_tag *tag)
+{
+    const struct pg_pilot *known = search(earlier, (struct pg_pilot){.id = job->id}, by_id);
+    if (!is_same(known, job, tag) && job->array_id)
+        known = search(arrays, (struct pg_pilot){.array_id = job->array_id}, by_array);
+    return is_same(known, job, tag) ? known : NULL;
+}
+
+static void complete(struct pg_pool *pool, struct pg_pilot *pilot, const struct pg_tag *tag,
+                     time_t now)
+{
+    const struct pg_queued_job *job = pilot->job;
+    pilot->id = job->id;
+    pilot->array_id = job->array_id;
+    pilot->submitted_at = job->submitted;
+    pilot->is_array = job->waiting_tasks;
+    pilot->is_waiting = job->pending;
+    pilot->has_left &= job->end_state != NULL;
+    pilot->was_launched = !job->pending && (pilot->was_launched || tag->launch != PG_LAUNCH_NONE);
+    pilot->has_tag = tag->profile;
+    pilot->read = PG_NEW(pool, struct pg_tag);
+    pg_tag_read(pool, pilot->tag, pilot->read);
+    pilot->read->wait = tag->wait;
+    pilot->source = pg_backoff_id(&(struct pg_journal_entry){.profile = pilot->read->profile,
+                                                             .user_id = job->user_id,
+                                                             .captures = pilot->read->captures});
+    /* A job that runs keeps its exclusion, and would wait with it if it were requeued. */
+    if (job->pending)
+        settle_both(pool, pilot, now);
+    else
+        pilot->own_excluded = pg_copy(pool, pilot->own_excluded);
+    if (!job->pending)
+        pilot->begin = (struct pg_setting){0};
+}
+
+pg_pilots pg_pilots_find(struct pg_pool *pool, pg_queue jobs, pg_pilots earlier, time_t now)
+{
+    pg_pilots arrays = {0};
+    pg_pilots pilots = {pg_alloc(pool, jobs.count, sizeof(struct pg_pilot)), 0, jobs.count};
+    PG_EACH (known, earlier)
+        if (known->is_array)
+            PG_PUSH(pool, &arrays, *known);
+    if (arrays.count)
+        qsort(arrays.items, arrays.count, sizeof *arrays.items, by_array);
+    if (earlier.count)
+        qsort(earlier.items, earlier.count, sizeof *earlier.items, by_id);
+
+    PG_EACH (job, jobs) {
+        struct pg_tag tag;
+        bool has_tag = pg_tag_read(pool, job->admin_comment, &tag);
+        const struct pg_pilot *known = recall(earlier, arrays, job, &tag);
+        if (!known && !has_tag)
+            continue;
+        struct pg_pilot pilot = known ? *known : meet(pool, job, &tag);
+        pilot.job = job;
+        pilot.tag = known ? pg_copy(pool, pilot.tag) : pilot.tag;
+        complete(pool, &pilot, &tag, now);
+        PG_PUSH(pool, &pilots, pilot);
+    }
+    return pilots;
+}
