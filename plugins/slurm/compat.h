@@ -19,8 +19,9 @@ char *slurm_get_extra_conf_path(const char *name);
 
 extern slurm_conf_t slurm_conf __attribute__((weak));
 extern char *default_part_name __attribute__((weak));
-extern time_t control_time __attribute__((weak)); /* when slurmctld took control; else 0 */
-extern int backup_inx __attribute__((weak));      /* 0 in the primary controller */
+extern void *fed_mgr_fed_rec __attribute__((weak)); /* NULL outside a federation */
+extern time_t control_time __attribute__((weak));   /* when slurmctld took control; else 0 */
+extern int backup_inx __attribute__((weak));        /* 0 in the primary controller */
 job_desc_msg_t *copy_job_record_to_job_desc(void *record) __attribute__((weak));
 void slurm_free_job_desc_msg(job_desc_msg_t *descriptor) __attribute__((weak));
 

@@ -55,6 +55,11 @@ const char *pg_daemon_default_partition(void)
     return &default_part_name ? default_part_name : NULL;
 }
 
+bool pg_daemon_is_federated(void)
+{
+    return &fed_mgr_fed_rec && fed_mgr_fed_rec;
+}
+
 const char *pg_daemon_state_dir(struct pg_pool *pool)
 {
     const char *state = &slurm_conf ? slurm_conf.state_save_location : NULL;

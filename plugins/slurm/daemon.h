@@ -24,6 +24,9 @@ bool pg_daemon_lists_submit_plugin(struct pg_pool *pool, const char *name);
 /* In slurmctld, under its partition lock. NULL if there is none. */
 const char *pg_daemon_default_partition(void);
 
+/* In a hook. */
+bool pg_daemon_is_federated(void);
+
 /* pilotguard's folder under StateSaveLocation, which all controllers share. */
 const char *pg_daemon_state_dir(struct pg_pool *pool);
 /* pilotguard's folder on a node: the same for its slurmd and for each slurmstepd. */

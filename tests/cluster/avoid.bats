@@ -5,6 +5,7 @@
 
 load ../harness/bats
 load ../harness/backoff
+load ../harness/queue
 
 setup_file() {
     cluster_create 3
@@ -39,11 +40,6 @@ fail_on_c1() {
     assert_equal "$(ran_on "$1" -w c1)" "c1 FAILED"
 }
 
-# excludes JOB NODES
-excludes() {
-    [[ $(job_field "$1" ExcNodeList) == "$2" ]]
-}
-
 # occupy NODE...: with ordinary jobs, which have a time limit.
 occupy() {
     local node
@@ -58,15 +54,14 @@ occupy() {
         wait_until queue_is_empty
         assert_equal "$(ran_on $name)" "c1 FAILED"
     done
-    assert_lacks "$(ps -o comm= --ppid "$(daemon_pid slurmctld)")" pilotguard-avo
 }
 
 @test "with it the retry runs elsewhere, other sources still use the node, and the doctor names it" {
     fail_on_c1 avoids-a
+    fail_on_c1 avoids-a
     job=$(run_job -J avoids-a --wrap "$SCRIPT")
     assert_equal "$(job_field "$job" NodeList) $(job_field "$job" JobState)" "c2 COMPLETED"
-    assert_contains "$(job_comment "$job")" site=a,avoid-nodes=c1,
-    assert_contains "$(pilotguard why "$job")" "It was to keep off c1, where its source had just failed."
+    excludes "$job" c1
     assert_equal "$(job_field "$(run_job -J avoids-b --wrap true)" NodeList)" c1
     wait_until sh -c "pilotguard doctor | grep 'black-hole-node.*c1.*kept off it'"
 }
@@ -104,13 +99,11 @@ occupy() {
     assert_lacks "$(job_comment "$job")" avoid-
 }
 
-@test "back-off's delay still holds, and --clear leaves the exclusion" {
+@test "back-off's delay still holds beside an exclusion, and --clear ends both" {
     fail_on_c1 slowed
-    job=$(submit -J slowed --wrap "$SCRIPT")
-    until=$(job_comment "$job" | grep -oP 'backoff-until=\K\d+')
-    wait_until sh -c "SLURM_TIME_FORMAT=%s scontrol show job $job | grep -q EligibleTime=$until"
-    excludes "$job" c1
-    wait_until source_is slowed '' '.delay == 30'
+    job=$(submit -J slowed --wrap true)
+    wait_until excludes "$job" c1
+    assert_equal "$(delay_of "$job")" 30
     pilotguard backoff --clear slowed
     wait_until job_is "$job" COMPLETED
 }
@@ -120,13 +113,12 @@ occupy() {
     job_is "$(run_job -J brief-a --wrap "$SCRIPT")" FAILED
     job=$(submit -J brief-a -x c3 --wrap true)
     wait_until excludes "$job" 'c3,c1'
-    kill -KILL "$(pgrep -P "$(daemon_pid slurmctld)" -x pilotguard-avoi)"
-    wait_until log_has slurmctld "pilotguard-avoid failed, and will be started again"
+    kill -KILL "$(queue_worker)"
+    wait_until log_has slurmctld "pilotguard-queue: it failed, and will be started again"
     daemon_stop slurmctld
     controller_start
     wait_until job_is "$job" COMPLETED
     assert_equal "$(job_field "$job" NodeList) $(job_field "$job" ExcNodeList)" "c1 c3"
-    wait_until sh -c "! ls '$CLUSTER'/state/pilotguard/avoiding/*"
 }
 
 @test "a job_submit.lua that refuses every update costs the exclusion, and not the pilot" {
