@@ -41,12 +41,9 @@ bool pg_avoided_nodes_make_room(struct pg_avoided_nodes *nodes, uint64_t source,
     return true;
 }
 
-void pg_avoided_nodes_end_by(struct pg_avoided_nodes *nodes, uint64_t source, time_t time)
+void pg_avoided_nodes_forget(struct pg_avoided_nodes *nodes, uint64_t source)
 {
-    PG_EACH (node, *nodes) {
-        if (node->source == source && !time)
+    PG_EACH (node, *nodes)
+        if (node->source == source)
             *node = (struct pg_avoided_node){0};
-        else if (node->source == source && node->until > time)
-            node->until = time;
-    }
 }

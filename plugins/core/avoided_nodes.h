@@ -15,7 +15,10 @@ struct pg_avoided_node {
     uint32_t strikes; /* its failures there in a row */
     time_t until;     /* the source keeps off it; the strikes are remembered for longer */
     time_t forget_at;
-    uint64_t version; /* of the table of sources, when it came to be avoided */
+    uint32_t streak_number; /* the source's, at the last of them */
+    bool has_refused;       /* the last was no script's */
+    uint32_t witness;       /* the first job to start there since the last strike; or 0 */
+    time_t witness_due;     /* it acquits the node by lasting until then */
     char name[64];
 };
 
@@ -35,7 +38,6 @@ struct pg_avoided_node *pg_avoided_nodes_add(struct pg_avoided_nodes *nodes,
 /* If the source avoids `most` nodes, lets go of the one that ends first, and returns true. */
 bool pg_avoided_nodes_make_room(struct pg_avoided_nodes *nodes, uint64_t source, size_t most,
                                 time_t now);
-/* The source avoids none of them past that time. With 0 they are forgotten. */
-void pg_avoided_nodes_end_by(struct pg_avoided_nodes *nodes, uint64_t source, time_t time);
+void pg_avoided_nodes_forget(struct pg_avoided_nodes *nodes, uint64_t source);
 
 #endif

@@ -2,6 +2,7 @@
 #include "core/backoff.h"
 
 #include "core/blame_node.h"
+#include "core/blame_prolog.h"
 #include "core/profile.h"
 #include <stdio.h>
 #include <string.h>
@@ -17,10 +18,7 @@
 /* More than one controller ever numbers, and so few that two controllers' numbers do not meet. */
 #define MOST_SUBMISSIONS ((uint64_t)1 << 40)
 
-#define HALVING_S 30 /* of young_starts */
-/* So many nodes may be drained by a source's Prolog, with no start of its pilots elsewhere. */
-#define MOST_PROLOG_FAILURES 2
-#define SAME_WAVE_S 2
+#define SHORTEST_HALVING_S 30 /* of young_starts */
 
 #define SET_TEXT(member, text) set_text(member, sizeof(member), text)
 
@@ -97,16 +95,15 @@ void pg_backoff_note_failed_node(struct pg_backoff_source *source, struct pg_fai
     source->failed_nodes[0] = failed;
 }
 
-/* If it succeeds where it had failed, no node was at fault. Otherwise each gets another chance. */
-static void stop_probing(struct pg_backoff *table, struct pg_backoff_source *source,
-                         bool had_failed_there, time_t now)
+/* A source that was probing has been mended, so the nodes of its streak were blamed wrongly. */
+static void end_streak(struct pg_backoff *table, struct pg_backoff_source *source)
 {
-    if (source->is_probing)
-        pg_avoided_nodes_end_by(&table->nodes, source->id,
-                                had_failed_there ? 0 : now + PG_FIRST_AVOIDANCE_S);
+    if (source->is_probing && source->streak_nodes)
+        pg_avoided_nodes_forget(&table->nodes, source->id);
     table->version += source->is_probing;
     source->is_probing = false;
-    source->streak = 0;
+    source->streak = source->streak_nodes = 0;
+    source->streak_number++;
 }
 
 static void succeed(struct pg_backoff *table, struct pg_backoff_source *source, uint64_t node,
@@ -116,7 +113,7 @@ static void succeed(struct pg_backoff *table, struct pg_backoff_source *source, 
         struct pg_failed_node *failed = &source->failed_nodes[i];
         *failed = (struct pg_failed_node){failed->node == node ? 0 : failed->node, true};
     }
-    stop_probing(table, source, pg_acquit_node(table, source, node, now), now);
+    end_streak(table, source);
     table->version += source->delay_s > 0;
     source->failures = source->delay_s = 0;
     source->succeeded_at = now;
@@ -195,46 +192,25 @@ static struct pg_pending_start *pending_start_of(struct pg_backoff_source *sourc
     return NULL;
 }
 
-static void age_starts(struct pg_backoff_source *source, time_t now)
+/* How long a start must last to be a success. */
+static time_t time_to_prove(const struct pg_backoff_source *source,
+                            const struct pg_profile *profile)
 {
-    time_t halvings = (now - source->halved_at) / HALVING_S;
+    time_t least = profile->min_run_time ? profile->min_run_time / PG_SECOND + VERDICT_SLACK_S : 0;
+    return least > source->proving_s ? least : source->proving_s;
+}
+
+/* A start speaks for its source for about as long as it could still fail. */
+static void age_starts(struct pg_backoff_source *source, const struct pg_profile *profile,
+                       time_t now)
+{
+    time_t period = time_to_prove(source, profile);
+    time_t halvings =
+        (now - source->halved_at) / (period > SHORTEST_HALVING_S ? period : SHORTEST_HALVING_S);
     if (halvings <= 0)
         return;
     source->young_starts = halvings < 32 ? source->young_starts >> halvings : 0;
     source->halved_at = now;
-}
-
-static struct pg_pause pause_of(const struct pg_backoff_source *source,
-                                const struct pg_backoff_pilot *pilot, time_t now)
-{
-    struct pg_pause pause = {.user_id = source->user_id,
-                             .by = "pilotguard",
-                             .is_automatic = true,
-                             .since = now,
-                             .hold_s = source->hold_s,
-                             .is_idle = source->observe};
-    SET_TEXT(pause.profile, source->profile);
-    /* What is cut off makes the pause hold for more sources, and not for none. */
-    snprintf(pause.captures, sizeof pause.captures, "%s", pilot->pause_captures);
-    char *comma = strrchr(pause.captures, ',');
-    *(comma ? comma + 1 : pause.captures) = '\0';
-    snprintf(pause.reason, sizeof pause.reason, "prolog-failed on %u nodes, last on %s",
-             source->prolog_failures, source->node);
-    return pause;
-}
-
-/* A pilot that was under way as its source was paused shows that the Prolog works elsewhere. */
-static void end_automatic_pause(struct pg_backoff *table, struct pg_backoff_source *source,
-                                const struct pg_backoff_pilot *pilot, time_t now)
-{
-    PG_EACH (pause, table->pauses) {
-        if (pause->is_automatic &&
-            pg_pause_covers(pause, source->profile, source->user_id, pilot->pause_captures, now)) {
-            pause->until = now;
-            table->version++;
-        }
-    }
-    source->prolog_failures = 0;
 }
 
 /* With no free slot the start is not tracked: any older pending one can still end the streak. */
@@ -243,19 +219,19 @@ static void start(struct pg_backoff *table, struct pg_backoff_source *source,
 {
     struct pg_pending_start *pending = pending_start_of(source, 0);
     uint64_t node = pg_node_hash(entry->node);
+    time_t due = entry->time + time_to_prove(source, profile);
     source->started_at = entry->time;
     source->young_starts++;
     if (source->was_refused)
-        stop_probing(table, source, pg_acquit_node(table, source, node, entry->time), entry->time);
-    if (!profile->min_run_time && !source->proving_s) {
+        end_streak(table, source);
+    if (due == entry->time) {
         succeed(table, source, node, entry->time);
     } else if (pending) {
-        pg_seconds least = profile->min_run_time / PG_SECOND + VERDICT_SLACK_S;
-        time_t due = entry->time + (least > source->proving_s ? least : source->proving_s);
         *pending = (struct pg_pending_start){entry->job_id, node, due};
         remember_until(source, due + 1);
         table->version += source->is_probing;
     }
+    pg_blame_note_start(table, source, entry, due);
 }
 
 /* Its dispatcher could not have known of the last failure, so it is no retry. */
@@ -268,16 +244,22 @@ static bool was_submitted_before_failure(const struct pg_backoff_source *source,
              source->submissions_before - 1 - pilot->submission < MOST_SUBMISSIONS));
 }
 
-static bool counts_against(const struct pg_backoff_source *source,
-                           const struct pg_journal_entry *entry)
+/* An observed pilot fails its checks, runs all the same, and then ends early. */
+static bool was_counted(const struct pg_backoff_source *source,
+                        const struct pg_journal_entry *entry)
 {
-    /* An observed pilot fails its checks, runs all the same, and then ends early. */
-    bool counted = entry->event != PG_EVENT_LAUNCH && entry->job_id == source->failed_job;
+    return entry->event != PG_EVENT_LAUNCH && entry->job_id == source->failed_job;
+}
+
+/* A probe's failure always counts, or the next probe would follow at once. */
+static bool is_excused(const struct pg_backoff_source *source, const struct pg_journal_entry *entry)
+{
+    const struct pg_reason *reason = pg_reason_named(entry->reason);
     uint64_t node = pg_node_hash(entry->node);
     const struct pg_failed_node *failed = &source->failed_nodes[place_of(source, node)];
-    bool is_nodes_fault = node && failed->node == node && failed->suspect &&
-                          entry->time - NODE_SUSPECT_PERIOD_S < source->succeeded_at;
-    return !counted && !is_nodes_fault;
+    return !source->is_probing && reason && reason->scope != PG_OF_SOURCE && node &&
+           failed->node == node && failed->suspect &&
+           entry->time - NODE_SUSPECT_PERIOD_S < source->succeeded_at;
 }
 
 static bool has_run(const struct pg_journal_entry *entry)
@@ -304,9 +286,14 @@ static void begin_probing(struct pg_backoff_source *source, const struct pg_prof
 {
     /* Starts that are still running speak for the source, although they are not proven yet. */
     bool is_outweighed = !source->was_refused && source->young_starts >= source->streak;
-    if (!profile->backoff_after || source->streak < profile->backoff_after || is_outweighed)
+    if (source->is_probing || !profile->backoff_after || source->streak < profile->backoff_after ||
+        is_outweighed)
         return;
     source->is_probing = true;
+    /* The period runs from now, and not from the first failure of the streak. */
+    source->failed_at = source->last_failure_at;
+    /* A pilot that started before the trouble would pass for a probe that succeeds. */
+    memset(source->pending_starts, 0, sizeof source->pending_starts);
     if (source->failures < profile->backoff_after)
         source->failures = (uint32_t)profile->backoff_after;
     put_off(source, profile);
@@ -324,8 +311,6 @@ static void count_failure(struct pg_backoff_source *source, const struct pg_prof
                           struct pg_journal_entry *entry, const struct pg_backoff_pilot *pilot)
 {
     time_t failed_at = pilot->ended_at ? pilot->ended_at : entry->time;
-    if (!counts_against(source, entry))
-        return;
     pg_backoff_note_failed_node(source, (struct pg_failed_node){pg_node_hash(entry->node), false});
     if (!is_retry(source, pilot, failed_at))
         return;
@@ -339,22 +324,6 @@ static void count_failure(struct pg_backoff_source *source, const struct pg_prof
     entry->failures = source->failures;
 }
 
-/* Each costs a node, so there is no probing. */
-static void count_prolog_failure(struct pg_backoff *table, struct pg_backoff_source *source,
-                                 const struct pg_journal_entry *entry,
-                                 const struct pg_backoff_pilot *pilot)
-{
-    if (source->started_at >= pilot->started_at - SAME_WAVE_S)
-        return;
-    SET_TEXT(source->node, entry->node);
-    if (++source->prolog_failures < MOST_PROLOG_FAILURES ||
-        pg_pauses_find(table->pauses.items, table->pauses.count, source->profile, source->user_id,
-                       pilot->pause_captures, entry->time))
-        return;
-    struct pg_pause pause = pause_of(source, pilot, entry->time);
-    pg_pauses_add(&table->pauses, &pause, entry->time);
-}
-
 static void fail(struct pg_backoff *table, struct pg_backoff_source *source,
                  const struct pg_profile *profile, struct pg_journal_entry *entry,
                  const struct pg_backoff_pilot *pilot)
@@ -362,21 +331,21 @@ static void fail(struct pg_backoff *table, struct pg_backoff_source *source,
     struct pg_pending_start *pending = pending_start_of(source, entry->job_id);
     if (pending)
         pending->job_id = 0;
-    bool is_counted = counts_against(source, entry);
-    bool was_probing = source->is_probing;
+    bool is_news = !was_counted(source, entry);
+    bool counts = is_news && !is_excused(source, entry);
     source->proving_s = proving_s_after(entry);
     source->was_refused = !has_run(entry);
     source->young_starts -= source->young_starts && has_run(entry);
-    source->streak += is_counted;
-    count_failure(source, profile, entry, pilot);
+    source->last_failure_at = entry->time;
+    if (counts)
+        count_failure(source, profile, entry, pilot);
     bool is_nodes_fault = pg_blame_node(table, source, profile, entry);
+    /* An excused failure is of the streak too, in case the queue cannot keep off that node. */
+    source->streak += counts || (is_news && is_nodes_fault);
     if (pg_equal(entry->reason, pg_reasons[PG_PROLOG_FAILED].name))
-        count_prolog_failure(table, source, entry, pilot);
-    else if (!is_nodes_fault && is_counted)
+        pg_blame_prolog(table, source, entry, pilot);
+    else if (counts && !is_nodes_fault)
         begin_probing(source, profile);
-    /* The period runs from now, and not from the first failure of the streak. */
-    if (source->is_probing && !was_probing)
-        source->failed_at = entry->time;
     source->failed_in = ++table->version;
 }
 
@@ -392,12 +361,12 @@ void pg_backoff_learn(struct pg_backoff *table, const struct pg_profile *profile
     source = source ? source : add_source(table, entry, pilot->captures);
     source->hold_s = (uint32_t)(profile->backoff_max / PG_SECOND);
     remember_until(source, entry->time + NODE_SUSPECT_PERIOD_S);
-    age_starts(source, entry->time);
+    age_starts(source, profile, entry->time);
     if (failed) {
         fail(table, source, profile, entry, pilot);
         return;
     }
-    end_automatic_pause(table, source, pilot, entry->time);
+    pg_acquit_prolog(table, source, pilot, entry->time);
     start(table, source, profile, entry);
 }
 
@@ -437,7 +406,7 @@ void pg_backoff_configure(struct pg_backoff *table, const struct pg_config *conf
         if (profile->mode != PG_MODE_ENFORCE)
             pg_backoff_clear(table, source->id);
         else if (!profile->avoid_nodes)
-            pg_avoided_nodes_end_by(&table->nodes, source->id, source->avoids_until = 0);
+            pg_avoided_nodes_forget(&table->nodes, source->id);
     }
 }
 
@@ -453,7 +422,7 @@ void pg_backoff_clear(struct pg_backoff *table, uint64_t id)
     if (!id || !source)
         return;
     if (source->failed_in)
-        pg_avoided_nodes_end_by(&table->nodes, id, 0);
+        pg_avoided_nodes_forget(&table->nodes, id);
     table->version += source->failed_at > 0;
     *source = (struct pg_backoff_source){0};
 }

@@ -53,14 +53,18 @@ struct pg_backoff_source {
     struct pg_failed_node failed_nodes[PG_BACKOFF_NODES]; /* the latest first */
     struct pg_pending_start pending_starts[8];
 
-    /* The evidence for and against the nodes. Only the first three are saved. */
-    uint32_t streak;          /* all failures in a row */
-    uint32_t prolog_failures; /* among them */
-    bool was_refused;         /* the last was, so a start is proof enough to end the probing */
-    uint32_t young_starts;    /* that have not failed; halved as time passes */
+    /* The evidence for and against the nodes. */
+    uint32_t streak;        /* all failures in a row */
+    uint32_t streak_nodes;  /* the nodes that were blamed for them */
+    uint32_t streak_number; /* tells it from earlier ones */
+    time_t last_failure_at;
+    bool was_refused;         /* the last was, so a start is proof enough to end the streak */
+    time_t flaky_until;       /* a node has failed it, and then served it */
+    uint32_t prolog_failures; /* the nodes that its Prolog has drained since a pilot started */
+    uint64_t drained_node;    /* a hash of the last one's name */
+    /* These are not saved. */
+    uint32_t young_starts; /* that have not failed; halved as time passes */
     time_t started_at, halved_at;
-    time_t is_flaky_until;                 /* a node has failed it, and then served it */
-    uint32_t good_nodes[PG_BACKOFF_NODES]; /* hashes of some that have served it lately */
 
     char profile[72], captures[128], reason[PG_BACKOFF_REASON_BYTES], node[72];
 };

@@ -33,13 +33,19 @@ static const struct pg_member source_members[] = {
     SOURCE(avoids_until),
     SOURCE(failed_in),
     SOURCE(streak),
+    SOURCE(streak_nodes),
+    SOURCE(streak_number),
+    SOURCE(last_failure_at),
+    SOURCE(flaky_until),
+    SOURCE(drained_node),
     SOURCE(prolog_failures),
     SOURCE(was_refused),
     {0}};
 
 #define NODE(member) PG_MEMBER(struct pg_avoided_node, #member, member)
-static const struct pg_member node_members[] = {NODE(source),    NODE(strikes), NODE(until),
-                                                NODE(forget_at), NODE(name),    {0}};
+static const struct pg_member node_members[] = {
+    NODE(source),        NODE(strikes),     NODE(until), NODE(forget_at),
+    NODE(streak_number), NODE(has_refused), NODE(name),  {0}};
 
 #define PAUSE(member) PG_MEMBER(struct pg_pause, #member, member)
 const struct pg_member pg_pause_members[] = {PAUSE(profile),
@@ -87,7 +93,8 @@ void pg_backoff_put_back(struct pg_backoff *table, const struct pg_backoff_lists
     PG_EACH (source, lists->sources)
         pg_backoff_restore(table, source);
     PG_EACH (node, lists->nodes)
-        pg_avoided_nodes_add(&table->nodes, node, now);
+        if (!pg_avoided_nodes_find(&table->nodes, node->source, node->name, now))
+            pg_avoided_nodes_add(&table->nodes, node, now);
     PG_EACH (pause, lists->pauses)
         pg_pauses_add(&table->pauses, pause, now);
     PG_EACH (count, lists->counts)
@@ -149,7 +156,7 @@ static void add_source(struct pg_pool *pool, struct pg_backoff_lists *lists, pg_
     size_t pending = 0;
     pg_members_decode(pairs, source_members, &source);
     PG_EACH (pair, pairs) {
-        pg_strings words = pg_split(pool, pair->value, ' ');
+        pg_strings words = pg_split(pool, pair->value ? pair->value : "", ' ');
         struct pg_failed_node failed = {number_at(words, 0, INT64_MAX),
                                         pg_equal(pair->key, "suspect_node")};
         if (failed.suspect || pg_equal(pair->key, "failed_node"))
@@ -159,7 +166,8 @@ static void add_source(struct pg_pool *pool, struct pg_backoff_lists *lists, pg_
                 (struct pg_pending_start){(uint32_t)failed.node, number_at(words, 1, INT64_MAX),
                                           (time_t)number_at(words, 2, INT64_MAX / 2)};
         if (pg_equal(pair->key, OLD_AVOIDED_KEY) && words.count == 2) {
-            time_t until = source.avoids_until = (time_t)failed.node;
+            time_t until = (time_t)failed.node;
+            source.avoids_until = until > source.avoids_until ? until : source.avoids_until;
             struct pg_avoided_node node = {source.id, 1, until, .forget_at = until};
             snprintf(node.name, sizeof node.name, "%s", words.items[1]);
             source.failed_in = 1;

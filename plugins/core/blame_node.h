@@ -7,15 +7,12 @@
 
 uint64_t pg_node_hash(const char *name);
 
-/* Returns true if the node can take the blame, since the queue has yet to be steered off it. */
+/* Returns true if the node can take the blame. The source's was_refused must be this failure's. */
 bool pg_blame_node(struct pg_backoff *table, struct pg_backoff_source *source,
                    const struct pg_profile *profile, struct pg_journal_entry *entry);
 
-/* The source has succeeded on the node with that hash. Returns true if it was being avoided. */
-bool pg_acquit_node(struct pg_backoff *table, struct pg_backoff_source *source, uint64_t node,
-                    time_t now);
-
-/* How long one failure keeps a source off a node. It may have been that one pilot's. */
-#define PG_FIRST_AVOIDANCE_S 30
+/* A start acquits a node that has refused pilots. One whose scripts failed must wait till `due`. */
+void pg_blame_note_start(struct pg_backoff *table, struct pg_backoff_source *source,
+                         const struct pg_journal_entry *entry, time_t due);
 
 #endif
