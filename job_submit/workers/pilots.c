@@ -46,7 +46,9 @@ bool pg_pilots_decode(struct pg_pool *pool, char *bytes, size_t length, pg_pilot
             continue;
         struct pg_pilot pilot = {0};
         pg_members_decode((pg_pairs){pairs.items + first, at - first, 0}, members, &pilot);
-        PG_PUSH(pool, pilots, pilot);
+        is_whole = pilot.tag;
+        if (is_whole)
+            PG_PUSH(pool, pilots, pilot);
         first = at;
     }
     pg_pool_clear(&scratch);

@@ -82,10 +82,16 @@ static bool is_steered(const struct pg_pilot *pilot)
     return pilot->is_waiting && !pilot->read->observe;
 }
 
+/* An array that is at its throttle starts a task the moment that a refused one ends. */
+static bool is_in_line(const struct pg_pilot *pilot)
+{
+    return is_steered(pilot) && !pilot->job->held;
+}
+
 /* Would Slurm schedule it, but for us? */
 static bool is_ready(const struct pg_pilot *pilot)
 {
-    return is_steered(pilot) && !pilot->job->held && !pilot->job->awaits_others;
+    return is_in_line(pilot) && !pilot->job->awaits_others;
 }
 
 /* Slurm cannot tell where one component of many would run. */
@@ -133,8 +139,11 @@ static struct pg_pilot *better_probe(struct pg_pilot *best, struct pg_pilot *pil
     return !best || pilot->id < best->id ? pilot : best;
 }
 
-/* A second pilot of the same shape would fare no better in the scheduler. */
-static void choose_probe(const struct flock *flock)
+/*
+ * A second pilot of the same shape would fare no better in the scheduler. Returns the array that
+ * must first give up a task, or NULL.
+ */
+static struct pg_pilot *choose_probe(const struct flock *flock)
 {
     time_t at = probe_due(flock) > flock->now ? probe_due(flock) : flock->now;
     struct pg_pilot *best = NULL;
@@ -148,7 +157,7 @@ static void choose_probe(const struct flock *flock)
                                 ? pilot->job->eligible
                                 : pilot->probe_at;
             if (is_under_way(flock, pilot) || (is_out && flock->now < out_at + PROBE_PATIENCE_S))
-                return;
+                return NULL;
             has_probe |= is_out;
             next = better_probe(next, pilot, at);
         }
@@ -156,9 +165,10 @@ static void choose_probe(const struct flock *flock)
         first += shape.count;
     }
     if (best && best->job->waiting_tasks > 1)
-        PG_PUSH(flock->pool, &flock->plan->changes, (struct pg_change){best, .splits = true});
-    else if (best)
+        return best;
+    if (best)
         best->probe_at = at;
+    return NULL;
 }
 
 /* A wait is renewed only when it is running out, since each renewal costs a request. */
@@ -242,36 +252,59 @@ static enum fitting try_on(const struct flock *flock, pg_pilots shape, pg_fits f
         fits.count ? bsearch(&fit, fits.items, fits.count, sizeof fit, by_shape) : NULL;
     if (known && known->nodes == fit.nodes && (known->fits || known->failed_in == fit.failed_in))
         return known->fits ? FITS : DOES_NOT_FIT;
+    struct pg_change change = {.is_trial = true, .fit = fit};
     /* The youngest is the least likely to start meanwhile. */
-    for (size_t at = shape.count; at-- > 0;) {
-        struct pg_change change = {&shape.items[at], .is_trial = true, .fit = fit};
-        if (!can_avoid(change.pilot) || !is_ready(change.pilot))
-            continue;
-        set_exclusion(flock, &change, true);
-        PG_PUSH(flock->pool, &flock->plan->changes, change);
-        return ON_TRIAL;
+    PG_EACH (pilot, shape)
+        if (can_avoid(pilot) && is_in_line(pilot) &&
+            (is_ready(pilot) || !change.pilot || !is_ready(change.pilot)))
+            change.pilot = pilot;
+    if (!change.pilot)
+        return CANNOT_BE_TRIED;
+    set_exclusion(flock, &change, true);
+    PG_PUSH(flock->pool, &flock->plan->changes, change);
+    return ON_TRIAL;
+}
+
+/* Has one of them just been on a node that the source avoids? */
+static bool has_met_bad_node(const struct flock *flock, pg_pilots shape)
+{
+    PG_EACH (pilot, shape) {
+        const struct pg_queued_job *job = pilot->job;
+        time_t at = job->ended && !job->active ? job->ended : job->started;
+        if (job->first_node && flock->now < at + VERDICT_WAIT_S &&
+            pg_hostlist_has(flock->nodes, job->first_node))
+            return true;
     }
-    return CANNOT_BE_TRIED;
+    return false;
 }
 
 static void plan_flock(const struct flock *flock, pg_fits fits)
 {
     bool may_fit = false;
-    bool is_ready_to_fail = false;
-    if (flock->source.is_probing && !flock->pause)
-        choose_probe(flock);
+    bool is_burning = false;
+    size_t exposed = 0; /* the pilots in line that cannot keep off the bad nodes */
+    struct pg_pilot *array = flock->source.is_probing && !flock->pause ? choose_probe(flock) : NULL;
     for (size_t first = 0; first < flock->pilots.count;) {
         pg_pilots shape = run_from(flock->pilots, first, true);
         enum fitting fitting = flock->nodes ? try_on(flock, shape, fits) : CANNOT_BE_TRIED;
-        may_fit |= fitting == FITS || fitting == ON_TRIAL;
+        bool is_safe = !flock->nodes || fitting == FITS || fitting == ON_TRIAL;
+        size_t before = exposed;
         PG_EACH (pilot, shape) {
-            is_ready_to_fail |= is_ready(pilot);
+            if (!is_safe && is_in_line(pilot))
+                exposed += pilot->job->waiting_tasks ? pilot->job->waiting_tasks : 1;
             if (fitting != ON_TRIAL)
                 steer(flock, pilot, fitting == FITS);
         }
+        array = fitting == ON_TRIAL ? NULL : array;
+        may_fit |= is_safe;
+        is_burning |= exposed > before && has_met_bad_node(flock, shape);
         first += shape.count;
     }
-    if (flock->nodes && is_ready_to_fail && !may_fit && !flock->source.is_probing)
+    /* Last of all, so that the task inherits just what is remembered of its array. */
+    if (array)
+        PG_PUSH(flock->pool, &flock->plan->changes, (struct pg_change){array, .splits = true});
+    /* A dispatcher that sends one pilot at a time has no queue to lose, and back-off slows it. */
+    if (exposed > 1 && (is_burning || !may_fit) && !flock->source.is_probing)
         PG_PUSH(flock->pool, &flock->plan->stuck, flock->source.id);
     flock->plan->is_steering |=
         flock->nodes || flock->pause || flock->source.delay_s || flock->source.prolog_failures;

@@ -35,7 +35,7 @@ struct pg_change {
 
 struct pg_plan {
     PG_LIST(struct pg_change) changes;
-    PG_LIST(uint64_t) stuck; /* the sources of which no pilot can keep off the bad nodes */
+    PG_LIST(uint64_t) stuck; /* the sources whose pilots cannot keep off the bad nodes */
     bool is_steering;        /* some source is not simply flowing */
 };
 
