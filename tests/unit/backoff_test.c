@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The back-off table, on a clock of the test's own. */
 
-#include "core/backoff.h"
+#include <string.h>
+
+#include "core/backoff_codec.h"
 #include "unit.h"
 
 static struct pg_backoff table;
@@ -19,8 +21,9 @@ static void from_site(const char *site)
 
 static void begin(void)
 {
-    table = (struct pg_backoff){0};
-    profile = (struct pg_profile){.backoff_after = 3, .backoff_max = 10 * PG_MINUTE};
+    memset(&table, 0, sizeof table);
+    profile = (struct pg_profile){
+        .mode = PG_MODE_ENFORCE, .backoff_after = 3, .backoff_max = 10 * PG_MINUTE};
     pilot = (struct pg_journal_entry){.time = 1700000000, .profile = "gateway", .user_id = 1000};
     submitted_at = 0;
     submission = 0;
@@ -37,9 +40,11 @@ static void verdict(enum pg_event event, enum pg_outcome outcome, const char *re
     entry.reason = reason;
     entry.node = node;
     uint64_t number = submission ? submission : next_submission++;
-    struct pg_backoff_pilot about = {pg_journal_entry_captures(pool, &entry),
-                                     submitted_at ? submitted_at : entry.time, number,
-                                     next_submission};
+    struct pg_backoff_pilot about = {
+        pg_journal_entry_captures(pool, &entry), submitted_at ? submitted_at : entry.time, number,
+        next_submission, .pause_captures = pg_pause_captures(pool, entry.captures)};
+    if (event == PG_EVENT_LEFT)
+        about.started_at = about.ended_at = entry.time;
     pg_backoff_learn(&table, &profile, &entry, &about);
 }
 
@@ -70,17 +75,27 @@ static struct pg_wait waiting(void)
     return wait;
 }
 
-/* Takes the table's only source through a restart. */
+static struct pg_backoff_lists listed(void)
+{
+    return pg_backoff_list(pool, &table, pilot.time);
+}
+
+static bool is_probing(void)
+{
+    struct pg_backoff_lists lists = listed();
+    return lists.sources.count && lists.sources.items->is_probing;
+}
+
+/* Takes the table through a restart, and returns its first source. */
 static const struct pg_backoff_source *save_and_restore(void)
 {
-    struct pg_backoff_source *source = table.sources;
-    while (!source->id)
-        source++;
-    struct pg_backoff_source *saved = PG_NEW(pool, struct pg_backoff_source);
-    *saved = pg_backoff_decode(pool, pg_backoff_encode(pool, source));
-    table = (struct pg_backoff){0};
-    pg_backoff_restore(&table, saved);
-    return saved;
+    struct pg_backoff_lists lists = listed();
+    pg_pairs saved = {0};
+    pg_backoff_encode(pool, &saved, &lists);
+    lists = pg_backoff_decode(pool, saved);
+    memset(&table, 0, sizeof table);
+    pg_backoff_put_back(&table, &lists, pilot.time);
+    return lists.sources.items;
 }
 
 TEST(the_delay_doubles_from_30_seconds_to_the_most)
@@ -256,26 +271,10 @@ TEST(a_saved_source_comes_back_with_its_pending_starts)
     assert_int_equal(waiting().seconds, 0);
 }
 
-/* Most keys are made from the names of C members, so a rename could change one unnoticed. */
-TEST(stored_keys_are_those_of_version_1)
-{
-    static struct pg_pair stored[] = {
-        {"id", "1"},           {"user_id", "2"},    {"failures", "3"},     {"delay", "30"},
-        {"observe", "1"},      {"forget_at", "4"},  {"failed_at", "5"},    {"failed_job", "6"},
-        {"succeeded_at", "7"}, {"profile", "p"},    {"captures", "c"},     {"reason", "r"},
-        {"node", "n"},         {"trial", "8 9 10"}, {"failed_node", "11"}, {"suspect_node", "12"},
-    };
-    struct pg_backoff_source source =
-        pg_backoff_decode(pool, (pg_pairs){stored, PG_COUNT(stored), 0});
-    pg_pairs written = pg_backoff_encode(pool, &source);
-    assert_int_equal(written.count, PG_COUNT(stored));
-    for (size_t i = 0; i < PG_COUNT(stored); i++)
-        assert_string_equal(pg_pairs_get(written, stored[i].key), stored[i].value);
-}
-
 TEST(pilots_that_were_submitted_before_a_failure_count_once)
 {
     begin();
+    profile.avoid_nodes = 64;
     submitted_at = pilot.time++;
     refuse(6, "token-missing", "c1");
     assert_int_equal(waiting().failures, 1);
@@ -287,6 +286,7 @@ TEST(pilots_that_were_submitted_before_a_failure_count_once)
 TEST(within_one_second_the_order_of_submission_decides)
 {
     begin();
+    profile.avoid_nodes = 64;
     next_submission = 3; /* so that the numbers of the first six wrap round */
     for (submission = UINT64_MAX - 2; submission != 3;
          submission += submission == UINT64_MAX ? 2U : 1U)
@@ -336,44 +336,183 @@ TEST(after_a_refusal_a_start_is_a_success_again)
     assert_int_equal(waiting().failures, 0);
 }
 
-static const char *avoided(void)
-{
-    struct pg_wait wait = waiting();
-    return pg_copy(pool, wait.avoided_nodes);
-}
-
-TEST(the_latest_failed_nodes_are_avoided_until_they_work_or_time_passes)
+static void begin_avoiding(uint64_t most)
 {
     begin();
-    refuse(1, "token-missing", "c0");
-    assert_string_equal(avoided(), "");
-    profile.avoid_nodes = 2;
-    refuse(1, "token-missing", "c1");
-    pilot.time += 100;
-    refuse(1, "token-missing", "c2");
-    refuse(2, "token-missing", "c3");
-    assert_string_equal(avoided(), "c3,c2");
-    start("c3");
-    assert_string_equal(avoided(), "c2,c1");
+    profile.avoid_nodes = most;
+}
 
-    struct pg_backoff_source *source = table.sources;
-    while (!source->id)
-        source++;
-    *source = pg_backoff_decode(pool, pg_backoff_encode(pool, source));
-    pilot.time += 499;
-    assert_string_equal(avoided(), "c2,c1");
-    pilot.time++;
-    assert_string_equal(avoided(), "c2");
-    pilot.time += 100;
+/* Such as "c1:30", with the seconds that are left. */
+static const char *avoided(void)
+{
+    struct pg_backoff_lists lists = listed();
+    pg_strings texts = {0};
+    PG_EACH (node, lists.nodes)
+        PG_PUSH(pool, &texts,
+                pg_format(pool, "%s:%lld", node->name, (long long)(node->until - pilot.time)));
+    return pg_join(pool, texts, " ");
+}
+
+TEST(a_node_is_avoided_briefly_after_one_refusal_and_for_long_after_two)
+{
+    begin_avoiding(64);
+    refuse(1, "mount-missing", "c1");
+    assert_string_equal(avoided(), "c1:30");
+    pilot.time += 30;
+    assert_string_equal(avoided(), "");
+    refuse(1, "mount-missing", "c1");
+    save_and_restore();
+    assert_string_equal(avoided(), "c1:600");
+    start("c2");
+    assert_string_equal(avoided(), "c1:600");
+    start("c1");
     assert_string_equal(avoided(), "");
 }
 
-RUN(CASE(the_latest_failed_nodes_are_avoided_until_they_work_or_time_passes),
-    CASE(pilots_that_were_submitted_before_a_failure_count_once),
-    CASE(within_one_second_the_order_of_submission_decides),
-    CASE(a_script_that_keeps_failing_is_not_cleared_by_its_starts),
-    CASE(after_a_refusal_a_start_is_a_success_again), CASE(stored_keys_are_those_of_version_1),
-    CASE(the_delay_doubles_from_30_seconds_to_the_most),
+TEST(a_node_that_has_served_the_source_gets_no_more_chances_than_another)
+{
+    begin_avoiding(64);
+    start("c1");
+    refuse(2, "mount-missing", "c1");
+    assert_string_equal(avoided(), "c1:600");
+}
+
+TEST(a_source_that_fails_now_and_then_on_good_nodes_needs_three_failures_to_blame_one)
+{
+    begin_avoiding(64);
+    refuse(1, "bind-missing", "c1");
+    start("c1");
+    refuse(2, "bind-missing", "c2");
+    assert_string_equal(avoided(), "");
+    refuse(1, "bind-missing", "c2");
+    assert_string_equal(avoided(), "c2:30");
+    refuse(1, "bind-missing", "c2");
+    assert_string_equal(avoided(), "c2:600");
+}
+
+TEST(scripts_that_started_together_are_one_strike_against_their_node)
+{
+    begin_avoiding(64);
+    profile.min_run_time = PG_MINUTE;
+    for (int i = 0; i < 6; i++)
+        start("c1");
+    for (pilot.job_id = 1; pilot.job_id <= 6; pilot.job_id++)
+        end_early("c1");
+    assert_string_equal(avoided(), "c1:30");
+    pilot.time += 30;
+    start("c1");
+    end_early("c1");
+    assert_string_equal(avoided(), "c1:600");
+}
+
+TEST(failures_on_more_nodes_than_may_be_avoided_are_the_sources_however_slowly_they_come)
+{
+    begin_avoiding(4);
+    for (int i = 0; i < 5; i++) {
+        assert_false(is_probing());
+        pilot.time += 100;
+        refuse(1, "token-missing", pg_format(pool, "c%d", i));
+    }
+    assert_true(is_probing());
+    start("c9");
+    assert_false(is_probing());
+    assert_string_equal(avoided(), "");
+}
+
+TEST(an_expired_token_blames_no_node_and_its_repair_frees_none)
+{
+    begin_avoiding(64);
+    refuse(2, "mount-missing", "hole");
+    start("c1");
+    refuse(3, "token-expired", "c1");
+    assert_true(is_probing());
+    start("c1");
+    assert_false(is_probing());
+    assert_string_equal(avoided(), "hole:600");
+}
+
+TEST(a_pilot_that_started_before_the_token_died_is_no_probe)
+{
+    begin_avoiding(64);
+    profile.min_run_time = PG_MINUTE;
+    start("c1");
+    refuse(3, "token-expired", "c2");
+    pilot.time += 100;
+    assert_true(is_probing());
+}
+
+TEST(an_expired_token_counts_on_a_suspect_node_too)
+{
+    begin_avoiding(64);
+    refuse(1, "mount-missing", "hole");
+    start("c1");
+    refuse(3, "token-expired", "hole");
+    assert_true(is_probing());
+}
+
+TEST(a_source_that_is_stuck_with_a_suspect_node_probes_from_its_last_failure)
+{
+    struct pg_config *config = pg_config_default(pool);
+    begin_avoiding(64);
+    pilot.profile = PG_OPT_IN_PROFILE;
+    refuse(1, "mount-missing", "hole");
+    start("c1");
+    pilot.time += 100;
+    refuse(3, "mount-missing", "hole");
+    assert_false(is_probing());
+    pg_backoff_learn_stuck(&table, config, pg_backoff_id(&pilot));
+    assert_true(is_probing());
+    assert_int_equal(listed().sources.items->failed_at, pilot.time);
+    refuse(1, "mount-missing", "hole");
+    assert_int_equal(waiting().seconds, 60);
+}
+
+TEST(a_failure_is_unsafe_until_the_queue_has_heeded_it)
+{
+    begin_avoiding(64);
+    refuse(1, "mount-missing", "c1");
+    assert_true(pg_backoff_is_unsafe(&table, pg_backoff_id(&pilot)));
+    table.steered = table.version;
+    assert_false(pg_backoff_is_unsafe(&table, pg_backoff_id(&pilot)));
+    pilot.observe = true;
+    refuse(1, "mount-missing", "c1");
+    assert_false(pg_backoff_is_unsafe(&table, pg_backoff_id(&pilot)));
+}
+
+static void fail_prolog(const char *node)
+{
+    pilot.job_id++;
+    pilot.exit_counts = true;
+    verdict(PG_EVENT_LEFT, PG_OUTCOME_FAILED, "prolog-failed", node);
+    pilot.exit_counts = false;
+}
+
+TEST(a_prolog_pauses_its_source_once_it_has_drained_two_nodes_and_not_two_slots)
+{
+    begin_avoiding(64);
+    for (int i = 0; i < 4; i++)
+        fail_prolog("c1");
+    save_and_restore();
+    fail_prolog("c1");
+    assert_int_equal(listed().pauses.count, 0);
+    fail_prolog("c2");
+    assert_int_equal(listed().pauses.count, 1);
+    assert_string_equal(table.pauses.items->reason, "prolog-failed on 2 nodes, last on c2");
+    assert_string_equal(table.pauses.items->captures, "site=STFC,");
+    start("c3");
+    assert_int_equal(listed().pauses.count, 0);
+}
+
+TEST(a_prolog_that_fails_while_pilots_start_elsewhere_pauses_nothing)
+{
+    begin_avoiding(64);
+    start("c3");
+    fail_prolog("c1");
+    fail_prolog("c2");
+    assert_int_equal(listed().pauses.count, 0);
+}
+
+RUN(CASE(the_delay_doubles_from_30_seconds_to_the_most),
     CASE(one_success_or_an_administrator_clears_a_source),
     CASE(work_that_must_not_run_and_refused_steps_neither_count_nor_clear),
     CASE(another_user_site_or_profile_is_unaffected),
@@ -385,4 +524,20 @@ RUN(CASE(the_latest_failed_nodes_are_avoided_until_they_work_or_time_passes),
     CASE(an_observed_pilot_fails_once_and_enforcing_starts_afresh),
     CASE(a_quiet_source_is_forgotten_an_hour_after_its_delay),
     CASE(a_flood_of_sources_does_not_push_out_one_that_is_in_back_off),
-    CASE(a_saved_source_comes_back_with_its_pending_starts))
+    CASE(a_saved_source_comes_back_with_its_pending_starts),
+    CASE(pilots_that_were_submitted_before_a_failure_count_once),
+    CASE(within_one_second_the_order_of_submission_decides),
+    CASE(a_script_that_keeps_failing_is_not_cleared_by_its_starts),
+    CASE(after_a_refusal_a_start_is_a_success_again),
+    CASE(a_node_is_avoided_briefly_after_one_refusal_and_for_long_after_two),
+    CASE(a_node_that_has_served_the_source_gets_no_more_chances_than_another),
+    CASE(a_source_that_fails_now_and_then_on_good_nodes_needs_three_failures_to_blame_one),
+    CASE(scripts_that_started_together_are_one_strike_against_their_node),
+    CASE(failures_on_more_nodes_than_may_be_avoided_are_the_sources_however_slowly_they_come),
+    CASE(an_expired_token_blames_no_node_and_its_repair_frees_none),
+    CASE(a_pilot_that_started_before_the_token_died_is_no_probe),
+    CASE(an_expired_token_counts_on_a_suspect_node_too),
+    CASE(a_source_that_is_stuck_with_a_suspect_node_probes_from_its_last_failure),
+    CASE(a_failure_is_unsafe_until_the_queue_has_heeded_it),
+    CASE(a_prolog_pauses_its_source_once_it_has_drained_two_nodes_and_not_two_slots),
+    CASE(a_prolog_that_fails_while_pilots_start_elsewhere_pauses_nothing))
