@@ -9,7 +9,7 @@ PS1='(pilotguard) \W \$ '
 
 cat <<END
 
-This shell has a private $(slurmd -V) cluster, with pilotguard and one node, c1.
+This shell has a private $(slurmd -V) cluster, with pilotguard and two nodes, c1 and c2.
 
   \$GUARD_CONF                   the configuration; an edit takes effect in two seconds
   \$CLUSTER/etc/pilotguard.lua   the policy

@@ -1,15 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# The cluster of the demo and the shell: one node, two profiles and a policy.
+# The cluster of the demo and the shell: two nodes, three profiles and a policy.
 source "$TOP/tests/harness/cluster.bash"
+source "$TOP/tests/harness/queue.bash"
 
 start_demo_cluster() {
-    cluster_create 1
-    guard_on
+    create_with_slots 2 4
+    install_probe
     guard_conf <<END
 Profile=gateway MatchName=pilot-{site}-* \\
     Token=$WORK/tokens/{site}/idtoken TokenIssuer=pool.example.org
 Profile=dispatcher MatchName=container-* MatchUser=$JOB_USER \\
     State=file StateSource=$WORK/records/{name}
+Profile=factory MatchName=glidein Check=$CLUSTER/etc/probe
 END
     guard_policy <"$TOP/tools/demo/policy.lua"
 

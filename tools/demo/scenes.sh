@@ -89,5 +89,25 @@ show_fields JobState Requeue TimeLimit AdminComment
 expect COMPLETED Requeue=1 TimeLimit=2-00:00:00
 [[ -z $(job_comment "$JOB") ]]
 
+# show_queue NAME: 24 jobs that do no work on a broken node. They all wait before the first starts.
+show_queue() {
+    close_partition
+    submit_many 24 -J "$1" --wrap "$CLUSTER/etc/probe && sleep 1"
+    open_partition
+    wait_until -t 180 queue_is_empty
+    SHOWN=$(squeue -h -t all -n "$1" -o '%T on %N' | sort | uniq -c)
+    printf '%s\n' "$SHOWN" | quote
+}
+
+say "6. Node c1, with four slots, breaks. Unguarded, it fails pilots as fast as Slurm sends them."
+break_node c1
+show_queue unguarded
+expect "FAILED on c1"
+
+say "   Guarded, it refuses one wave. The waiting pilots are steered off it, and run on c2."
+show_queue glidein
+expect "FAILED on c1" "COMPLETED on c2"
+(($(count_jobs FAILED -n glidein) <= 8))
+
 cluster_stop
 say "The cluster is gone. ./run shell starts it again, for your own configuration and policy."
