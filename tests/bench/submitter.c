@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* submitter JOBS NAME VARIABLES SCRIPT_BYTES: submits held jobs, one after the other. */
+/* submitter JOBS NAME VARIABLES SCRIPT_BYTES [ready]: submits jobs in turn, held unless ready. */
 #include <errno.h>
 #include <slurm/slurm.h>
 #include <stdlib.h>
@@ -9,7 +9,7 @@
 
 int main(int count, char **words)
 {
-    if (count != 5)
+    if (count != 5 && count != 6)
         return 2;
     struct pg_pool pool = {0};
     pg_strings environment = {0};
@@ -28,7 +28,8 @@ int main(int count, char **words)
     job.user_id = getuid();
     job.group_id = getgid();
     job.time_limit = 5000;
-    job.priority = 0;
+    if (count == 5)
+        job.priority = 0;
 
     for (long left = strtol(words[1], NULL, 10); left > 0; left--) {
         submit_response_msg_t *response;
