@@ -12,6 +12,7 @@
 
 /* These keys are stored. A bare "pilot" ends each one's. */
 #define M(member) PG_MEMBER(struct pg_pilot, #member, member)
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it names a member */
 #define SETTING(name) M(name.ours), M(name.earlier), M(name.is_changing), M(name.earlier_was_ours)
 static const struct pg_member members[] = {M(id),        M(array_id),     M(submitted_at),
                                            M(tag),       M(is_array),     M(was_launched),

@@ -8,7 +8,7 @@
 unsigned chance_below(struct world *world, unsigned bound)
 {
     world->chance = world->chance * 6364136223846793005U + 1442695040888963407U;
-    return (unsigned)(world->chance >> 33) % bound;
+    return (unsigned)((world->chance >> 32) * bound >> 32);
 }
 
 bool is_troubled(const struct world *world, struct trouble trouble)
