@@ -4,11 +4,8 @@
 #include <inttypes.h>
 
 #define BEGIN_TIME "begin_time"
-/*
- * The worker ends this wait within a moment, unless it is busy with a deep queue, which may take so
- * long. Should it fail, the job then starts as it is.
- */
-#define STEERING_HOLD_S 15
+/* The worker ends this wait within a moment. Should it fail, the job then starts as it is. */
+#define STEERING_HOLD_S 4
 /* Any shorter, and the worker could not renew a wait in time. */
 #define SHORTEST_HOLD_S 10
 

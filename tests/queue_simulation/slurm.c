@@ -183,7 +183,9 @@ static void tick(struct world *world)
             if (advance(world, source, *job))
                 source->jobs.items[kept++] = *job;
         source->jobs.count = kept;
-        if (world->clock % (scenario->run_time / 2 * PG_SECOND) == TICK_MS &&
+        /* Dispatchers take turns: a new pilot's hold is too short for all their bursts at once. */
+        pg_millis turn = TICK_MS + (source - world->sources) * PG_SECOND;
+        if (world->clock % (scenario->run_time / 2 * PG_SECOND) == turn &&
             world->now < EPOCH + scenario->duration)
             dispatch(world, source);
         if (world->clock % SCHEDULE_EVERY_MS == 0)
