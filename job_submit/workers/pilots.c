@@ -12,6 +12,7 @@
 
 /* These keys are stored. A bare "pilot" ends each one's. */
 #define M(member) PG_MEMBER(struct pg_pilot, #member, member)
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it names a member */
 #define SETTING(name) M(name.ours), M(name.earlier), M(name.is_changing), M(name.earlier_was_ours)
 static const struct pg_member members[] = {M(id),        M(array_id),     M(submitted_at),
                                            M(tag),       M(is_array),     M(was_launched),
@@ -46,7 +47,9 @@ bool pg_pilots_decode(struct pg_pool *pool, char *bytes, size_t length, pg_pilot
             continue;
         struct pg_pilot pilot = {0};
         pg_members_decode((pg_pairs){pairs.items + first, at - first, 0}, members, &pilot);
-        PG_PUSH(pool, pilots, pilot);
+        is_whole = pilot.tag;
+        if (is_whole)
+            PG_PUSH(pool, pilots, pilot);
         first = at;
     }
     pg_pool_clear(&scratch);
