@@ -18,6 +18,8 @@ extern const struct pg_command pg_command_why;
 extern const struct pg_command pg_command_report;
 extern const struct pg_command pg_command_metrics;
 extern const struct pg_command pg_command_backoff;
+extern const struct pg_command pg_command_pause;
+extern const struct pg_command pg_command_resume;
 extern const struct pg_command pg_command_claims;
 extern const struct pg_command pg_command_doctor;
 extern const struct pg_command pg_command_restart;

@@ -12,8 +12,8 @@ static const struct pg_command *const commands[] = {
     &pg_command_discover,    &pg_command_check,       &pg_command_explain,     &pg_command_token,
     &pg_command_policy_lint, &pg_command_policy_test, &pg_command_policy_diff, &pg_command_status,
     &pg_command_list,        &pg_command_why,         &pg_command_report,      &pg_command_metrics,
-    &pg_command_backoff,     &pg_command_claims,      &pg_command_doctor,      &pg_command_restart,
-    &pg_command_wait,
+    &pg_command_backoff,     &pg_command_pause,       &pg_command_resume,      &pg_command_claims,
+    &pg_command_doctor,      &pg_command_restart,     &pg_command_wait,
 };
 
 static const struct pg_option common_options[] = {

@@ -8,6 +8,7 @@
 
 #include "cli/history/history.h"
 #include "cli/history/journal_read.h"
+#include "cli/history/pilots.h"
 #include "slurm/client/accounting.h"
 #include "slurm/client/controller.h"
 #include "store/user_journal.h"
@@ -171,30 +172,33 @@ static bool found_earlier_job(const struct search *search)
            !pg_equal(pg_pairs_get(submitted->job, "name"), job->name);
 }
 
-static void read_journal(struct search *search, const char *data_dir, bool tagged)
+/* Returns whether it could read the whole journal, which alone has the submissions. */
+static bool read_journal(struct search *search, const char *data_dir, bool may_be_pilot)
 {
     struct pg_pool *pool = search->pool;
     struct pg_job_history *history = search->history;
     struct pg_error error;
     struct pg_journal_query query = {
         .containing = pg_format(pool, "%u", history->id), .visit = visit_job, .context = search};
-    if (!pg_journal_read(pool, data_dir, &query, &error)) {
+    bool is_whole = pg_journal_read(pool, data_dir, &query, &error);
+    if (!is_whole) {
         PG_PUSH(pool, &history->troubles, pg_history_advice(pool, &error));
         data_dir = pg_user_journal_folder(pool, data_dir, getuid());
         if (error.number != EACCES || !pg_journal_read(pool, data_dir, &query, &error))
-            return;
+            return false;
     }
 
     query.visit = visit_submission;
     query.containing = search->submission;
-    if (!search->submission && tagged)
+    if (!search->submission && may_be_pilot)
         query.since = history->job->submitted - 1;
-    if (search->submission || tagged)
+    if (search->submission || may_be_pilot)
         pg_journal_read(pool, data_dir, &query, &error);
     if (found_earlier_job(search))
         forget(search);
     if (history->entries.count || search->submitted.profile)
         PG_PUSH(pool, &history->sources, "journal");
+    return is_whole;
 }
 
 static void put_first(struct pg_pool *pool, struct pg_job_history *history,
@@ -207,7 +211,30 @@ static void put_first(struct pg_pool *pool, struct pg_job_history *history,
     history->entries = entries;
 }
 
-void pg_job_history_gather(struct pg_pool *pool, const char *data_dir,
+/* Of a pilot whose tag was overwritten before any line of the journal named its id. */
+static void guess(struct pg_pool *pool, struct pg_config *config, struct pg_job_history *history,
+                  bool has_journal)
+{
+    const struct pg_pilot *pilot = pg_pilots_guess(pool, config, history->job);
+    if (pilot && pilot->tag.profile)
+        put_first(pool, history, pg_tag_entry_of_submission(history->job, &pilot->tag));
+    else
+        history->is_in_doubt = pilot && !has_journal;
+}
+
+/* A launch that only the tag tells of comes before the journal's line about the pilot's end. */
+static void add_launch_of_tag(struct pg_pool *pool, struct pg_job_history *history,
+                              const struct pg_tag *tag)
+{
+    pg_journal_entries *entries = &history->entries;
+    struct pg_journal_entry last = entries->items[entries->count - 1];
+    entries->count -= last.event == PG_EVENT_LEFT;
+    pg_tag_entries_of_launch(pool, history->job, tag, entries);
+    if (last.event == PG_EVENT_LEFT)
+        PG_PUSH(pool, entries, last);
+}
+
+void pg_job_history_gather(struct pg_pool *pool, struct pg_config *config,
                            struct pg_job_history *history)
 {
     ask_slurm(pool, history);
@@ -219,13 +246,17 @@ void pg_job_history_gather(struct pg_pool *pool, const char *data_dir,
         search.submission = tag.submission;
         search.tag_names_it = tag.submission;
     }
-    read_journal(&search, data_dir, tagged);
+    bool has_comment = history->job && !pg_empty(history->job->admin_comment);
+    bool has_journal = read_journal(&search, config->data_dir, has_comment);
 
     if (search.submitted.profile)
         put_first(pool, history, search.submitted);
     else if (tagged)
         put_first(pool, history, pg_tag_entry_of_submission(history->job, &tag));
+    else if (has_comment && !history->entries.count)
+        guess(pool, config, history, has_journal);
+    history->tag_is_lost = has_comment && !tagged && history->entries.count;
     history->from_tag = tagged && tag.launch != PG_LAUNCH_NONE && !has_launch(history);
     if (history->from_tag)
-        pg_tag_entries_of_launch(pool, history->job, &tag, &history->entries);
+        add_launch_of_tag(pool, history, &tag);
 }

@@ -4,6 +4,7 @@
 #define PG_CLI_HISTORY_JOB_HISTORY_H
 
 #include "cli/history/tag_entries.h"
+#include "core/config.h"
 
 struct pg_job_history {
     /* Set by the caller. */
@@ -13,12 +14,14 @@ struct pg_job_history {
     const struct pg_queued_job *job; /* NULL if Slurm does not know it */
     pg_journal_entries entries;      /* oldest first; none if it is no pilot */
     struct pg_tag_wait wait;         /* as its tag has it */
+    bool tag_is_lost;                /* it is a pilot whose AdminComment has been overwritten */
+    bool is_in_doubt;                /* it may be one, and only the journal could tell */
     bool from_tag;       /* the journal lacks its launch, so that was read from the tag */
     pg_strings sources;  /* of "queue", "accounting" and "journal" */
     pg_strings troubles; /* why some of those could not be asked */
 };
 
-void pg_job_history_gather(struct pg_pool *pool, const char *data_dir,
+void pg_job_history_gather(struct pg_pool *pool, struct pg_config *config,
                            struct pg_job_history *history);
 
 #endif

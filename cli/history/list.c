@@ -18,6 +18,7 @@ static const struct pg_option options[] = {
     {"capture", "KEY=VALUE", "Only those with this capture, such as site=STFC; may be repeated"},
     {"user", "USER", "Only this user's"},
     {"alive", NULL, "Only the live ones, and exit 1 if there is none"},
+    {"ended", NULL, "Those that have just ended, and how, in place of the others"},
     {0},
 };
 
@@ -28,13 +29,16 @@ struct filter {
     const char *profile;
     pg_pairs captures;
     const struct pg_user *user;
-    bool alive;
+    bool alive, ended;
 };
 
 static bool read_filter(struct pg_cli *cli, struct filter *filter)
 {
     *filter = (struct filter){.profile = pg_cli_option(cli, "profile"),
-                              .alive = pg_cli_option(cli, "alive")};
+                              .alive = pg_cli_option(cli, "alive"),
+                              .ended = pg_cli_option(cli, "ended")};
+    if (filter->alive && filter->ended)
+        return pg_cli_fail(cli, "no pilot is both --alive and --ended");
     pg_strings captures = pg_pairs_get_all(cli->pool, cli->options, "capture");
     PG_EACH (capture, captures) {
         const char *value = strchr(*capture, '=');
@@ -108,13 +112,13 @@ static json_t *pilot_json(const struct pg_cli *cli, const struct pg_pilot *pilot
     PG_EACH (capture, pilot->tag.captures)
         json_object_set_new(captures, pg_printable(cli->pool, capture->key),
                             pg_cli_string(cli, capture->value));
-    return json_pack("{sI so so sI so so so so ss sb sb}", "job_id", (json_int_t)job->id, "job",
+    return json_pack("{sI so so sI so so so so ss sb sb so}", "job_id", (json_int_t)job->id, "job",
                      pg_cli_string(cli, job->label), "name", pg_cli_string(cli, job->name), "uid",
                      (json_int_t)job->user_id, "profile", pg_cli_string(cli, pilot->tag.profile),
                      "captures", captures, "state", pg_cli_string(cli, job->state), "node",
                      pg_cli_string(cli, pg_empty(job->nodes) ? NULL : job->nodes), "health",
                      pilot->health->word, "alive", pilot->health->alive, "tag_lost",
-                     pilot->tag_is_lost);
+                     pilot->tag_is_lost, "end_state", pg_cli_string(cli, job->end_state));
 }
 
 static void add_row(struct pg_table *table, const struct pg_pilot *pilot)
@@ -163,7 +167,8 @@ static void run(struct pg_cli *cli)
         pg_cli_fail(cli, "%s", error.message);
         return;
     }
-    pg_pilots all = pg_pilots_find(cli->pool, config, &snapshot, jobs);
+    pg_pilots all = filter.ended ? pg_pilots_find_ended(cli->pool, config, &snapshot, jobs)
+                                 : pg_pilots_find(cli->pool, config, &snapshot, jobs);
     pg_pilots found = select_pilots(cli->pool, &filter, all);
     const struct pg_queued_job *doubt = find_doubt(&filter, all);
     show(cli, found);

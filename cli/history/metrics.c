@@ -8,7 +8,10 @@
 #include "cli/doctor/summary.h"
 #include "cli/history/history.h"
 #include "cli/history/zero_counters.h"
+#include "cli/sources/exchange.h"
+#include "cli/sources/state.h"
 #include "os/file.h"
+#include "slurm/client/hostlist.h"
 #include "store/status.h"
 
 #define NANOS_PER_SECOND 1e9
@@ -30,6 +33,7 @@ static const struct counted {
     {"warnings", "warnings_total", "profile,reason", "Findings that only warned."},
     {"delays", "backoff_delays_total", "profile,mode",
      "Pilots that back-off delayed, or would have."},
+    {"ends", "ends_total", "profile,state", "Pilots that left the queue, by Slurm's state."},
     {"script_failures", "script_failures_total", "profile,exit_code",
      "Pilots that started, and whose script failed."},
     {"script_failure_seconds", "script_failure_seconds_total", "profile,exit_code",
@@ -155,15 +159,52 @@ static void add_health(struct page *page, const struct pg_health *health)
               difftime(time(NULL), health->policy_loaded_at));
 }
 
-static void add_backoff(struct page *page, struct pg_status *status)
+/* `counts` has that of enforce mode first. */
+static void add_by_mode(struct page *page, const char *name, const char *help, const size_t *counts)
 {
-    unsigned counts[2] = {0};
-    PG_EACH (source, status->table.sources) {
-        counts[source->observe] += source->delay_s > 0;
+    begin_family(page, name, "gauge", help);
+    add_sample(page, "", "mode", "enforce", (double)counts[false]);
+    add_sample(page, "", "mode", "observe", (double)counts[true]);
+}
+
+/* Several sources may keep off one node. */
+static size_t count_once(struct pg_pool *pool, pg_strings nodes)
+{
+    return nodes.count ? pg_hostlist_expand(pool, pg_hostlist_format(pool, nodes)).count : 0;
+}
+
+static void add_backoff(struct page *page, const struct pg_backoff_lists *table)
+{
+    struct pg_pool *pool = page->cli->pool;
+    size_t delayed[2] = {0};
+    size_t probing[2] = {0};
+    pg_strings nodes[2] = {0};
+    PG_EACH (source, table->sources) {
+        struct pg_source_state state = pg_source_state_of_row(pool, table, source, time(NULL));
+        delayed[source->observe] += source->delay_s > 0;
+        probing[source->observe] += state.next_probe && !state.pause;
+        PG_EACH (node, state.avoided)
+            PG_PUSH(pool, &nodes[source->observe], *node);
     }
-    begin_family(page, "backoff_sources", "gauge", "Sources whose new pilots wait, or would.");
-    add_sample(page, "", "mode", "enforce", counts[false]);
-    add_sample(page, "", "mode", "observe", counts[true]);
+    add_by_mode(page, "backoff_sources", "Sources whose new pilots wait, or would.", delayed);
+    add_by_mode(page, "probing_sources", "Sources whose pilots wait for a probe, or would.",
+                probing);
+    add_by_mode(page, "avoided_nodes", "Nodes that some source keeps off, or would.",
+                (size_t[]){count_once(pool, nodes[false]), count_once(pool, nodes[true])});
+}
+
+static void add_pauses(struct page *page, struct pg_backoff_lists *table)
+{
+    static const char *const labels[2][2] = {{"enforce\toperator", "enforce\tprolog-failed"},
+                                             {"observe\toperator", "observe\tprolog-failed"}};
+    unsigned counts[2][2] = {0};
+    pg_exchange_drop_old_pauses(table);
+    PG_EACH (pause, table->pauses)
+        counts[pause->is_idle][pause->is_automatic]++;
+    begin_family(page, "paused_sources", "gauge", "Pauses, each of one source or of several.");
+    for (size_t mode = 0; mode < 2; mode++)
+        for (size_t cause = 0; cause < 2; cause++)
+            add_sample(page, "", "mode,cause", labels[mode][cause], counts[mode][cause]);
 }
 
 static void add_controller(struct page *page, struct pg_status *status)
@@ -175,7 +216,8 @@ static void add_controller(struct page *page, struct pg_status *status)
     add_histogram(page, status->counters, PG_LATENCY_OF_OTHERS, "other");
     add_job_submit_lua(page, status->counters);
     add_health(page, &status->health);
-    add_backoff(page, status);
+    add_backoff(page, &status->table);
+    add_pauses(page, &status->table);
 }
 
 static void add_doctor(struct page *page, const char *data_dir)

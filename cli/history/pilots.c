@@ -15,6 +15,7 @@ static const struct pg_pilot_health running = {"running", true, PG_GREEN};
 static const struct pg_pilot_health waiting = {"waiting", true, PG_PLAIN};
 static const struct pg_pilot_health held = {"held", false, PG_YELLOW};
 static const struct pg_pilot_health ending = {"ending", false, PG_PLAIN};
+static const struct pg_pilot_health ended = {"ended", false, PG_PLAIN};
 static const struct pg_pilot_health unreachable = {"unreachable", false, PG_RED};
 static const struct pg_pilot_health zombie = {"zombie", false, PG_RED};
 
@@ -31,10 +32,17 @@ const char *pg_pilots_dead_node(struct pg_pool *pool, const struct pg_snapshot *
     return NULL;
 }
 
+static bool has_ended(const struct pg_queued_job *job)
+{
+    return !(job->pending || job->active || job->completing);
+}
+
 static const struct pg_pilot_health *health_of(struct pg_pool *pool,
                                                const struct pg_snapshot *snapshot,
                                                pg_node_views views, const struct pg_queued_job *job)
 {
+    if (has_ended(job))
+        return &ended;
     if (job->pending && !job->completing)
         return job->held ? &held : &waiting;
     if (pg_pilots_dead_node(pool, snapshot, views, job))
@@ -89,7 +97,7 @@ static int by_job_id(const void *one, const void *other)
     return (left > right) - (left < right);
 }
 
-static void visit_launch(const struct pg_journal_entry *entry, void *context)
+static void visit_entry(const struct pg_journal_entry *entry, void *context)
 {
     struct search *search = context;
     struct pg_pilot key = {.job = &(struct pg_queued_job){.id = entry->job_id}};
@@ -105,10 +113,14 @@ static void recall(struct pg_pool *pool, const char *data_dir, bool any_may_requ
                    pg_pilots untagged)
 {
     struct search search = {pool, untagged};
-    struct pg_journal_query query = {
-        .containing = "\"event\":\"launch\"", .visit = visit_launch, .context = &search};
+    /* A pilot that has ended may never have been launched. */
+    bool are_ended = has_ended(untagged.items->job);
+    struct pg_journal_query query = {.containing =
+                                         are_ended ? "\"event\":\"left\"" : "\"event\":\"launch\"",
+                                     .visit = visit_entry,
+                                     .context = &search};
     PG_EACH (pilot, untagged)
-        if (pilot->job->active && (any_may_requeue || !pilot->job->may_requeue) &&
+        if ((pilot->job->active || are_ended) && (any_may_requeue || !pilot->job->may_requeue) &&
             (!query.since || pilot->job->started < query.since))
             query.since = pilot->job->started;
     if (!query.since)
@@ -142,14 +154,14 @@ static void add_untagged(struct pg_pool *pool, struct pg_config *config, pg_pilo
     }
 }
 
-pg_pilots pg_pilots_find(struct pg_pool *pool, struct pg_config *config,
-                         const struct pg_snapshot *snapshot, pg_queue jobs)
+static pg_pilots find(struct pg_pool *pool, struct pg_config *config,
+                      const struct pg_snapshot *snapshot, pg_queue jobs, bool wants_ended)
 {
     pg_pilots found = {0};
     pg_pilots untagged = {0};
     PG_EACH (job, jobs) {
         struct pg_pilot pilot = {.job = job};
-        if (!(job->pending || job->active || job->completing))
+        if (has_ended(job) != wants_ended)
             continue;
         if (pg_tag_read(pool, job->admin_comment, &pilot.tag))
             PG_PUSH(pool, &found, pilot);
@@ -162,4 +174,25 @@ pg_pilots pg_pilots_find(struct pg_pool *pool, struct pg_config *config,
     PG_EACH (pilot, found)
         pilot->health = health_of(pool, snapshot, views, pilot->job);
     return found;
+}
+
+pg_pilots pg_pilots_find(struct pg_pool *pool, struct pg_config *config,
+                         const struct pg_snapshot *snapshot, pg_queue jobs)
+{
+    return find(pool, config, snapshot, jobs, false);
+}
+
+pg_pilots pg_pilots_find_ended(struct pg_pool *pool, struct pg_config *config,
+                               const struct pg_snapshot *snapshot, pg_queue jobs)
+{
+    return find(pool, config, snapshot, jobs, true);
+}
+
+const struct pg_pilot *pg_pilots_guess(struct pg_pool *pool, struct pg_config *config,
+                                       const struct pg_queued_job *job)
+{
+    pg_pilots found = {0};
+    struct pg_pilot pilot = {.job = job, .tag_is_lost = true};
+    add_untagged(pool, config, (pg_pilots){&pilot, 1, 1}, &found);
+    return found.items;
 }

@@ -29,6 +29,14 @@ typedef PG_LIST(struct pg_pilot) pg_pilots;
 pg_pilots pg_pilots_find(struct pg_pool *pool, struct pg_config *config,
                          const struct pg_snapshot *snapshot, pg_queue jobs);
 
+/* Likewise those that have ended, for as long as Slurm lists them. */
+pg_pilots pg_pilots_find_ended(struct pg_pool *pool, struct pg_config *config,
+                               const struct pg_snapshot *snapshot, pg_queue jobs);
+
+/* What those make of one job that has no tag; NULL if it is no pilot. */
+const struct pg_pilot *pg_pilots_guess(struct pg_pool *pool, struct pg_config *config,
+                                       const struct pg_queued_job *job);
+
 /* Which of the job's nodes looks dead, and why, as a clause; or NULL. */
 const char *pg_pilots_dead_node(struct pg_pool *pool, const struct pg_snapshot *snapshot,
                                 pg_node_views views, const struct pg_queued_job *job);

@@ -26,6 +26,7 @@ static const struct column {
     [PG_TOTAL_WARNED] = {"WARNED", "warned", PG_PLAIN},
     [PG_TOTAL_SHORT_RUN] = {"SHORT-RUN", "short_run", PG_YELLOW},
     [PG_TOTAL_FAILED] = {"FAILED", "failed", PG_YELLOW},
+    [PG_TOTAL_LOST] = {"LOST", "lost", PG_YELLOW},
     [PG_TOTAL_DELAYED] = {"DELAYED", "delayed", PG_YELLOW},
     [PG_TOTAL_WOULD_DELAY] = {"WOULD-DELAY", "would_delay", PG_PLAIN},
 };
@@ -36,7 +37,7 @@ static const struct section {
     [PG_BY_PROFILE] = {"PROFILE", "profiles"},    [PG_BY_SOURCE] = {"SOURCE", "sources"},
     [PG_BY_REASON] = {"REASON", "reasons"},       [PG_BY_NODE] = {"NODE", "nodes"},
     [PG_BY_OBSERVATION] = {NULL, "would_refuse"}, [PG_BY_EXIT_CODE] = {NULL, "script_failures"},
-    [PG_BY_REJECTION] = {NULL, "rejections"},
+    [PG_BY_REJECTION] = {NULL, "rejections"},     [PG_BY_END] = {NULL, "ends"},
 };
 
 static const struct pg_reason journal_damaged = {
@@ -146,7 +147,7 @@ static void print_group(const struct report *report, enum pg_grouping grouping)
     PG_EACH (total, used)
         pg_table_add(&table, PG_BOLD, "%s", columns[*total].title);
     pg_table_add(&table, PG_BOLD, "LAST-TROUBLE");
-    table.alignment = pg_format(pool, "<%.*s>", (int)used.count, ">>>>>>>>>");
+    table.alignment = pg_format(pool, "<%.*s>", (int)used.count, ">>>>>>>>>>");
 
     for (size_t i = 0; i < rows_shown(report, group); i++) {
         const struct pg_row *row = group->rows.items[i];
@@ -218,6 +219,26 @@ static void print_script_failures(const struct report *report)
     print_omitted(report, group);
 }
 
+static void print_ends(const struct report *report)
+{
+    struct pg_pool *pool = report->cli->pool;
+    const struct pg_group *group = &report->totals.groups[PG_BY_END];
+    struct pg_table table = {.pool = pool, .alignment = "<<>>>"};
+    pg_table_titles(&table, "ENDED,STATE,COUNT,MEAN-RUN-TIME,LAST");
+    for (size_t i = 0; i < rows_shown(report, group); i++) {
+        const struct pg_row *row = group->rows.items[i];
+        pg_table_add(&table, PG_PLAIN, "%s", row_name(pool, row));
+        pg_table_add(&table, PG_PLAIN, "%s", row->state ? row->state : "-");
+        pg_table_add(&table, PG_PLAIN, "%" PRIu64, row->ends);
+        pg_table_add(
+            &table, PG_PLAIN, "%s",
+            pg_format_duration(pool, (pg_millis)(row->run_time_s / row->ends) * PG_SECOND));
+        pg_table_add(&table, PG_PLAIN, "job %" PRIu32, row->last_job);
+    }
+    pg_cli_print(report->cli, "\n%s", pg_table_text(&table));
+    print_omitted(report, group);
+}
+
 static const struct stripe {
     char mark;
     enum pg_colour colour;
@@ -276,12 +297,12 @@ static void print_report(const struct report *report)
 {
     struct pg_cli *cli = report->cli;
     const struct pg_totals *totals = &report->totals;
-    if (!totals->entries) {
+    if (!totals->period_count) {
         pg_cli_print(cli, "The journal has no such decisions.\n");
         return;
     }
-    pg_cli_print(cli, "%" PRIu64 " decision%s from %s to %s\n", totals->entries,
-                 totals->entries == 1 ? "" : "s", pg_history_time(cli->pool, totals->first),
+    pg_cli_print(cli, "%" PRIu64 " decision%s from %s to %s\n", totals->decisions,
+                 totals->decisions == 1 ? "" : "s", pg_history_time(cli->pool, totals->first),
                  pg_history_time(cli->pool, totals->last));
     for (enum pg_grouping grouping = 0; grouping < PG_BY_OBSERVATION; grouping++)
         if (totals->groups[grouping].rows.count)
@@ -290,6 +311,8 @@ static void print_report(const struct report *report)
         print_rejections(report);
     if (totals->groups[PG_BY_EXIT_CODE].rows.count)
         print_script_failures(report);
+    if (totals->groups[PG_BY_END].rows.count)
+        print_ends(report);
     if (totals->groups[PG_BY_OBSERVATION].rows.count)
         print_observations(report);
     print_timeline(report);
@@ -311,16 +334,19 @@ static json_t *row_json(const struct pg_cli *cli, const struct pg_row *row)
         {"captures", row->captures},
         {"reason", row->reason},
         {"node", row->node},
+        {"state", row->state},
         {"example", row->example},
     };
     json_t *object = totals_json(row->totals);
     for (size_t i = 0; i < PG_COUNT(names); i++)
         if (names[i].value)
             json_object_set_new(object, names[i].key, pg_cli_string(cli, names[i].value));
-    if (row->exit_code) {
+    if (row->exit_code)
         json_object_set_new(object, "exit_code", json_integer(row->exit_code));
+    if (row->ends)
+        json_object_set_new(object, "count", json_integer((json_int_t)row->ends));
+    if (row->exit_code || row->ends)
         json_object_set_new(object, "run_time", json_integer((json_int_t)row->run_time_s));
-    }
     json_object_set_new(object, "last_job",
                         row->last_job ? json_integer(row->last_job) : json_null());
     return object;
@@ -332,7 +358,7 @@ static void add_json(const struct report *report)
     const struct pg_totals *totals = &report->totals;
     json_t *omitted = json_object();
     json_t *timeline = json_array();
-    json_object_set_new(result, "decisions", json_integer((json_int_t)totals->entries));
+    json_object_set_new(result, "decisions", json_integer((json_int_t)totals->decisions));
     json_object_set_new(result, "totals", totals_json(totals->overall));
     for (enum pg_grouping grouping = 0; grouping < PG_GROUPINGS; grouping++) {
         const struct pg_group *group = &totals->groups[grouping];

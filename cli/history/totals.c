@@ -14,7 +14,7 @@ typedef unsigned marks;
 #define MARK(total) (1U << (total))
 #define TROUBLE                                                                                    \
     (MARK(PG_TOTAL_REFUSED) | MARK(PG_TOTAL_WOULD_REFUSE) | MARK(PG_TOTAL_SHORT_RUN) |             \
-     MARK(PG_TOTAL_FAILED) | MARK(PG_TOTAL_WARNED))
+     MARK(PG_TOTAL_FAILED) | MARK(PG_TOTAL_LOST) | MARK(PG_TOTAL_WARNED))
 
 static const marks outcome_marks[PG_OUTCOME_COUNT] = {
     [PG_OUTCOME_REFUSED] = MARK(PG_TOTAL_REFUSED),
@@ -23,6 +23,14 @@ static const marks outcome_marks[PG_OUTCOME_COUNT] = {
     [PG_OUTCOME_FAILED] = MARK(PG_TOTAL_FAILED),
 };
 
+/* A pilot that is lost may also have a script that failed, which has an entry of its own. */
+static marks outcome_of(const struct pg_journal_entry *entry)
+{
+    if (entry->event == PG_EVENT_LEFT)
+        return entry->outcome == PG_OUTCOME_FAILED ? MARK(PG_TOTAL_LOST) : 0;
+    return outcome_marks[entry->outcome];
+}
+
 static bool is_warning(const struct pg_journal_entry *entry, const struct pg_finding *finding)
 {
     return finding->severity == PG_WARNING && !pg_equal(finding->reason->name, entry->reason);
@@ -30,7 +38,7 @@ static bool is_warning(const struct pg_journal_entry *entry, const struct pg_fin
 
 static marks marks_of(const struct pg_journal_entry *entry)
 {
-    marks all = outcome_marks[entry->outcome];
+    marks all = outcome_of(entry);
     if (entry->event == PG_EVENT_SUBMIT)
         all |= MARK(PG_TOTAL_SUBMITTED);
     if (entry->event == PG_EVENT_LAUNCH && entry->outcome != PG_OUTCOME_REFUSED)
@@ -67,6 +75,8 @@ static uint64_t key_of(enum pg_grouping grouping, const struct pg_journal_entry 
         return hash(entry->node);
     case PG_BY_EXIT_CODE:
         return hash(entry->profile) * 31 + entry->exit_code;
+    case PG_BY_END:
+        return hash(entry->profile) * 31 + hash(entry->state);
     default:
         return hash(entry->profile) * 31 + hash(entry->reason);
     }
@@ -81,6 +91,8 @@ static void name_row(struct pg_pool *pool, struct pg_row *row, enum pg_grouping 
         row->profile = pg_copy(pool, entry->profile);
     if (grouping == PG_BY_EXIT_CODE)
         row->exit_code = entry->exit_code;
+    if (grouping == PG_BY_END)
+        row->state = pg_copy(pool, entry->state);
     if (grouping == PG_BY_SOURCE) {
         row->user_id = entry->user_id;
         row->captures = pg_journal_entry_captures(pool, entry);
@@ -126,7 +138,7 @@ static void add_to(struct pg_totals *totals, enum pg_grouping grouping,
 
 static void add_reasons(struct pg_totals *totals, const struct pg_journal_entry *entry)
 {
-    marks outcome = outcome_marks[entry->outcome];
+    marks outcome = outcome_of(entry);
     if (entry->reason)
         add_to(totals, PG_BY_REASON, entry, outcome);
     if (entry->reason && entry->outcome == PG_OUTCOME_WOULD_REFUSE)
@@ -194,11 +206,25 @@ static void add_to_timeline(struct pg_totals *totals, time_t time, marks all)
     add_marks(totals->periods[period_index(totals, time)].totals, all);
 }
 
+static void add_end(struct pg_totals *totals, const struct pg_journal_entry *entry)
+{
+    struct pg_row *row = row_for(totals, PG_BY_END, entry);
+    add_marks(row->totals, outcome_of(entry));
+    row->ends++;
+    row->run_time_s += entry->run_time_s;
+    row->last_job = entry->job_id;
+}
+
 void pg_totals_add(const struct pg_journal_entry *entry, void *context)
 {
     struct pg_totals *totals = context;
     marks all = marks_of(entry);
-    totals->entries++;
+    add_to_timeline(totals, entry->time, all);
+    if (entry->state)
+        add_end(totals, entry);
+    if (entry->event == PG_EVENT_LEFT && !all)
+        return;
+    totals->decisions += entry->event != PG_EVENT_LEFT;
     add_marks(totals->overall, all);
     add_to(totals, PG_BY_PROFILE, entry, all);
     add_to(totals, PG_BY_SOURCE, entry, all);
@@ -207,7 +233,6 @@ void pg_totals_add(const struct pg_journal_entry *entry, void *context)
     if (entry->exit_code)
         add_to(totals, PG_BY_EXIT_CODE, entry, MARK(PG_TOTAL_FAILED));
     add_reasons(totals, entry);
-    add_to_timeline(totals, entry->time, all);
 }
 
 static uint64_t sum(const struct pg_row *row, marks which)
@@ -226,6 +251,8 @@ static int compare_rows(const void *one, const void *other)
     for (size_t i = 0; i < PG_COUNT(ranks); i++)
         if (sum(left, ranks[i]) != sum(right, ranks[i]))
             return sum(left, ranks[i]) > sum(right, ranks[i]) ? -1 : 1;
+    if (left->ends != right->ends)
+        return left->ends > right->ends ? -1 : 1;
     return (left->key > right->key) - (left->key < right->key);
 }
 

@@ -13,6 +13,7 @@ enum pg_total {
     PG_TOTAL_WARNED,
     PG_TOTAL_SHORT_RUN,
     PG_TOTAL_FAILED,
+    PG_TOTAL_LOST,
     PG_TOTAL_DELAYED,
     PG_TOTAL_WOULD_DELAY,
     PG_TOTAL_COUNT
@@ -26,6 +27,7 @@ enum pg_grouping {
     PG_BY_OBSERVATION, /* what observe mode would have refused: by profile and reason */
     PG_BY_EXIT_CODE,   /* scripts that failed, early or not: by profile and exit code */
     PG_BY_REJECTION,   /* submissions that were rejected: by profile and reason */
+    PG_BY_END,         /* pilots that left the queue: by profile and Slurm's state */
     PG_GROUPINGS
 };
 
@@ -36,10 +38,11 @@ enum pg_grouping {
 struct pg_row {
     uint64_t key;
     uint64_t totals[PG_TOTAL_COUNT];
-    const char *profile, *captures, *reason, *node;
+    const char *profile, *captures, *reason, *node, *state;
     const char *example; /* the message of the first finding with its reason, or NULL */
     uint32_t user_id, exit_code;
-    uint64_t run_time_s; /* of all its scripts that failed */
+    uint64_t ends;       /* its pilots, in a row that has a state */
+    uint64_t run_time_s; /* of all those, or of all its scripts that failed */
     uint32_t last_job;   /* the last one with any trouble, or 0 */
 };
 
@@ -59,7 +62,7 @@ struct pg_period {
 /* Starts as {.pool = pool}. */
 struct pg_totals {
     struct pg_pool *pool;
-    uint64_t entries;
+    uint64_t decisions; /* all entries but those of pilots that left the queue */
     time_t first, last;
     uint64_t overall[PG_TOTAL_COUNT];
     struct pg_group groups[PG_GROUPINGS];

@@ -9,6 +9,7 @@
 #include "cli/history/history.h"
 #include "cli/history/job_history.h"
 #include "cli/history/pilots.h"
+#include "cli/history/waiting.h"
 #include "cli/job_id.h"
 
 /* By event, then by outcome. */
@@ -23,6 +24,15 @@ static const char *const sentences[PG_EVENT_COUNT][PG_OUTCOME_COUNT] = {
                        "A step started, though enforce mode would have refused it"},
     [PG_EVENT_END] =
         {[PG_OUTCOME_ENDED_EARLY] = "Ended early", [PG_OUTCOME_FAILED] = "Its script failed"},
+    [PG_EVENT_LEFT] =
+        {[PG_OUTCOME_ALLOWED] = "Left the queue", [PG_OUTCOME_FAILED] = "Lost to a fault"},
+};
+
+/* Slurm's states whose names do not say it. */
+static const struct pg_pair ends[] = {
+    {"TIMEOUT", "at its time limit"},
+    {"PREEMPTED", "to make room for another job"},
+    {"DEADLINE", "since it could not meet its deadline"},
 };
 
 static const enum pg_colour colours[PG_OUTCOME_COUNT] = {PG_GREEN, PG_RED, PG_YELLOW, PG_YELLOW,
@@ -63,6 +73,9 @@ static void show_heading(struct pg_cli *cli, const char *id, const struct pg_job
                      pg_printable(pool, unasked_task(history)));
     if (first->observe)
         pg_cli_print(cli, "It is only observed: pilotguard changes and refuses nothing.\n");
+    if (history->tag_is_lost)
+        pg_cli_print(cli, "Its AdminComment has been overwritten, and now says: %s\n",
+                     pg_printable(pool, history->job->admin_comment));
     pg_cli_print(cli, "\n");
 
     json_t *members = json_object();
@@ -80,15 +93,29 @@ static void add_edits(struct pg_text *text, const struct pg_journal_entry *entry
                       const struct pg_tag_wait *wait)
 {
     const char *who = entry->observe ? "Enforce mode would have" : "pilotguard";
+    bool is_put_off = entry->delay_s || wait->avoided_nodes || wait->avoid_hold || wait->pause_hold;
     pg_strings others = {0};
     PG_EACH (edit, entry->edits)
         if (!pg_equal(*edit, "requeue") && !pg_strings_have(others, *edit) &&
-            !(pg_equal(*edit, "begin_time") && (entry->delay_s || wait->avoided_nodes)))
+            !(pg_equal(*edit, "begin_time") && is_put_off))
             PG_PUSH(text->pool, &others, *edit);
     if (pg_strings_have(entry->edits, "requeue"))
         pg_text_format(text, " %s turned requeue off.", who);
     if (others.count)
         pg_text_format(text, " %s set %s.", who, pg_join(text->pool, others, ", "));
+}
+
+static void add_end(struct pg_text *text, const struct pg_journal_entry *entry)
+{
+    pg_text_format(text, " It ended %s", entry->state);
+    for (size_t i = 0; i < PG_COUNT(ends); i++)
+        if (pg_equal(ends[i].key, entry->state))
+            pg_text_format(text, ", %s,", ends[i].value);
+    if (entry->node)
+        pg_text_format(text, " after %s.",
+                       pg_format_duration(text->pool, entry->run_time_s * PG_SECOND));
+    else
+        pg_text_add(text, " without having had a node.");
 }
 
 static const char *details_of(struct pg_pool *pool, const struct pg_journal_entry *entry,
@@ -97,7 +124,11 @@ static const char *details_of(struct pg_pool *pool, const struct pg_journal_entr
     struct pg_text text = {.pool = pool};
     if (entry->reason && !entry->findings.count)
         pg_text_format(&text, " The reason was %s.", entry->reason);
+    if (entry->state)
+        add_end(&text, entry);
     add_edits(&text, entry, wait);
+    if (entry->event == PG_EVENT_SUBMIT && wait->pause_hold)
+        pg_text_add(&text, " It was put off, since its source was paused.");
     if (entry->delay_s)
         pg_text_format(&text, " Back-off %s it by %s, since its source kept failing.",
                        entry->observe ? "would have delayed" : "delayed",
@@ -134,9 +165,10 @@ static json_t *show_entry(struct pg_cli *cli, const struct pg_journal_entry *ent
 {
     struct pg_pool *pool = cli->pool;
     const char *sentence = sentences[entry->event][entry->outcome];
+    bool is_neutral = entry->event == PG_EVENT_LEFT && entry->outcome == PG_OUTCOME_ALLOWED;
     pg_cli_print(cli, "%s  %s%s.%s\n", pg_history_time(pool, entry->time),
                  entry->node ? pg_printable(pool, pg_format(pool, "%s: ", entry->node)) : "",
-                 pg_paint(pool, colours[entry->outcome],
+                 pg_paint(pool, is_neutral ? PG_PLAIN : colours[entry->outcome],
                           sentence ? sentence : pg_outcome_names[entry->outcome]),
                  details_of(pool, entry, wait));
     report_findings(cli, entry);
@@ -145,10 +177,12 @@ static json_t *show_entry(struct pg_cli *cli, const struct pg_journal_entry *ent
                   pg_event_names[entry->event], "outcome", pg_outcome_names[entry->outcome],
                   "reason", pg_cli_string(cli, entry->reason), "node",
                   pg_cli_string(cli, entry->node), "delay", (json_int_t)entry->delay_s);
-    if (entry->exit_code) {
+    if (entry->exit_code)
         json_object_set_new(event, "exit_code", json_integer(entry->exit_code));
+    if (entry->state)
+        json_object_set_new(event, "state", pg_cli_string(cli, entry->state));
+    if (entry->exit_code || entry->state)
         json_object_set_new(event, "run_time", json_integer(entry->run_time_s));
-    }
     return event;
 }
 
@@ -179,7 +213,8 @@ static void show_dead_node(struct pg_cli *cli, const struct pg_queued_job *job)
     json_object_set_new(cli->result, "dead_node", pg_cli_string(cli, dead));
 }
 
-static void show_conclusion(struct pg_cli *cli, const struct pg_job_history *history)
+static void show_conclusion(struct pg_cli *cli, const char *data_dir,
+                            const struct pg_job_history *history)
 {
     const struct pg_queued_job *job = history->job;
     if (!job) {
@@ -192,6 +227,7 @@ static void show_conclusion(struct pg_cli *cli, const struct pg_job_history *his
     if (job->pending && !job->held && job->eligible > time(NULL))
         pg_cli_print(cli, ", not to begin before %s", pg_history_time(cli->pool, job->eligible));
     pg_cli_print(cli, ".\n");
+    pg_waiting_show(cli, data_dir, history);
     show_dead_node(cli, job);
     if (history->from_tag && json_array_size(json_object_get(cli->result, "findings")))
         pg_cli_print(cli, "This is what its tag says; %s has the details.\n",
@@ -199,12 +235,14 @@ static void show_conclusion(struct pg_cli *cli, const struct pg_job_history *his
                                          : "`pilotguard why` on the controller");
 }
 
-static void show_history(struct pg_cli *cli, const char *id, const struct pg_job_history *history)
+static void show_history(struct pg_cli *cli, const char *data_dir, const char *id,
+                         const struct pg_job_history *history)
 {
     json_t *events = json_array();
     json_t *sources = json_array();
     json_object_set_new(cli->result, "job", json_string(id));
-    json_object_set_new(cli->result, "pilot", json_boolean(history->entries.count));
+    json_object_set_new(cli->result, "pilot",
+                        history->is_in_doubt ? json_null() : json_boolean(history->entries.count));
     json_object_set_new(cli->result, "state",
                         pg_cli_string(cli, history->job ? history->job->state : NULL));
     json_object_set_new(cli->result, "events", events);
@@ -212,6 +250,14 @@ static void show_history(struct pg_cli *cli, const char *id, const struct pg_job
     PG_EACH (source, history->sources)
         json_array_append_new(sources, json_string(*source));
 
+    if (history->is_in_doubt) {
+        pg_cli_print(
+            cli,
+            "Job %s may be a pilot: its AdminComment was set without a tag. An administrator's "
+            "`pilotguard why` on the controller can tell.\n",
+            id);
+        return;
+    }
     if (!history->entries.count) {
         pg_cli_print(cli, "Job %s is not a pilot, so pilotguard left it alone.\n", id);
         return;
@@ -219,7 +265,7 @@ static void show_history(struct pg_cli *cli, const char *id, const struct pg_job
     show_heading(cli, id, history);
     PG_EACH (entry, history->entries)
         json_array_append_new(events, show_entry(cli, entry, &history->wait));
-    show_conclusion(cli, history);
+    show_conclusion(cli, data_dir, history);
 }
 
 static void run(struct pg_cli *cli)
@@ -231,12 +277,13 @@ static void run(struct pg_cli *cli)
         pg_cli_fail(cli, "%s", error.message);
         return;
     }
-    const char *data_dir = pg_history_folder(cli);
-    if (!data_dir)
+    pg_strings errors = {0};
+    struct pg_config *config = pg_history_config(cli, &errors);
+    if (!config)
         return;
-    pg_job_history_gather(cli->pool, data_dir, &history);
+    pg_job_history_gather(cli->pool, config, &history);
     if (history.job || history.entries.count) {
-        show_history(cli, id, &history);
+        show_history(cli, config->data_dir, id, &history);
         return;
     }
     pg_cli_fail(cli, "found nothing about job %s in the queue, in accounting or in the journal",

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "cli/history/zero_counters.h"
 
-/* Each has about 120 counters. */
+/* Each has about 140 counters. */
 #define MOST_PROFILES 50
 
 #define AT(event) (1U << (event))
@@ -17,6 +17,8 @@ static unsigned events_of(enum pg_reason_id reason)
     case PG_MIXED_HETJOB:
     case PG_PROFILE_DENIED:
     case PG_TAG_TOO_LARGE:
+    case PG_TOO_MANY_PILOTS:
+    case PG_SOURCE_PAUSED:
         return AT(PG_EVENT_SUBMIT);
     case PG_REQUEUE_DENIED:
         return AT(PG_EVENT_UPDATE);
@@ -39,6 +41,22 @@ static void add_decision(struct pg_pool *pool, struct pg_counters *counters,
     pg_counters_count(pool, counters, &entry, 0);
 }
 
+static void add_ends(struct pg_pool *pool, struct pg_counters *counters,
+                     struct pg_journal_entry entry)
+{
+    static const enum pg_reason_id faults[] = {PG_PROLOG_FAILED, PG_NODE_FAILED, PG_OUT_OF_MEMORY};
+    static const char *const states[] = {"COMPLETED", "FAILED",    "CANCELLED",
+                                         "TIMEOUT",   "PREEMPTED", "DEADLINE",
+                                         "NODE_FAIL", "BOOT_FAIL", "OUT_OF_MEMORY"};
+    for (size_t i = 0; i < PG_COUNT(faults); i++)
+        add_decision(pool, counters, entry, PG_EVENT_LEFT, PG_OUTCOME_FAILED,
+                     pg_reasons[faults[i]].name);
+    for (size_t i = 0; i < PG_COUNT(states); i++) {
+        entry.state = states[i];
+        add_decision(pool, counters, entry, PG_EVENT_LEFT, PG_OUTCOME_ALLOWED, NULL);
+    }
+}
+
 static void add_profile(struct pg_pool *pool, struct pg_counters *counters,
                         const struct pg_profile *profile)
 {
@@ -54,6 +72,7 @@ static void add_profile(struct pg_pool *pool, struct pg_counters *counters,
     add_decision(pool, counters, entry, PG_EVENT_END, PG_OUTCOME_FAILED,
                  pg_reasons[PG_SCRIPT_FAILED].name);
     add_decision(pool, counters, entry, PG_EVENT_LAUNCH, PG_OUTCOME_ALLOWED, NULL);
+    add_ends(pool, counters, entry);
 
     entry.delay_s = 1;
     for (size_t reason = 0; reason < PG_REASON_COUNT; reason++)

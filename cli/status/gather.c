@@ -8,6 +8,8 @@
 
 #include "cli/history/history.h"
 #include "cli/history/journal_read.h"
+#include "cli/sources/exchange.h"
+#include "cli/sources/pause_view.h"
 #include "cli/this_host.h"
 #include "slurm/client/accounting.h"
 #include "slurm/client/controller.h"
@@ -70,7 +72,7 @@ static bool is_on_primary_controller(struct pg_pool *pool)
            pg_this_host_role(pool, conf) == PG_HOST_PRIMARY_CONTROLLER;
 }
 
-static void add_status(struct pg_overview *overview, struct pg_overview_evidence *evidence)
+static void load_status(struct pg_overview *overview, struct pg_overview_evidence *evidence)
 {
     struct pg_counters counters = {0};
     struct pg_status *status = PG_NEW(overview->pool, struct pg_status);
@@ -86,8 +88,28 @@ static void add_status(struct pg_overview *overview, struct pg_overview_evidence
         pg_counters_get(&counters, PG_COUNTER_JOB_SUBMIT_LUA_BROKEN);
     pg_pool_clear(&counters.pool);
     status->counters = NULL;
-    PG_EACH (source, status->table.sources)
-        pg_overview_add_backoff(overview, source);
+    pg_exchange_drop_old_pauses(&status->table);
+    overview->table = status->table;
+}
+
+static void add_pauses_of_tags(struct pg_overview *overview, pg_queue jobs)
+{
+    PG_EACH (job, jobs) {
+        struct pg_tag tag;
+        if (job->pending && pg_tag_read(overview->pool, job->admin_comment, &tag))
+            pg_pause_add_from_tag(overview->pool, job, &tag, overview->now, &overview->table);
+    }
+}
+
+static void add_pilots(struct pg_overview *overview, struct pg_overview_evidence *evidence,
+                       const struct pg_snapshot *snapshot, pg_queue jobs)
+{
+    evidence->pilots = pg_pilots_find(overview->pool, evidence->config, snapshot, jobs);
+    PG_EACH (pilot, evidence->pilots)
+        if (pilot->tag.profile)
+            pg_overview_add_pilot(overview, pilot);
+    PG_EACH (job, jobs)
+        evidence->jobs += job->waiting_tasks ? job->waiting_tasks : 1;
 }
 
 bool pg_overview_gather(struct pg_cli *cli, time_t since, struct pg_overview *overview)
@@ -118,12 +140,12 @@ bool pg_overview_gather(struct pg_cli *cli, time_t since, struct pg_overview *ov
         evidence.cluster = &snapshot.settings;
     if (!has_journal && evidence.cluster)
         add_tags(overview, &evidence, jobs, since);
-    evidence.pilots = pg_pilots_find(pool, evidence.config, &snapshot, jobs);
-    PG_EACH (pilot, evidence.pilots)
-        if (pilot->tag.profile)
-            pg_overview_add_pilot(overview, pilot);
+    add_pilots(overview, &evidence, &snapshot, jobs);
     if (!overview->is_own)
-        add_status(overview, &evidence);
+        load_status(overview, &evidence);
+    if (!evidence.status)
+        add_pauses_of_tags(overview, jobs);
+    pg_overview_add_states(overview, evidence.config);
     pg_overview_judge_parts(overview, &evidence);
     pg_overview_finish(overview);
     return true;

@@ -6,6 +6,7 @@
 #include "cli/cli.h"
 #include "cli/history/pilots.h"
 #include "cli/history/tag_entries.h"
+#include "cli/sources/state.h"
 #include "store/status.h"
 
 #define PG_OVERVIEW_EVENTS 4
@@ -28,7 +29,11 @@ struct pg_source {
     uint64_t id;
     const char *profile, *captures;
     uint32_t user_id;
+    pg_pairs named; /* its captures, unless only the table knows it */
     uint32_t running, waiting;
+    uint64_t queued;     /* as MaxPilots and MaxJobCount count them: each task of an array is one */
+    uint64_t max_pilots; /* 0 for no limit */
+    struct pg_source_state state;
     /* Its last starts that have not ended badly, the latest first. */
     struct pg_start starts[PG_OVERVIEW_STARTS];
     char reason[PG_BACKOFF_REASON_BYTES]; /* of its last trouble, or "" */
@@ -53,6 +58,9 @@ struct pg_overview {
     PG_LIST(struct pg_source *) sources; /* those in trouble first */
     pg_journal_entries events;           /* the latest trouble, and starts where there is room */
 
+    /* The controller's; where that cannot be read, only the pauses that tags tell of. */
+    struct pg_backoff_lists table;
+
     /* While it is gathered. */
     void *source_tree;
     struct pg_latest troubles, starts;
@@ -70,6 +78,7 @@ struct pg_overview_evidence {
     struct pg_error journal_error, accounting_error; /* have a message if entries may be missing */
     bool is_job_submit_lua_in_daemon, is_job_submit_lua_broken;
     pg_pilots pilots;
+    uint64_t jobs; /* all that count towards MaxJobCount, which those that have just ended do */
 };
 
 /* False, having said why, if there is nothing to show. */
@@ -78,8 +87,10 @@ bool pg_overview_gather(struct pg_cli *cli, time_t since, struct pg_overview *ov
 /* sources.c */
 void pg_overview_add_entry(const struct pg_journal_entry *entry, void *context);
 void pg_overview_add_pilot(struct pg_overview *overview, const struct pg_pilot *pilot);
-void pg_overview_add_backoff(struct pg_overview *overview, struct pg_backoff_source *failing);
-/* Is it delayed, or was its last news bad? */
+/* After those: what the table and the configuration say of each source. */
+void pg_overview_add_states(struct pg_overview *overview, const struct pg_config *config);
+bool pg_source_is_full(const struct pg_source *source);
+/* Is it delayed or kept off a node, or was its last news bad? */
 bool pg_source_is_failing(const struct pg_source *source);
 /* Sorts the sources and the events, and frees what gathering needed. */
 void pg_overview_finish(struct pg_overview *overview);

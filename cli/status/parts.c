@@ -2,6 +2,7 @@
 /* Are the plugins, the configuration and the policy well, and what has the doctor found? */
 #include "cli/status/overview.h"
 
+#include <inttypes.h>
 #include <unistd.h>
 
 #include "cli/doctor/summary.h"
@@ -9,6 +10,8 @@
 
 /* Longer than a Prolog and a launch's checks take on a sound node. */
 #define VERDICT_OVERDUE_S 120
+#define CROWDED_PERCENT 80 /* of MaxJobCount */
+#define FILLER_PERCENT 10  /* of the queue; a source with less is not what fills it */
 
 static void say(struct pg_overview *overview, const char *name, enum pg_severity severity,
                 const char *format, ...) PG_PRINTF(4);
@@ -76,6 +79,26 @@ static void judge_nodes(struct pg_overview *overview, const struct pg_overview_e
             "running pilots with no verdict: %zu; has %s the plugin?", count, unjudged->nodes);
     else if (evidence->cluster)
         say(overview, "nodes", PG_INFO, "no running pilot lacks its verdict");
+}
+
+/* At MaxJobCount, Slurm rejects everybody's submissions. */
+static void judge_queue(struct pg_overview *overview, const struct pg_overview_evidence *evidence)
+{
+    struct pg_pool *pool = overview->pool;
+    uint64_t most = evidence->cluster ? evidence->cluster->max_job_count : 0;
+    if (!most || evidence->jobs * 100 < most * CROWDED_PERCENT)
+        return;
+    const struct pg_source *largest = NULL;
+    PG_EACH (source, overview->sources)
+        if (!largest || (*source)->queued > largest->queued)
+            largest = *source;
+    const char *filler = "";
+    if (largest && largest->queued * 100 >= evidence->jobs * FILLER_PERCENT)
+        filler = pg_format(
+            pool, ", %" PRIu64 " from %s; MaxPilots= limits that", largest->queued,
+            pg_history_source(pool, largest->profile, largest->user_id, largest->captures));
+    say(overview, "queue", PG_WARNING, "%" PRIu64 " jobs of MaxJobCount=%" PRIu64 "%s",
+        evidence->jobs, most, filler);
 }
 
 static void judge_config(struct pg_overview *overview, const struct pg_overview_evidence *evidence)
@@ -147,6 +170,7 @@ void pg_overview_judge_parts(struct pg_overview *overview,
     if (overview->is_own)
         return;
     judge_nodes(overview, evidence);
+    judge_queue(overview, evidence);
     judge_config(overview, evidence);
     if (!evidence->status)
         return;

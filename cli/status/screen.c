@@ -2,9 +2,11 @@
 /* The overview as text, and as JSON. */
 #include "cli/status/overview.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "cli/history/history.h"
+#include "cli/sources/pause_view.h"
 
 static const char *cut(struct pg_pool *pool, const char *text, int used)
 {
@@ -37,6 +39,13 @@ static const char *roughly(struct pg_pool *pool, time_t seconds)
 static const char *next_attempt(const struct pg_overview *overview, const struct pg_source *source)
 {
     struct pg_pool *pool = overview->pool;
+    time_t probe = source->state.observe ? 0 : source->state.next_probe;
+    if (source->state.pause)
+        return "paused";
+    if (probe > overview->now)
+        return pg_concat(pool, "probe in ", roughly(pool, probe - overview->now));
+    if (probe)
+        return "probing";
     if (source->next_begin)
         return pg_concat(pool, "in ", roughly(pool, source->next_begin - overview->now));
     if (source->delay_s)
@@ -47,6 +56,35 @@ static const char *next_attempt(const struct pg_overview *overview, const struct
 static const char *count_text(const struct pg_overview *overview, uint32_t pilots)
 {
     return overview->has_queue ? pg_format(overview->pool, "%u", pilots) : "?";
+}
+
+static void print_clauses(struct pg_cli *cli, const char *name, pg_strings clauses)
+{
+    if (clauses.count)
+        pg_cli_print(cli, "\n%s\n", cut(cli->pool, name, 0));
+    PG_EACH (clause, clauses)
+        pg_cli_print(cli, "  %s\n", cut(cli->pool, *clause, 2));
+}
+
+/* Of the first so many sources. Every pause is shown, since it may have no pilot to its name. */
+static void print_states(struct pg_cli *cli, const struct pg_overview *overview, size_t count)
+{
+    struct pg_pool *pool = cli->pool;
+    for (size_t i = 0; i < count; i++) {
+        const struct pg_source *source = overview->sources.items[i];
+        pg_strings clauses = pg_source_state_clauses(pool, &source->state, overview->now);
+        if (pg_source_is_full(source))
+            PG_PUSH(pool, &clauses,
+                    pg_format(pool, "is at MaxPilots=%" PRIu64 ", with %" PRIu64 " in the queue",
+                              source->max_pilots, source->queued));
+        print_clauses(cli,
+                      pg_history_source(pool, source->profile, source->user_id, source->captures),
+                      clauses);
+    }
+    PG_EACH (pause, overview->table.pauses) {
+        const char *clause = pg_pause_clause(pool, pause);
+        print_clauses(cli, pg_pause_scope(pool, pause), (pg_strings){&clause, 1, 1});
+    }
 }
 
 static void print_sources(struct pg_cli *cli, const struct pg_overview *overview, size_t most)
@@ -67,8 +105,10 @@ static void print_sources(struct pg_cli *cli, const struct pg_overview *overview
                      success ? pg_concat(pool, roughly(pool, overview->now - success), " ago")
                              : "-");
         pg_table_add(&table, colour, "%s", *source->reason ? source->reason : "-");
-        pg_table_add(&table, source->delay_s || source->next_begin ? PG_RED : PG_PLAIN, "%s",
-                     next_attempt(overview, source));
+        pg_table_add(&table,
+                     source->delay_s || source->next_begin || source->state.pause ? PG_RED
+                                                                                  : PG_PLAIN,
+                     "%s", next_attempt(overview, source));
     }
     const char *none = overview->has_queue
                            ? "No pilots.\n"
@@ -76,6 +116,7 @@ static void print_sources(struct pg_cli *cli, const struct pg_overview *overview
     pg_cli_print(cli, "\n%s", count ? pg_table_text(&table) : none);
     if (count < overview->sources.count)
         pg_cli_print(cli, "and %zu more; --top 0 shows all\n", overview->sources.count - count);
+    print_states(cli, overview, count);
 }
 
 static const char *message_of(const struct pg_journal_entry *entry)
@@ -96,6 +137,15 @@ static const char *subject_of(struct pg_pool *pool, const struct pg_journal_entr
                      job, entry->node ? " on " : "", entry->node ? entry->node : "");
 }
 
+static bool has_states_to_tell(const struct pg_overview *overview)
+{
+    PG_EACH (source, overview->sources)
+        if ((*source)->state.next_probe || (*source)->state.avoided.count ||
+            pg_source_is_full(*source))
+            return true;
+    return overview->table.pauses.count;
+}
+
 static void print_events(struct pg_cli *cli, const struct pg_overview *overview)
 {
     static const char *const verbs[PG_OUTCOME_COUNT] = {"started", "refused", "would be refused",
@@ -103,7 +153,11 @@ static void print_events(struct pg_cli *cli, const struct pg_overview *overview)
     struct pg_pool *pool = cli->pool;
     if (overview->events.count)
         pg_cli_print(cli, "\n%s\n", pg_paint(pool, PG_BOLD, "LATEST"));
-    PG_EACH (entry, overview->events) {
+    /* On a terminal, the older half gives its lines to the states, to keep to one screen. */
+    size_t first =
+        pg_terminal_width() && has_states_to_tell(overview) ? overview->events.count / 2 : 0;
+    for (size_t i = first; i < overview->events.count; i++) {
+        const struct pg_journal_entry *entry = &overview->events.items[i];
         const char *message = message_of(entry);
         const char *line =
             pg_format(pool, "%s  %s %s%s%s", pg_history_time(pool, entry->time) + strlen("2026-"),
@@ -135,7 +189,7 @@ static json_t *count_json(const struct pg_overview *overview, uint32_t pilots)
 static json_t *source_json(const struct pg_cli *cli, const struct pg_overview *overview,
                            const struct pg_source *source)
 {
-    return json_pack(
+    json_t *object = json_pack(
         "{so so so so so so so so so sI}", "profile", pg_cli_string(cli, source->profile), "user",
         pg_cli_string(cli, pg_history_user(cli->pool, source->user_id)), "captures",
         pg_cli_string(cli, source->captures), "running", count_json(overview, source->running),
@@ -144,6 +198,9 @@ static json_t *source_json(const struct pg_cli *cli, const struct pg_overview *o
         pg_cli_string(cli, *source->reason ? source->reason : NULL), "last_trouble",
         time_json(source->trouble_at), "next_attempt", time_json(source->next_begin), "delay",
         (json_int_t)source->delay_s);
+    pg_source_state_add_json(cli, &source->state, object);
+    json_object_set_new(object, "at_max_pilots", json_boolean(pg_source_is_full(source)));
+    return object;
 }
 
 static json_t *event_json(const struct pg_cli *cli, const struct pg_journal_entry *entry)
@@ -171,5 +228,6 @@ void pg_overview_add_json(struct pg_cli *cli, const struct pg_overview *overview
         json_array_append_new(events, event_json(cli, entry));
     json_object_set_new(cli->result, "parts", parts);
     json_object_set_new(cli->result, "sources", sources);
+    json_object_set_new(cli->result, "pauses", pg_pauses_json(cli, &overview->table));
     json_object_set_new(cli->result, "events", events);
 }

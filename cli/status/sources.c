@@ -40,11 +40,12 @@ static struct pg_source *source_of(struct pg_overview *overview,
 {
     uint64_t id = pg_backoff_id(entry);
     struct pg_source *source = find(overview, id);
-    return source
-               ? source
-               : add(overview, (struct pg_source){id, entry->profile,
-                                                  pg_journal_entry_captures(overview->pool, entry),
-                                                  .user_id = entry->user_id});
+    if (source)
+        return source;
+    return add(overview, (struct pg_source){
+                             id, entry->profile, pg_journal_entry_captures(overview->pool, entry),
+                             .user_id = entry->user_id,
+                             .named = pg_journal_entry_copy(overview->pool, entry).captures});
 }
 
 static void note_start(struct pg_source *source, const struct pg_journal_entry *entry)
@@ -59,7 +60,7 @@ static void note_trouble(struct pg_source *source, const struct pg_journal_entry
     snprintf(source->reason, sizeof source->reason, "%s",
              entry->reason ? entry->reason : "unknown");
     source->trouble_at = entry->time;
-    if (entry->event != PG_EVENT_END)
+    if (entry->event != PG_EVENT_END && entry->event != PG_EVENT_LEFT)
         return;
     size_t kept = 0;
     for (size_t i = 0; i < PG_OVERVIEW_STARTS; i++)
@@ -96,6 +97,8 @@ void pg_overview_add_pilot(struct pg_overview *overview, const struct pg_pilot *
     struct pg_source *source = source_of(overview, &entry);
     source->running += job->active && pilot->health->alive;
     source->waiting += job->pending;
+    if (!job->end_state && !job->follows_component)
+        source->queued += job->waiting_tasks ? job->waiting_tasks : 1;
     bool is_delayed = job->pending && job->eligible > overview->now &&
                       (uint64_t)job->eligible == pilot->tag.wait.backoff_until;
     if (is_delayed && (!source->next_begin || job->eligible < source->next_begin))
@@ -104,14 +107,16 @@ void pg_overview_add_pilot(struct pg_overview *overview, const struct pg_pilot *
         snprintf(source->reason, sizeof source->reason, "%s", pilot->tag.wait.failed_reason);
 }
 
-void pg_overview_add_backoff(struct pg_overview *overview, struct pg_backoff_source *failing)
+static void add_backoff(struct pg_overview *overview, const struct pg_backoff_source *failing)
 {
-    if (!failing->failures)
+    struct pg_source_state state =
+        pg_source_state_of_row(overview->pool, &overview->table, failing, overview->now);
+    if (!failing->failures && !state.avoided.count)
         return;
     struct pg_source *source = find(overview, failing->id);
     if (!source)
         source = add(overview, (struct pg_source){failing->id, failing->profile, failing->captures,
-                                                  .user_id = failing->user_id});
+                                                  .user_id = failing->user_id, .state = state});
     source->delay_s = failing->observe ? 0 : failing->delay_s;
     if (source->trouble_at >= failing->failed_at)
         return;
@@ -119,17 +124,42 @@ void pg_overview_add_backoff(struct pg_overview *overview, struct pg_backoff_sou
     memcpy(source->reason, failing->reason, sizeof source->reason);
 }
 
+void pg_overview_add_states(struct pg_overview *overview, const struct pg_config *config)
+{
+    PG_EACH (each, overview->sources) {
+        struct pg_source *source = *each;
+        const struct pg_profile *profile = pg_config_profile(config, source->profile);
+        struct pg_journal_entry entry = {
+            .profile = source->profile, .user_id = source->user_id, .captures = source->named};
+        source->state = pg_source_state_of(overview->pool, &overview->table, &entry, overview->now);
+        if (profile && profile->mode == PG_MODE_ENFORCE)
+            source->max_pilots = profile->max_pilots;
+    }
+    PG_EACH (source, overview->table.sources)
+        add_backoff(overview, source);
+}
+
+bool pg_source_is_full(const struct pg_source *source)
+{
+    return source->max_pilots && source->queued >= source->max_pilots;
+}
+
 bool pg_source_is_failing(const struct pg_source *source)
 {
     return source->delay_s || source->next_begin || source->starts[0].would_be_refused ||
-           source->trouble_at > source->starts[0].time;
+           source->trouble_at > source->starts[0].time || source->state.avoided.count;
+}
+
+static bool needs_attention(const struct pg_source *source)
+{
+    return pg_source_is_failing(source) || source->state.pause || pg_source_is_full(source);
 }
 
 static int by_urgency(const void *first, const void *second)
 {
     const struct pg_source *one = *(struct pg_source *const *)first;
     const struct pg_source *other = *(struct pg_source *const *)second;
-    int order = pg_source_is_failing(other) - pg_source_is_failing(one);
+    int order = needs_attention(other) - needs_attention(one);
     order = order ? order : compare(other->running + other->waiting, one->running + one->waiting);
     order = order ? order : strcmp(one->profile, other->profile);
     order = order ? order : strcmp(one->captures, other->captures);

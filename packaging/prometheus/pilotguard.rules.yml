@@ -35,6 +35,16 @@ groups:
           summary: A source's pilots keep failing, and are delayed
           description: Run `pilotguard backoff`, then `pilotguard why` on the job that it names.
 
+      # Nothing ends such a pause but an operator.
+      - alert: PilotguardPausedByProlog
+        expr: pilotguard_paused_sources{mode="enforce", cause="prolog-failed"} > 0
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: A source is paused, because the Prolog fails for its pilots and drains their nodes
+          description: Run `pilotguard backoff` and `sinfo -R`. Mend the Prolog, resume the nodes, then run `pilotguard resume`.
+
       - alert: PilotguardConfigBroken
         expr: pilotguard_config_broken == 1
         for: 5m

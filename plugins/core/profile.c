@@ -8,7 +8,7 @@
 #include "core/glob.h"
 #include "core/template.h"
 
-static pg_strings known_words(struct pg_pool *pool, const struct pg_profile *profile)
+pg_strings pg_profile_capture_names(struct pg_pool *pool, const struct pg_profile *profile)
 {
     const pg_strings lists[] = {profile->match_name,      profile->match_account,
                                 profile->match_partition, profile->match_qos,
@@ -88,7 +88,7 @@ bool pg_profile_validate(struct pg_pool *pool, struct pg_profile *profile, const
 {
     if (!validate_state(pool, profile, key, error))
         return false;
-    pg_strings captures = known_words(pool, profile);
+    pg_strings captures = pg_profile_capture_names(pool, profile);
     for (const struct pg_key *row = pg_keys; row < pg_keys + pg_key_count; row++) {
         *key = row->name;
         if (row->is_template && !validate_templates(pool, profile, row, captures, error))

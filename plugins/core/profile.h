@@ -20,6 +20,9 @@ bool pg_profile_admits(const struct pg_profile *profile, const struct pg_job *jo
 bool pg_profile_describes(struct pg_pool *pool, const struct pg_profile *profile,
                           const struct pg_job *job, pg_pairs *captures);
 
+/* The names that its Match keys capture. */
+pg_strings pg_profile_capture_names(struct pg_pool *pool, const struct pg_profile *profile);
+
 struct pg_name_prefix pg_profile_name_prefix(const struct pg_profile *profile);
 
 /* The first profile that matches, or NULL. */

@@ -64,10 +64,12 @@ void pg_counters_count(struct pg_pool *scratch, struct pg_counters *counters,
                        const struct pg_journal_entry *entry, uint64_t times)
 {
     const char *mode = entry->observe ? "observe" : "enforce";
-    count(scratch, counters, "decisions", entry->profile,
-          pg_format(scratch, "%s\t%s\t%s\t%s", mode, pg_event_names[entry->event],
-                    pg_outcome_names[entry->outcome], reason_label(entry)),
-          times);
+    /* An end that is no fault decides nothing, and would double the sum of what was allowed. */
+    if (entry->event != PG_EVENT_LEFT || entry->outcome != PG_OUTCOME_ALLOWED)
+        count(scratch, counters, "decisions", entry->profile,
+              pg_format(scratch, "%s\t%s\t%s\t%s", mode, pg_event_names[entry->event],
+                        pg_outcome_names[entry->outcome], reason_label(entry)),
+              times);
     PG_EACH (finding, entry->findings)
         if (finding->severity == PG_WARNING && !pg_equal(finding->reason->name, entry->reason))
             count(scratch, counters, "warnings", entry->profile, finding->reason->name, times);

@@ -35,6 +35,7 @@ uint64_t pg_counters_get(const struct pg_counters *counters, const char *key);
  *   decisions  profile, mode, event, outcome, reason
  *   warnings   profile, reason
  *   delays     profile, mode
+ *   ends       profile, state
  *   script_failures, script_failure_seconds    profile, exit code
  */
 void pg_counters_count(struct pg_pool *scratch, struct pg_counters *counters,

@@ -13,6 +13,9 @@ tests:
       - {series: 'pilotguard_decisions_total{profile="q",event="launch",outcome="would-refuse",reason="token-missing"}', values: 0+9x40}
       - {series: 'pilotguard_backoff_sources{mode="observe"}', values: 1x40}
       - {series: 'pilotguard_backoff_sources{mode="enforce"}', values: 0x40}
+      - {series: 'pilotguard_paused_sources{mode="enforce",cause="operator"}', values: 1x40}
+      - {series: 'pilotguard_paused_sources{mode="observe",cause="prolog-failed"}', values: 1x40}
+      - {series: 'pilotguard_paused_sources{mode="enforce",cause="prolog-failed"}', values: 0x40}
       - {series: pilotguard_config_broken, values: 0x40}
       - {series: 'pilotguard_warnings_total{reason="config-differs"}', values: 7x40}
       - {series: 'pilotguard_warnings_total{reason="token-scope"}', values: 0+1x40}
@@ -33,6 +36,7 @@ tests:
       - {series: pilotguard_controller_timestamp_seconds, values: 0x40}
       - {series: 'pilotguard_decisions_total{profile="p",event="launch",outcome="refused",reason="token-missing"}', values: 0+1x40}
       - {series: 'pilotguard_backoff_sources{mode="enforce"}', values: 1x40}
+      - {series: 'pilotguard_paused_sources{mode="enforce",cause="prolog-failed"}', values: 1x40}
       - {series: pilotguard_config_broken, values: 1x40}
       - {series: 'pilotguard_warnings_total{reason="config-differs"}', values: _x20 1x20}
       - {series: pilotguard_policy_broken, values: 1x40}
@@ -50,6 +54,7 @@ tests:
           - {labels: '{alertname="PilotguardSilent"}', value: 1}
           - {labels: '{alertname="PilotguardRefusesMostPilots"}', value: 1}
           - {labels: '{alertname="PilotguardBackoff"}', value: 1}
+          - {labels: '{alertname="PilotguardPausedByProlog"}', value: 1}
           - {labels: '{alertname="PilotguardConfigBroken"}', value: 1}
           - {labels: '{alertname="PilotguardConfigDiffers"}', value: 1}
           - {labels: '{alertname="PilotguardPolicyBroken"}', value: 1}

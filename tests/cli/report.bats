@@ -41,7 +41,7 @@ json() {
 @test "report adds up by profile, source, reason and node" {
     a_week
     run -0 pilotguard report --since 7d --json
-    assert_equal "$(json .totals)" '{"submitted":1,"started":2,"refused":1,"would_refuse":1,"warned":1,"short_run":1,"failed":0,"delayed":1,"would_delay":0}'
+    assert_equal "$(json .totals)" '{"submitted":1,"started":2,"refused":1,"would_refuse":1,"warned":1,"short_run":1,"failed":0,"lost":0,"delayed":1,"would_delay":0}'
     assert_equal "$(json '[.profiles[] | [.profile, .started]]')" '[["gateway",1],["new",1]]'
     assert_equal "$(json '[.sources[] | select(.refused > 0) | [.user, .captures, .last_job]]')" \
         '[["root","site=STFC",2]]'
@@ -189,4 +189,23 @@ error: token-missing: /t is not on c1
     need_tool promtool
     promtool check rules "$PREFIX/share/pilotguard/pilotguard.rules.yml"
     promtool test rules "$BATS_TEST_DIRNAME/alerts.yml"
+}
+
+@test "the ends of pilots are told and added up, and change no other count" {
+    record 50 launch allowed 'job_id: 1, node: "c1"'
+    record 49 launch allowed 'job_id: 2, node: "c1"'
+    record 40 left allowed 'job_id: 1, node: "c1", state: "TIMEOUT", run_time: 60'
+    record 30 end failed 'job_id: 2, node: "c1", reason: "script-failed", exit_code: 137, run_time: 9'
+    record 29 left failed 'job_id: 2, node: "c1", reason: "out-of-memory", state: "OUT_OF_MEMORY", run_time: 9'
+    record 20 left allowed 'job_id: 3, state: "CANCELLED"'
+    record 10 left allowed 'job_id: 4, node: "c2", state: "TIMEOUT", run_time: 120'
+    run -0 pilotguard report --json
+    assert_equal "$(json '[.decisions, .totals.started, .totals.failed, .totals.lost]')" '[3,2,1,1]'
+    assert_equal "$(json '[.ends[] | [.state, .count, .run_time]]')" \
+        '[["OUT_OF_MEMORY",1,9],["TIMEOUT",2,180],["CANCELLED",1,0]]'
+    assert_equal "$(json '[.script_failures[] | [.failed, .run_time]], [.nodes[].node]')" $'[[1,9]]\n["c1"]'
+    assert_matches "$(pilotguard report)" 'gateway +TIMEOUT +2 +1m 30s +job 4'
+    assert_contains "$(pilotguard why 1)" "c1: Left the queue. It ended TIMEOUT, at its time limit, after 1m."
+    assert_matches "$(pilotguard why 2)" "Lost to a fault.*out-of-memory.*OUT_OF_MEMORY"
+    assert_contains "$(pilotguard why 3)" "It ended CANCELLED without having had a node."
 }

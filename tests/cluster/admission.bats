@@ -54,7 +54,7 @@ four_steps_at_once() {
     lines_are "$WORK/$1.steps" 4
     job=$(squeue -h -t all -n "$1" -o %A)
     assert_matches "$(job_comment "$job")" 'launch=started,node=c1(,check\.[^,]*)*$'
-    wait_until journal_has 1 ".job_id == $job and .outcome == \"allowed\""
+    wait_until journal_has 1 ".job_id == $job and .event == \"launch\" and .outcome == \"allowed\""
 }
 
 @test "four steps of an salloc pilot that start at once all run, under its own claim" {

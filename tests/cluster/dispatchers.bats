@@ -72,7 +72,7 @@ assert_guarded() {
 assert_refusal_is_found() {
     "${PATIENTLY[@]}" jobs_named "$1" FAILED
     job=$(jobs_named "$1" FAILED)
-    wait_until journal_has 1 ".job_id == $job"
+    wait_until journal_has 1 ".job_id == $job and .event == \"launch\""
     run as_user pilotguard status
     assert_matches "$output" "job $job on c1 refused: bind-missing"
     run -1 as_user pilotguard why "$job"
@@ -92,7 +92,7 @@ scale_down() {
     # The journal is in order, so a later job's record shows that nothing else is on its way.
     later=$(submit -J "$1" --wrap '# distributed.cli.dask_worker')
     assert_equal "$(delay_of "$later")" 0
-    wait_until journal_has 1 ".job_id == $later"
+    wait_until journal_has 1 ".job_id == $later and .event == \"launch\""
     assert_equal "$(journalled ".profile == \"$2\" and (.event == \"end\" or .failures)")" 0
 }
 

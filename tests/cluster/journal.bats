@@ -52,7 +52,7 @@ metric_is() {
     job=$(run_job -J pilot-good-1 -t 5 --export=ALL,KEY=hunter2 --wrap ': hunter2')
     wait_until journal ".job_id == $job"
 
-    launch=$(journal ".job_id == $job")
+    launch=$(journal ".job_id == $job and .event != \"left\"")
     assert_equal "$(jq -c '[.event, .outcome, .node, .captures.site, .uid]' <<<"$launch")" \
         "[\"launch\",\"allowed\",\"c1\",\"good\",$(id -u "$JOB_USER")]"
     submission=$(journal ".event == \"submit\" and .submission == $(jq .submission <<<"$launch")")
@@ -91,9 +91,9 @@ metric_is() {
 
     job=$(submit -J pilot-bad-2 --array 1-2 --wrap true)
     for task in 1 2; do
-        wait_until journal ".array_task == \"${job}_$task\""
+        wait_until journal ".array_task == \"${job}_$task\" and .event == \"left\""
         run -1 pilotguard why "${job}_$task" --json
-        assert_equal "$(jq -c '[.events[].event]' <<<"$output")" '["submit","launch"]'
+        assert_equal "$(jq -c '[.events[].event]' <<<"$output")" '["submit","launch","left"]'
     done
 }
 

@@ -56,7 +56,7 @@ start_pilot() {
     run -0 pilotguard status
     assert_matches "$output" 'controller +ok .*nodes +ok .*configuration +ok +profiles: 3 enforced.*policy +ok +loaded.*doctor +ok .*found nothing'
     assert_matches "$output" "gateway $JOB_USER site=good +1 +0 +[0-9]+[sm] ago +- +at once"
-    assert_matches "$output" "site=UKI-SOUTHGRID-RALPP +0 +1 +- +token-missing +(in|waits) [0-9]+s"
+    assert_matches "$output" "site=UKI-SOUTHGRID-RALPP +0 +1 +- +token-missing +(probe in|in|waits) [0-9]+s"
     assert_matches "$output" $'job [0-9]+ on c. refused: token-missing\n  '"$WORK/UKI"
     assert_contains "$output" "a submission of $JOB_USER's refused: policy-refused"$'\n  no such site'
     assert_equal "$(pilotguard status --json | jq -c '[.sources[] | [.captures, .running, .last_reason]] | sort')" \
@@ -169,7 +169,7 @@ start_pilot() {
 
 @test "why says that requeue was turned off" {
     job=$(run_job -J quiet --wrap true)
-    wait_until journal_has 1 ".job_id == $job"
+    wait_until journal_has 1 ".job_id == $job and .event == \"launch\""
     assert_contains "$(pilotguard why "$job")" "Submitted. pilotguard turned requeue off."$'\n'
 }
 
@@ -181,7 +181,7 @@ start_pilot() {
 
 @test "controls in a job's name never reach the terminal" {
     job=$(run_job -J $'pilot-a\xe2\x80\xaeb\xc2\x9bc-1' --wrap true)
-    wait_until journal_has 1 ".job_id == $job"
+    wait_until journal_has 1 ".job_id == $job and .event == \"launch\""
     for command in "why $job" "status --top 0" "report --top 0" backoff; do
         for json in "" --json; do
             read -ra words <<<"$command $json"

@@ -58,6 +58,7 @@ bool pg_cluster_settings_load(struct pg_pool *pool, struct pg_cluster_settings *
         .release = pg_copy(pool, config->version),
         .started = config->boot_time,
         .slurm_user_id = config->slurm_user_id,
+        .max_job_count = config->max_job_cnt,
         .slurmd_timeout_s = config->slurmd_timeout,
         .kill_wait_s = config->kill_wait,
         .unkillable_timeout_s = config->unkillable_timeout,

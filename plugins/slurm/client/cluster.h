@@ -12,7 +12,7 @@
 struct pg_cluster_settings {
     const char *cluster, *release;
     pg_unix_time started; /* when slurmctld did */
-    uint32_t slurm_user_id;
+    uint32_t slurm_user_id, max_job_count;
     uint32_t slurmd_timeout_s, kill_wait_s, unkillable_timeout_s;
     uint32_t epilog_timeout_s; /* 0 if there is no limit */
     bool has_our_plugin;       /* in JobSubmitPlugins */
