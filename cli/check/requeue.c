@@ -103,8 +103,9 @@ void pg_audit_requeue(struct pg_audit *audit)
     for (size_t i = 0; i < PG_COUNT(exit_lists); i++)
         check_exit_list(audit, &exit_lists[i]);
     if (pg_audit_lists(audit, "prologflags", "ForceRequeueOnFail"))
-        pg_audit_find(audit, PG_FAULT_REQUEUE_PROLOG,
-                      "PrologFlags=ForceRequeueOnFail requeues a pilot whose Prolog fails; it may "
-                      "still start once, but while it is held it looks alive to its dispatcher");
+        pg_audit_find(
+            audit, PG_FAULT_REQUEUE_PROLOG,
+            "PrologFlags=ForceRequeueOnFail holds a pilot whose Prolog fails, which keeps "
+            "its dispatcher from draining more nodes; its script still starts at most once");
     check_power_saving(audit);
 }

@@ -81,10 +81,10 @@ has_restarted_twice() {
     fi
 }
 
-@test "ForceRequeueOnFail is flagged, and leaves a pilot held in the queue" {
+@test "ForceRequeueOnFail is explained, and leaves a pilot held in the queue" {
     need_slurm 23.02
     slurm_conf PrologFlags=ForceRequeueOnFail Prolog=/bin/false
-    finds warning:requeue-prolog
+    finds info:requeue-prolog
     cluster_start
     job=$(submit -J pilot --wrap true)
     wait_until is_held "$job"
