@@ -16,7 +16,8 @@ A pilot is a Slurm job that a dispatcher submits in order to run work that the
 dispatcher keeps track of. Two plugins see to it that a pilot starts at most
 once, and only if it can work. This command checks their configuration, says
 what they did and would do, and finds and repairs the stuck nodes that block a
-dispatcher.
+dispatcher. It also pauses and resumes sources of pilots: run *pause* and
+*resume* on the controller, as root or SlurmUser.
 
 # OPTIONS
 
@@ -54,6 +55,9 @@ Every command takes these, after its name.
 *SLURM_CONF_SERVER*
 	The controller to fetch slurm.conf from, on a host that has none. Without it, DNS is asked for
 	the SRV record \_slurmctld.\_tcp.
+
+*SUDO_USER*
+	The name that *pause* records, in place of the account's.
 
 *NO_COLOR*
 	If set, no colour is used on a terminal.
