@@ -255,7 +255,8 @@ void pg_job_history_gather(struct pg_pool *pool, struct pg_config *config,
         put_first(pool, history, pg_tag_entry_of_submission(history->job, &tag));
     else if (has_comment && !history->entries.count)
         guess(pool, config, history, has_journal);
-    history->tag_is_lost = has_comment && !tagged && history->entries.count;
+    if (has_comment && !tagged && history->entries.count)
+        history->overwritten_with = history->job->admin_comment;
     history->from_tag = tagged && tag.launch != PG_LAUNCH_NONE && !has_launch(history);
     if (history->from_tag)
         add_launch_of_tag(pool, history, &tag);

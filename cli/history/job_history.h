@@ -14,8 +14,8 @@ struct pg_job_history {
     const struct pg_queued_job *job; /* NULL if Slurm does not know it */
     pg_journal_entries entries;      /* oldest first; none if it is no pilot */
     struct pg_tag_wait wait;         /* as its tag has it */
-    bool tag_is_lost;                /* it is a pilot whose AdminComment has been overwritten */
-    bool is_in_doubt;                /* it may be one, and only the journal could tell */
+    const char *overwritten_with;    /* the AdminComment that took the place of its tag, or NULL */
+    bool is_in_doubt;                /* it may be a pilot, and only the journal could tell */
     bool from_tag;       /* the journal lacks its launch, so that was read from the tag */
     pg_strings sources;  /* of "queue", "accounting" and "journal" */
     pg_strings troubles; /* why some of those could not be asked */

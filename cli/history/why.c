@@ -73,9 +73,9 @@ static void show_heading(struct pg_cli *cli, const char *id, const struct pg_job
                      pg_printable(pool, unasked_task(history)));
     if (first->observe)
         pg_cli_print(cli, "It is only observed: pilotguard changes and refuses nothing.\n");
-    if (history->tag_is_lost)
+    if (history->overwritten_with)
         pg_cli_print(cli, "Its AdminComment has been overwritten, and now says: %s\n",
-                     pg_printable(pool, history->job->admin_comment));
+                     pg_printable(pool, history->overwritten_with));
     pg_cli_print(cli, "\n");
 
     json_t *members = json_object();

@@ -45,9 +45,9 @@ static bool verify(struct pg_cli *cli, const char *data_dir, const struct pg_pau
     struct pg_status status;
     if (!pg_exchange_read(cli, data_dir, &status))
         return false;
-    PG_EACH (pause, status.table.pauses)
-        if (pg_scope_contains(asked, pause) && pg_scope_contains(pause, asked) &&
-            pause->since >= asked->since)
+    PG_EACH (held, status.table.pauses)
+        if (pg_scope_contains(asked, held) && pg_scope_contains(held, asked) &&
+            held->since >= asked->since)
             return true;
     if (status.table.pauses.count == PG_MOST_PAUSES)
         return pg_cli_fail(cli,

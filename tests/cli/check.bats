@@ -468,7 +468,7 @@ END
 @test "forced requeues and cloud nodes are explained" {
     pretend_slurm 23.02.1
     slurm_conf PrologFlags=Alloc,forcerequeueonfail "NodeName=cloud1 State=CLOUD"
-    finds "$STALE info:requeue-prolog warning:cloud-nodes"
+    finds "$STALE warning:cloud-nodes info:requeue-prolog"
     slurm_conf PrologFlags=Alloc SchedulerParameters=defer,requeue_on_resume_failure
     finds "$STALE warning:cloud-nodes"
     assert_contains "$SAID" "Slurm 23.02.1 ignores"

@@ -35,6 +35,12 @@ is_noted() {
     [[ $(job_comment "$1") == *paused-by=* ]]
 }
 
+# rejects MESSAGE ARGUMENT...
+rejects() {
+    run -2 pilotguard "${@:2}"
+    assert_contains "$output" "$1"
+}
+
 @test "queued and new pilots wait until resume, and everybody is told who paused and why" {
     close_partition
     queued=$(submit -J pilot-A --wrap true)
@@ -97,12 +103,6 @@ is_noted() {
     job_is "$(run_job -J watched --wrap true)" COMPLETED
     assert_contains "$(pilotguard status)" "would be paused by root"
     pilotguard resume watched
-}
-
-# rejects MESSAGE ARGUMENT...
-rejects() {
-    run -2 pilotguard "${@:2}"
-    assert_contains "$output" "$1"
 }
 
 @test "wrong input is named, and pauses nothing" {
