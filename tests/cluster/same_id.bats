@@ -37,7 +37,7 @@ setup() {
 
 # story JOB
 story() {
-    pilotguard why "$1" --json | jq -r '[.events[] | "\(.event):\(.outcome)"] | join(" ")'
+    pilotguard why "$1" --json | jq -r '[.events[] | select(.event != "left") | "\(.event):\(.outcome)"] | join(" ")'
 }
 
 await_line() {
