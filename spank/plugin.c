@@ -120,7 +120,7 @@ static void on_task_start(struct pg_pool *pool, void *context)
     struct hook *hook = context;
     judged = false; /* until the result is read, should memory run out */
     struct pg_step_result result = pg_shared_result_read(pool, shared);
-    pg_step_result_settle(&result, pg_step_environment(hook->spank),
+    pg_step_result_settle(&result, pg_identify_restart(pg_step_environment(hook->spank)),
                           pg_shared_result_task_end(shared));
     if (is_first_task(hook->spank))
         tell_job(result.text);

@@ -61,7 +61,7 @@ void sim_launch_live(struct sim_process *process)
     struct pg_task_end end = {0};
     if (launch->restart_count)
         set(&step.job.environment, PG_ENV_RESTART_COUNT, "1");
-    pg_step_result_settle(&result, step.job.environment, &end);
+    pg_step_result_settle(&result, pg_identify_restart(step.job.environment), &end);
     tell_judge(launch, &result);
     bool lasts = launch->ran_at && sim.now < sim.faults_end_at && sim_percent(40);
     sim_process_wait(lasts ? sim_between(PG_SECOND, 30 * PG_SECOND) : 100);

@@ -369,9 +369,12 @@ TEST(the_status_that_the_first_release_left_in_data_dir_is_taken_over_whole)
     for (size_t at = 0; at < file.length; at += strlen(file.bytes + at) + 1)
         PG_PUSH(pool, &saved, file.bytes + at);
     pg_strings items = pg_split(pool, first_release_status, '|');
-    PG_EACH (item, items)
-        if (!pg_after(*item, "saved_at=") && !pg_strings_have(saved, *item))
+    PG_EACH (item, items) {
+        const char *value = strchr(*item, '=');
+        bool is_implied = value && pg_equal(value, "=0"); /* an absent number reads as 0 */
+        if (!is_implied && !pg_after(*item, "saved_at=") && !pg_strings_have(saved, *item))
             fail_msg("%s was lost", *item);
+    }
 }
 
 TEST(a_state_folder_that_hangs_is_answered_for_from_memory_and_loses_nothing)

@@ -3,7 +3,6 @@
 
 #include "base/members.h"
 #include "base/pairs_codec.h"
-#include "launch/node/identify.h"
 
 #define VARIABLE "variable."
 #define REPORT "report."
@@ -37,10 +36,9 @@ struct pg_step_result pg_step_result_decode(struct pg_pool *pool, pg_pairs pairs
     return result;
 }
 
-void pg_step_result_settle(struct pg_step_result *result, pg_strings environment,
-                           struct pg_task_end *end)
+void pg_step_result_settle(struct pg_step_result *result, bool is_restart, struct pg_task_end *end)
 {
-    if (!result->if_restarted || !pg_identify_restart(environment))
+    if (!result->if_restarted || !is_restart)
         return;
     result->text = result->if_restarted;
     result->exit_code = PG_EXIT_UNKNOWN;

@@ -35,8 +35,7 @@ struct pg_task_end {
 pg_pairs pg_step_result_encode(struct pg_pool *pool, const struct pg_step_result *result);
 struct pg_step_result pg_step_result_decode(struct pg_pool *pool, pg_pairs pairs);
 
-/* Once the task has its final environment: refuses it if that shows the restart. */
-void pg_step_result_settle(struct pg_step_result *result, pg_strings environment,
-                           struct pg_task_end *end);
+/* Once the task has its final environment, which tells whether this is a restart. */
+void pg_step_result_settle(struct pg_step_result *result, bool is_restart, struct pg_task_end *end);
 
 #endif
