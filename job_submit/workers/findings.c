@@ -21,13 +21,13 @@ void pg_say_to_plugin(struct pg_pool *pool, const char *key, const char *value, 
     pg_channel_send(pool, PG_WORKER_CHANNEL, more, PG_NEVER, &gone);
 }
 
-static bool may_be_prologs(const struct pg_pilot *pilot)
+static bool may_be_prologs(const struct pg_watched_pilot *pilot)
 {
     return !pilot->has_left && !pilot->was_launched && pilot->job->first_node &&
            pg_equal(pilot->job->end_state, "CANCELLED");
 }
 
-bool pg_departures_need_nodes(pg_pilots pilots)
+bool pg_departures_need_nodes(pg_watched_pilots pilots)
 {
     PG_EACH (pilot, pilots)
         if (may_be_prologs(pilot))
@@ -48,7 +48,7 @@ static const char *drained_by_prolog(struct pg_pool *pool, const struct pg_queue
     return NULL;
 }
 
-static struct pg_departure describe(const struct pg_pilot *pilot, const char *drained)
+static struct pg_departure describe(const struct pg_watched_pilot *pilot, const char *drained)
 {
     const struct pg_queued_job *job = pilot->job;
     return (struct pg_departure){.job_id = job->id,
@@ -65,7 +65,8 @@ static struct pg_departure describe(const struct pg_pilot *pilot, const char *dr
                                  .ended_at = job->ended};
 }
 
-bool pg_departures_report(struct pg_pool *pool, pg_pilots pilots, pg_nodes nodes, time_t now)
+bool pg_departures_report(struct pg_pool *pool, pg_watched_pilots pilots, pg_nodes nodes,
+                          time_t now)
 {
     bool may_change = false;
     PG_EACH (pilot, pilots) {
@@ -91,7 +92,7 @@ bool pg_departures_report(struct pg_pool *pool, pg_pilots pilots, pg_nodes nodes
     return may_change;
 }
 
-static int64_t tasks_of(const struct pg_pilot *pilot, uint64_t next_submission)
+static int64_t tasks_of(const struct pg_watched_pilot *pilot, uint64_t next_submission)
 {
     const char *submission = pilot->read->submission;
     if (pilot->job->end_state || pilot->job->follows_component ||
@@ -107,7 +108,7 @@ static int by_source(const void *one, const void *other)
     return (left > right) - (left < right);
 }
 
-void pg_counts_report(struct pg_pool *pool, uint32_t user_id, pg_pilots pilots,
+void pg_counts_report(struct pg_pool *pool, uint32_t user_id, pg_watched_pilots pilots,
                       const struct pg_settled_counts *settled)
 {
     PG_LIST(struct pg_pilot_count) parts = {0};

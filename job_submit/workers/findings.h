@@ -17,15 +17,16 @@ struct pg_settled_counts {
 void pg_say_to_plugin(struct pg_pool *pool, const char *key, const char *value, pg_pairs more);
 
 /* Only the node's reason tells a Prolog's failure from a cancel. Does one of these need that? */
-bool pg_departures_need_nodes(pg_pilots pilots);
+bool pg_departures_need_nodes(pg_watched_pilots pilots);
 
 /*
  * Marks each that it reports. Returns true if the table may be about to change for one of them, so
  * that no pilot should be let go on it yet.
  */
-bool pg_departures_report(struct pg_pool *pool, pg_pilots pilots, pg_nodes nodes, time_t now);
+bool pg_departures_report(struct pg_pool *pool, pg_watched_pilots pilots, pg_nodes nodes,
+                          time_t now);
 
-void pg_counts_report(struct pg_pool *pool, uint32_t user_id, pg_pilots pilots,
+void pg_counts_report(struct pg_pool *pool, uint32_t user_id, pg_watched_pilots pilots,
                       const struct pg_settled_counts *settled);
 
 #endif

@@ -20,8 +20,8 @@ struct looking {
     struct pg_watched_user *user;
     struct pg_pool *pool; /* for this look alone */
     struct pg_backoff_lists table;
-    pg_pilots pilots;
-    struct pg_look result;
+    pg_watched_pilots pilots;
+    struct pg_user_look result;
 };
 
 static void complain(struct pg_pool *pool, struct pg_error error)
@@ -42,7 +42,7 @@ static void read_file(struct pg_watched_user *user)
     struct pg_error error = {0};
     user->is_read = true;
     if (pg_file_read(pool, path, LARGEST_FILE, &file, &error) &&
-        !pg_pilots_decode(pool, file.bytes, file.length, &user->pilots))
+        !pg_watched_pilots_decode(pool, file.bytes, file.length, &user->pilots))
         pg_fail(pool, &error, "%s is damaged, so its pilots' waits must run out by themselves",
                 path);
     if (error.message && error.number != ENOENT)
@@ -57,7 +57,7 @@ static void save(struct looking *looking)
     struct pg_text bytes = {.pool = &kept};
     struct pg_error error;
     const char *path = path_of(looking->pool, user);
-    pg_pilots_encode(&bytes, looking->pilots);
+    pg_watched_pilots_encode(&bytes, looking->pilots);
     uint64_t hash = pg_hash(bytes.bytes, bytes.length);
     if (!looking->pilots.count)
         unlink(path);
@@ -73,8 +73,8 @@ static void save(struct looking *looking)
     user->fits = (pg_fits){0};
     PG_EACH (fit, fits)
         PG_PUSH(&kept, &user->fits, *fit);
-    user->pilots = (pg_pilots){0};
-    pg_pilots_decode(&kept, bytes.bytes, bytes.length, &user->pilots);
+    user->pilots = (pg_watched_pilots){0};
+    pg_watched_pilots_decode(&kept, bytes.bytes, bytes.length, &user->pilots);
     pg_pool_clear(&user->pool);
     user->pool = kept;
 }
@@ -124,7 +124,7 @@ static bool write_pause(struct pg_pool *pool, const struct pg_change *change,
 
 static bool set(struct pg_pool *pool, const struct pg_change *change, struct pg_error *error)
 {
-    const struct pg_pilot *pilot = change->pilot;
+    const struct pg_watched_pilot *pilot = change->pilot;
     struct pg_queued_job *job = pilot->job;
     const char *own = pilot->own_excluded ? pilot->own_excluded : "";
     struct pg_job_changes changes = {.sets_begin = change->sets_begin,
@@ -150,7 +150,7 @@ static void carry_out(struct looking *looking, const struct pg_change *change, b
 {
     struct pg_pool scratch = {0};
     struct pg_error error = {0};
-    struct pg_pilot *pilot = change->pilot;
+    struct pg_watched_pilot *pilot = change->pilot;
     bool is_done = change->splits ? split(&scratch, pilot->job, &error)
                                   : (!change->sets_pause || change->pause ||
                                      write_pause(&scratch, change, &error)) &&
@@ -221,7 +221,7 @@ static bool look(struct looking *looking, const struct pg_settled_counts *settle
         return false;
     looking->result.spent = pg_clock_now_ns() - began;
     time_t now = time(NULL);
-    looking->pilots = pg_pilots_find(pool, jobs, user->pilots, now);
+    looking->pilots = pg_watched_pilots_find(pool, jobs, user->pilots, now);
     PG_EACH (pilot, looking->pilots)
         looking->result.has_pilots |= !pilot->job->end_state;
     if (((looking->result.has_pilots && avoids_nodes(looking, now)) ||
@@ -239,8 +239,9 @@ static bool look(struct looking *looking, const struct pg_settled_counts *settle
     return true;
 }
 
-struct pg_look pg_look_at(struct pg_watched_user *user, const struct pg_backoff_lists *table,
-                          const struct pg_settled_counts *settled)
+struct pg_user_look pg_user_look_at(struct pg_watched_user *user,
+                                    const struct pg_backoff_lists *table,
+                                    const struct pg_settled_counts *settled)
 {
     static bool is_connected;
     struct pg_pool pool = {0};

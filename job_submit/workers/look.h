@@ -13,12 +13,12 @@ struct pg_watched_user {
     const char *folder;
     struct pg_pool pool;
     bool is_read; /* its file has been */
-    pg_pilots pilots;
+    pg_watched_pilots pilots;
     pg_fits fits;
     uint64_t saved; /* a hash of what is in the file */
 };
 
-struct pg_look {
+struct pg_user_look {
     bool has_failed;   /* slurmctld did not give the jobs */
     bool has_pilots;   /* that wait or run */
     bool is_steering;  /* as in the plan */
@@ -27,7 +27,8 @@ struct pg_look {
 };
 
 /* Without `settled`, it counts nothing. */
-struct pg_look pg_look_at(struct pg_watched_user *user, const struct pg_backoff_lists *table,
-                          const struct pg_settled_counts *settled);
+struct pg_user_look pg_user_look_at(struct pg_watched_user *user,
+                                    const struct pg_backoff_lists *table,
+                                    const struct pg_settled_counts *settled);
 
 #endif

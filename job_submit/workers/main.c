@@ -84,7 +84,7 @@ static uint64_t digest_of(const struct pg_backoff_lists *table, uint32_t user_id
         bool is_steered = source->delay_s || source->prolog_failures;
         PG_EACH (node, table->nodes)
             if (node->source == source->id) {
-                digest += pg_setting_of_text(node->name);
+                digest += pg_steered_value_of_text(node->name);
                 is_steered = true;
             }
         if (is_steered)
@@ -92,7 +92,8 @@ static uint64_t digest_of(const struct pg_backoff_lists *table, uint32_t user_id
     }
     PG_EACH (pause, table->pauses)
         if (!pause->is_idle && (pause->user_id == PG_ANY_USER || pause->user_id == user_id))
-            digest += (uint64_t)(pause->since + pause->until) + pg_setting_of_text(pause->reason);
+            digest +=
+                (uint64_t)(pause->since + pause->until) + pg_steered_value_of_text(pause->reason);
     return digest;
 }
 
@@ -161,8 +162,8 @@ static void look_at(struct schedule *schedule, struct user *user)
 {
     bool is_steered = user->digest || user->is_steering;
     const struct snapshot *settled = schedule->settled.taken_at ? &schedule->settled : NULL;
-    struct pg_look look =
-        pg_look_at(&user->watched, &schedule->table, settled ? &settled->counts : NULL);
+    struct pg_user_look look =
+        pg_user_look_at(&user->watched, &schedule->table, settled ? &settled->counts : NULL);
     pg_deadline *free_at = &schedule->free_at[is_steered];
     pg_deadline earliest = pg_deadline_in(is_steered ? -PG_SECOND : -LONGEST_CREDIT_MS);
     *free_at = (*free_at > earliest ? *free_at : earliest) +

@@ -11,7 +11,7 @@
 #define FORMAT "pilotguard-queue 1"
 
 /* These keys are stored. A bare "pilot" ends each one's. */
-#define M(member) PG_MEMBER(struct pg_pilot, #member, member)
+#define M(member) PG_MEMBER(struct pg_watched_pilot, #member, member)
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): it names a member */
 #define SETTING(name) M(name.ours), M(name.earlier), M(name.is_changing), M(name.earlier_was_ours)
 static const struct pg_member members[] = {M(id),        M(array_id),     M(submitted_at),
@@ -20,7 +20,7 @@ static const struct pg_member members[] = {M(id),        M(array_id),     M(subm
                                            M(own_begin), M(own_excluded), M(is_delayed),
                                            M(is_let_go), M(probe_at),     {0}};
 
-void pg_pilots_encode(struct pg_text *bytes, pg_pilots pilots)
+void pg_watched_pilots_encode(struct pg_text *bytes, pg_watched_pilots pilots)
 {
     struct pg_pool scratch = {0};
     pg_pairs pairs = {0};
@@ -36,7 +36,8 @@ void pg_pilots_encode(struct pg_text *bytes, pg_pilots pilots)
     pg_pool_clear(&scratch);
 }
 
-bool pg_pilots_decode(struct pg_pool *pool, char *bytes, size_t length, pg_pilots *pilots)
+bool pg_watched_pilots_decode(struct pg_pool *pool, char *bytes, size_t length,
+                              pg_watched_pilots *pilots)
 {
     struct pg_pool scratch = {0};
     pg_pairs pairs = {0};
@@ -45,7 +46,7 @@ bool pg_pilots_decode(struct pg_pool *pool, char *bytes, size_t length, pg_pilot
     for (size_t first = 0, at = 0; is_whole && at < pairs.count; at++) {
         if (!pg_equal(pairs.items[at].key, "pilot"))
             continue;
-        struct pg_pilot pilot = {0};
+        struct pg_watched_pilot pilot = {0};
         pg_members_decode((pg_pairs){pairs.items + first, at - first, 0}, members, &pilot);
         is_whole = pilot.tag;
         if (is_whole)
@@ -56,27 +57,27 @@ bool pg_pilots_decode(struct pg_pool *pool, char *bytes, size_t length, pg_pilot
     return is_whole;
 }
 
-uint64_t pg_setting_of_text(const char *text)
+uint64_t pg_steered_value_of_text(const char *text)
 {
     return pg_empty(text) ? 0 : pg_hash(text, strlen(text)) | 1;
 }
 
-void pg_setting_intend(struct pg_setting *setting, uint64_t present, uint64_t next)
+void pg_steered_value_intend(struct pg_steered_value *setting, uint64_t present, uint64_t next)
 {
-    *setting = (struct pg_setting){next, present, true, setting->ours != 0};
+    *setting = (struct pg_steered_value){next, present, true, setting->ours != 0};
 }
 
 /* Returns true if somebody else has replaced our value. */
-static bool settle(struct pg_setting *setting, uint64_t present)
+static bool settle(struct pg_steered_value *setting, uint64_t present)
 {
     bool had_failed = setting->is_changing && present == setting->earlier;
     bool is_ours = had_failed ? setting->earlier_was_ours : present == setting->ours;
     bool is_replaced = setting->ours && !is_ours && !had_failed;
-    *setting = (struct pg_setting){.ours = is_ours ? present : 0};
+    *setting = (struct pg_steered_value){.ours = is_ours ? present : 0};
     return is_replaced;
 }
 
-static void settle_both(struct pg_pool *pool, struct pg_pilot *pilot, time_t now)
+static void settle_both(struct pg_pool *pool, struct pg_watched_pilot *pilot, time_t now)
 {
     const struct pg_queued_job *job = pilot->job;
     if (settle(&pilot->begin, (uint64_t)job->eligible))
@@ -84,13 +85,14 @@ static void settle_both(struct pg_pool *pool, struct pg_pilot *pilot, time_t now
     if (!pilot->begin.ours)
         pilot->own_begin = job->eligible > now ? job->eligible : 0;
     pilot->is_delayed &= pilot->begin.ours != 0;
-    settle(&pilot->excluded, pg_setting_of_text(job->excluded_nodes));
+    settle(&pilot->excluded, pg_steered_value_of_text(job->excluded_nodes));
     pilot->own_excluded =
         pilot->excluded.ours ? pg_copy(pool, pilot->own_excluded) : job->excluded_nodes;
 }
 
 /* The worker of release 1.0.0 put the tag's nodes after the job's own. */
-static void adopt_old_exclusion(struct pg_pool *pool, struct pg_pilot *pilot, const char *avoided)
+static void adopt_old_exclusion(struct pg_pool *pool, struct pg_watched_pilot *pilot,
+                                const char *avoided)
 {
     const char *excluded = pilot->job->excluded_nodes;
     if (!avoided || !excluded ||
@@ -98,17 +100,17 @@ static void adopt_old_exclusion(struct pg_pool *pool, struct pg_pilot *pilot, co
         return;
     size_t own = strlen(excluded) - strlen(avoided);
     pilot->own_excluded = pg_copy_bytes(pool, excluded, own ? own - 1 : 0);
-    pilot->excluded.ours = pg_setting_of_text(excluded);
+    pilot->excluded.ours = pg_steered_value_of_text(excluded);
 }
 
 /* What the submit hook has done to it is in its tag. */
-static struct pg_pilot meet(struct pg_pool *pool, struct pg_queued_job *job,
-                            const struct pg_tag *tag)
+static struct pg_watched_pilot meet(struct pg_pool *pool, struct pg_queued_job *job,
+                                    const struct pg_tag *tag)
 {
     const struct pg_tag_wait *wait = &tag->wait;
     struct pg_tag source = {tag->profile, tag->captures, .observe = tag->observe,
                             .submission = tag->submission};
-    struct pg_pilot pilot = {.tag = pg_tag_format(pool, &source), .job = job};
+    struct pg_watched_pilot pilot = {.tag = pg_tag_format(pool, &source), .job = job};
     uint64_t hold = wait->pause_hold ? wait->pause_hold : wait->avoid_hold;
     pilot.begin.ours = hold ? hold : wait->backoff_until;
     pilot.is_delayed = wait->backoff_until && pilot.begin.ours == wait->backoff_until;
@@ -124,23 +126,24 @@ static int compare(uint32_t left, uint32_t right)
 
 static int by_id(const void *one, const void *other)
 {
-    return compare(((const struct pg_pilot *)one)->id, ((const struct pg_pilot *)other)->id);
+    return compare(((const struct pg_watched_pilot *)one)->id,
+                   ((const struct pg_watched_pilot *)other)->id);
 }
 
 static int by_array(const void *one, const void *other)
 {
-    return compare(((const struct pg_pilot *)one)->array_id,
-                   ((const struct pg_pilot *)other)->array_id);
+    return compare(((const struct pg_watched_pilot *)one)->array_id,
+                   ((const struct pg_watched_pilot *)other)->array_id);
 }
 
-static const struct pg_pilot *search(pg_pilots pilots, struct pg_pilot key,
-                                     int (*order)(const void *, const void *))
+static const struct pg_watched_pilot *search(pg_watched_pilots pilots, struct pg_watched_pilot key,
+                                             int (*order)(const void *, const void *))
 {
     return pilots.count ? bsearch(&key, pilots.items, pilots.count, sizeof key, order) : NULL;
 }
 
 /* Slurm reuses ids. A requeue sets the submit time anew. */
-static bool is_same(const struct pg_pilot *known, const struct pg_queued_job *job,
+static bool is_same(const struct pg_watched_pilot *known, const struct pg_queued_job *job,
                     const struct pg_tag *tag)
 {
     if (known && tag->submission)
@@ -149,16 +152,18 @@ static bool is_same(const struct pg_pilot *known, const struct pg_queued_job *jo
 }
 
 /* A task that has got a record of its own has all that its array had. */
-static const struct pg_pilot *recall(pg_pilots earlier, pg_pilots arrays,
-                                     const struct pg_queued_job *job, const struct pg_tag *tag)
+static const struct pg_watched_pilot *recall(pg_watched_pilots earlier, pg_watched_pilots arrays,
+                                             const struct pg_queued_job *job,
+                                             const struct pg_tag *tag)
 {
-    const struct pg_pilot *known = search(earlier, (struct pg_pilot){.id = job->id}, by_id);
+    const struct pg_watched_pilot *known =
+        search(earlier, (struct pg_watched_pilot){.id = job->id}, by_id);
     if (!is_same(known, job, tag) && job->array_id)
-        known = search(arrays, (struct pg_pilot){.array_id = job->array_id}, by_array);
+        known = search(arrays, (struct pg_watched_pilot){.array_id = job->array_id}, by_array);
     return is_same(known, job, tag) ? known : NULL;
 }
 
-static void complete(struct pg_pool *pool, struct pg_pilot *pilot, const struct pg_tag *tag,
+static void complete(struct pg_pool *pool, struct pg_watched_pilot *pilot, const struct pg_tag *tag,
                      time_t now)
 {
     const struct pg_queued_job *job = pilot->job;
@@ -182,13 +187,15 @@ static void complete(struct pg_pool *pool, struct pg_pilot *pilot, const struct 
     else
         pilot->own_excluded = pg_copy(pool, pilot->own_excluded);
     if (!job->pending)
-        pilot->begin = (struct pg_setting){0};
+        pilot->begin = (struct pg_steered_value){0};
 }
 
-pg_pilots pg_pilots_find(struct pg_pool *pool, pg_queue jobs, pg_pilots earlier, time_t now)
+pg_watched_pilots pg_watched_pilots_find(struct pg_pool *pool, pg_queue jobs,
+                                         pg_watched_pilots earlier, time_t now)
 {
-    pg_pilots arrays = {0};
-    pg_pilots pilots = {pg_alloc(pool, jobs.count, sizeof(struct pg_pilot)), 0, jobs.count};
+    pg_watched_pilots arrays = {0};
+    pg_watched_pilots pilots = {pg_alloc(pool, jobs.count, sizeof(struct pg_watched_pilot)), 0,
+                                jobs.count};
     PG_EACH (known, earlier)
         if (known->is_array)
             PG_PUSH(pool, &arrays, *known);
@@ -200,10 +207,10 @@ pg_pilots pg_pilots_find(struct pg_pool *pool, pg_queue jobs, pg_pilots earlier,
     PG_EACH (job, jobs) {
         struct pg_tag tag;
         bool has_tag = pg_tag_read(pool, job->admin_comment, &tag);
-        const struct pg_pilot *known = recall(earlier, arrays, job, &tag);
+        const struct pg_watched_pilot *known = recall(earlier, arrays, job, &tag);
         if (!known && !has_tag)
             continue;
-        struct pg_pilot pilot = known ? *known : meet(pool, job, &tag);
+        struct pg_watched_pilot pilot = known ? *known : meet(pool, job, &tag);
         pilot.job = job;
         pilot.tag = known ? pg_copy(pool, pilot.tag) : pilot.tag;
         complete(pool, &pilot, &tag, now);

@@ -16,7 +16,7 @@
 struct flock {
     struct pg_pool *pool;
     struct pg_plan *plan;
-    pg_pilots pilots;
+    pg_watched_pilots pilots;
     time_t now;
     struct pg_backoff_source source; /* all 0 if the table has none */
     const struct pg_pause *pause;
@@ -30,8 +30,8 @@ static int compare(uint64_t left, uint64_t right)
 
 static int by_flock(const void *one, const void *other)
 {
-    const struct pg_pilot *left = one;
-    const struct pg_pilot *right = other;
+    const struct pg_watched_pilot *left = one;
+    const struct pg_watched_pilot *right = other;
     int order = compare(left->source, right->source);
     order = order ? order : compare(left->job->shape, right->job->shape);
     return order ? order : compare(left->id, right->id);
@@ -68,40 +68,40 @@ void pg_fits_sort(pg_fits *fits, time_t now)
 }
 
 /* The pilots from `first` on that share its source, and if asked its shape. */
-static pg_pilots run_from(pg_pilots pilots, size_t first, bool of_one_shape)
+static pg_watched_pilots run_from(pg_watched_pilots pilots, size_t first, bool of_one_shape)
 {
-    pg_pilots run = {pilots.items + first, 0, 0};
+    pg_watched_pilots run = {pilots.items + first, 0, 0};
     while (first + run.count < pilots.count && run.items[run.count].source == run.items->source &&
            (!of_one_shape || run.items[run.count].job->shape == run.items->job->shape))
         run.count++;
     return run;
 }
 
-static bool is_steered(const struct pg_pilot *pilot)
+static bool is_steered(const struct pg_watched_pilot *pilot)
 {
     return pilot->is_waiting && !pilot->read->observe;
 }
 
 /* An array that is at its throttle starts a task the moment that a refused one ends. */
-static bool is_in_line(const struct pg_pilot *pilot)
+static bool is_in_line(const struct pg_watched_pilot *pilot)
 {
     return is_steered(pilot) && !pilot->job->held;
 }
 
 /* Would Slurm schedule it, but for us? */
-static bool is_ready(const struct pg_pilot *pilot)
+static bool is_ready(const struct pg_watched_pilot *pilot)
 {
     return is_in_line(pilot) && !pilot->job->awaits_others;
 }
 
 /* Slurm cannot tell where one component of many would run. */
-static bool can_avoid(const struct pg_pilot *pilot)
+static bool can_avoid(const struct pg_watched_pilot *pilot)
 {
     return is_steered(pilot) && !pilot->job->is_component && pg_empty(pilot->job->required_nodes);
 }
 
 /* The first component's wait is the whole job's. */
-static bool can_wait(const struct pg_pilot *pilot)
+static bool can_wait(const struct pg_watched_pilot *pilot)
 {
     return is_steered(pilot) && !pilot->job->follows_component;
 }
@@ -111,12 +111,12 @@ static time_t probe_due(const struct flock *flock)
     return flock->source.failed_at + flock->source.delay_s;
 }
 
-static bool is_probe(const struct flock *flock, const struct pg_pilot *pilot)
+static bool is_probe(const struct flock *flock, const struct pg_watched_pilot *pilot)
 {
     return flock->source.is_probing && pilot->probe_at >= probe_due(flock);
 }
 
-static bool is_under_way(const struct flock *flock, const struct pg_pilot *pilot)
+static bool is_under_way(const struct flock *flock, const struct pg_watched_pilot *pilot)
 {
     const struct pg_queued_job *job = pilot->job;
     if (job->pending || job->started < probe_due(flock))
@@ -130,7 +130,8 @@ static bool is_under_way(const struct flock *flock, const struct pg_pilot *pilot
 }
 
 /* The oldest pilot that could start at that time; of an array, a task that has its own record. */
-static struct pg_pilot *better_probe(struct pg_pilot *best, struct pg_pilot *pilot, time_t at)
+static struct pg_watched_pilot *better_probe(struct pg_watched_pilot *best,
+                                             struct pg_watched_pilot *pilot, time_t at)
 {
     if (!is_ready(pilot) || !can_wait(pilot) || pilot->own_begin > at)
         return best;
@@ -143,13 +144,13 @@ static struct pg_pilot *better_probe(struct pg_pilot *best, struct pg_pilot *pil
  * A second pilot of the same shape would fare no better in the scheduler. Returns the array that
  * must first give up a task, or NULL.
  */
-static struct pg_pilot *choose_probe(const struct flock *flock)
+static struct pg_watched_pilot *choose_probe(const struct flock *flock)
 {
     time_t at = probe_due(flock) > flock->now ? probe_due(flock) : flock->now;
-    struct pg_pilot *best = NULL;
+    struct pg_watched_pilot *best = NULL;
     for (size_t first = 0; first < flock->pilots.count;) {
-        pg_pilots shape = run_from(flock->pilots, first, true);
-        struct pg_pilot *next = best;
+        pg_watched_pilots shape = run_from(flock->pilots, first, true);
+        struct pg_watched_pilot *next = best;
         bool has_probe = false;
         PG_EACH (pilot, shape) {
             bool is_out = is_probe(flock, pilot) && is_ready(pilot);
@@ -172,8 +173,8 @@ static struct pg_pilot *choose_probe(const struct flock *flock)
 }
 
 /* A wait is renewed only when it is running out, since each renewal costs a request. */
-static time_t held_until(const struct flock *flock, const struct pg_pilot *pilot, uint32_t hold_s,
-                         time_t end)
+static time_t held_until(const struct flock *flock, const struct pg_watched_pilot *pilot,
+                         uint32_t hold_s, time_t end)
 {
     time_t until = pg_delay_hold_until(hold_s, end, flock->now);
     time_t ours = (time_t)pilot->begin.ours;
@@ -182,7 +183,7 @@ static time_t held_until(const struct flock *flock, const struct pg_pilot *pilot
 }
 
 /* The begin time that we want it to have, or 0 for its own. */
-static time_t begin_of(const struct flock *flock, const struct pg_pilot *pilot)
+static time_t begin_of(const struct flock *flock, const struct pg_watched_pilot *pilot)
 {
     const struct pg_backoff_source *source = &flock->source;
     time_t delayed = pilot->is_delayed && source->delay_s ? (time_t)pilot->begin.ours : 0;
@@ -210,15 +211,15 @@ static bool shows(const struct pg_tag_wait *wait, const struct pg_pause *pause)
 
 static void set_exclusion(const struct flock *flock, struct pg_change *change, bool avoids)
 {
-    const struct pg_pilot *pilot = change->pilot;
+    const struct pg_watched_pilot *pilot = change->pilot;
     if (avoids)
         change->excluded = pg_empty(pilot->own_excluded)
                                ? flock->nodes
                                : pg_format(flock->pool, "%s,%s", pilot->own_excluded, flock->nodes);
-    change->sets_excluded = pg_setting_of_text(change->excluded) != pilot->excluded.ours;
+    change->sets_excluded = pg_steered_value_of_text(change->excluded) != pilot->excluded.ours;
 }
 
-static void steer(const struct flock *flock, struct pg_pilot *pilot, bool avoids)
+static void steer(const struct flock *flock, struct pg_watched_pilot *pilot, bool avoids)
 {
     struct pg_change change = {pilot, .begin = begin_of(flock, pilot)};
     if (!pilot->is_waiting)
@@ -243,10 +244,10 @@ enum fitting {
 };
 
 /* An exclusion goes on one pilot first, and on the rest only if that could still start. */
-static enum fitting try_on(const struct flock *flock, pg_pilots shape, pg_fits fits)
+static enum fitting try_on(const struct flock *flock, pg_watched_pilots shape, pg_fits fits)
 {
     struct pg_fit fit = {flock->source.id, shape.items->job->shape,
-                         pg_setting_of_text(flock->nodes), flock->source.failed_in,
+                         pg_steered_value_of_text(flock->nodes), flock->source.failed_in,
                          .tested_at = flock->now};
     const struct pg_fit *known =
         fits.count ? bsearch(&fit, fits.items, fits.count, sizeof fit, by_shape) : NULL;
@@ -266,7 +267,7 @@ static enum fitting try_on(const struct flock *flock, pg_pilots shape, pg_fits f
 }
 
 /* Has one of them just been on a node that the source avoids? */
-static bool has_met_bad_node(const struct flock *flock, pg_pilots shape)
+static bool has_met_bad_node(const struct flock *flock, pg_watched_pilots shape)
 {
     PG_EACH (pilot, shape) {
         const struct pg_queued_job *job = pilot->job;
@@ -283,9 +284,10 @@ static void plan_flock(const struct flock *flock, pg_fits fits)
     bool may_fit = false;
     bool is_burning = false;
     size_t exposed = 0; /* the pilots in line that cannot keep off the bad nodes */
-    struct pg_pilot *array = flock->source.is_probing && !flock->pause ? choose_probe(flock) : NULL;
+    struct pg_watched_pilot *array =
+        flock->source.is_probing && !flock->pause ? choose_probe(flock) : NULL;
     for (size_t first = 0; first < flock->pilots.count;) {
-        pg_pilots shape = run_from(flock->pilots, first, true);
+        pg_watched_pilots shape = run_from(flock->pilots, first, true);
         enum fitting fitting = flock->nodes ? try_on(flock, shape, fits) : CANNOT_BE_TRIED;
         bool is_safe = !flock->nodes || fitting == FITS || fitting == ON_TRIAL;
         size_t before = exposed;
@@ -313,7 +315,7 @@ static void plan_flock(const struct flock *flock, pg_fits fits)
 /* In observe mode, the table only says what would have been done. */
 static void look_up(struct flock *flock, const struct pg_backoff_lists *table)
 {
-    const struct pg_pilot *pilot = flock->pilots.items;
+    const struct pg_watched_pilot *pilot = flock->pilots.items;
     pg_strings nodes = {0};
     PG_EACH (source, table->sources)
         if (source->id == pilot->source && !source->observe)
@@ -329,7 +331,7 @@ static void look_up(struct flock *flock, const struct pg_backoff_lists *table)
 }
 
 struct pg_plan pg_plan_queue(struct pg_pool *pool, const struct pg_backoff_lists *table,
-                             pg_fits fits, pg_pilots pilots, time_t now)
+                             pg_fits fits, pg_watched_pilots pilots, time_t now)
 {
     struct pg_plan plan = {0};
     if (pilots.count)
@@ -345,12 +347,14 @@ struct pg_plan pg_plan_queue(struct pg_pool *pool, const struct pg_backoff_lists
 
 void pg_change_intend(const struct pg_change *change)
 {
-    struct pg_pilot *pilot = change->pilot;
+    struct pg_watched_pilot *pilot = change->pilot;
     if (change->sets_begin) {
-        pg_setting_intend(&pilot->begin, (uint64_t)pilot->job->eligible, (uint64_t)change->begin);
+        pg_steered_value_intend(&pilot->begin, (uint64_t)pilot->job->eligible,
+                                (uint64_t)change->begin);
         pilot->is_delayed = false;
     }
     if (change->sets_excluded)
-        pg_setting_intend(&pilot->excluded, pg_setting_of_text(pilot->job->excluded_nodes),
-                          pg_setting_of_text(change->excluded));
+        pg_steered_value_intend(&pilot->excluded,
+                                pg_steered_value_of_text(pilot->job->excluded_nodes),
+                                pg_steered_value_of_text(change->excluded));
 }

@@ -20,7 +20,7 @@ typedef PG_LIST(struct pg_fit) pg_fits;
 #define PG_FIT_LIFE_S 60
 
 struct pg_change {
-    struct pg_pilot *pilot;
+    struct pg_watched_pilot *pilot;
     bool sets_begin, sets_excluded;
     time_t begin;         /* ours, or 0 to give it its own back */
     const char *excluded; /* its own and ours, or NULL to give it its own back */
@@ -41,7 +41,7 @@ struct pg_plan {
 
 /* Sorts the pilots, and notes in them which are probes. `fits` must be sorted by pg_fits_sort. */
 struct pg_plan pg_plan_queue(struct pg_pool *pool, const struct pg_backoff_lists *table,
-                             pg_fits fits, pg_pilots pilots, time_t now);
+                             pg_fits fits, pg_watched_pilots pilots, time_t now);
 
 /* Notes in its pilot that a change is about to be made. */
 void pg_change_intend(const struct pg_change *change);

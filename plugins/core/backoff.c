@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "core/backoff.h"
 
+#include <stdio.h>
+#include <string.h>
+
 #include "core/blame_node.h"
 #include "core/blame_prolog.h"
 #include "core/profile.h"
-#include <stdio.h>
-#include <string.h>
 
 #define FIRST_DELAY_S 30
 #define RETENTION_S 3600 /* how long a quiet source is remembered, beyond its delay */

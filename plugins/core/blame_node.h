@@ -3,7 +3,7 @@
 #ifndef PG_CORE_BLAME_NODE_H
 #define PG_CORE_BLAME_NODE_H
 
-#include "core/backoff.h"
+#include "core/backoff_table.h"
 
 uint64_t pg_node_hash(const char *name);
 

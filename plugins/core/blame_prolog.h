@@ -3,7 +3,7 @@
 #ifndef PG_CORE_BLAME_PROLOG_H
 #define PG_CORE_BLAME_PROLOG_H
 
-#include "core/backoff.h"
+#include "core/backoff_table.h"
 
 void pg_blame_prolog(struct pg_backoff *table, struct pg_backoff_source *source,
                      const struct pg_journal_entry *entry, const struct pg_backoff_pilot *pilot);

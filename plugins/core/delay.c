@@ -4,8 +4,11 @@
 #include <inttypes.h>
 
 #define BEGIN_TIME "begin_time"
-/* The worker ends this wait within a moment. Should it fail, the job then starts as it is. */
-#define STEERING_HOLD_S 4
+/*
+ * The worker ends this wait within a moment, or once it is through a deep queue. Should it fail,
+ * the job then starts as it is.
+ */
+#define STEERING_HOLD_S 15
 /* Any shorter, and the worker could not renew a wait in time. */
 #define SHORTEST_HOLD_S 10
 

@@ -47,10 +47,10 @@ assert_no_end_recorded() {
     done
     assert_equal "$(job_field "$job" ExitCode) $(delay_of "$job")" "127:0 0"
     assert_matches "$(job_comment "$job")" 'launch=started,reason=script-failed,node=c.$'
-    wait_until journal_has 4 '.outcome == "failed" and .exit_code == 127 and .run_time >= 1'
+    wait_until journal_has 4 '.event == "end" and .outcome == "failed" and .exit_code == 127 and .run_time >= 1'
     run -0 pilotguard why "$job"
     assert_matches "$output" 'Its script failed.*script-failed: the pilot ended on c. after .* with exit code 127'
-    assert_equal "$(pilotguard why "$job" --json | jq '.events[-1].exit_code')" 127
+    assert_equal "$(pilotguard why "$job" --json | jq '.events[] | select(.event == "end").exit_code')" 127
     assert_matches "$(pilotguard report)" $'EXIT-CODE +COUNT +MEAN-RUN-TIME +LAST\nplain +127 +4 +[0-9]+s +job '"$job"
     assert_equal "$(pilotguard report --json | jq -c '[.totals.failed, .script_failures[0].exit_code]')" '[4,127]'
     wait_until sh -c "pilotguard metrics | grep -qxF 'pilotguard_script_failures_total{profile=\"plain\",exit_code=\"127\"} 4'"

@@ -6,6 +6,8 @@ delay_of() {
     local submitted eligible
     submitted=$(SLURM_TIME_FORMAT=%s job_field "$1" SubmitTime)
     eligible=$(SLURM_TIME_FORMAT=%s job_field "$1" EligibleTime)
+    # The queue worker ends its own hold within a moment.
+    [[ $(job_comment "$1") != *"avoid-hold=$eligible"* ]] || eligible=$submitted
     echo $(((eligible - submitted + 5) / 10 * 10))
 }
 

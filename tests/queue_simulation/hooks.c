@@ -32,7 +32,7 @@ static struct job draw_job(struct world *world, struct source *source, unsigned 
                                        .pending = true,
                                        .array_id = tasks ? world->next_id : 0,
                                        .waiting_tasks = tasks,
-                                       .shape = pg_setting_of_text(excluded),
+                                       .shape = pg_steered_value_of_text(excluded),
                                        .submitted = world->now};
     return job;
 }

@@ -16,7 +16,8 @@ const struct exclusion *slurm_exclusion(struct world *world, struct source *sour
 {
     text = pg_empty(text) ? NULL : text;
     for (size_t i = source->exclusions.count; i-- > 0;)
-        if (pg_setting_of_text(source->exclusions.items[i]->text) == pg_setting_of_text(text))
+        if (pg_steered_value_of_text(source->exclusions.items[i]->text) ==
+            pg_steered_value_of_text(text))
             return source->exclusions.items[i];
     struct pg_pool scratch = {0};
     struct exclusion *exclusion = PG_NEW(world->pool, struct exclusion);
@@ -183,9 +184,7 @@ static void tick(struct world *world)
             if (advance(world, source, *job))
                 source->jobs.items[kept++] = *job;
         source->jobs.count = kept;
-        /* Dispatchers take turns: a new pilot's hold is too short for all their bursts at once. */
-        pg_millis turn = TICK_MS + (source - world->sources) * PG_SECOND;
-        if (world->clock % (scenario->run_time / 2 * PG_SECOND) == turn &&
+        if (world->clock % (scenario->run_time / 2 * PG_SECOND) == TICK_MS &&
             world->now < EPOCH + scenario->duration)
             dispatch(world, source);
         if (world->clock % SCHEDULE_EVERY_MS == 0)

@@ -17,7 +17,7 @@ struct look {
     struct world *world;
     struct source *source;
     struct pg_pool pool;
-    pg_pilots pilots;
+    pg_watched_pilots pilots;
 };
 
 static void save(struct look *look)
@@ -25,7 +25,7 @@ static void save(struct look *look)
     struct source *source = look->source;
     pg_pool_clear(&source->file_pool);
     source->file = (struct pg_text){.pool = &source->file_pool};
-    pg_pilots_encode(&source->file, look->pilots);
+    pg_watched_pilots_encode(&source->file, look->pilots);
 }
 
 static void load(struct look *look)
@@ -33,11 +33,11 @@ static void load(struct look *look)
     struct world *world = look->world;
     struct source *source = look->source;
     pg_queue jobs = {0};
-    pg_pilots earlier = {0};
+    pg_watched_pilots earlier = {0};
     if (source->file.length) {
         char *bytes = pg_alloc(&look->pool, source->file.length, 1);
         memcpy(bytes, source->file.bytes, source->file.length);
-        pg_pilots_decode(&look->pool, bytes, source->file.length, &earlier);
+        pg_watched_pilots_decode(&look->pool, bytes, source->file.length, &earlier);
     }
     PG_EACH (each, source->jobs) {
         struct job *job = *each;
@@ -47,7 +47,7 @@ static void load(struct look *look)
         job->shown.excluded_nodes = job->excluded->text;
         PG_PUSH(&look->pool, &jobs, job->shown);
     }
-    look->pilots = pg_pilots_find(&look->pool, jobs, earlier, world->now);
+    look->pilots = pg_watched_pilots_find(&look->pool, jobs, earlier, world->now);
     slurm_pass_time(world, LOAD_MS);
 }
 
@@ -63,7 +63,7 @@ static void carry_out(struct look *look, const struct pg_change *change)
 {
     struct world *world = look->world;
     struct source *source = look->source;
-    struct pg_pilot *pilot = change->pilot;
+    struct pg_watched_pilot *pilot = change->pilot;
     slurm_pass_time(world, UPDATE_MS);
     struct job *job = pending_job(source, pilot->id);
     pilot->is_waiting = job;
@@ -157,7 +157,7 @@ static void take_table(struct world *world)
         uint64_t *digest = &digests[told->user_id - FIRST_USER];
         if (told->avoids_until)
             PG_EACH (node, world->told.nodes)
-                *digest += node->source == told->id ? pg_setting_of_text(node->name) : 0;
+                *digest += node->source == told->id ? pg_steered_value_of_text(node->name) : 0;
         if (*digest || told->delay_s)
             *digest += 2 * told->failed_in + told->is_probing + 1;
     }

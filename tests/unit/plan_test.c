@@ -6,7 +6,7 @@
 
 static time_t now;
 static pg_queue jobs;
-static pg_pilots pilots;
+static pg_watched_pilots pilots;
 static pg_fits fits;
 static struct pg_backoff_lists table;
 static struct pg_backoff_source *source;
@@ -16,7 +16,7 @@ static void begin(uint32_t count)
 {
     now = 1700000000;
     jobs = (pg_queue){0};
-    pilots = (pg_pilots){0};
+    pilots = (pg_watched_pilots){0};
     fits = (pg_fits){0};
     table = (struct pg_backoff_lists){0};
     uint64_t id = pg_backoff_id(&(struct pg_journal_entry){.profile = "p", .user_id = 1000});
@@ -47,7 +47,7 @@ static struct pg_plan plan_once(void)
     pg_fits_sort(&fits, now);
     struct pg_plan plan = pg_plan_queue(pool, &table, fits, pilots, now);
     PG_EACH (change, plan.changes) {
-        struct pg_pilot *pilot = change->pilot;
+        struct pg_watched_pilot *pilot = change->pilot;
         pg_change_intend(change);
         if (change->sets_begin)
             pilot->job->eligible = change->begin ? change->begin : pilot->own_begin;
@@ -63,7 +63,7 @@ static struct pg_plan plan_once(void)
 /* An exclusion fits the jobs that name no partition. */
 static struct pg_plan look(void)
 {
-    pilots = pg_pilots_find(pool, jobs, pilots, now);
+    pilots = pg_watched_pilots_find(pool, jobs, pilots, now);
     struct pg_plan plan = plan_once();
     return plan.changes.count && plan.changes.items->is_trial ? plan_once() : plan;
 }
@@ -174,7 +174,7 @@ TEST(an_array_gives_up_its_probe_after_all_else_that_is_done_to_it)
     begin_probing(1);
     jobs.items->array_id = jobs.items->waiting_tasks = 9;
     avoid_c1();
-    pilots = pg_pilots_find(pool, jobs, pilots, now);
+    pilots = pg_watched_pilots_find(pool, jobs, pilots, now);
     assert_int_equal(plan_once().changes.count, 1);
     struct pg_plan plan = plan_once();
     assert_int_equal(plan.changes.count, 2);
@@ -185,9 +185,9 @@ TEST(a_file_that_is_cut_short_or_has_a_pilot_without_a_tag_is_damaged)
 {
     char cut[] = "format=pilotguard-queue 1\0id=1";
     char untagged[] = "format=pilotguard-queue 1\0id=1\0pilot";
-    pg_pilots read = {0};
-    assert_false(pg_pilots_decode(pool, cut, sizeof cut - 1, &read));
-    assert_false(pg_pilots_decode(pool, untagged, sizeof untagged, &read));
+    pg_watched_pilots read = {0};
+    assert_false(pg_watched_pilots_decode(pool, cut, sizeof cut - 1, &read));
+    assert_false(pg_watched_pilots_decode(pool, untagged, sizeof untagged, &read));
     assert_int_equal(read.count, 0);
 }
 
