@@ -31,8 +31,8 @@ is_settled() {
 }
 
 @test "a Prolog that fails for the pilots' user drains two nodes, and then the source is paused" {
-    start_with_prolog "test -e $WORK/fails"
-    touch "$WORK/fails"
+    start_with_prolog 'test -e "$0.fails"'
+    touch "$CLUSTER/etc/prolog.fails"
     for _ in 1 2 3 4; do
         job=$(submit -J pilot --wrap true)
         wait_until is_settled "$job"
@@ -41,7 +41,7 @@ is_settled() {
     assert_equal "$(drained) $(job_field "$job" JobState)" "2 PENDING"
     wait_until journal_has 2 '.reason == "prolog-failed"'
     wait_until sh -c "scontrol show job $job | grep -q 'paused-by=pilotguard,paused-reason=prolog-failed'"
-    rm "$WORK/fails"
+    rm "$CLUSTER/etc/prolog.fails"
     holds_for 3 job_is "$job" PENDING
     pilotguard resume gateway
     wait_until job_is "$job" COMPLETED

@@ -139,6 +139,7 @@ END
     wait_until source_is gateway site=DESY '.failures == 3'
     scontrol reconfigure
     assert_equal "$(delay_of "$(submit -J pilot-DESY-1 --wrap true)")" 30
+    scancel --name pilot-DESY-1 # or the next would wait behind this probe
     daemon_stop slurmctld
     controller_start
     assert_equal "$(delay_of "$(submit -J pilot-DESY-1 --wrap true)")" 30
