@@ -88,11 +88,12 @@ static void *run_thread(void *context)
     return NULL;
 }
 
-/* The arguments of the two functions that allocate in a look-up's own pool. */
+/* The arguments of the functions that allocate in a look-up's own pool. */
 struct task {
     struct pg_account_lookup *lookup;
     const struct pg_config *config;
     const struct pg_account_lookup *earlier;
+    pg_pairs saved;
 };
 
 static void list_accounts(struct pg_pool *pool, void *context)
@@ -163,7 +164,52 @@ bool pg_account_lookup_inherit(struct pg_account_lookup *lookup,
                                const struct pg_config *in_force)
 {
     return !lookup->out_of_memory &&
-           pg_pool_try(&lookup->pool, inherit, &(struct task){lookup, in_force, earlier});
+           pg_pool_try(&lookup->pool, inherit,
+                       &(struct task){lookup, in_force, .earlier = earlier});
+}
+
+/* These keys are stored. An account's ids follow its name. */
+void pg_account_lookup_encode(struct pg_pool *pool, pg_pairs *pairs,
+                              const struct pg_account_lookup *lookup)
+{
+    for (size_t i = 0; lookup && i < lookup->accounts.count; i++) {
+        const struct account *account = &lookup->accounts.items[i];
+        if (account->ids.count)
+            pg_pairs_add(pool, pairs, account->is_group ? "group" : "user", account->name);
+        PG_EACH (id, account->ids)
+            pg_pairs_add_number(pool, pairs, "id", *id);
+        PG_EACH (id, account->member_ids)
+            pg_pairs_add_number(pool, pairs, "member", *id);
+    }
+}
+
+static void decode(struct pg_pool *pool, void *context)
+{
+    const struct task *task = context;
+    accounts *list = &task->lookup->accounts;
+    PG_EACH (pair, task->saved) {
+        struct account *last = list->count ? &list->items[list->count - 1] : NULL;
+        bool is_group = pg_equal(pair->key, "group");
+        uint64_t id;
+        if (pair->value && (is_group || pg_equal(pair->key, "user")))
+            PG_PUSH(pool, list,
+                    (struct account){is_group, pg_copy(pool, pair->value), .found = true});
+        else if (last && pair->value && pg_parse_number(pair->value, UINT32_MAX, &id))
+            PG_PUSH(pool, pg_equal(pair->key, "id") ? &last->ids : &last->member_ids, (uint32_t)id);
+    }
+}
+
+struct pg_account_lookup *pg_account_lookup_restore(pg_pairs pairs)
+{
+    struct pg_account_lookup *lookup = calloc(1, sizeof *lookup);
+    if (!lookup)
+        return NULL;
+    lookup->ended = true;
+    lookup->holders = 1;
+    if (pg_pool_try(&lookup->pool, decode, &(struct task){lookup, .saved = pairs}))
+        return lookup;
+    pg_account_lookup_destroy(lookup);
+    return NULL;
 }
 
 pg_strings pg_account_lookup_unasked(struct pg_pool *pool, const struct pg_account_lookup *lookup,

@@ -30,6 +30,11 @@ bool pg_account_lookup_inherit(struct pg_account_lookup *lookup,
 
 /* These take NULL for a look-up that knows nothing. Lists are of "user NAME" and "group NAME". */
 
+/* For the next controller, to which they are a look-up that has ended; or NULL without memory. */
+void pg_account_lookup_encode(struct pg_pool *pool, pg_pairs *pairs,
+                              const struct pg_account_lookup *lookup);
+struct pg_account_lookup *pg_account_lookup_restore(pg_pairs pairs);
+
 /* The configuration's accounts that were not asked for. */
 pg_strings pg_account_lookup_unasked(struct pg_pool *pool, const struct pg_account_lookup *lookup,
                                      const struct pg_config *config);

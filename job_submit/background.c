@@ -6,84 +6,116 @@
 #include "core/queue_protocol.h"
 #include "job_submit/live_config.h"
 #include "job_submit/reload.h"
-#include "job_submit_lua/protocol.h"
 #include "os/thread.h"
-#include "policy/orphans.h"
-#include "policy/supervisor.h"
+#include "policy/service.h"
 #include "slurm/daemon.h"
+#include "supervisor/orphans.h"
 
-#define ROUND_INTERVAL_MS 100
-#define FIRST_ROUND_INTERVAL_MS 5 /* while slurmctld waits for the first */
+#define ROUND_INTERVAL_MS 150
+#define FIRST_ROUND_INTERVAL_MS 2 /* while slurmctld waits for the first */
+/* So long, the last good configuration waits for the files before it starts any Lua. */
+#define FIRST_READ_WAIT_MS (2 * PG_SECOND)
 #define LONGEST_START_MS (5 * PG_SECOND)
 #define LONGEST_STOP_MS (2 * PG_SECOND)
 
-/* One each for the configuration, the policy and the workers, so that a hang stops no other. */
-#define THREADS 3
+/* Each has a thread, so that a hang stops no other. */
+enum duty {
+    CONFIG,
+    POLICY,
+    SCRIPT,
+    POLICY_WORKERS,
+    SCRIPT_WORKERS,
+    DUTY_COUNT
+};
 
 struct background {
-    pthread_t threads[THREADS];
+    struct thread {
+        struct background *background;
+        pthread_t handle;
+        atomic_bool has_done_round;
+    } threads[DUTY_COUNT];
     size_t thread_count;
-    atomic_bool started, stopping, config_is_broken;
+    atomic_bool stopping, config_is_broken;
+    pg_deadline first_read_due;
     struct pg_pool pool;
     struct pg_reload reload;
-    struct pg_supervisor *supervisor;
+    struct pg_policy_service *policy;
+    struct pg_job_submit_lua_service *script;
     struct pg_recorder *recorder;
-    struct pg_job_submit_lua_service *job_submit_lua;
 };
 
 static struct background *running;
 
-static void reload_config(struct pg_pool *scratch, void *context)
-{
-    struct background *background = context;
-    pg_reload_poll(scratch, &background->reload);
-    background->config_is_broken = pg_reload_is_broken(&background->reload);
-}
-
-static void *run_config_thread(void *context)
-{
-    struct background *background = context;
-    while (!background->stopping) {
-        struct pg_pool scratch = {0};
-        pg_pool_try(&scratch, reload_config, background);
-        pg_pool_clear(&scratch);
-        pg_deadline_pause(PG_NEVER, ROUND_INTERVAL_MS);
-    }
-    return NULL;
-}
-
-static void load_policy(struct background *background, const struct pg_config *config)
+static struct pg_lua_health health_of(struct pg_supervisor *supervisor, uint64_t *failures)
 {
     struct pg_pool scratch = {0};
-    pg_supervisor_load(background->supervisor, config);
-    struct pg_policy_status policy = pg_supervisor_status(background->supervisor, &scratch);
-    if (background->recorder)
-        pg_recorder_configure(background->recorder, config, background->config_is_broken, &policy);
+    struct pg_dispatch_status status = pg_dispatch_status(&supervisor->dispatch, &scratch);
     pg_pool_clear(&scratch);
+    *failures = status.failures;
+    return (struct pg_lua_health){.hash = status.hash,
+                                  .loaded_at = status.loaded_at,
+                                  .recent_failures = status.recent_failures,
+                                  .failed_at = status.failed_at,
+                                  .broken = status.error || supervisor->restart_at,
+                                  .skipped = status.skipped};
 }
 
-static void *run_policy_thread(void *context)
+static void tell_recorder(struct background *background, const struct pg_config *config)
 {
-    struct background *background = context;
-    while (!background->stopping) {
-        struct pg_live_config *live = pg_live_config_acquire();
-        if (live) {
-            load_policy(background, live->config);
-            background->started = true;
-        }
-        pg_live_config_release(live);
-        pg_deadline_pause(PG_NEVER,
-                          background->started ? ROUND_INTERVAL_MS : FIRST_ROUND_INTERVAL_MS);
+    struct pg_job_submit_lua_service *script = background->script;
+    uint64_t failures;
+    struct pg_health health = {.config_broken = background->config_is_broken,
+                               .script = health_of(&script->supervisor, &failures),
+                               .script_in_daemon = script->is_in_daemon,
+                               .script_is_slurms = script->is_slurms,
+                               .script_unlisted = config->job_submit_lua.is_unlisted};
+    health.script.broken &= !health.script_in_daemon;
+    health.policy = health_of(&background->policy->supervisor, &failures);
+    if (background->recorder)
+        pg_recorder_configure(background->recorder, config, &health, failures);
+}
+
+/* False if there is no configuration to go by yet. */
+static bool do_duty(struct background *background, enum duty duty)
+{
+    if (duty == CONFIG) {
+        pg_reload_poll(&background->reload);
+        background->config_is_broken = background->reload.keeper.broken;
+        return true;
     }
-    return NULL;
+    bool is_read = background->threads[CONFIG].has_done_round ||
+                   !pg_deadline_left_ms(background->first_read_due);
+    struct pg_live_config *live = is_read ? pg_live_config_acquire() : NULL;
+    if (!live)
+        return false;
+    if (duty == POLICY)
+        pg_policy_service_load(background->policy, live->config);
+    else if (duty == SCRIPT)
+        pg_job_submit_lua_service_load(background->script, live->config);
+    else if (duty == POLICY_WORKERS)
+        tell_recorder(background, live->config);
+    pg_live_config_release(live);
+    return true;
 }
 
-static void *run_worker_thread(void *context)
+static void *run_thread(void *context)
 {
-    struct background *background = context;
+    struct thread *thread = context;
+    struct background *background = thread->background;
+    enum duty duty = (enum duty)(thread - background->threads);
+    struct pg_supervisor *supervisor = duty == POLICY_WORKERS   ? &background->policy->supervisor
+                                       : duty == SCRIPT_WORKERS ? &background->script->supervisor
+                                                                : NULL;
     while (!background->stopping) {
-        pg_supervisor_replace_workers(background->supervisor);
-        pg_supervisor_sleep(background->supervisor, ROUND_INTERVAL_MS);
+        if (do_duty(background, duty))
+            thread->has_done_round = true;
+        pg_millis pause = thread->has_done_round ? ROUND_INTERVAL_MS : FIRST_ROUND_INTERVAL_MS;
+        if (supervisor) {
+            pg_dispatch_sleep(&supervisor->dispatch, pg_deadline_in(pause));
+            pg_supervisor_replace_workers(supervisor);
+        } else {
+            pg_deadline_pause(PG_NEVER, pause);
+        }
     }
     return NULL;
 }
@@ -99,31 +131,32 @@ static void hold_workers(struct pg_pool *pool)
 static void create_services(struct pg_pool *pool, void *context)
 {
     struct background *background = context;
-    struct pg_trust trust = {.slurm_user = pg_daemon_slurm_user()};
+    struct pg_keeper_setup setup = {.trust.slurm_user = pg_daemon_slurm_user(),
+                                    .log = pg_daemon_log,
+                                    .keeps_last_good = true,
+                                    .is_standby = pg_daemon_is_standby};
     hold_workers(pool);
     pg_orphans_reap(pool);
-    background->job_submit_lua = pg_job_submit_lua_service_create();
-    background->reload = (struct pg_reload){.path = pg_daemon_config_path(pool),
-                                            .trust = trust,
-                                            .job_submit_lua = background->job_submit_lua};
-    background->supervisor =
-        pg_supervisor_create(&(struct pg_supervisor_setup){.trust = trust,
-                                                           .log = pg_daemon_log,
-                                                           .keep_last_good = true,
-                                                           .is_standby = pg_daemon_is_standby});
+    /* A script's top level may run commands, so it is loaded once. Its load has a deadline. */
+    background->script = pg_job_submit_lua_service_create(&setup);
+    setup.starts_with_last_good = true;
+    background->policy = pg_policy_service_create(&setup);
+    setup.state_dir = pg_daemon_state_dir(pool);
+    pg_reload_init(pool, &background->reload, &setup);
     background->recorder = pg_recorder_create(&(struct pg_recorder_setup){
-        pg_daemon_log, pg_daemon_state_dir(pool), pg_daemon_control_since, pg_daemon_slurm_conf()});
+        pg_daemon_log, setup.state_dir, pg_daemon_control_since, pg_daemon_slurm_conf()});
 }
 
 static bool start_threads(struct background *background)
 {
-    static void *(*const bodies[THREADS])(void *) = {run_config_thread, run_policy_thread,
-                                                     run_worker_thread};
-    size_t *count = &background->thread_count;
-    while (*count < THREADS &&
-           pg_thread_start(&background->threads[*count], bodies[*count], background))
-        ++*count;
-    return *count == THREADS;
+    background->first_read_due = pg_deadline_in(FIRST_READ_WAIT_MS);
+    for (size_t *count = &background->thread_count; *count < DUTY_COUNT; ++*count) {
+        struct thread *thread = &background->threads[*count];
+        thread->background = background;
+        if (!pg_thread_start(&thread->handle, run_thread, thread))
+            return false;
+    }
+    return true;
 }
 
 /* False if one does not end. It is then left behind, with all that it uses. */
@@ -133,7 +166,7 @@ static bool stop_threads(struct background *background)
     bool ended = true;
     background->stopping = true;
     for (size_t i = 0; i < background->thread_count; i++)
-        ended &= pg_thread_join(background->threads[i], pg_deadline_left_ms(deadline));
+        ended &= pg_thread_join(background->threads[i].handle, pg_deadline_left_ms(deadline));
     return ended;
 }
 
@@ -141,40 +174,46 @@ static void destroy(struct background *background)
 {
     if (!background || !stop_threads(background))
         return;
-    pg_job_submit_lua_service_destroy(background->job_submit_lua);
+    pg_job_submit_lua_service_destroy(background->script);
     pg_recorder_destroy(background->recorder);
-    pg_supervisor_destroy(background->supervisor);
+    pg_policy_service_destroy(background->policy);
     pg_live_config_withdraw();
     pg_reload_clear(&background->reload);
     pg_pool_clear(&background->pool);
     free(background);
 }
 
-static bool has_started(const struct background *background)
+static void await_first_rounds(const struct background *background)
 {
-    return background->started && pg_job_submit_lua_service_is_settled(background->job_submit_lua);
+    static const char *const complaints[DUTY_COUNT] = {
+        [CONFIG] = "still reading the configuration; its last good version serves, and without "
+                   "one jobs are told to try again",
+        [POLICY] = "still loading the policy; its last good version serves, and without one pilots "
+                   "follow OnPolicyError",
+        [SCRIPT] = "still loading JobSubmitLua; jobs are told to try again",
+    };
+    pg_deadline deadline = pg_deadline_in(LONGEST_START_MS);
+    for (size_t i = 0; i < DUTY_COUNT; i++) {
+        while (!background->threads[i].has_done_round && pg_deadline_pause(deadline, 1))
+            continue;
+        if (!background->threads[i].has_done_round && complaints[i])
+            pg_daemon_log(PG_LOG_ERROR, complaints[i]);
+    }
 }
 
 struct pg_services pg_background_start(void)
 {
     struct background *background = calloc(1, sizeof *background);
     if (!background || !pg_pool_try(&background->pool, create_services, background) ||
-        !background->supervisor || !background->job_submit_lua || !start_threads(background)) {
+        !background->policy || !background->script || !start_threads(background)) {
         pg_daemon_log(PG_LOG_ERROR, "cannot start a thread, so only --pilot jobs are pilots");
         destroy(background);
         return (struct pg_services){0};
     }
     running = background;
-    pg_deadline deadline = pg_deadline_in(LONGEST_START_MS);
-    while (!has_started(background) && pg_deadline_pause(deadline, 1))
-        continue;
-    if (!background->started)
-        pg_daemon_log(PG_LOG_ERROR, "still reading the configuration, its users or the policy; "
-                                    "slurmctld goes on without them until they come");
-    if (!pg_job_submit_lua_service_is_settled(background->job_submit_lua))
-        pg_daemon_log(PG_LOG_ERROR, "still loading JobSubmitLua; jobs are told to try again");
-    return (struct pg_services){pg_supervisor_policy(background->supervisor), background->recorder,
-                                background->job_submit_lua};
+    await_first_rounds(background);
+    return (struct pg_services){&background->policy->policy, background->recorder,
+                                background->script};
 }
 
 void pg_background_stop(void)

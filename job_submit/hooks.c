@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Telling the client and slurmctld's log what a hook has decided. */
 
+#include <errno.h>
 #include <slurm/slurm_errno.h>
 #include <stdatomic.h>
 
@@ -15,6 +16,29 @@ static bool may_log_warning(void)
 {
     static struct pg_throttle warnings;
     return pg_throttle_allows(&warnings, PG_SECOND);
+}
+
+void pg_hook_ask_to_retry(struct pg_pool *pool, struct pg_hook_call *call, const char *why)
+{
+    pg_descriptor_tell(pool, call->message, pg_format(pool, "pilotguard: %s; try again", why));
+    call->result = EAGAIN;
+}
+
+bool pg_hook_has_config(struct pg_pool *pool, struct pg_hook_call *call)
+{
+    /* Only the files of a running service are still to come. Published defaults have a time. */
+    if (call->config->loaded_at || !call->services.policy)
+        return true;
+    pg_hook_ask_to_retry(pool, call, "its configuration is still being read");
+    return false;
+}
+
+bool pg_hook_postpone(struct pg_pool *pool, struct pg_hook_call *call,
+                      const struct pg_decision *decision)
+{
+    if (decision->may_retry)
+        pg_hook_ask_to_retry(pool, call, pg_findings_error(decision->findings)->message);
+    return decision->may_retry;
 }
 
 void pg_hook_announce(struct pg_pool *pool, struct pg_hook_call *call,

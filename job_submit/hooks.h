@@ -23,6 +23,14 @@ struct pg_hook_call {
 void pg_hook_submit(struct pg_pool *pool, void *context);
 void pg_hook_modify(struct pg_pool *pool, void *context);
 
+/* sbatch and srun do so by themselves. Unlike a failure, it lets no job past a guard. */
+void pg_hook_ask_to_retry(struct pg_pool *pool, struct pg_hook_call *call, const char *why);
+
+/* Each asks that of the client: while no configuration has been read; if the decision says so. */
+bool pg_hook_has_config(struct pg_pool *pool, struct pg_hook_call *call);
+bool pg_hook_postpone(struct pg_pool *pool, struct pg_hook_call *call,
+                      const struct pg_decision *decision);
+
 /* Tells the client and the log what was decided, and sets the call's result. */
 void pg_hook_announce(struct pg_pool *pool, struct pg_hook_call *call,
                       const struct pg_decision *decision);

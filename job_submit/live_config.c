@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "base/text.h"
 #include "core/carried_profile.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -47,6 +48,7 @@ struct parsing {
     struct pg_fileset *files;
     const char *path;
     const struct pg_account_lookup *accounts;
+    const struct pg_standing_script *script;
 };
 
 static void parse(struct pg_pool *pool, void *context)
@@ -56,20 +58,26 @@ static void parse(struct pg_pool *pool, void *context)
     struct pg_config *config =
         parsing->files ? pg_config_parse(pool, &parsing->files->reader, parsing->path, &errors)
                        : pg_config_default(pool);
-    parsing->live->unknown_accounts = pg_account_lookup_apply(pool, parsing->accounts, config);
+    pg_strings unknown = pg_account_lookup_apply(pool, parsing->accounts, config);
+    if (unknown.count)
+        parsing->live->complaint =
+            pg_printable(pool, pg_format(pool, "%s names unknown accounts: %s", parsing->path,
+                                         pg_join(pool, unknown, ", ")));
+    pg_standing_script_apply(pool, parsing->script, &config->job_submit_lua);
     pg_carried_profile_prepare(pool, config);
     config->loaded_at = time(NULL);
     parsing->live->config = config;
 }
 
 struct pg_live_config *pg_live_config_publish(struct pg_fileset *files, const char *path,
-                                              const struct pg_account_lookup *accounts)
+                                              const struct pg_account_lookup *accounts,
+                                              const struct pg_standing_script *script)
 {
     struct pg_live_config *live = calloc(1, sizeof *live);
     if (!live)
         return NULL;
     live->holders = 1;
-    if (!pg_pool_try(&live->pool, parse, &(struct parsing){live, files, path, accounts})) {
+    if (!pg_pool_try(&live->pool, parse, &(struct parsing){live, files, path, accounts, script})) {
         pg_live_config_release(live);
         return NULL;
     }

@@ -7,13 +7,14 @@
 #include <stdatomic.h>
 
 #include "job_submit/account_lookup.h"
+#include "job_submit/standing_script.h"
 #include "store/fileset.h"
 
 struct pg_live_config {
     const struct pg_config *config; /* with its users resolved */
     atomic_uint holders;
     struct pg_pool pool;
-    pg_strings unknown_accounts;
+    const char *complaint; /* for the log, if the name service did not give some accounts */
 };
 
 /*
@@ -21,7 +22,8 @@ struct pg_live_config {
  * Returns it acquired, or NULL if there was no memory.
  */
 struct pg_live_config *pg_live_config_publish(struct pg_fileset *files, const char *path,
-                                              const struct pg_account_lookup *accounts);
+                                              const struct pg_account_lookup *accounts,
+                                              const struct pg_standing_script *script);
 void pg_live_config_withdraw(void);
 
 /* NULL if none is in force. Release each once, and use nothing of it afterwards. */

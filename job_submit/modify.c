@@ -15,7 +15,8 @@ static bool needs_decision(const struct pg_hook_call *call, const struct pg_job 
 void pg_hook_modify(struct pg_pool *pool, void *context)
 {
     struct pg_hook_call *call = context;
-    if (pg_reports_take(pool, call) || !pg_job_submit_lua_hook(pool, call))
+    if (pg_reports_take(pool, call) || !pg_hook_has_config(pool, call) ||
+        !pg_job_submit_lua_hook(pool, call))
         return;
     pg_reports_note_comment(call);
     struct pg_job update = pg_descriptor_view(call->descriptor);
@@ -35,6 +36,8 @@ void pg_hook_modify(struct pg_pool *pool, void *context)
         return;
 
     struct pg_decision decision = pg_decide_update(pool, &request);
+    if (pg_hook_postpone(pool, call, &decision))
+        return;
     if (call->services.recorder && request.tag && decision.findings.count)
         pg_recorder_update(call->services.recorder, &request, &decision);
     pg_hook_announce(pool, call, &decision);

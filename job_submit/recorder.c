@@ -14,7 +14,6 @@
 #include "os/random.h"
 #include "os/thread.h"
 #include "os/throttle.h"
-#include "policy/supervisor.h"
 
 #define BACKLOG_BYTES (32 * PG_MIB)
 #define LONGEST_WAIT_MS (2 * PG_SECOND) /* with the disk, when starting and stopping */
@@ -97,16 +96,12 @@ static void log_drops(struct pg_pool *pool, void *context)
 }
 
 void pg_recorder_configure(struct pg_recorder *recorder, const struct pg_config *config,
-                           bool config_broken, const struct pg_policy_status *policy)
+                           const struct pg_health *health, uint64_t policy_failures)
 {
     struct pg_recorder_shared *shared = &recorder->shared;
     struct pg_recorder_settings settings = {.journal_size = config->journal_size,
-                                            .health.config_broken = config_broken};
-    if (policy) {
-        settings.policy_failures = policy->failures;
-        settings.health = (struct pg_health){config_broken, policy->error != NULL, policy->skipped,
-                                             policy->hash, policy->loaded_at};
-    }
+                                            .health = *health,
+                                            .policy_failures = policy_failures};
     snprintf(settings.data_dir, sizeof settings.data_dir, "%s", config->data_dir);
     pthread_mutex_lock(&shared->lock);
     shared->settings = settings;

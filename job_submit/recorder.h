@@ -15,7 +15,6 @@
 #include "store/status.h"
 
 struct pg_recorder;
-struct pg_policy_status;
 
 struct pg_recorder_setup {
     pg_log_fn *log;
@@ -32,11 +31,10 @@ void pg_recorder_destroy(struct pg_recorder *recorder);
 
 /*
  * Passes on the configuration and its health, from one thread: before the first submission, and
- * then often. The first call waits briefly for what the last controller saved. Keeps no pointer,
- * and `policy` may be NULL.
+ * then often. The first call waits briefly for what the last controller saved. Keeps no pointer.
  */
 void pg_recorder_configure(struct pg_recorder *recorder, const struct pg_config *config,
-                           bool config_broken, const struct pg_policy_status *policy);
+                           const struct pg_health *health, uint64_t policy_failures);
 
 /* Applies MaxPilots, a pause and back-off to a pilot's decision, which may so become a rejection.
  */

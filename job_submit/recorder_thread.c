@@ -193,14 +193,6 @@ static bool attempt(struct writer *writer, void (*step)(struct pg_pool *pool, vo
     return done;
 }
 
-static bool same_health(const struct pg_health *one, const struct pg_health *other)
-{
-    return one->config_broken == other->config_broken &&
-           one->policy_broken == other->policy_broken &&
-           one->policy_skipped == other->policy_skipped && one->policy_hash == other->policy_hash &&
-           one->policy_loaded_at == other->policy_loaded_at;
-}
-
 static void follow_control(struct writer *writer)
 {
     struct pg_recorder_shared *shared = writer->shared;
@@ -221,7 +213,7 @@ static void adopt(struct writer *writer, const struct pg_recorder_settings *sett
 {
     bool moved = strcmp(settings->data_dir, writer->settings.data_dir) != 0;
     if (moved || settings->policy_failures != writer->settings.policy_failures ||
-        !same_health(&settings->health, &writer->settings.health))
+        !pg_health_equal(&settings->health, &writer->settings.health))
         writer->save_at = 0;
     writer->settings = *settings;
     writer->has_folder &= !moved;

@@ -13,11 +13,11 @@ static void compare_config(struct pg_pool *pool, const struct pg_hook_call *call
     struct pg_health health = pg_recorder_health(call->services.recorder);
     time_t settled_by = report->config_read_at - PG_CONFIG_SETTLING_S;
     if (report->message.moment != PG_AT_LAUNCH || !report->config_digest ||
-        call->config->loaded_at > settled_by || health.policy_loaded_at > settled_by)
+        call->config->loaded_at > settled_by || health.policy.loaded_at > settled_by)
         return;
     struct pg_launch_settings own = {
         call->config, pg_config_profile(call->config, report->tag.profile),
-        .policy_hash = policy && policy->defines(policy, PG_HOOK_LAUNCH) ? health.policy_hash : 0};
+        .policy_hash = policy && policy->defines(policy, PG_HOOK_LAUNCH) ? health.policy.hash : 0};
     size_t count = report->findings.count;
     pg_config_digest_compare(pool, &own, report->message.node, report->config_digest,
                              &report->findings);

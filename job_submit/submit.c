@@ -9,7 +9,6 @@
 #include "base/text.h"
 #include "job_submit/job_submit_lua/hook.h"
 #include "job_submit/reports.h"
-#include "os/clock.h"
 #include "slurm/daemon.h"
 
 /*
@@ -144,23 +143,6 @@ static void let_be(struct pg_pool *pool, struct pg_hook_call *call, const struct
         pg_hook_announce(pool, call, decision);
 }
 
-/*
- * Before 23.02, submissions queue on a mutex of Slurm's. Those that enter just after a call of the
- * policy has timed out spent PolicyTimeout in that queue, and are not given it a second time.
- */
-#define QUEUE_DRAIN_MS 5
-
-static struct pg_decision decide(struct pg_pool *pool, struct pg_request *request)
-{
-    static _Atomic pg_deadline queue_drained_at;
-    if (queue_drained_at && pg_deadline_left_ms(queue_drained_at))
-        request->waited = request->config->policy_timeout;
-    struct pg_decision decision = pg_decide_submit(pool, request);
-    if (PG_SUBMISSIONS_TAKE_TURNS && decision.policy_timed_out)
-        queue_drained_at = pg_deadline_in(QUEUE_DRAIN_MS);
-    return decision;
-}
-
 void pg_hook_submit(struct pg_pool *pool, void *context)
 {
     struct pg_hook_call *call = context;
@@ -168,7 +150,7 @@ void pg_hook_submit(struct pg_pool *pool, void *context)
         pg_reports_take(pool, call);
         return;
     }
-    if (!pg_job_submit_lua_hook(pool, call))
+    if (!pg_hook_has_config(pool, call) || !pg_job_submit_lua_hook(pool, call))
         return;
     pg_descriptor_unmark(call->descriptor);
     remove_stale_tag(pool, call->descriptor);
@@ -185,7 +167,9 @@ void pg_hook_submit(struct pg_pool *pool, void *context)
                                  .tag = recall_leader(pool, &job, &leader) ? &leader : NULL};
     if (call->services.recorder)
         request.submission = pg_recorder_next_submission(call->services.recorder);
-    struct pg_decision decision = decide(pool, &request);
+    struct pg_decision decision = pg_decide_submit(pool, &request);
+    if (pg_hook_postpone(pool, call, &decision))
+        return;
     call->is_pilot = decision.profile;
     if (call->is_pilot)
         guard(pool, call, &request, &decision);

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "cli/check/audit.h"
 #include "store/data_dir.h"
+#include "store/status.h"
 
 static void inspect(struct pg_audit *audit, const void *subject)
 {
@@ -27,6 +28,15 @@ static void inspect(struct pg_audit *audit, const void *subject)
                       "DataDir %s is writable by anyone, who could forge the journal", path);
     else
         pg_audit_note(audit, "data_dir", path);
+
+    struct pg_counters counters = {0};
+    struct pg_status saved = {.counters = &counters};
+    const struct pg_job_submit_lua_settings *named = &audit->config->job_submit_lua;
+    if (!named->script && !named->is_none && pg_status_load(audit->pool, path, &saved, &error) &&
+        saved.health.script_unlisted)
+        pg_audit_find(audit, PG_FAULT_JOB_SUBMIT_LUA_UNLISTED,
+                      "the JobSubmitLua line is gone, and slurmctld goes on running that script");
+    pg_pool_clear(&counters.pool);
 }
 
 void pg_audit_data_dir(struct pg_audit *audit)

@@ -6,6 +6,7 @@
 #include "cli/check/audit.h"
 #include "cli/check/elf.h"
 #include "cli/policy/job_submit_lua.h"
+#include "job_submit_lua/files.h"
 #include "job_submit_lua/library.h"
 #include "os/accounts.h"
 #include "os/file.h"
@@ -25,24 +26,16 @@ static bool is_slurms_script(const struct pg_audit *audit)
            pg_file_is_same(audit->config->job_submit_lua.script, slurms_script(audit));
 }
 
-static const char *contents(struct pg_pool *pool, const char *path)
-{
-    struct pg_file file;
-    struct pg_error ignored;
-    return pg_file_read(pool, path, LARGEST_PROGRAM, &file, &ignored) ? file.bytes : NULL;
-}
-
 static void check_place(struct pg_audit *audit)
 {
     const char *script = audit->config->job_submit_lua.script;
-    const char *text = contents(audit->pool, script);
     if (pg_audit_lists(audit, "jobsubmitplugins", "lua") ||
         pg_audit_lists(audit, "jobsubmitplugins", "job_submit/lua")) {
-        if (text && pg_equal(text, contents(audit->pool, slurms_script(audit))))
+        if (pg_job_submit_lua_files_are_alike(script, slurms_script(audit)))
             pg_audit_find(audit, PG_FAULT_JOB_SUBMIT_LUA_TWICE,
-                          "%s would run twice for each job, since JobSubmitPlugins still has lua",
+                          "JobSubmitPlugins still has lua, so Slurm runs %s, and no worker does",
                           script);
-    } else if (audit->is_live && text && !is_slurms_script(audit)) {
+    } else if (audit->is_live && access(script, R_OK) == 0 && !is_slurms_script(audit)) {
         pg_audit_find(
             audit, PG_FAULT_JOB_SUBMIT_LUA_NO_FALLBACK,
             "if a release of Slurm cannot be contained, its own plugin would run only %s, "

@@ -10,7 +10,7 @@
 #include "cli/explain/explanation.h"
 #include "cli/explain/unchecked.h"
 #include "core/verdict.h"
-#include "policy/supervisor.h"
+#include "policy/service.h"
 #include "slurm/client/slurm_conf.h"
 #include "slurm/compat.h"
 
@@ -151,16 +151,16 @@ static void explain(struct pg_cli *cli)
         pg_cli_fail(cli, "%s", error.message);
         return;
     }
-    struct pg_supervisor *supervisor = pg_supervisor_create(
-        &(struct pg_supervisor_setup){.trust.anyone = true, .log = pg_cli_log});
-    if (!supervisor) {
+    struct pg_policy_service *service = pg_policy_service_create(
+        &(struct pg_keeper_setup){.trust.anyone = true, .log = pg_cli_log});
+    if (!service) {
         pg_cli_fail(cli, "out of memory");
         return;
     }
-    pg_supervisor_load(supervisor, explanation.config);
-    explanation.policy = pg_supervisor_policy(supervisor);
+    pg_policy_service_load(service, explanation.config);
+    explanation.policy = &service->policy;
     run_engines(&explanation);
-    pg_supervisor_destroy(supervisor);
+    pg_policy_service_destroy(service);
     pg_explanation_show(&explanation);
 }
 

@@ -131,15 +131,15 @@ static void add_histogram(struct page *page, const struct pg_counters *counters,
     add_sample(page, "_count", label, kind, (double)count);
 }
 
-static void add_job_submit_lua(struct page *page, const struct pg_counters *counters)
+static void add_job_submit_lua(struct page *page, const struct pg_status *status)
 {
     begin_family(page, "job_submit_lua_seconds", "histogram",
                  "Time that a request spent on JobSubmitLua, with the wait for its turn.");
-    add_histogram(page, counters, PG_COUNTER_JOB_SUBMIT_LUA_LATENCY, NULL);
+    add_histogram(page, status->counters, PG_COUNTER_JOB_SUBMIT_LUA_LATENCY, NULL);
     add_gauge(page, "job_submit_lua_broken", "1 while JobSubmitLua does not load as it is.",
-              (double)pg_counters_get(counters, PG_COUNTER_JOB_SUBMIT_LUA_BROKEN));
+              status->health.script.broken);
     add_gauge(page, "job_submit_lua_uncontained", "1 while JobSubmitLua runs inside slurmctld.",
-              (double)pg_counters_get(counters, PG_COUNTER_JOB_SUBMIT_LUA_IN_DAEMON));
+              status->health.script_in_daemon);
 }
 
 static void add_health(struct page *page, const struct pg_health *health)
@@ -147,16 +147,16 @@ static void add_health(struct page *page, const struct pg_health *health)
     add_gauge(page, "config_broken", "1 while the controller cannot use pilotguard.conf as it is.",
               health->config_broken);
     add_gauge(page, "policy_broken", "1 while the controller cannot use the policy as it is.",
-              health->policy_broken);
+              health->policy.broken);
     add_gauge(page, "policy_skipped",
               "1 while the controller skips a hook, for one source or for all.",
-              health->policy_skipped);
-    if (!health->policy_hash)
+              health->policy.skipped);
+    if (!health->policy.hash)
         return;
     begin_family(page, "policy_info", "gauge", "The hash of the policy in force.");
-    add_sample(page, "", "hash", pg_format(page->cli->pool, "%016" PRIx64, health->policy_hash), 1);
+    add_sample(page, "", "hash", pg_format(page->cli->pool, "%016" PRIx64, health->policy.hash), 1);
     add_gauge(page, "policy_age_seconds", "Time since the controller loaded the policy in force.",
-              difftime(time(NULL), health->policy_loaded_at));
+              difftime(time(NULL), health->policy.loaded_at));
 }
 
 /* `counts` has that of enforce mode first. */
@@ -214,7 +214,7 @@ static void add_controller(struct page *page, struct pg_status *status)
                  "Time in the submit hook, for pilots and for other jobs.");
     add_histogram(page, status->counters, PG_LATENCY_OF_PILOTS, "pilot");
     add_histogram(page, status->counters, PG_LATENCY_OF_OTHERS, "other");
-    add_job_submit_lua(page, status->counters);
+    add_job_submit_lua(page, status);
     add_health(page, &status->health);
     add_backoff(page, &status->table);
     add_pauses(page, &status->table);

@@ -10,7 +10,7 @@
 #include "cli/policy/load.h"
 #include "cli/table.h"
 #include "core/decide.h"
-#include "policy/supervisor.h"
+#include "policy/service.h"
 
 static const struct pg_reason differs = {.name = "policy-differs",
                                          .remedy = "Make sure that the change is meant."};
@@ -19,7 +19,7 @@ static const struct pg_reason blind = {.name = "policy-unrecorded",
 
 struct side {
     struct pg_config config;
-    struct pg_supervisor *supervisor; /* NULL for a job_submit.lua */
+    struct pg_policy_service *service; /* NULL for a job_submit.lua */
     struct pg_job_submit_lua_script script;
 };
 
@@ -67,23 +67,23 @@ static bool open_side(struct pg_cli *cli, struct side *side, const struct pg_con
         pg_job_submit_lua_script_recognise(cli->pool, config, cli->arguments.items[1]))
         return open_job_submit_lua(cli, side, path);
     side->config.policy = path;
-    side->supervisor = pg_supervisor_create(
-        &(struct pg_supervisor_setup){.trust.anyone = true, .log = log_errors});
-    if (!side->supervisor)
+    side->service = pg_policy_service_create(
+        &(struct pg_keeper_setup){.trust.anyone = true, .log = log_errors});
+    if (!side->service)
         return pg_cli_fail(cli, "out of memory");
-    pg_supervisor_load(side->supervisor, &side->config);
-    const char *error = pg_supervisor_status(side->supervisor, cli->pool).error;
+    pg_policy_service_load(side->service, &side->config);
+    const char *error = pg_dispatch_status(&side->service->supervisor.dispatch, cli->pool).error;
     return !error || pg_cli_fail(cli, "%s", error);
 }
 
 static struct pg_decision decide(struct pg_pool *pool, struct side *side, struct pg_request request)
 {
     request.config = &side->config;
-    request.policy = pg_supervisor_policy(side->supervisor);
-    uint64_t failures = pg_supervisor_status(side->supervisor, pool).failures;
+    request.policy = &side->service->policy;
+    uint64_t failures = pg_dispatch_status(&side->service->supervisor.dispatch, pool).failures;
     struct pg_decision decision = pg_decide_submit(pool, &request);
-    if (pg_supervisor_status(side->supervisor, pool).failures != failures)
-        pg_supervisor_replace_workers(side->supervisor);
+    if (pg_dispatch_status(&side->service->supervisor.dispatch, pool).failures != failures)
+        pg_supervisor_replace_workers(&side->service->supervisor);
     return decision;
 }
 
@@ -137,7 +137,7 @@ static pg_strings describe(struct pg_pool *pool, const struct pg_decision *decis
 
 static pg_strings outcome(struct pg_pool *pool, struct side *side, struct pg_request request)
 {
-    if (!side->supervisor)
+    if (!side->service)
         return pg_job_submit_lua_script_describe(pool, &side->script, request.job);
     struct pg_decision decision = decide(pool, side, request);
     return describe(pool, &decision, request.job);
@@ -233,7 +233,7 @@ static void compare_entry(const struct pg_journal_entry *entry, void *context)
 
 static void warn_of_unrecorded(struct pg_cli *cli, const struct side *side)
 {
-    unsigned read = pg_supervisor_status(side->supervisor, cli->pool).private_facts;
+    unsigned read = side->service->private_facts;
     for (size_t i = 0; i < PG_COUNT(pg_private_facts); i++)
         if (read & 1U << i)
             pg_cli_report(
@@ -257,7 +257,7 @@ static void compare_journal(struct comparison *comparison, const char *data_dir)
     struct pg_error error;
     if (!pg_journal_read(cli->pool, data_dir, &query, &error))
         pg_cli_fail(cli, "%s; name job scripts to compare over those instead", error.message);
-    if (!comparison->old.supervisor) {
+    if (!comparison->old.service) {
         pg_cli_report(cli, &(struct pg_finding){&blind, PG_WARNING,
                                                 "the journal has only pilots, as the script left "
                                                 "them, without scripts or variables",
@@ -295,8 +295,8 @@ static void run(struct pg_cli *cli)
         compare_all(&comparison, config);
     pg_job_submit_lua_script_stop(&comparison.old.script, PG_JOB_SUBMIT_LUA_NO_FAULT);
     pg_job_submit_lua_script_stop(&comparison.new.script, PG_JOB_SUBMIT_LUA_NO_FAULT);
-    pg_supervisor_destroy(comparison.old.supervisor);
-    pg_supervisor_destroy(comparison.new.supervisor);
+    pg_policy_service_destroy(comparison.old.service);
+    pg_policy_service_destroy(comparison.new.service);
 }
 
 const struct pg_command pg_command_policy_diff = {

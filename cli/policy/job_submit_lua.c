@@ -99,10 +99,8 @@ pg_job_submit_lua_script_load(struct pg_pool *pool, struct pg_job_submit_lua_scr
 void pg_job_submit_lua_script_stop(struct pg_job_submit_lua_script *script,
                                    enum pg_job_submit_lua_fault fault)
 {
-    if (fault)
-        pg_job_submit_lua_client_kill(&script->client);
-    else
-        pg_job_submit_lua_client_dismiss(&script->client);
+    (void)fault;
+    pg_job_submit_lua_client_end(&script->client);
 }
 
 struct pg_job_submit_lua_reply

@@ -82,10 +82,6 @@ static void load_status(struct pg_overview *overview, struct pg_overview_evidenc
         evidence->status = status;
     else if (error.number != ENOENT || is_on_primary_controller(overview->pool))
         evidence->status_error = error;
-    evidence->is_job_submit_lua_in_daemon =
-        pg_counters_get(&counters, PG_COUNTER_JOB_SUBMIT_LUA_IN_DAEMON);
-    evidence->is_job_submit_lua_broken =
-        pg_counters_get(&counters, PG_COUNTER_JOB_SUBMIT_LUA_BROKEN);
     pg_pool_clear(&counters.pool);
     status->counters = NULL;
     pg_exchange_drop_old_pauses(&status->table);

@@ -76,7 +76,6 @@ struct pg_overview_evidence {
     const struct pg_status *status; /* without its counters */
     struct pg_error status_error;   /* has no message if this host need not have the file */
     struct pg_error journal_error, accounting_error; /* have a message if entries may be missing */
-    bool is_job_submit_lua_in_daemon, is_job_submit_lua_broken;
     pg_pilots pilots;
     uint64_t jobs; /* all that count towards MaxJobCount, which those that have just ended do */
 };

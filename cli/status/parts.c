@@ -10,6 +10,7 @@
 
 /* Longer than a Prolog and a launch's checks take on a sound node. */
 #define VERDICT_OVERDUE_S 120
+#define MANY_FAILURES 3
 #define CROWDED_PERCENT 80 /* of MaxJobCount */
 #define FILLER_PERCENT 10  /* of the queue; a source with less is not what fills it */
 
@@ -121,27 +122,48 @@ static void judge_config(struct pg_overview *overview, const struct pg_overview_
             counts[PG_MODE_ENFORCE], counts[PG_MODE_OBSERVE], counts[PG_MODE_OFF]);
 }
 
-static void judge_policy(struct pg_overview *overview, const struct pg_health *health)
+/* False if no call has failed lately. */
+static bool judge_calls(struct pg_overview *overview, const char *name,
+                        const struct pg_lua_health *health)
 {
-    if (health->policy_broken)
+    uint64_t count = health->recent_failures;
+    if (health->skipped)
+        say(overview, name, PG_ERROR, "it keeps running away, and is skipped for some jobs");
+    else if (count && overview->now - health->failed_at < PG_FAILURES_RECENT_S)
+        say(overview, name, count < MANY_FAILURES ? PG_WARNING : PG_ERROR,
+            "failed calls: %" PRIu64 ", last %s ago; see slurmctld's log", count,
+            age(overview, health->failed_at));
+    else
+        return false;
+    return true;
+}
+
+static void judge_policy(struct pg_overview *overview, const struct pg_lua_health *health)
+{
+    if (health->broken)
         say(overview, "policy", PG_ERROR, "slurmctld cannot use it; run `pilotguard policy lint`");
-    else if (health->policy_skipped)
-        say(overview, "policy", PG_ERROR, "a hook keeps running away, and is skipped");
-    else if (health->policy_hash)
-        say(overview, "policy", PG_INFO, "loaded %s ago", age(overview, health->policy_loaded_at));
+    else if (judge_calls(overview, "policy", health))
+        return;
+    else if (health->hash)
+        say(overview, "policy", PG_INFO, "loaded %s ago", age(overview, health->loaded_at));
     else
         say(overview, "policy", PG_INFO, "none");
 }
 
-static void judge_job_submit_lua(struct pg_overview *overview,
-                                 const struct pg_overview_evidence *evidence)
+static void judge_job_submit_lua(struct pg_overview *overview, const struct pg_health *health)
 {
     const char *name = "job_submit.lua";
-    if (evidence->is_job_submit_lua_in_daemon)
+    if (health->script_in_daemon)
         say(overview, name, PG_ERROR, "it runs inside slurmctld; run `pilotguard check`");
-    else if (evidence->is_job_submit_lua_broken)
+    else if (health->script.broken)
         say(overview, name, PG_ERROR, "it does not load; run `pilotguard check`");
-    else if (evidence->config->job_submit_lua.script)
+    else if (judge_calls(overview, name, &health->script))
+        return;
+    else if (health->script_unlisted)
+        say(overview, name, PG_WARNING, "it runs, but its line is gone; run `pilotguard check`");
+    else if (health->script_is_slurms)
+        say(overview, name, PG_INFO, "left to Slurm's own plugin, while that is loaded");
+    else if (health->script.hash)
         say(overview, name, PG_INFO, "runs in its worker");
 }
 
@@ -174,7 +196,7 @@ void pg_overview_judge_parts(struct pg_overview *overview,
     judge_config(overview, evidence);
     if (!evidence->status)
         return;
-    judge_policy(overview, &evidence->status->health);
-    judge_job_submit_lua(overview, evidence);
+    judge_policy(overview, &evidence->status->health.policy);
+    judge_job_submit_lua(overview, &evidence->status->health);
     judge_doctor(overview, evidence->config->data_dir);
 }

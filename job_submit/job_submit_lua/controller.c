@@ -6,7 +6,7 @@
 
 #include "job_submit_lua/protocol.h"
 
-#define LARGEST_COLUMN_BYTES (16 * PG_MIB)
+#define LARGEST_COLUMN_BYTES (40 * PG_MIB)
 #define JOBS_BETWEEN_CLOCK_READINGS 256
 
 bool pg_job_submit_lua_controller_bind(struct pg_pool *pool,

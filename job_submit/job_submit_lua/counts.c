@@ -9,7 +9,6 @@
 static _Atomic uint64_t calls[2];
 static _Atomic uint64_t failures[PG_JOB_SUBMIT_LUA_ERROR + 1];
 static _Atomic uint64_t latency[PG_LATENCY_BUCKETS + 1]; /* the buckets, then their sum */
-static atomic_bool broken, in_daemon;
 
 void pg_job_submit_lua_count_call(bool is_update, int64_t nanoseconds)
 {
@@ -26,35 +25,23 @@ void pg_job_submit_lua_count_failure(unsigned cause)
     failures[cause]++;
 }
 
-void pg_job_submit_lua_count_health(bool is_broken, bool is_in_daemon)
-{
-    broken = is_broken;
-    in_daemon = is_in_daemon;
-}
-
 static void take(struct pg_pool *scratch, struct pg_counters *counters, const char *family,
                  const char *label, _Atomic uint64_t *count)
 {
-    if (*count) {
-        const char *key = pg_format(scratch, "%s\t%s", family, label);
-        pg_counters_add(counters, key, atomic_exchange(count, 0));
-    }
-}
-
-static void set_gauge(struct pg_counters *counters, const char *key, uint64_t value)
-{
-    uint64_t before = pg_counters_get(counters, key);
-    if (value != before)
-        pg_counters_add(counters, key, value - before);
+    pg_counters_add(counters, pg_format(scratch, "%s\t%s", family, label),
+                    atomic_exchange(count, 0));
 }
 
 void pg_job_submit_lua_counts_take(struct pg_pool *scratch, struct pg_counters *counters)
 {
+    /* From the first call on, every cause has a sample: an alert sees only the rise of one. */
+    if (!calls[false] && !calls[true])
+        return;
     take(scratch, counters, PG_COUNTER_JOB_SUBMIT_LUA_CALLS, PG_JOB_SUBMIT_LUA_SUBMIT,
          &calls[false]);
     take(scratch, counters, PG_COUNTER_JOB_SUBMIT_LUA_CALLS, PG_JOB_SUBMIT_LUA_MODIFY,
          &calls[true]);
-    for (unsigned cause = 0; cause <= PG_JOB_SUBMIT_LUA_ERROR; cause++)
+    for (unsigned cause = PG_JOB_SUBMIT_LUA_TIMEOUT; cause <= PG_JOB_SUBMIT_LUA_ERROR; cause++)
         take(scratch, counters, PG_COUNTER_JOB_SUBMIT_LUA_FAILURES,
              cause == PG_JOB_SUBMIT_LUA_ERROR ? "lua-error" : pg_job_submit_lua_fault_names[cause],
              &failures[cause]);
@@ -65,6 +52,4 @@ void pg_job_submit_lua_counts_take(struct pg_pool *scratch, struct pg_counters *
             pg_counters_add(counters, key, atomic_exchange(&latency[bucket], 0));
         }
     }
-    set_gauge(counters, PG_COUNTER_JOB_SUBMIT_LUA_BROKEN, broken);
-    set_gauge(counters, PG_COUNTER_JOB_SUBMIT_LUA_IN_DAEMON, in_daemon);
 }

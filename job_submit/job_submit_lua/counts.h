@@ -12,7 +12,6 @@
 /* Any thread may call these. */
 void pg_job_submit_lua_count_call(bool is_update, int64_t nanoseconds);
 void pg_job_submit_lua_count_failure(unsigned cause);
-void pg_job_submit_lua_count_health(bool is_broken, bool is_in_daemon);
 
 /* Moves what has been counted into the controller's counters. */
 void pg_job_submit_lua_counts_take(struct pg_pool *scratch, struct pg_counters *counters);

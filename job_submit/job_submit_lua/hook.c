@@ -1,78 +1,67 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "job_submit/job_submit_lua/hook.h"
 
-#include <errno.h>
 #include <slurm/slurm_errno.h>
 #include <string.h>
 
 #include "job_submit/job_submit_lua/counts.h"
-#include "job_submit/job_submit_lua/state.h"
 #include "job_submit_lua/request.h"
 #include "slurm/compat.h"
 #include "slurm/daemon.h"
 
 #define INIT_RETRY_MS PG_SECOND
-/* Or a short timeout would make a fault cost the next job too. */
-#define LEAST_WAIT_FOR_WORKER_MS 500
+#define UNLOADED "the site's script does not load"
 
-/* One hook's turn, for which it holds the service's lock. */
 struct turn {
-    struct pg_job_submit_lua_questions
-        questions; /* first, since it is the context of the answers too */
+    struct pg_job_submit_lua_questions questions; /* first, as the context of the answers too */
+    struct pg_turn base;
     struct pg_job_submit_lua_service *service;
     struct pg_hook_call *call;
-    struct pg_job_submit_lua_settings settings;
-    bool is_asking; /* the worker is in the middle of an order */
+    struct pg_job_submit_lua_reply reply;
 };
 
-static void tell(struct pg_pool *pool, const struct turn *turn, const char *text)
+static void count_failure(const struct turn *turn, unsigned cause)
 {
-    pg_descriptor_tell(pool, turn->call->message,
-                       pg_format(pool, "pilotguard: JobSubmitLua: %s", text));
+    pg_job_submit_lua_count_failure(cause);
+    pg_dispatch_count_failure(&turn->service->supervisor.dispatch);
 }
 
-/* sbatch and srun try again on EAGAIN. Unlike a failure, it lets no job past the script. */
-static void postpone(struct pg_pool *pool, const struct turn *turn, const char *why)
+static void postpone(struct pg_pool *pool, const struct turn *turn, const char *excuse)
 {
     pg_job_submit_lua_count_failure(PG_JOB_SUBMIT_LUA_ABSENT);
-    tell(pool, turn, pg_format(pool, "%s; try again", why));
-    turn->call->result = EAGAIN;
+    pg_hook_ask_to_retry(pool, turn->call,
+                         pg_concat(pool, "JobSubmitLua: the site's script ", excuse));
 }
 
 static void fail(struct pg_pool *pool, const struct turn *turn, enum pg_job_submit_lua_fault fault,
                  const char *text)
 {
-    bool refuses = turn->settings.on_error == PG_DOUBT_REFUSE;
-    pg_job_submit_lua_count_failure(fault);
-    tell(pool, turn,
-         pg_format(pool, "%s; %s", text,
-                   refuses ? "tell the cluster's administrators" : "the job goes on without it"));
+    bool refuses = turn->call->config->job_submit_lua.on_error == PG_DOUBT_REFUSE;
+    count_failure(turn, fault);
+    pg_descriptor_tell(
+        pool, turn->call->message,
+        pg_format(pool, "pilotguard: JobSubmitLua: %s; %s", text,
+                  refuses ? "tell the cluster's administrators" : "the job goes on without it"));
     turn->call->result = refuses ? ESLURM_ACCESS_DENIED : SLURM_SUCCESS;
-}
-
-static void retire_worker(struct pg_job_submit_lua_service *service)
-{
-    service->worker->next = service->failed;
-    service->failed = service->worker;
-    service->worker = NULL;
-    pthread_cond_broadcast(&service->changed);
 }
 
 /* Slurm's plugin walks the jobs as it starts, so that needs a hook's locks too. */
 static void run_in_daemon(struct pg_pool *pool, const struct turn *turn)
 {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static bool is_started;
     static pg_deadline retry_at;
     const struct pg_job_submit_lua_library *library = &turn->service->library;
     struct pg_hook_call *call = turn->call;
-    if (pg_daemon_lists_submit_plugin(pool, "lua"))
-        return; /* Slurm runs it */
+    pthread_mutex_lock(&lock);
     if (!is_started && !pg_deadline_left_ms(retry_at)) {
         is_started = library->init() == SLURM_SUCCESS;
         retry_at = pg_deadline_in(INIT_RETRY_MS);
     }
-    if (!is_started)
-        fail(pool, turn, PG_JOB_SUBMIT_LUA_BROKEN, "the site's script does not load");
+    bool can_run = is_started;
+    pthread_mutex_unlock(&lock);
+    if (!can_run)
+        fail(pool, turn, PG_JOB_SUBMIT_LUA_BROKEN, UNLOADED);
     else if (call->record)
         call->result = library->modify(call->descriptor, call->record, call->caller, call->message);
     else
@@ -83,7 +72,7 @@ static void run_in_daemon(struct pg_pool *pool, const struct turn *turn)
 static bool add_partitions(struct pg_pool *pool, const struct turn *turn, uint32_t owner,
                            pg_pairs *order)
 {
-    struct pg_job_submit_lua_worker *worker = turn->service->worker;
+    struct pg_job_submit_lua_worker *worker = (struct pg_job_submit_lua_worker *)turn->base.worker;
     struct pg_text *known = &worker->partitions;
     struct pg_text access = {.pool = pool};
     struct pg_text snapshot = {pool, pg_alloc(pool, known->length + 1, 1), 0, known->length + 1};
@@ -117,13 +106,14 @@ static const char *user_name(const struct pg_job_submit_lua_layout *layout,
 static void learn_files(void *context, pg_pairs message)
 {
     const struct turn *turn = context;
-    pg_job_submit_lua_state_add_files(turn->service->in_force, message);
+    pg_job_submit_lua_service_learn(turn->service, message);
 }
 
 static struct pg_job_submit_lua_reply ask_worker(struct pg_pool *pool, struct turn *turn)
 {
     const struct pg_job_submit_lua_controller *controller = &turn->service->controller;
-    struct pg_job_submit_lua_client *client = &turn->service->worker->client;
+    struct pg_job_submit_lua_client *client =
+        &((struct pg_job_submit_lua_worker *)turn->base.worker)->client;
     const struct pg_hook_call *call = turn->call;
     uint32_t owner = call->record ? pg_job_submit_lua_controller_owner(controller, call->record)
                                   : call->descriptor->user_id;
@@ -137,7 +127,10 @@ static struct pg_job_submit_lua_reply ask_worker(struct pg_pool *pool, struct tu
     pg_pairs_add(pool, &order, PG_JOB_SUBMIT_LUA_USER_NAME,
                  user_name(&client->layout, call->descriptor));
     pg_job_submit_lua_request_encode(pool, &order, &unset, call->descriptor);
-    turn->is_asking = true;
+    pg_pairs_add_number(pool, &order, PG_JOB_SUBMIT_LUA_JOBS_STAMP,
+                        *controller->daemon.last_job_update);
+    pg_pairs_add_number(pool, &order, PG_JOB_SUBMIT_LUA_RESERVATIONS_STAMP,
+                        *controller->daemon.last_resv_update);
     if (!add_partitions(pool, turn, owner, &order)) {
         turn->service->has_unfit_partitions = true;
         return (struct pg_job_submit_lua_reply){.fault = PG_JOB_SUBMIT_LUA_ABSENT};
@@ -146,10 +139,14 @@ static struct pg_job_submit_lua_reply ask_worker(struct pg_pool *pool, struct tu
     turn->questions = (struct pg_job_submit_lua_questions){controller, &client->layout,
                                                            call->record, .pool = pool};
     struct pg_job_submit_lua_listener listener = {controller->daemon.slurm_get_log_level(),
-                                                  pg_job_submit_lua_state_log, learn_files,
-                                                  pg_job_submit_lua_controller_answer, turn};
+                                                  pg_job_submit_lua_service_log,
+                                                  learn_files,
+                                                  pg_job_submit_lua_controller_answer,
+                                                  turn,
+                                                  turn->base.deadline};
     pg_worker_pin(&client->worker);
-    return pg_job_submit_lua_client_ask(pool, client, order, &turn->settings, &listener);
+    return pg_job_submit_lua_client_ask(pool, client, order, &call->config->job_submit_lua,
+                                        &listener);
 }
 
 /* Changes nothing unless the whole reply is good. */
@@ -165,95 +162,70 @@ static bool apply(struct pg_pool *pool, struct pg_hook_call *call, pg_pairs repl
     call->result = (int)pg_pairs_get_number(reply, PG_JOB_SUBMIT_LUA_RESULT, SLURM_ERROR);
     if (message)
         pg_descriptor_tell(pool, call->message, message);
-    if (pg_pairs_get(reply, PG_JOB_SUBMIT_LUA_RAISED))
-        pg_job_submit_lua_count_failure(PG_JOB_SUBMIT_LUA_ERROR);
     return true;
 }
 
-/* False if the job never reached the script, and may go to what takes the worker's place. */
+static enum pg_turn_outcome ask(struct pg_pool *pool, struct pg_turn *base)
+{
+    struct turn *turn = (void *)((char *)base - offsetof(struct turn, base));
+    struct pg_job_submit_lua_reply *reply = &turn->reply;
+    *reply = ask_worker(pool, turn);
+    if (!reply->fault && !apply(pool, turn->call, reply->pairs))
+        *reply = (struct pg_job_submit_lua_reply){
+            PG_JOB_SUBMIT_LUA_CRASH, "its worker's answer is garbled", {0}};
+    if (pg_pairs_get(reply->pairs, PG_JOB_SUBMIT_LUA_RAISED))
+        count_failure(turn, PG_JOB_SUBMIT_LUA_ERROR);
+    switch (reply->fault) {
+    case PG_JOB_SUBMIT_LUA_NO_FAULT:
+        return PG_TURN_ANSWERED;
+    case PG_JOB_SUBMIT_LUA_ABSENT:
+        return PG_TURN_MISSED;
+    case PG_JOB_SUBMIT_LUA_TIMEOUT:
+        return PG_TURN_TIMED_OUT;
+    default:
+        return PG_TURN_SPOILED;
+    }
+}
+
+/* False if, meanwhile, it has turned out that no worker is to run the script. */
 static bool run_in_worker(struct pg_pool *pool, struct turn *turn)
 {
     struct pg_job_submit_lua_service *service = turn->service;
-    struct pg_hook_call *call = turn->call;
-    struct pg_job_submit_lua_reply reply = ask_worker(pool, turn);
-    if (!reply.fault && !apply(pool, call, reply.pairs))
-        reply = (struct pg_job_submit_lua_reply){
-            PG_JOB_SUBMIT_LUA_CRASH, "its worker's answer is garbled", {0}};
-    turn->is_asking = false;
-    if (!reply.fault) {
-        pg_breaker_note_answer(&service->breaker, call->caller);
+    enum pg_turn_outcome outcome =
+        pg_dispatch_take_turn(pool, &service->supervisor.dispatch, &turn->base);
+    if (outcome == PG_TURN_ANSWERED)
         return true;
-    }
-    retire_worker(service);
-    if (reply.fault == PG_JOB_SUBMIT_LUA_ABSENT)
+    if (outcome == PG_TURN_TIMED_OUT || outcome == PG_TURN_SPOILED) {
+        fail(pool, turn, turn->reply.fault, turn->reply.text);
+        pg_daemon_log(PG_LOG_ERROR,
+                      pg_format(pool, "JobSubmitLua: %s; %s a request of uid %u", turn->reply.text,
+                                turn->call->result ? "refused" : "accepted", turn->call->caller));
+    } else if (service->is_slurms || service->is_in_daemon) {
         return false;
-    pg_breaker_note_runaway(&service->breaker, call->caller, pg_clock_now_ns());
-    fail(pool, turn, reply.fault, reply.text);
-    pg_daemon_log(PG_LOG_ERROR,
-                  pg_format(pool, "JobSubmitLua: %s; %s a request of uid %u", reply.text,
-                            call->result ? "refused" : "accepted", call->caller));
-    return true;
-}
-
-/* Only a user's own failures count: the breaker's verdict on everybody is not heeded. */
-static bool is_held_back(const struct turn *turn)
-{
-    return pg_breaker_skips(&turn->service->breaker, turn->call->caller, pg_clock_now_ns()) ==
-           PG_BREAKER_SOURCE;
-}
-
-/* False if it has to wait for a worker. */
-static bool try_to_run(struct pg_pool *pool, struct turn *turn)
-{
-    const struct pg_job_submit_lua_service *service = turn->service;
-    if (is_held_back(turn))
-        postpone(pool, turn, "the site's script has just failed on several of your jobs");
-    else if (service->worker)
-        return run_in_worker(pool, turn);
-    else if (service->is_in_daemon)
-        run_in_daemon(pool, turn);
-    else if (service->replacement_fails)
-        postpone(pool, turn, "the site's script cannot be started again");
-    else if (service->has_tried && !service->in_force)
-        fail(pool, turn, PG_JOB_SUBMIT_LUA_BROKEN, "the site's script does not load");
-    else
-        return false;
-    return true;
-}
-
-static void take_turn(struct pg_pool *pool, void *context)
-{
-    struct turn *turn = context;
-    pg_millis timeout = turn->settings.timeout;
-    pg_deadline deadline =
-        pg_deadline_in(timeout > LEAST_WAIT_FOR_WORKER_MS ? timeout : LEAST_WAIT_FOR_WORKER_MS);
-    while (!try_to_run(pool, turn)) {
-        if (!pg_job_submit_lua_state_wait(turn->service, deadline)) {
-            postpone(pool, turn, "the site's script is still loading");
-            return;
-        }
+    } else if (outcome == PG_TURN_UNLOADED) {
+        fail(pool, turn, PG_JOB_SUBMIT_LUA_BROKEN, UNLOADED);
+    } else {
+        if (turn->reply.fault == PG_JOB_SUBMIT_LUA_TIMEOUT)
+            count_failure(turn, PG_JOB_SUBMIT_LUA_TIMEOUT);
+        postpone(pool, turn,
+                 outcome == PG_TURN_SKIPPED ? "has just failed on several of your jobs"
+                                            : turn->base.excuse);
     }
+    return true;
 }
 
 bool pg_job_submit_lua_hook(struct pg_pool *pool, struct pg_hook_call *call)
 {
     struct pg_job_submit_lua_service *service = call->services.job_submit_lua;
-    if (!service || !service->is_wanted)
+    const struct pg_job_submit_lua_settings *settings = &call->config->job_submit_lua;
+    if (!service || !settings->script || service->is_slurms)
         return true;
     pg_deadline start = pg_clock_now_ns();
-    struct turn turn = {.service = service,
-                        .call = call,
-                        .settings = pg_job_submit_lua_state_wanted(pool, service, NULL)};
-    if (!turn.settings.script)
-        return true;
-
-    pthread_mutex_lock(&service->lock);
-    bool had_memory = pg_pool_try(pool, take_turn, &turn);
-    if (turn.is_asking)
-        retire_worker(service);
-    pthread_mutex_unlock(&service->lock);
-    if (!had_memory)
-        pg_pool_run_out(pool);
+    struct turn turn = {.base = {ask, call->caller, .timeout = settings->timeout},
+                        .service = service,
+                        .call = call};
+    if ((service->is_in_daemon || !run_in_worker(pool, &turn)) && !service->is_slurms)
+        run_in_daemon(pool, &turn);
     pg_job_submit_lua_count_call(call->record, pg_clock_now_ns() - start);
     return call->result == SLURM_SUCCESS;
 }

@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,7 +13,6 @@
 
 #include "lua/job_submit_lua/binding.h"
 #include "lua/job_submit_lua/link.h"
-#include "os/clock.h"
 #include "os/descendants.h"
 
 #define MEMORY_CHECK_US 10000 /* of processor time, which any growth takes */
@@ -58,14 +56,13 @@ static const char *find_place(struct pg_pool *pool)
     return NULL;
 }
 
+/* What earlier calls have left running, such as a mail in the background, is not this one's. */
 static _Noreturn void end_everything(void)
 {
-    pg_descendants_kill(getpid());
-    kill(-getpid(), SIGKILL);
+    pg_descendants_kill();
     _exit(1);
 }
 
-/* Staying alive keeps the script's children in reach of whoever kills this process. */
 _Noreturn void pg_job_submit_lua_faults_report(enum pg_job_submit_lua_fault fault,
                                                const char *format, ...)
 {
@@ -83,8 +80,7 @@ _Noreturn void pg_job_submit_lua_faults_report(enum pg_job_submit_lua_fault faul
     pg_pairs_add(&pool, &words, PG_JOB_SUBMIT_LUA_TEXT, pg_vformat(&pool, format, arguments));
     va_end(arguments);
     pg_pairs_add(&pool, &words, PG_JOB_SUBMIT_LUA_PLACE, find_place(&pool));
-    if (pg_job_submit_lua_link_send(&pool, words))
-        pg_deadline_poll(PG_NEVER, pg_job_submit_lua_link.channel, POLLRDHUP);
+    pg_job_submit_lua_link_send(&pool, words);
     end_everything();
 }
 
@@ -195,18 +191,33 @@ void pg_job_submit_lua_faults_catch(void)
     atexit(on_early_exit);
 }
 
+static void watch_memory(void)
+{
+    struct timeval interval = {.tv_usec = MEMORY_CHECK_US};
+    close(sizes_file);
+    sizes_file = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
+    handle(SIGPROF, on_memory_check);
+    setitimer(ITIMER_PROF, &(struct itimerval){interval, interval}, NULL);
+}
+
 /* A resource limit would bind the script's commands too, and Lua's allocator misses C modules. */
 void pg_job_submit_lua_faults_limit_memory(size_t bytes)
 {
-    sizes_file = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
+    most_resident = SIZE_MAX;
+    watch_memory();
     most_resident = resident_bytes() + bytes;
-    handle(SIGPROF, on_memory_check);
-    struct timeval interval = {.tv_usec = MEMORY_CHECK_US};
-    setitimer(ITIMER_PROF, &(struct itimerval){interval, interval}, NULL);
+}
+
+void pg_job_submit_lua_faults_renew(void)
+{
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    watch_memory();
 }
 
 void pg_job_submit_lua_faults_set_busy(bool busy)
 {
+    if (busy)
+        pg_descendants_spare();
     is_busy = busy;
     if (pending)
         report_pending();

@@ -3,11 +3,11 @@
 
 #include <stdlib.h>
 
-#include "job_submit_lua/files.h"
 #include "lua/job_submit_lua/binding.h"
 #include "lua/job_submit_lua/faults.h"
 #include "lua/job_submit_lua/link.h"
 #include "lua/job_submit_lua/symbols.h"
+#include "store/fileset.h"
 
 static const struct pg_job_submit_lua_api *const lua = &pg_job_submit_lua_binding.lua;
 static struct pg_pool *const order_pool = &pg_job_submit_lua_link.pool;
@@ -52,7 +52,7 @@ static int put(pg_job_submit_lua_state *state)
 /* host.fingerprint(path) */
 static int fingerprint(pg_job_submit_lua_state *state)
 {
-    lua->pushstring(state, pg_job_submit_lua_file_fingerprint(order_pool, text_at(state, 1)));
+    lua->pushstring(state, pg_fileset_fingerprint(order_pool, text_at(state, 1)));
     return 1;
 }
 

@@ -25,6 +25,12 @@ void pg_job_submit_lua_link_open(void)
     close(nothing);
 }
 
+void pg_job_submit_lua_link_adopt(int channel)
+{
+    own_pid = getpid();
+    dup3(channel, pg_job_submit_lua_link.channel, O_CLOEXEC);
+}
+
 bool pg_job_submit_lua_link_is_ours(void)
 {
     return getpid() == own_pid;

@@ -19,6 +19,9 @@ extern struct pg_job_submit_lua_link pg_job_submit_lua_link;
 /* Moves the channel to where the script's children do not inherit it. */
 void pg_job_submit_lua_link_open(void);
 
+/* In a copy of the worker: takes this channel in place of the original's. */
+void pg_job_submit_lua_link_adopt(int channel);
+
 /* Is this the worker itself, and no fork that the script has made? */
 bool pg_job_submit_lua_link_is_ours(void);
 

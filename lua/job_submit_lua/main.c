@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* pilotguard-job-submit-lua: runs a site's job_submit.lua in Slurm's own plugin, for slurmctld. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "lua/job_submit_lua/binding.h"
+#include "lua/job_submit_lua/copy.h"
 #include "lua/job_submit_lua/faults.h"
 #include "lua/job_submit_lua/link.h"
 #include "lua/job_submit_lua/lint.h"
@@ -98,16 +100,28 @@ int main(void)
     struct pg_pool *pool = &pg_job_submit_lua_link.pool;
     pg_job_submit_lua_link_open();
     pg_job_submit_lua_faults_catch();
+    bool is_spare = false;
     while (pg_job_submit_lua_link_next()) {
+        if (pg_equal(pg_pairs_get(pg_job_submit_lua_link.order, PG_JOB_SUBMIT_LUA_ORDER),
+                     PG_JOB_SUBMIT_LUA_COPY)) {
+            is_spare = pg_job_submit_lua_copy(pool);
+            continue;
+        }
+        is_spare = false;
         pg_pairs reply = {0};
         pg_pairs_add(pool, &reply, PG_JOB_SUBMIT_LUA_DONE, "");
         pg_job_submit_lua_faults_set_busy(true);
         carry_out(pool, pg_job_submit_lua_link.order, &reply);
+        /* Or a fault would lose what the script has written, and a copy write it again. */
+        fflush(NULL);
         pg_job_submit_lua_faults_set_busy(false);
         if (!pg_job_submit_lua_link_send(pool, reply))
             pg_job_submit_lua_faults_report(PG_JOB_SUBMIT_LUA_OUT_OF_MEMORY,
                                             "made the job larger than 64 MiB");
     }
+    /* The script's finalizers are its original's to run. */
+    if (is_spare)
+        _exit(0);
     pg_job_submit_lua_binding_close();
     return 0;
 }

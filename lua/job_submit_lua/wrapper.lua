@@ -241,11 +241,26 @@ end
 
 local fetch = { jobs = fetch_jobs, reservations = fetch_reservations }
 
+-- As under Slurm's plugin, each stays the same table until the controller's stamp moves.
+local tables, stamps = {}, {}
+
+local function renew(name)
+    local fresh, stamp = fetch[name](), ordered("@" .. name .. "_stamp")[1]
+    if stamp and stamp == stamps[name] then
+        local kept = tables[name]
+        for key in next, kept do kept[key] = fresh[key] end
+        for key, value in next, fresh do kept[key] = value end
+    else
+        tables[name], stamps[name] = fresh, stamp
+    end
+    return tables[name]
+end
+
 slurm.jobs, slurm.reservations = nil, nil
 setmetatable(slurm, {
     __index = function(_, name)
         if not fetch[name] then return nil end
-        call[name] = call[name] or fetch[name]()
+        call[name] = call[name] or renew(name)
         return call[name]
     end,
 })

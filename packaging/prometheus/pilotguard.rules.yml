@@ -85,6 +85,15 @@ groups:
           summary: The site's job_submit.lua does not load, or runs inside slurmctld
           description: Run `pilotguard check`.
 
+      - alert: PilotguardJobSubmitLuaFailing
+        expr: sum without (cause) (increase(pilotguard_job_submit_lua_failures_total{cause!="absent"}[10m])) > 0
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: The site's job_submit.lua raises errors or times out
+          description: slurmctld's log has the file, the line and the cause.
+
       - alert: PilotguardPolicyFailing
         expr: increase(pilotguard_policy_failures_total[10m]) > 0
         for: 15m

@@ -218,6 +218,12 @@ static const char *beside(const struct parser *parser, const char *path)
                 : NULL;
 }
 
+static void place_script(const struct parser *parser, struct pg_job_submit_lua_settings *settings)
+{
+    settings->is_none = settings->script && strcasecmp(settings->script, "none") == 0;
+    settings->script = settings->is_none ? NULL : beside(parser, settings->script);
+}
+
 static void read_line(struct parser *parser, pg_settings line)
 {
     const struct pg_setting *first = line.items;
@@ -232,8 +238,7 @@ static void read_line(struct parser *parser, pg_settings line)
         const char *script = parser->config->job_submit_lua.script;
         apply(parser, line, parser->config);
         if (parser->config->job_submit_lua.script != script)
-            parser->config->job_submit_lua.script =
-                beside(parser, parser->config->job_submit_lua.script);
+            place_script(parser, &parser->config->job_submit_lua);
         if (parser->config->policy != policy)
             parser->config->policy = beside(parser, parser->config->policy);
     }
@@ -263,12 +268,13 @@ static void find_repeated_names(struct parser *parser)
 static struct pg_config *create(struct pg_pool *pool)
 {
     struct pg_config *config = PG_NEW(pool, struct pg_config);
-    *config = (struct pg_config){.policy_timeout = 100,
-                                 .policy_memory = 32 * PG_MIB,
-                                 .on_policy_error = PG_DOUBT_ALLOW,
-                                 .job_submit_lua = {.timeout = PG_SECOND, .memory = 256 * PG_MIB},
-                                 .journal_size = 512 * PG_MIB,
-                                 .launch_timeout = PG_DEFAULT_LAUNCH_TIMEOUT_MS};
+    *config =
+        (struct pg_config){.policy_timeout = 100,
+                           .policy_memory = 32 * PG_MIB,
+                           .on_policy_error = PG_DOUBT_REFUSE,
+                           .job_submit_lua = {.timeout = 5 * PG_SECOND, .memory = 256 * PG_MIB},
+                           .journal_size = 512 * PG_MIB,
+                           .launch_timeout = PG_DEFAULT_LAUNCH_TIMEOUT_MS};
     return config;
 }
 

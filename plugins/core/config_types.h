@@ -119,6 +119,8 @@ struct pg_job_submit_lua_settings {
     pg_millis timeout;
     uint64_t memory; /* bytes */
     enum pg_on_doubt on_error;
+    bool is_none;     /* JobSubmitLua=none */
+    bool is_unlisted; /* the file has lost its line, and the controller goes on with the script */
 };
 
 struct pg_config {

@@ -18,6 +18,8 @@ struct work {
     struct pg_decision decision;
     struct pg_job matched; /* the job, in the partition where it will really run */
     bool policy_accepts;   /* so far; once it has not, it is asked nothing more */
+    bool policy_postponed;
+    pg_millis policy_spent, policy_waited;
 };
 
 static bool policy_defines(const struct work *work, enum pg_hook hook)
@@ -32,7 +34,8 @@ static struct pg_policy_answer ask_policy(struct work *work, enum pg_hook hook)
     struct pg_policy_call call = {.hook = hook,
                                   .now = work->request->now,
                                   .job = work->request->job,
-                                  .spent = work->request->waited + decision->policy_time};
+                                  .spent = work->policy_spent,
+                                  .waited = work->policy_waited};
     if (hook != PG_HOOK_CLASSIFY) {
         call.profile = decision->profile->name;
         call.captures = decision->tag.captures;
@@ -42,8 +45,9 @@ static struct pg_policy_answer ask_policy(struct work *work, enum pg_hook hook)
     PG_EACH (notice, answer.notices)
         PG_PUSH(work->pool, &decision->notices, *notice);
     work->policy_accepts = pg_verdict_hear_policy(work->pool, &answer, &decision->findings);
-    decision->policy_time += answer.spent - call.spent;
-    decision->policy_timed_out |= answer.timed_out;
+    work->policy_spent = answer.spent;
+    work->policy_waited = answer.waited;
+    work->policy_postponed = answer.is_postponed;
     decision->slurm_error = answer.slurm_error;
     return answer;
 }
@@ -328,6 +332,10 @@ static struct pg_decision conclude(struct work *work)
     struct pg_decision *decision = &work->decision;
     pg_verdict_soften(work->request->config, decision->profile, &decision->findings);
     decision->rejected = pg_verdict_refusal(&decision->tag, decision->findings);
+    decision->may_retry = decision->rejected && work->policy_postponed;
+    PG_EACH (finding, decision->findings)
+        decision->may_retry &=
+            finding->severity != PG_ERROR || finding->reason == &pg_reasons[PG_POLICY_ERROR];
     return *decision;
 }
 
@@ -351,9 +359,7 @@ struct pg_decision pg_decide_submit(struct pg_pool *pool, const struct pg_reques
 
     choose_profile(&work);
     if (!is_guarded(&work))
-        return (struct pg_decision){.findings = work.decision.findings,
-                                    .policy_time = work.decision.policy_time,
-                                    .policy_timed_out = work.decision.policy_timed_out};
+        return (struct pg_decision){.findings = work.decision.findings};
     work.decision.tag.profile = work.decision.profile->name;
     if (work.decision.profile->uses_name && !work.decision.tag.name)
         work.decision.tag.name = request->job->name;

@@ -20,7 +20,6 @@ struct pg_request {
     struct pg_policy *policy; /* NULL for none */
     const struct pg_job *job; /* for an update, the fields that it changes */
     time_t now;
-    pg_millis waited;              /* for the policy already, which counts against PolicyTimeout */
     const char *default_partition; /* what MatchPartition sees if the job names none */
     uint64_t submission;           /* a number that no other submission has; or 0 */
     /* The tag that binds it already: its heterogeneous leader's, or the updated job's. Or NULL. */
@@ -33,9 +32,8 @@ struct pg_decision {
     const char *submission; /* the request's, as text. A component's tag has its leader's. */
     const char *tag_text;   /* of a submission: the tag as pg_tag_format gives it */
     pg_findings findings;
-    pg_millis policy_time; /* what the policy's calls took */
-    bool policy_timed_out;
     bool rejected;      /* never in observe mode, where an error says what would have happened */
+    bool may_retry;     /* it was rejected only because the policy was taken up with others */
     int slurm_error;    /* the code that the policy chose for its refusal, or 0 */
     pg_pairs edits;     /* valid, in order, with no-requeue and the tag last */
     pg_pairs withheld;  /* the edits that observe mode leaves out */

@@ -25,6 +25,7 @@ struct pg_policy_call {
     pg_pairs captures;
     const char *user_name; /* NULL: the policy's side looks it up, if it is read */
     pg_millis spent;       /* what earlier calls for this job took: they share PolicyTimeout */
+    pg_millis waited;      /* the part of that in which they waited for other jobs */
 
     /* PG_HOOK_LAUNCH alone. */
     const char *node;
@@ -43,7 +44,7 @@ enum pg_policy_verdict {
 struct pg_policy_answer {
     enum pg_policy_verdict verdict;
     const char *text;         /* why it refuses or how it failed; one printable line */
-    bool timed_out;           /* it failed by running or waiting until its deadline */
+    bool is_postponed;        /* it failed for no fault of this job's, and is worth another try */
     int slurm_error;          /* an ESLURM_ code that it returned to refuse, or 0 */
     const char *profile;      /* chosen by PG_HOOK_CLASSIFY, or NULL */
     pg_pairs edits;           /* as for pg_job_edit */
@@ -51,7 +52,7 @@ struct pg_policy_answer {
     pg_strings addresses;     /* likewise, as HOST:PORT */
     pg_strings notices;       /* printable lines for the submitter */
     PG_LIST(size_t) waived;   /* indexes into the call's findings */
-    pg_millis spent;          /* the call's, with its own time added */
+    pg_millis spent, waited;  /* the call's, with its own time added */
 };
 
 struct pg_policy {

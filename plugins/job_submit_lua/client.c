@@ -7,7 +7,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "os/descendants.h"
+#include "job_submit_lua/copy_note.h"
 
 #define START_TIME_MS (10 * PG_SECOND)
 #define LEAST_LOAD_TIME_MS (5 * PG_SECOND)
@@ -117,7 +117,8 @@ static bool answer(const struct exchange *exchange, pg_pairs question, pg_deadli
 static struct pg_job_submit_lua_reply converse(const struct exchange *exchange, pg_pairs order)
 {
     struct pg_job_submit_lua_client *client = exchange->client;
-    pg_deadline deadline = pg_deadline_in(exchange->timeout);
+    pg_deadline deadline = exchange->listener->deadline ? exchange->listener->deadline
+                                                        : pg_deadline_in(exchange->timeout);
     struct pg_error error;
     pg_pairs message;
     client->pool.escape = exchange->pool->escape;
@@ -167,6 +168,7 @@ pg_job_submit_lua_client_start(struct pg_pool *pool, struct pg_job_submit_lua_cl
         return (struct pg_job_submit_lua_reply){
             passes ? PG_JOB_SUBMIT_LUA_ABSENT : PG_JOB_SUBMIT_LUA_UNSUPPORTED, error.message, {0}};
     }
+    client->worker.spares_group = true;
     pg_pairs order = pg_job_submit_lua_client_order(pool, PG_JOB_SUBMIT_LUA_START);
     pg_pairs_add_number(pool, &order, PG_JOB_SUBMIT_LUA_RELEASE, SLURM_VERSION_NUMBER);
     pg_pairs_add(pool, &order, PG_JOB_SUBMIT_LUA_LIBRARY, slurm->library);
@@ -203,21 +205,34 @@ pg_job_submit_lua_client_ask(struct pg_pool *pool, struct pg_job_submit_lua_clie
     return converse(&exchange, order);
 }
 
-void pg_job_submit_lua_client_kill(struct pg_job_submit_lua_client *client)
+bool pg_job_submit_lua_client_copy(struct pg_job_submit_lua_client *client,
+                                   struct pg_job_submit_lua_client *copy, bool *lost_connections,
+                                   pg_deadline deadline)
 {
-    if (client->worker.pid > 0) {
-        kill(client->worker.pid, SIGSTOP);
-        pg_descendants_kill(client->worker.pid);
-    }
-    pg_worker_stop_patiently(&client->worker);
-    pg_pool_clear(&client->pool);
+    struct pg_pool_start start;
+    struct pg_pool pool = PG_POOL_IN(&start);
+    struct pg_error ignored;
+    struct pg_job_submit_lua_copy_note note = {0};
+    int channel = client->worker.channel;
+    if (!pg_channel_send(&pool, channel,
+                         pg_job_submit_lua_client_order(&pool, PG_JOB_SUBMIT_LUA_COPY), deadline,
+                         &ignored) ||
+        !pg_job_submit_lua_copy_note_receive(channel, &note, deadline))
+        shutdown(channel, SHUT_RDWR);
+    pg_pool_clear(&pool);
+    *copy = (struct pg_job_submit_lua_client){
+        {note.pid, note.channel, .running = note.pid, .spares_group = true},
+        .layout = client->layout};
+    *lost_connections = note.lost_connections;
+    return note.pid;
 }
 
-void pg_job_submit_lua_client_dismiss(struct pg_job_submit_lua_client *client)
+void pg_job_submit_lua_client_end(struct pg_job_submit_lua_client *client)
 {
     if (client->worker.running) {
         shutdown(client->worker.channel, SHUT_RDWR);
         pg_worker_reap(&client->worker, pg_deadline_in(DISMISSAL_MS));
     }
-    pg_job_submit_lua_client_kill(client);
+    pg_worker_stop_patiently(&client->worker);
+    pg_pool_clear(&client->pool);
 }

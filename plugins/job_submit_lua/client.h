@@ -30,10 +30,11 @@ struct pg_job_submit_lua_listener {
     void (*answer)(struct pg_pool *pool, void *context, pg_pairs question, pg_pairs *answer,
                    pg_deadline deadline);
     void *context;
+    pg_deadline deadline; /* if not 0, in place of the end of the timeout */
 };
 
 struct pg_job_submit_lua_reply {
-    enum pg_job_submit_lua_fault fault; /* after any, the worker is to be killed */
+    enum pg_job_submit_lua_fault fault; /* after any, the worker is to be ended */
     const char *text; /* of a fault: printable, and with FILE:LINE where that is known */
     pg_pairs pairs;   /* good until the client is used again */
 };
@@ -56,10 +57,15 @@ pg_job_submit_lua_client_ask(struct pg_pool *pool, struct pg_job_submit_lua_clie
                              pg_pairs order, const struct pg_job_submit_lua_settings *settings,
                              const struct pg_job_submit_lua_listener *listener);
 
-/* Kills the worker and all that it has started. */
-void pg_job_submit_lua_client_kill(struct pg_job_submit_lua_client *client);
+/*
+ * Has it make a spare of itself. A worker that fails to answer is of no more use, and its next
+ * order finds it absent.
+ */
+bool pg_job_submit_lua_client_copy(struct pg_job_submit_lua_client *client,
+                                   struct pg_job_submit_lua_client *copy, bool *lost_connections,
+                                   pg_deadline deadline);
 
-/* Lets it close its Lua state, and so the script's files. Its children are left alone. */
-void pg_job_submit_lua_client_dismiss(struct pg_job_submit_lua_client *client);
+/* It gets a second to close its Lua state, or after a fault to kill that call's children. */
+void pg_job_submit_lua_client_end(struct pg_job_submit_lua_client *client);
 
 #endif

@@ -132,6 +132,8 @@ const struct pg_job_submit_lua_symbol pg_job_submit_lua_daemon_symbols[] = {
     DAEMON(job_list),
     DAEMON(part_list),
     DAEMON(resv_list),
+    DAEMON(last_job_update),
+    DAEMON(last_resv_update),
     DAEMON(accounting_enforce),
     DAEMON(acct_db_conn),
     DAEMON(find_job_record),

@@ -106,6 +106,7 @@ double pg_job_submit_lua_api_number(const struct pg_job_submit_lua_api *lua,
 /* What the controller's side calls or reads in slurmctld, beyond Slurm's public headers. */
 struct pg_job_submit_lua_daemon {
     void **job_list, **part_list, **resv_list;
+    time_t *last_job_update, *last_resv_update;
     uint16_t *accounting_enforce;
     void **acct_db_conn;
     void *(*find_job_record)(uint32_t id);

@@ -52,11 +52,17 @@
 #define PG_JOB_SUBMIT_LUA_USER_NAME "@user_name"   /* if the client sent its identity */
 #define PG_JOB_SUBMIT_LUA_PARTITIONS "@partitions" /* absent if they are as before */
 #define PG_JOB_SUBMIT_LUA_ACCESS                                                                   \
-    "@access"                              /* an enum pg_job_submit_lua_access for each partition  \
-                                            */
+    "@access" /* an enum pg_job_submit_lua_access for each partition                               \
+               */
+/* slurmctld's last_job_update and last_resv_update. */
+#define PG_JOB_SUBMIT_LUA_JOBS_STAMP "@jobs_stamp"
+#define PG_JOB_SUBMIT_LUA_RESERVATIONS_STAMP "@reservations_stamp"
 #define PG_JOB_SUBMIT_LUA_RESULT "@result" /* a Slurm error code */
 #define PG_JOB_SUBMIT_LUA_MESSAGE "@message"
 #define PG_JOB_SUBMIT_LUA_RAISED "@raised" /* present if the script ended in a Lua error */
+
+/* Makes a spare worker. It is answered with a pg_job_submit_lua_copy_note. */
+#define PG_JOB_SUBMIT_LUA_COPY "copy"
 
 /* Orders of the command alone. lua/job_submit_lua/offline.lua and lua/job_submit_lua/lint.h
  * describe them. */

@@ -3,9 +3,10 @@
 #ifndef PG_OS_DESCENDANTS_H
 #define PG_OS_DESCENDANTS_H
 
-#include <sys/types.h>
+/* Notes the children that this process has now, so that they and theirs will be left alone. */
+void pg_descendants_spare(void);
 
-/* Kills all below a process that is stopped, or is the caller. It allocates nothing. */
-void pg_descendants_kill(pid_t ancestor);
+/* Kills all others below this process. It allocates nothing. */
+void pg_descendants_kill(void);
 
 #endif

@@ -220,10 +220,10 @@ void pg_worker_pin(struct pg_worker *worker)
 
 void pg_worker_kill(struct pg_worker *worker)
 {
-    if (worker->pid > 0) {
+    if (worker->pid > 0)
         kill(worker->pid, SIGKILL);
+    if (worker->pid > 0 && !worker->spares_group)
         kill(-worker->pid, SIGKILL);
-    }
     if (worker->running)
         close(worker->channel);
     worker->running = false;

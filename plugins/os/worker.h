@@ -15,8 +15,9 @@ struct pg_worker {
     pid_t pid;   /* 0 once reaped */
     int channel; /* open while `running` */
     bool running;
-    int status;     /* from waitpid, once reaped */
-    int pinned_cpu; /* the CPU of its affinity, plus 1; or 0 */
+    bool spares_group; /* what it has started may outlive it */
+    int status;        /* from waitpid, once reaped */
+    int pinned_cpu;    /* the CPU of its affinity, plus 1; or 0 */
 };
 
 /* The path of one of pilotguard's own worker programs. */

@@ -155,7 +155,7 @@ void pg_policy_client_call(struct pg_pool *pool, struct pg_policy_client *client
     *result = (struct pg_policy_client_result){.answer.verdict = PG_POLICY_FAILS};
     if (!exchange(pool, client, call, deadline, &reply, result, &error)) {
         pg_worker_kill(&client->worker);
-        result->answer.timed_out = error.number == ETIMEDOUT;
+        result->timed_out = error.number == ETIMEDOUT;
         result->answer.text = pg_format(pool, "the policy's worker failed: %s%s", error.message,
                                         error.number == ETIMEDOUT ? " (PolicyTimeout)" : "");
         return;
@@ -169,7 +169,7 @@ void pg_policy_client_call(struct pg_pool *pool, struct pg_policy_client *client
             result->traceback.count < PG_POLICY_MAX_LINES)
             PG_PUSH(pool, &result->traceback, pg_policy_wire_line(pool, pair->value));
     const char *limit = pg_pairs_get(reply, PG_WIRE_ENDS);
-    result->answer.timed_out = pg_equal(limit, PG_WIRE_ENDS_TIME);
+    result->timed_out = pg_equal(limit, PG_WIRE_ENDS_TIME);
     if (limit)
         pg_worker_kill(&client->worker);
 }

@@ -34,6 +34,7 @@ bool pg_policy_client_load(struct pg_pool *pool, struct pg_policy_client *client
 struct pg_policy_client_result {
     struct pg_policy_answer answer;
     pg_strings traceback;
+    bool timed_out;
     bool worker_was_dead;   /* since before the call, which another may take */
     unsigned private_facts; /* a bit for each of pg_private_facts that it asked for */
 };

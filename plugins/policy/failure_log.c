@@ -6,12 +6,14 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "supervisor/breaker.h"
 
 #define PERIOD_MS (10 * PG_SECOND)
 
-bool pg_failure_log_admits(struct pg_failure_log *logged, const char *text)
+static bool admits(struct pg_failure_log *logged, const char *text)
 {
     uint64_t hash = pg_hash(text, strlen(text));
+    pthread_mutex_lock(&logged->lock);
     bool known = logged->count == PG_COUNT(logged->hashes);
     for (size_t i = 0; i < logged->count; i++)
         known |= logged->hashes[i] == hash;
@@ -21,21 +23,32 @@ bool pg_failure_log_admits(struct pg_failure_log *logged, const char *text)
         logged->withheld++;
     else
         logged->hashes[logged->count++] = hash;
+    pthread_mutex_unlock(&logged->lock);
     return !known;
 }
 
-uint64_t pg_failure_log_end_period(struct pg_failure_log *logged)
+void pg_failure_log_end_period(struct pg_failure_log *logged, pg_log_fn *log, bool at_once)
 {
-    if (pg_deadline_left_ms(logged->until) > 0)
-        return 0;
-    uint64_t withheld = logged->withheld;
-    logged->withheld = logged->count = 0;
-    return withheld;
+    uint64_t withheld = 0;
+    pthread_mutex_lock(&logged->lock);
+    if (at_once || !pg_deadline_left_ms(logged->until)) {
+        withheld = logged->withheld;
+        logged->withheld = logged->count = 0;
+    }
+    pthread_mutex_unlock(&logged->lock);
+    char line[sizeof "policy-error: 18446744073709551615 more failures were not logged"];
+    if (withheld &&
+        snprintf(line, sizeof line, "policy-error: %" PRIu64 " more failures were not logged",
+                 withheld) > 0)
+        log(PG_LOG_ERROR, line);
 }
 
-void pg_failure_log_call(struct pg_pool *pool, pg_log_fn *log, const struct pg_policy_call *call,
+void pg_failure_log_call(struct pg_pool *pool, struct pg_failure_log *logged, pg_log_fn *log,
+                         const struct pg_policy_call *call,
                          const struct pg_policy_client_result *result)
 {
+    if (!admits(logged, result->answer.text))
+        return;
     log(PG_LOG_ERROR,
         pg_format(pool, "policy-error: %s: %s", pg_hook_names[call->hook], result->answer.text));
     PG_EACH (line, result->traceback)
@@ -53,22 +66,11 @@ static const char *describe_source(struct pg_pool *pool, const struct pg_policy_
     return pg_policy_wire_line(pool, pg_text_string(&text));
 }
 
-void pg_failure_log_breaker(struct pg_pool *pool, pg_log_fn *log, const struct pg_policy_call *call,
-                            enum pg_breaker_scope tripped)
+void pg_failure_log_breaker(struct pg_pool *pool, pg_log_fn *log, const struct pg_policy_call *call)
 {
-    const char *what =
-        tripped == PG_BREAKER_ALL
-            ? "keeps failing for several sources, and is skipped for every job"
-            : pg_format(pool, "failed three times in a row for %s, and is skipped for that source",
-                        describe_source(pool, call));
-    log(PG_LOG_ERROR, pg_format(pool, "%s %s but for a try every %s", pg_hook_names[call->hook],
-                                what, pg_format_duration(pool, PG_BREAKER_RETRY_MS)));
-}
-
-void pg_failure_log_withheld(pg_log_fn *log, uint64_t count)
-{
-    char line[sizeof "policy-error: 18446744073709551615 more failures were not logged"];
-    if (snprintf(line, sizeof line, "policy-error: %" PRIu64 " more failures were not logged",
-                 count) > 0)
-        log(PG_LOG_ERROR, line);
+    log(PG_LOG_ERROR, pg_format(pool,
+                                "%s failed three times in a row for %s, and is skipped for that "
+                                "source but for a try every %s",
+                                pg_hook_names[call->hook], describe_source(pool, call),
+                                pg_format_duration(pool, PG_BREAKER_RETRY_MS)));
 }

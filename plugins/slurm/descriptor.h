@@ -11,9 +11,6 @@
 /* job_modify can explain a refusal from 23.02 on; before, it has no such parameter. */
 #define PG_MODIFY_TAKES_MESSAGE (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 2, 0))
 
-/* Before 23.02, slurmctld lets one submission at a time into its plugins. */
-#define PG_SUBMISSIONS_TAKE_TURNS (SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(23, 2, 0))
-
 /* Good until the descriptor is edited. */
 struct pg_job pg_descriptor_view(const job_desc_msg_t *descriptor);
 

@@ -26,19 +26,24 @@ static bool fall_back(struct pg_pool *pool, struct pg_config_file *file, const c
     return true;
 }
 
+struct pg_config *pg_config_file_parse(struct pg_pool *pool, struct pg_fileset *files,
+                                       const char *path, pg_strings *errors)
+{
+    struct pg_config *config = pg_config_parse(pool, &files->reader, path, errors);
+    /* An empty file parses, but is what an editor leaves midway, or on a full disk. */
+    if (files->files.count && pg_equal(files->files.items[0].text, ""))
+        PG_PUSH(pool, errors,
+                pg_format(pool, "%s is empty; to turn pilotguard off, write Mode=off",
+                          pg_printable(pool, path)));
+    return config;
+}
+
 struct pg_config_file pg_config_file_load(struct pg_pool *pool, const char *path,
                                           struct pg_trust trust)
 {
     struct pg_config_file file = {path, .on_disk = pg_fileset_create(pool, trust)};
-    file.config = pg_config_parse(pool, &file.on_disk->reader, path, &file.errors);
-    file.job_submit_lua_on_disk = file.config->job_submit_lua;
-    const struct pg_fileset_entry *main_file = &file.on_disk->files.items[0];
-    file.absent = main_file->error.number == ENOENT;
-    /* An empty file parses, but is what an editor leaves midway, or on a full disk. */
-    if (pg_equal(main_file->text, ""))
-        PG_PUSH(pool, &file.errors,
-                pg_format(pool, "%s is empty; to turn pilotguard off, write Mode=off",
-                          pg_printable(pool, path)));
+    file.config = pg_config_file_parse(pool, file.on_disk, path, &file.errors);
+    file.absent = file.on_disk->files.items[0].error.number == ENOENT;
     if (!file.errors.count)
         file.in_force = file.on_disk;
     else if (!fall_back(pool, &file, file.config->data_dir, path) &&

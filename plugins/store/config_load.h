@@ -10,10 +10,13 @@ struct pg_config_file {
     struct pg_config *config;    /* the defaults if no version is good; users are not resolved */
     struct pg_fileset *on_disk;  /* what was read */
     struct pg_fileset *in_force; /* what `config` was made from, or NULL */
-    struct pg_job_submit_lua_settings job_submit_lua_on_disk; /* even among errors */
-    pg_strings errors;                                        /* of the files on disk */
-    bool absent;                                              /* there is no file at all */
+    pg_strings errors;           /* of the files on disk */
+    bool absent;                 /* there is no file at all */
 };
+
+/* What these files say, even among errors. */
+struct pg_config *pg_config_file_parse(struct pg_pool *pool, struct pg_fileset *files,
+                                       const char *path, pg_strings *errors);
 
 struct pg_config_file pg_config_file_load(struct pg_pool *pool, const char *path,
                                           struct pg_trust trust);

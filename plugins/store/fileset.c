@@ -9,13 +9,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/pairs_codec.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "os/file.h"
-#include "store/data_dir.h"
+#include "store/pairs_file.h"
 
-#define SAVED_VERSION "1"
-#define SAVED_MAX_BYTES (64 * PG_MIB)
+#define LARGEST_HASHED_BYTES (PG_MIB / 4)
 
 /*
  * Two edits within one tick of the file system's clock leave the same times, and the coarsest tick
@@ -58,7 +57,7 @@ static struct pg_fileset_entry read_from_disk(struct pg_pool *pool, struct pg_tr
     return entry;
 }
 
-static const struct pg_fileset_entry *remembered(const struct pg_fileset *fileset, const char *path)
+const struct pg_fileset_entry *pg_fileset_find(const struct pg_fileset *fileset, const char *path)
 {
     PG_EACH (entry, fileset->files)
         if (pg_equal(entry->path, path))
@@ -70,11 +69,11 @@ static const char *read_entry(struct pg_reader *reader, struct pg_pool *pool, co
                               struct pg_error *error)
 {
     struct pg_fileset *fileset = (struct pg_fileset *)reader;
-    if (!fileset->sealed && !remembered(fileset, path))
+    if (!fileset->sealed && !pg_fileset_find(fileset, path))
         PG_PUSH(fileset->pool, &fileset->files,
                 read_from_disk(fileset->pool, fileset->trust, path));
 
-    const struct pg_fileset_entry *entry = remembered(fileset, path);
+    const struct pg_fileset_entry *entry = pg_fileset_find(fileset, path);
     if (entry) {
         *error = entry->error;
         reader->is_private = entry->is_private;
@@ -128,9 +127,23 @@ static bool same_stamp(const struct pg_file_stamp *one, const struct pg_file_sta
            one->owner == other->owner && one->group == other->group;
 }
 
+const char *pg_fileset_fingerprint(struct pg_pool *pool, const char *path)
+{
+    struct pg_file file;
+    struct pg_error ignored;
+    bool was_read = pg_file_read(pool, path, LARGEST_HASHED_BYTES, &file, &ignored);
+    if (!was_read && stat(path, &file.status) < 0)
+        return "absent";
+    return pg_format(pool, "%ju %jd %jd.%ld %" PRIx64, (uintmax_t)file.status.st_ino,
+                     (intmax_t)file.status.st_size, (intmax_t)file.status.st_mtim.tv_sec,
+                     file.status.st_mtim.tv_nsec, was_read ? pg_hash(file.bytes, file.length) : 0);
+}
+
 static bool entry_changed(struct pg_pool *scratch, struct pg_trust trust,
                           struct pg_fileset_entry *entry)
 {
+    if (entry->fingerprint)
+        return !pg_equal(entry->fingerprint, pg_fileset_fingerprint(scratch, entry->path));
     struct pg_file_stamp stamp = {0};
     if (!take_stamp(scratch, entry->path, &stamp) || !same_stamp(&stamp, &entry->stamp)) {
         entry->stamp = stamp;
@@ -177,7 +190,6 @@ bool pg_fileset_save(struct pg_pool *pool, const struct pg_fileset *fileset, con
                      const char *origin, struct pg_error *error)
 {
     pg_pairs message = {0};
-    pg_pairs_add(pool, &message, "version", SAVED_VERSION);
     PG_EACH (entry, fileset->files) {
         if (entry->text) {
             pg_pairs_add(pool, &message, "path", entry->path);
@@ -186,29 +198,15 @@ bool pg_fileset_save(struct pg_pool *pool, const struct pg_fileset *fileset, con
                 pg_pairs_add(pool, &message, "public", entry->path);
         }
     }
-    struct pg_text encoded = {.pool = pool};
-    pg_pairs_encode(&encoded, message);
-
-    const char *path = saved_path(pool, data_dir, origin);
-    struct pg_file saved;
-    if (pg_file_read(pool, path, SAVED_MAX_BYTES, &saved, error) &&
-        saved.length == encoded.length && memcmp(saved.bytes, encoded.bytes, saved.length) == 0)
-        return true;
-    return pg_data_dir_make(pool, data_dir, fileset->trust.slurm_user, error) &&
-           pg_file_replace(pool, path, encoded.bytes, encoded.length, 0600, error);
+    return pg_pairs_file_save(pool, saved_path(pool, data_dir, origin), message,
+                              fileset->trust.slurm_user, error);
 }
 
 struct pg_fileset *pg_fileset_restore(struct pg_pool *pool, const char *data_dir,
                                       const char *origin)
 {
-    const char *path = saved_path(pool, data_dir, origin);
-    struct pg_file saved;
-    struct pg_error ignored;
-    pg_pairs message;
-    if (!pg_file_read(pool, path, SAVED_MAX_BYTES, &saved, &ignored) ||
-        !pg_file_trusted(pool, path, &saved.status, 0, &ignored) ||
-        !pg_pairs_decode(pool, saved.bytes, saved.length, &message) ||
-        !pg_equal(pg_pairs_get(message, "version"), SAVED_VERSION))
+    pg_pairs message = pg_pairs_file_load(pool, saved_path(pool, data_dir, origin));
+    if (!message.count)
         return NULL;
 
     pg_strings paths = pg_pairs_get_all(pool, message, "path");

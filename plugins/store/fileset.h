@@ -28,6 +28,8 @@ struct pg_fileset_entry {
     const char *text;      /* NULL if it could not be read */
     struct pg_error error; /* why not */
     bool is_private;       /* not every user can read it */
+    /* Only of a file that a worker has read by itself, from before it did. */
+    const char *fingerprint;
 
     struct pg_file_stamp stamp;   /* at the last check */
     pg_deadline stamp_settles_at; /* from then on, any edit gives another stamp */
@@ -52,10 +54,17 @@ struct pg_fileset {
 struct pg_fileset *pg_fileset_create(struct pg_pool *pool, struct pg_trust trust);
 
 /*
- * Would any file read differently now? A rollback counts, and a touch does not. A file is read only
- * if its stamp is new, or too recent to be trusted.
+ * Would any file read differently now? A rollback counts, and a touch only where there is a
+ * fingerprint. Any other file is read only if its stamp is new, or too recent to be trusted.
  */
 bool pg_fileset_changed(struct pg_pool *scratch, struct pg_fileset *fileset);
+
+/* Changes with any edit, and with a touch, which is how Slurm's Lua plugin is made to load again.
+ */
+const char *pg_fileset_fingerprint(struct pg_pool *pool, const char *path);
+
+/* NULL if that path is not remembered. */
+const struct pg_fileset_entry *pg_fileset_find(const struct pg_fileset *fileset, const char *path);
 
 uint64_t pg_fileset_hash(const struct pg_fileset *fileset);
 

@@ -16,21 +16,37 @@
 #define MOST_BYTES (8 * PG_MIB)
 #define REQUEST "request."
 
-#define HEALTH(member) PG_MEMBER(struct pg_status, #member, health.member)
-static const struct pg_member members[] = {PG_MEMBER(struct pg_status, "saved_at", saved_at),
-                                           HEALTH(config_broken),
-                                           HEALTH(policy_broken),
-                                           HEALTH(policy_skipped),
-                                           HEALTH(policy_hash),
-                                           HEALTH(policy_loaded_at),
+#define M(key, member) PG_MEMBER(struct pg_health, key, member)
+/* NOLINTBEGIN(bugprone-macro-parentheses): they name members */
+#define LUA(name)                                                                                  \
+    M(#name "_broken", name.broken), M(#name "_skipped", name.skipped),                            \
+        M(#name "_hash", name.hash), M(#name "_loaded_at", name.loaded_at),                        \
+        M(#name "_recent_failures", name.recent_failures), M(#name "_failed_at", name.failed_at)
+/* NOLINTEND(bugprone-macro-parentheses) */
+static const struct pg_member members[] = {M("config_broken", config_broken),
+                                           LUA(policy),
+                                           LUA(script),
+                                           M("script_in_daemon", script_in_daemon),
+                                           M("script_is_slurms", script_is_slurms),
+                                           M("script_unlisted", script_unlisted),
                                            {0}};
+
+bool pg_health_equal(const struct pg_health *one, const struct pg_health *other)
+{
+    for (const struct pg_member *member = members; member->key; member++)
+        if (memcmp((const char *)one + member->offset, (const char *)other + member->offset,
+                   member->size) != 0)
+            return false;
+    return true;
+}
 
 bool pg_status_save(struct pg_pool *pool, const char *data_dir, const struct pg_status *status,
                     struct pg_error *error)
 {
     pg_pairs message = {0};
     pg_pairs_add(pool, &message, "format", FORMAT);
-    pg_members_encode(pool, &message, members, status);
+    pg_pairs_add_number(pool, &message, "saved_at", status->saved_at);
+    pg_members_encode(pool, &message, members, &status->health);
     PG_EACH (counter, status->counters->list)
         pg_pairs_add(pool, &message, "counter",
                      pg_format(pool, "%" PRIu64 " %s", counter->value, counter->key));
@@ -62,9 +78,9 @@ bool pg_status_load(struct pg_pool *pool, const char *data_dir, struct pg_status
         !pg_equal(pg_pairs_get(message, "format"), FORMAT))
         return pg_fail(pool, error, "%s is damaged, or from a later pilotguard", path);
 
-    status->saved_at = 0;
+    status->saved_at = (time_t)pg_pairs_get_number(message, "saved_at", 0);
     status->health = (struct pg_health){0};
-    pg_members_decode(message, members, status);
+    pg_members_decode(message, members, &status->health);
     status->table = pg_backoff_decode(pool, message);
     PG_EACH (pair, message)
         if (pg_equal(pair->key, "counter") && pair->value)

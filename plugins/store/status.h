@@ -15,19 +15,32 @@
 #define PG_COUNTER_DROPPED "dropped"
 #define PG_COUNTER_POLICY_FAILURES "policy-failures"
 
-/* Those of JobSubmitLua: two families with one label, a histogram and two gauges. */
+/* Those of JobSubmitLua: two families with one label, and a histogram. */
 #define PG_COUNTER_JOB_SUBMIT_LUA_CALLS "site-calls"
 #define PG_COUNTER_JOB_SUBMIT_LUA_FAILURES "site-failures"
 #define PG_COUNTER_JOB_SUBMIT_LUA_LATENCY "site-latency"
-#define PG_COUNTER_JOB_SUBMIT_LUA_BROKEN "site-broken"
-#define PG_COUNTER_JOB_SUBMIT_LUA_IN_DAEMON "site-in-daemon"
+
+#define PG_FAILURES_RECENT_S 600
+
+/* Of the policy, or of JobSubmitLua. */
+struct pg_lua_health {
+    uint64_t hash; /* 0 with no version in force */
+    time_t loaded_at;
+    uint64_t recent_failures; /* with no pause of PG_FAILURES_RECENT_S between them */
+    time_t failed_at;
+    bool broken; /* a last good version may be in force */
+    bool skipped;
+};
 
 struct pg_health {
-    bool config_broken, policy_broken; /* a last good version may be in force */
-    bool policy_skipped;
-    uint64_t policy_hash; /* 0 with no policy in force */
-    time_t policy_loaded_at;
+    struct pg_lua_health policy, script;
+    bool config_broken;
+    bool script_in_daemon;
+    bool script_is_slurms; /* Slurm's own plugin runs it */
+    bool script_unlisted;  /* it runs, though the configuration has lost its line */
 };
+
+bool pg_health_equal(const struct pg_health *one, const struct pg_health *other);
 
 struct pg_status {
     time_t saved_at;

@@ -14,7 +14,7 @@
 #include "os/cgroup.h"
 #include "os/file.h"
 #include "os/worker.h"
-#include "policy/supervisor.h"
+#include "policy/service.h"
 #include "slurm/compat.h"
 #include "spank/workers/guess.h"
 #include "spank/workers/last_good.h"
@@ -121,14 +121,14 @@ static void say_terms(struct pg_pool *pool, const struct pg_launch *launch, enum
 }
 
 /* A pilot does not wait on a hung DataDir: its policy then does without a last good version. */
-static struct pg_supervisor *start_policy(const struct pg_config *config, struct pg_trust trust,
-                                          bool data_dir_answers)
+static struct pg_policy_service *start_policy(const struct pg_config *config, struct pg_trust trust,
+                                              bool data_dir_answers)
 {
-    struct pg_supervisor_setup setup = {trust, log_line, .keep_last_good = data_dir_answers};
-    struct pg_supervisor *supervisor = config->policy ? pg_supervisor_create(&setup) : NULL;
-    if (supervisor)
-        pg_supervisor_load(supervisor, config);
-    return supervisor;
+    struct pg_keeper_setup setup = {trust, log_line, .keeps_last_good = data_dir_answers};
+    struct pg_policy_service *service = config->policy ? pg_policy_service_create(&setup) : NULL;
+    if (service)
+        pg_policy_service_load(service, config);
+    return service;
 }
 
 /* It must come before the checks, since a launch that will be refused may take no claim. */
@@ -185,16 +185,16 @@ static void judge(struct pg_pool *pool, const struct pg_config_file *file, pg_pa
     if (settings.lacks_state && !launch.is_step)
         of_state = find_state_lacking(pool, file, &launch);
     launch.dry_run = mode == PG_MODE_OBSERVE || pg_findings_error(of_state);
-    struct pg_supervisor *supervisor = NULL;
+    struct pg_policy_service *service = NULL;
     if (launch.config->policy && !launch.node_is_checked)
-        supervisor = start_policy(launch.config, file->on_disk->trust,
-                                  pg_last_good_keep(pool, file, log_line));
+        service = start_policy(launch.config, file->on_disk->trust,
+                               pg_last_good_keep(pool, file, log_line));
     else
         pg_last_good_keep_as_chore(&launch, file);
     const char *digest =
-        launch.is_step ? NULL : pg_node_settings_digest(pool, &settings, file, supervisor);
+        launch.is_step ? NULL : pg_node_settings_digest(pool, &settings, file, service);
     struct pg_launch_result outcome =
-        pg_launch_run(pool, launch, &tag, supervisor ? pg_supervisor_policy(supervisor) : NULL);
+        pg_launch_run(pool, launch, &tag, service ? &service->policy : NULL);
     pg_last_good_log_chore(pool, outcome.facts, log_line);
     PG_EACH (finding, of_state)
         PG_PUSH(pool, &outcome.findings, *finding);
@@ -210,7 +210,7 @@ static void judge(struct pg_pool *pool, const struct pg_config_file *file, pg_pa
     pg_pairs_add_number(pool, &verdict, PG_SAY_LOCK_IS_COUNTED, outcome.lock.is_counted);
     pg_pairs_add(pool, &verdict, PG_SAY_CONFIG_DIGEST, digest);
     say(pool, verdict);
-    pg_supervisor_destroy(supervisor);
+    pg_policy_service_destroy(service);
 }
 
 static void remember(struct pg_pool *pool, const struct pg_config_file *file)
@@ -223,7 +223,7 @@ static void remember(struct pg_pool *pool, const struct pg_config_file *file)
     }
     PG_EACH (error, file->errors)
         log_line(PG_LOG_ERROR, *error);
-    pg_supervisor_destroy(start_policy(file->config, file->on_disk->trust, data_dir_answers));
+    pg_policy_service_destroy(start_policy(file->config, file->on_disk->trust, data_dir_answers));
 }
 
 static struct pg_guess guess_pilot(struct pg_pool *pool, const struct pg_config_file *file,

@@ -163,11 +163,12 @@ static bool has_fresh_edit(const struct pg_fileset *files)
 
 const char *pg_node_settings_digest(struct pg_pool *pool, const struct pg_node_settings *settings,
                                     const struct pg_config_file *file,
-                                    struct pg_supervisor *supervisor)
+                                    struct pg_policy_service *service)
 {
     struct pg_launch_settings in_file = settings->in_file;
-    struct pg_policy *policy = supervisor ? pg_supervisor_policy(supervisor) : NULL;
-    const struct pg_fileset *policy_files = supervisor ? pg_supervisor_files(supervisor) : NULL;
+    struct pg_policy *policy = service ? &service->policy : NULL;
+    const struct pg_fileset *policy_files =
+        service && service->supervisor.version ? service->supervisor.version->files : NULL;
     if (has_fresh_edit(file->on_disk) || has_fresh_edit(policy_files))
         return NULL;
     if (policy_files && policy->defines(policy, PG_HOOK_LAUNCH))

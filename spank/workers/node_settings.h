@@ -5,7 +5,7 @@
 
 #include "core/config_digest.h"
 #include "core/tag.h"
-#include "policy/supervisor.h"
+#include "policy/service.h"
 #include "store/config_load.h"
 
 struct pg_node_settings {
@@ -21,9 +21,9 @@ struct pg_node_settings pg_node_settings_choose(struct pg_pool *pool,
                                                 const struct pg_config_file *file,
                                                 const struct pg_tag *tag, const char *node);
 
-/* For the controller; NULL while it may not have seen an edit yet. `supervisor` may be NULL. */
+/* For the controller; NULL while it may not have seen an edit yet. `service` may be NULL. */
 const char *pg_node_settings_digest(struct pg_pool *pool, const struct pg_node_settings *settings,
                                     const struct pg_config_file *file,
-                                    struct pg_supervisor *supervisor);
+                                    struct pg_policy_service *service);
 
 #endif

@@ -41,6 +41,7 @@ tests:
       - {series: 'pilotguard_warnings_total{reason="config-differs"}', values: _x20 1x20}
       - {series: pilotguard_policy_broken, values: 1x40}
       - {series: pilotguard_job_submit_lua_uncontained, values: 1x40}
+      - {series: 'pilotguard_job_submit_lua_failures_total{cause="timeout"}', values: 0x34 1x6}
       - {series: pilotguard_policy_failures_total, values: 0+1x40}
       - {series: 'pilotguard_submit_hook_seconds_bucket{le="0.01"}', values: 0x40}
       - {series: 'pilotguard_submit_hook_seconds_bucket{le="0.1"}', values: 0+9x40}
@@ -59,6 +60,7 @@ tests:
           - {labels: '{alertname="PilotguardConfigDiffers"}', value: 1}
           - {labels: '{alertname="PilotguardPolicyBroken"}', value: 1}
           - {labels: '{alertname="PilotguardJobSubmitLuaBroken"}', value: 1}
+          - {labels: '{alertname="PilotguardJobSubmitLuaFailing"}', value: 1}
           - {labels: '{alertname="PilotguardPolicyFailing"}', value: 1}
           - {labels: '{alertname="PilotguardSlowHook"}', value: 1}
           - {labels: '{alertname="PilotguardJournalDropping"}', value: 1}

@@ -176,7 +176,7 @@ END
     assert_lacks "$output" secret
 }
 
-@test "check finds a script that would run twice, is broken, has mistakes or has no fallback" {
+@test "check finds a script that is left to Slurm's plugin, is broken, has mistakes or has no fallback" {
     need_tool jq
     [[ ! ${SANDBOX_IS_PRIVATE-} ]] || export SLURM_USER=bob
     cluster_create
@@ -189,7 +189,7 @@ END
     assert_equal "$(stat -c %u "$WORK/loaded")" "$(id -u "${SLURM_USER:-$UID}")"
 
     guard_on lua,pilotguard
-    finds error:job-submit-lua-twice
+    finds warning:job-submit-lua-twice
     guard_on
     submit_script <<<'print(job_desc.nmae)' | put_file "$installed"
     finds warning:job-submit-lua-mistake

@@ -14,17 +14,18 @@ declare -gA MAY_INCLUDE=(
     [core]="base"
     [os]="base"
     [store]="base core os"
-    [policy]="base core os store"
+    [supervisor]="base core os store"
+    [policy]="base core os store supervisor"
     [job_submit_lua]="base core os store"
     [checks]="base core os store launch"
     [launch]="base core os store"
     [slurm]="base core os store launch"
     [slurm_client]="base core os store slurm"
-    [job_submit]="base core os store policy job_submit_lua launch slurm"
+    [job_submit]="base core os store supervisor policy job_submit_lua launch slurm"
     [queue_worker]="base core os store slurm slurm_client"
-    [spank]="base core os store policy checks launch slurm"
-    [lua]="base core os store policy job_submit_lua slurm"
-    [cli]="base core os store policy job_submit_lua checks launch slurm slurm_client"
+    [spank]="base core os store supervisor policy checks launch slurm"
+    [lua]="base core os store supervisor policy job_submit_lua slurm"
+    [cli]="base core os store supervisor policy job_submit_lua checks launch slurm slurm_client"
 )
 
 # product_files PATTERN
@@ -101,7 +102,7 @@ links_only() {
 }
 
 @test "the controller plugin links its own layers, whole, and no other" {
-    links_only job_submit_pilotguard.so job_submit base core os store policy job_submit_lua \
+    links_only job_submit_pilotguard.so job_submit base core os store supervisor policy job_submit_lua \
         launch slurm_daemon
 }
 

@@ -70,9 +70,15 @@ gets_through() {
     [[ $(job_field "$(submit -H --wrap true)" Comment) == call ]]
 }
 
-# costs_one_job FAULT TEXT
+has_loaded_script() {
+    daemon_log slurmctld | grep -E "$1|loaded .*job_submit.lua" | tail -n 2 | xargs -0 | grep -zq "$1.*loaded"
+}
+
+# costs_one_job FAULT TEXT: under a new version, which owes no time for earlier runaways.
 costs_one_job() {
-    local said
+    local said version=version-$SRANDOM
+    echo "slurm.log_info('$version')" >>"$CLUSTER/etc/job_submit.lua"
+    wait_until has_loaded_script "$version"
     said=$(submit -H -J "$1" --wrap true 2>&1) && fail "it was accepted: $said"
     gets_through && assert_contains "$said" "$2"
 }
@@ -126,10 +132,11 @@ names_its_line() {
 
 @test "the worker runs as SlurmUser, and one that dies while idle costs no job" {
     gets_through
-    worker=$(site_worker)
-    assert_equal "$(stat -c %u "/proc/$worker")" "$(id -u "${SLURM_USER:-$UID}")"
-    kill -KILL "$worker"
-    wait_until process_is_gone "$worker"
+    for worker in $(site_worker); do
+        assert_equal "$(stat -c %u "/proc/$worker")" "$(id -u "${SLURM_USER:-$UID}")"
+        kill -KILL "$worker"
+        wait_until process_is_gone "$worker"
+    done
     gets_through
 }
 
@@ -194,8 +201,10 @@ names_its_line() {
     rm -f "$WORK/child"
     as "$OTHER_USER" timeout 20 sbatch -H -J child --wrap true 3>&- &
     wait_until test -s "$WORK/child"
-    worker=$(site_worker)
+    workers=$(site_worker)
     daemon_stop slurmctld KILL
-    wait_until process_is_gone "$worker"
+    for worker in $workers; do
+        wait_until process_is_gone "$worker"
+    done
     wait_until process_is_gone "$(<"$WORK/child")"
 }

@@ -172,14 +172,14 @@ gauge_is() {
     wait_until says two
 }
 
-@test "while a lost worker cannot be replaced, jobs wait even under OnJobSubmitLuaError=allow" {
+@test "while lost workers cannot be replaced, jobs wait even under OnJobSubmitLuaError=allow" {
     guard_conf <<<"JobSubmitLua=$SCRIPT OnJobSubmitLuaError=allow"
     write_script one "assert(not io.open('$WORK/down'), 'the database is down')"
     cluster_start
     job=$(submit -H --wrap true)
     touch "$WORK/down"
-    submit -H -J exit --wrap true
-    wait_until log_has slurmctld 'jobs must wait until the script loads again: .*database is down'
+    site_worker | xargs kill -KILL
+    wait_until log_has slurmctld 'cannot start another worker: .*database is down'
     run -1 as_user scontrol update "JobId=$job" Comment=x
     assert_contains "$output" "temporarily unavailable"
     rm "$WORK/down"
@@ -247,7 +247,7 @@ has_no_worker() {
     scontrol reconfigure
     wait_until controller_is_up
     says one
-    guard_conf </dev/null
+    guard_conf <<<"JobSubmitLua=none"
     wait_until says ""
     wait_until has_no_worker
     run -1 pgrep -P "$(daemon_pid slurmctld)" pilotguard-job
@@ -256,7 +256,7 @@ has_no_worker() {
 @test "if a release breaks what the worker relies on, Slurm's plugin runs the script in the daemon" {
     damage_plugin _get_part_rec_field
     cluster_start
-    log_has slurmctld 'error: pilotguard: JobSubmitLua IS NOT CONTAINED'
+    log_has slurmctld 'error: pilotguard: .*JobSubmitLua IS NOT CONTAINED'
     says one
     has_no_worker
     wait_until gauge_is uncontained 1

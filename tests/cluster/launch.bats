@@ -14,7 +14,7 @@ setup_file() {
     fi
     guard_on
     guard_conf <<END
-Profile=DEFAULT BackoffAfter=0
+Profile=DEFAULT BackoffAfter=0 AvoidNodes=0
 Profile=gateway MatchName=pilot-{site}-* Token=$WORK/{site}/idtoken TokenIssuer=pool.example.org
 Profile=binds MatchName=binds-{dir} Bind=$WORK/{dir}:rw
 Profile=state MatchName=work-* MatchUser=$JOB_USER State=file StateSource=$WORK/{name}.state

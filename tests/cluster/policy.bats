@@ -28,7 +28,7 @@ configure() {
 
 configuration() {
     cat <<END
-Policy=$CLUSTER/etc/pilotguard.lua PolicyTimeout=400ms
+Policy=$CLUSTER/etc/pilotguard.lua PolicyTimeout=400ms OnPolicyError=allow
 $*
 Profile=gateway MatchName=pilot-{site}-*
 Profile=chosen MatchName=never

@@ -114,8 +114,6 @@ runaways_trip_only_their_source() {
     controller_start
     fail_thrice BAD loop
     log_has slurmctld "three times in a row for .*site=BAD"
-    # Slurm 22.05 takes a submission that follows a timeout at once to have waited behind it.
-    scontrol ping
     is_judged GOOD
 }
 
@@ -129,31 +127,29 @@ runaways_trip_only_their_source() {
     assert_contains "$(job_comment "$(as bob sbatch --parsable -H --comment chosen --wrap true)")" gateway
 }
 
-@test "when several sources run away the hook is skipped for everybody, until a job is answered" {
-    start OnPolicyError=refuse
-    for site in A B C; do
-        fail_thrice "$site" greedy
-    done
-    log_has slurmctld "pilot_submit .* is skipped for every job"
-    wait_until is_skipped "NEW$SRANDOM" greedy
-    wait_until is_judged GOOD
+@test "by default a pilot that the policy fails on is refused, and other jobs are not" {
+    start
+    run -1 pilot BAD error
+    assert_contains "$output" "policy-error: "
+    submit -H --comment greedy-classify --wrap true
+    has_failures() {
+        pilotguard status | grep -E 'policy +warn.* failed calls: 2, last'
+    }
+    wait_until has_failures
 }
 
-@test "a slow refusal does not make the next pilot skip the policy" {
-    need_slurm_before 23.02
-    need_root
-    start OnPolicyError=allow
-    local first second
+@test "a pilot that only waited behind another is told to try again, and is then judged" {
+    start
+    sed -i s/PolicyTimeout=10s/PolicyTimeout=2s/ "$GUARD_CONF"
+    daemon_stop slurmctld
+    controller_start
+    wait_until policy_workers_are
     policy_workers | xargs kill -STOP
-    pilot A banned &>"$WORK/first" &
-    first=$!
+    pilot BAD &>"$WORK/first" 3>&- &
     wait_until a_worker_has_a_question
-    pilot B banned &>"$WORK/second" &
-    second=$!
-    # The slowness under test: most of PolicyTimeout.
-    sleep 7.6
-    policy_workers | xargs kill -CONT
-    wait "$first" "$second" || :
-    assert_contains "$(cat "$WORK/first")" "banned by the site"
-    assert_contains "$(cat "$WORK/second")" "banned by the site"
+    run -0 pilot GOOD
+    assert_contains "$output" retrying
+    assert_equal "$(job_field "${lines[-1]}" TimeLimit)" 00:07:00
+    wait $! || :
+    assert_contains "$(<"$WORK/first")" "policy-error: "
 }

@@ -6,7 +6,7 @@ load ../harness/bats
 setup() {
     cluster_create 1
     guard_on
-    guard_conf <<<'Profile=first MatchName=pilot-* Token=/absent'
+    guard_conf <<<'Profile=first MatchName=pilot-* Token=/absent AvoidNodes=0'
 }
 
 teardown() {

@@ -12,6 +12,7 @@ setup_file() {
     slurm_conf "Prolog=$CLUSTER/prolog"
     guard_on
     guard_conf <<END
+OnPolicyError=allow
 Profile=DEFAULT BackoffAfter=0
 Profile=watched MatchName=watched MatchEnv=SITE={site} Mode=observe
 Profile=lenient MatchName=lenient-{vo} MatchEnv=SITE={site} Warn=tag-too-large,profile-denied

@@ -10,7 +10,7 @@ SHAPES=(
     '-N1-2 -n3 --ntasks-per-node=2 -c2'
     '-N2 -n3'
     '--gpus=2 --ntasks-per-gpu=1'
-    '-N2 --gpus=3 --ntasks-per-gpu=2'
+    '-N2 --gpus=4 --ntasks-per-gpu=2'
     '-n3 --gpus-per-task=1'
 )
 

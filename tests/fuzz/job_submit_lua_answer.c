@@ -52,7 +52,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (pg_pairs_decode(&pool, pg_copy_bytes(&pool, (const char *)data, size), size, &message)) {
         check_edits(&pool, message);
         pg_job_submit_lua_layout_read(message, &(struct pg_job_submit_lua_layout){0});
-        pg_job_submit_lua_files_decode(&pool, message, &(pg_job_submit_lua_files){0});
+        pg_job_submit_lua_files_decode(message, &(struct pg_fileset){.pool = &pool});
     }
     pg_pool_clear(&pool);
     return 0;

@@ -9,7 +9,7 @@ provide_modules() {
     export LUA_PATH="$CLUSTER/etc/?.lua" LUA_CPATH="$CLUSTER/etc/?.so"
 }
 
-# The pid of the script's worker.
+# The pids of the script's worker and its spare.
 site_worker() {
     pgrep -P "$(daemon_pid slurmctld)" --runstates R,S,T pilotguard-job
 }

@@ -4,6 +4,7 @@
 NODES=(c1 c2 c3 c4)
 CONTROLLER=slurmctld # the daemon that is in control
 DEFAULT_LAUNCH_TIMEOUT_S=10
+FACTORY=factory # a second name of JOB_USER's, which the name service can lose by itself
 
 site_create() {
     cluster_create ${#NODES[@]}
@@ -15,6 +16,7 @@ site_create() {
     slurm_conf "PluginDir=$(slurm_plugin_folder):$PREFIX/lib/slurm:$PREFIX/libexec/pilotguard-tests" \
         SchedulerParameters=batch_sched_delay=1,sched_interval=1,bf_interval=1 MessageTimeout=60 \
         MinJobAge=2 MaxJobCount=100000 RequeueExit="$RERUN_CODE"
+    getent passwd "$JOB_USER" | sed "s/^[^:]*/$FACTORY/" >>/etc/passwd
     add_backup
     guard_on gauge,pilotguard
     configure_guard
@@ -29,7 +31,9 @@ configure_guard() {
     guard_conf <<END
 PolicyTimeout=10s JournalSize=32M JobSubmitLua=job_submit.lua JobSubmitLuaTimeout=30s
 LaunchTimeout=120s
-Profile=DEFAULT MatchUser=$JOB_USER BackoffMax=1s
+OnPolicyError=allow
+Profile=deep MatchName=deep Token=$WORK/deep/idtoken
+Profile=DEFAULT MatchUser=$FACTORY BackoffMax=1s
 Profile=named MatchName=pilot-named-*,pilot-array-*,pilot-banned-*
 Profile=script MatchScript=start-the-pilot
 Profile=variable MatchEnv=IS_PILOT
@@ -84,6 +88,7 @@ policy_workers() {
     children_of "$CONTROLLER" | awk '$2 !~ /Z/ && $3 ~ /^pilotguard-pol/ { print $1 }'
 }
 
+# The one that serves. Its spare is younger, and is often made anew.
 site_worker() {
-    children_of "$CONTROLLER" | awk '$2 !~ /Z/ && $3 ~ /^pilotguard-job/ { print $1 }'
+    pgrep --oldest -P "$(daemon_pid "$CONTROLLER")" --runstates R,S ^pilotguard-job
 }

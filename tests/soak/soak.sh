@@ -19,9 +19,9 @@ VARIANT=$1 PLAN=$2 SUBMISSIONS=$3 LAUNCHES=$4
 ROUNDS=0 OWN_GROWTH=0
 
 # A restart forgets every leak, and from Slurm 23.11 on a reconfigure is one. So those come first.
-declare -A EARLY=([short]="kill fail_over pause reconfigure edit" [long]="
+declare -A EARLY=([short]="kill fail_over pause reconfigure_while_away edit" [long]="
     nothing reconfigure edit kill_workers kill fill_disk pause kill fail_over
-    kill fail_over pause pause reconfigure kill edit")
+    kill fail_over pause pause reconfigure_while_away kill deep_queue edit")
 declare -A MEASURED=([short]="kill_workers edit fill_disk" [long]="
     edit kill_workers fill_disk nothing edit kill_workers fill_disk edit kill_workers fill_disk")
 

@@ -23,6 +23,48 @@ upset_reconfigure() {
     scontrol reconfigure && wait_until policy_is_in_force && sleep 2
 }
 
+# The reconfigure finds neither pilotguard.conf, nor the policy, nor the name in MatchUser.
+upset_reconfigure_while_away() {
+    local policy=$CLUSTER/etc/pilotguard.lua entry status=0
+    entry=$(getent passwd "$FACTORY")
+    mv "$GUARD_CONF"{,.away} && mv "$policy"{,.away} || return
+    rename_last_user "${entry/#f/F}"
+    upset_reconfigure && script_is_in_force || status=$?
+    rename_last_user "$entry"
+    mv "$policy"{.away,} && mv "$GUARD_CONF"{.away,} && return "$status"
+}
+
+# In place and to a line of the same length, since other processes are reading the file.
+rename_last_user() {
+    dd of=/etc/passwd bs=1 conv=notrunc status=none seek=$(($(wc -c </etc/passwd) - ${#1} - 1)) <<<"$1"
+}
+
+DEEP_PILOTS=100 DEEP_SLOTS=4
+
+deep_pilots_are_put_off() {
+    [[ $(squeue -h -n deep -o %r) == *BeginTime* ]]
+}
+
+deep_pilots_have_ended() {
+    local jobs
+    jobs=$(squeue -h -n deep) && [[ -z $jobs ]]
+}
+
+# A token dies under a deep queue, and is replaced. Two waves may be lost, and the probes meanwhile.
+upset_deep_queue() {
+    local ran n
+    mint_token "$WORK/deep/idtoken" pool.example.org -60
+    install -m 666 /dev/null "$WORK/deep/runs"
+    for ((n = 0; n < DEEP_PILOTS; n++)); do
+        submit -H -J deep -c 40 -o /dev/null --wrap 'echo >>deep/runs' || return
+    done | paste -sd , | xargs scontrol release
+    wait_until -t 120 deep_pilots_are_put_off && mint_token "$WORK/deep/idtoken" &&
+        wait_until -t 600 deep_pilots_have_ended || return
+    ran=$(wc -l <"$WORK/deep/runs")
+    echo "a dead token cost $((DEEP_PILOTS - ran)) of $DEEP_PILOTS waiting pilots"
+    ((ran >= DEEP_PILOTS - 2 * DEEP_SLOTS - 1))
+}
+
 # edit_and_await PATH LOG_REGEX: replaces the file, and waits for one more such line in the log.
 edit_and_await() {
     local before

@@ -1,91 +1,104 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Whose calls are skipped after which runaways. */
+/* Whose calls are skipped, and how much of the time runaways can take. */
 
-#include "policy/breaker.h"
+#include "supervisor/breaker.h"
 #include "unit.h"
 
-#define RETRY_NS (PG_BREAKER_RETRY_MS * 1000000)
-#define GOOD 1000000
+#define MS INT64_C(1000000)
+#define RETRY_NS (PG_BREAKER_RETRY_MS * MS)
+#define GOOD 1000
+#define TIMEOUT_MS 5000
 
-static enum pg_breaker_scope run_away(struct pg_breaker *breaker, uint64_t source, int times,
-                                      pg_deadline now)
+static bool run_away(struct pg_breaker *breaker, uint64_t source, int times, pg_deadline now)
 {
-    enum pg_breaker_scope tripped = PG_BREAKER_NOBODY;
+    bool has_tripped = false;
     while (times--)
-        tripped = pg_breaker_note_runaway(breaker, source, now);
-    return tripped;
+        has_tripped = pg_breaker_note_runaway(breaker, source, now);
+    return has_tripped;
 }
 
 TEST(three_runaways_skip_their_source_until_a_try_is_answered)
 {
     struct pg_breaker breaker = {0};
-    run_away(&breaker, 1, 2, 0);
+    assert_false(run_away(&breaker, 1, 2, 0));
     assert_false(pg_breaker_skips_any(&breaker, 0));
     pg_breaker_note_answer(&breaker, GOOD);
-    assert_int_equal(run_away(&breaker, 1, 1, 0), PG_BREAKER_SOURCE);
-    assert_int_equal(pg_breaker_skips(&breaker, 1, RETRY_NS - 1), PG_BREAKER_SOURCE);
-    assert_int_equal(pg_breaker_skips(&breaker, GOOD, 0), PG_BREAKER_NOBODY);
+    assert_true(run_away(&breaker, 1, 1, 0));
+    assert_true(pg_breaker_skips(&breaker, 1, RETRY_NS - 1));
+    assert_false(pg_breaker_skips(&breaker, GOOD, 0));
     assert_true(pg_breaker_skips_any(&breaker, 0));
 
-    assert_int_equal(pg_breaker_skips(&breaker, 1, RETRY_NS), PG_BREAKER_NOBODY);
-    assert_int_equal(run_away(&breaker, 1, 1, RETRY_NS), PG_BREAKER_NOBODY);
-    assert_int_equal(pg_breaker_skips(&breaker, 1, RETRY_NS), PG_BREAKER_SOURCE);
+    assert_false(pg_breaker_skips(&breaker, 1, RETRY_NS));
+    assert_false(run_away(&breaker, 1, 1, RETRY_NS));
+    assert_true(pg_breaker_skips(&breaker, 1, RETRY_NS));
     pg_breaker_note_answer(&breaker, 1);
-    run_away(&breaker, 1, 2, RETRY_NS);
+    assert_false(run_away(&breaker, 1, 2, RETRY_NS));
     assert_false(pg_breaker_skips_any(&breaker, RETRY_NS));
 }
 
-TEST(two_sources_never_skip_a_third)
+TEST(a_full_table_forgets_the_longest_silent)
 {
     struct pg_breaker breaker = {0};
-    run_away(&breaker, 1, 100, 0);
-    run_away(&breaker, 2, 100, 0);
-    assert_int_equal(pg_breaker_skips(&breaker, GOOD, 0), PG_BREAKER_NOBODY);
-}
-
-TEST(a_policy_that_runs_away_for_ever_new_sources_is_tried_once_a_period)
-{
-    struct pg_breaker breaker = {0};
-    int tries = 0;
-    for (pg_deadline now = 0; now < 100 * RETRY_NS; now += RETRY_NS / 10) {
-        if (pg_breaker_skips(&breaker, (uint64_t)now, now) == PG_BREAKER_NOBODY) {
-            pg_breaker_note_runaway(&breaker, (uint64_t)now, now);
-            tries++;
-        }
-    }
-    assert_between(tries, 100, 100 + PG_BREAKER_ALL_RUNAWAYS);
-    assert_int_equal(breaker.source_count, PG_COUNT(breaker.sources));
-}
-
-TEST(bad_sources_cannot_take_every_try_from_a_good_one)
-{
-    struct pg_breaker breaker = {0};
-    run_away(&breaker, 1, 3, 0);
-    run_away(&breaker, 2, 3, 0);
-    assert_int_equal(run_away(&breaker, 3, 3, 0), PG_BREAKER_ALL);
-    assert_int_equal(pg_breaker_skips(&breaker, GOOD, 0), PG_BREAKER_ALL);
-
-    run_away(&breaker, 1, 1, RETRY_NS);
-    assert_int_equal(pg_breaker_skips(&breaker, 2, RETRY_NS), PG_BREAKER_ALL);
-    assert_int_equal(pg_breaker_skips(&breaker, GOOD, RETRY_NS), PG_BREAKER_NOBODY);
-    pg_breaker_note_answer(&breaker, GOOD);
-    assert_int_equal(pg_breaker_skips(&breaker, 2, RETRY_NS), PG_BREAKER_NOBODY);
-    assert_int_equal(pg_breaker_skips(&breaker, 1, RETRY_NS), PG_BREAKER_SOURCE);
-}
-
-TEST(a_full_table_forgets_the_source_that_ran_away_longest_ago)
-{
-    struct pg_breaker breaker = {0};
-    for (uint64_t source = 1; source <= PG_COUNT(breaker.sources) + 1; source++) {
+    for (uint64_t source = 1; source <= PG_COUNT(breaker.sources) + 1; source++)
         run_away(&breaker, source, 3, (pg_deadline)source);
-        pg_breaker_note_answer(&breaker, GOOD);
+    assert_false(pg_breaker_skips(&breaker, 1, 100));
+    assert_true(pg_breaker_skips(&breaker, 2, 100));
+}
+
+struct outage {
+    pg_millis lost;
+    unsigned full_tries, good_turned_away;
+};
+
+/* Each source in turn makes a call that hangs, as fast as it is let. */
+static struct outage hang(uint64_t sources, pg_millis timeout, pg_millis length)
+{
+    struct pg_breaker breaker = {0};
+    struct outage outage = {0};
+    for (pg_deadline now = 0, call = 0; now < length * MS; now += MS, call++) {
+        uint64_t source = GOOD + 1 + (uint64_t)call % sources;
+        outage.good_turned_away += !pg_breaker_allowance(&breaker, GOOD, timeout, now);
+        pg_millis allowed = pg_breaker_allowance(&breaker, source, timeout, now);
+        if (!allowed || pg_breaker_skips(&breaker, source, now))
+            continue;
+        now += allowed * MS;
+        outage.lost += allowed;
+        outage.full_tries += allowed == timeout;
+        pg_breaker_note_loss(&breaker, allowed, now);
+        pg_breaker_note_runaway(&breaker, source, now);
     }
-    assert_int_equal(pg_breaker_skips(&breaker, 1, 100), PG_BREAKER_NOBODY);
-    assert_int_equal(pg_breaker_skips(&breaker, 2, 100), PG_BREAKER_SOURCE);
+    return outage;
+}
+
+TEST(runaways_take_at_most_a_fifth_of_the_time_and_still_get_a_full_try_now_and_then)
+{
+    static const uint64_t sources[] = {1, 16, 1000};
+    static const pg_millis timeouts[] = {100, TIMEOUT_MS};
+    for (size_t i = 0; i < PG_COUNT(sources) * PG_COUNT(timeouts); i++) {
+        struct outage outage = hang(sources[i / 2], timeouts[i % 2], 10 * PG_MINUTE);
+        assert_in_range(outage.lost, 1, 2 * PG_MINUTE);
+        assert_true(outage.full_tries >= 10);
+    }
+}
+
+TEST(a_few_sources_that_hang_never_turn_another_away)
+{
+    assert_int_equal(hang(3, TIMEOUT_MS, 10 * PG_MINUTE).good_turned_away, 0);
+}
+
+TEST(after_one_long_runaway_every_source_has_half_a_second_and_later_the_whole_timeout)
+{
+    struct pg_breaker breaker = {0};
+    pg_breaker_note_loss(&breaker, TIMEOUT_MS, 0);
+    run_away(&breaker, 1, 1, 0);
+    assert_int_equal(pg_breaker_allowance(&breaker, 1, TIMEOUT_MS, 0), 500);
+    assert_int_equal(pg_breaker_allowance(&breaker, GOOD, TIMEOUT_MS, 0), 500);
+    assert_int_equal(pg_breaker_allowance(&breaker, 1, TIMEOUT_MS, MS * 9 * TIMEOUT_MS),
+                     TIMEOUT_MS);
 }
 
 RUN(CASE(three_runaways_skip_their_source_until_a_try_is_answered),
-    CASE(two_sources_never_skip_a_third),
-    CASE(a_policy_that_runs_away_for_ever_new_sources_is_tried_once_a_period),
-    CASE(bad_sources_cannot_take_every_try_from_a_good_one),
-    CASE(a_full_table_forgets_the_source_that_ran_away_longest_ago))
+    CASE(a_full_table_forgets_the_longest_silent),
+    CASE(runaways_take_at_most_a_fifth_of_the_time_and_still_get_a_full_try_now_and_then),
+    CASE(a_few_sources_that_hang_never_turn_another_away),
+    CASE(after_one_long_runaway_every_source_has_half_a_second_and_later_the_whole_timeout))

@@ -23,7 +23,7 @@ TEST(an_empty_file_gives_the_defaults)
     assert_int_equal(config->mode, PG_MODE_ENFORCE);
     assert_int_equal(config->policy_timeout, 100);
     assert_int_equal(config->policy_memory, 32 * PG_MIB);
-    assert_int_equal(config->on_policy_error, PG_DOUBT_ALLOW);
+    assert_int_equal(config->on_policy_error, PG_DOUBT_REFUSE);
     assert_int_equal(config->launch_timeout, 10000);
     const struct pg_profile *profile = pg_config_profile(config, PG_OPT_IN_PROFILE);
     assert_int_equal(profile->requeue, PG_REQUEUE_NEVER);

@@ -71,7 +71,7 @@ TEST(the_policy_cannot_undo_no_requeue_the_tag_or_the_trigger)
 
 TEST(one_bad_edit_voids_them_all)
 {
-    struct pg_request request = request_for("pilot-A", "");
+    struct pg_request request = request_for("pilot-A", "OnPolicyError=allow");
     pg_pairs_add(pool, &answers[PG_HOOK_SUBMIT].edits, "partition", "grid");
     pg_pairs_add(pool, &answers[PG_HOOK_SUBMIT].edits, "user_id", "0");
     PG_PUSH(pool, &answers[PG_HOOK_SUBMIT].binds, "/x");
@@ -81,8 +81,8 @@ TEST(one_bad_edit_voids_them_all)
 TEST(a_failing_policy_follows_on_policy_error_and_never_costs_another_job)
 {
     static const char *const cases[][3] = {
-        {"pilot-A", "", "policy-error " GUARDED},
-        {"pilot-A", "OnPolicyError=refuse", "rejected"},
+        {"pilot-A", "OnPolicyError=allow", "policy-error " GUARDED},
+        {"pilot-A", "", "rejected"},
         {"analysis", "OnPolicyError=refuse", "policy-error"},
         {"pilot-A", "OnPolicyError=refuse Mode=observe",
          "policy-error admin_comment=pilotguard:profile=gateway,site=A,mode=observe"},
@@ -122,14 +122,25 @@ TEST(every_pattern_of_a_list_matches_however_they_start)
     }
 }
 
-TEST(waiting_and_both_hooks_share_one_policy_timeout)
+TEST(both_hooks_share_one_policy_timeout)
 {
     struct pg_request request = request_for("pilot-A", "");
-    request.waited = 40;
     answers[PG_HOOK_CLASSIFY].spent = 20;
-    answers[PG_HOOK_SUBMIT].spent = 5;
-    assert_int_equal(pg_decide_submit(pool, &request).policy_time, 25);
-    assert_int_equal(last_spent, 60);
+    pg_decide_submit(pool, &request);
+    assert_int_equal(last_spent, 20);
+}
+
+TEST(a_pilot_that_only_waited_for_the_policy_may_try_again)
+{
+    struct pg_request request = request_for("pilot-A", "");
+    answers[PG_HOOK_SUBMIT].verdict = PG_POLICY_FAILS;
+    assert_false(pg_decide_submit(pool, &request).may_retry);
+    answers[PG_HOOK_SUBMIT].is_postponed = true;
+    assert_true(pg_decide_submit(pool, &request).may_retry);
+
+    request = request_for("pilot-A", "OnPolicyError=allow");
+    answers[PG_HOOK_SUBMIT] = (struct pg_policy_answer){PG_POLICY_FAILS, .is_postponed = true};
+    assert_false(pg_decide_submit(pool, &request).may_retry);
 }
 
 TEST(scrontab_is_rejected_unless_the_profile_allows_requeue)
@@ -217,7 +228,8 @@ TEST(no_mix_of_large_values_passes_the_limit_in_any_mode)
 
 TEST(a_policys_paths_that_do_not_fit_are_its_error_and_cost_the_job_nothing)
 {
-    struct pg_request request = request_for(name_capturing('a', PG_TAG_MAX_BYTES - 100), "");
+    struct pg_request request =
+        request_for(name_capturing('a', PG_TAG_MAX_BYTES - 100), "OnPolicyError=allow");
     PG_PUSH(pool, &answers[PG_HOOK_SUBMIT].binds, repeated('/', 200));
     struct pg_decision decision = pg_decide_submit(pool, &request);
     assert_true(pg_after(outcome(decision), "policy-error requeue=0") != NULL);
@@ -227,7 +239,7 @@ TEST(a_policys_paths_that_do_not_fit_are_its_error_and_cost_the_job_nothing)
 
 TEST(a_policys_edits_have_a_limit_in_all_which_leaves_the_script_out)
 {
-    struct pg_request request = request_for("pilot-A", "");
+    struct pg_request request = request_for("pilot-A", "OnPolicyError=allow");
     pg_pairs *edits = &answers[PG_HOOK_SUBMIT].edits;
     pg_pairs_add(pool, edits, "script", repeated('#', 2 * PG_ALL_EDITS_MAX_BYTES));
     for (int i = 0; i < 5; i++)
@@ -265,7 +277,8 @@ RUN(CASE(the_policy_cannot_undo_no_requeue_the_tag_or_the_trigger),
     CASE(a_failing_policy_follows_on_policy_error_and_never_costs_another_job),
     CASE(classify_chooses_a_profile_unless_that_weakens_the_guard),
     CASE(every_pattern_of_a_list_matches_however_they_start),
-    CASE(waiting_and_both_hooks_share_one_policy_timeout),
+    CASE(both_hooks_share_one_policy_timeout),
+    CASE(a_pilot_that_only_waited_for_the_policy_may_try_again),
     CASE(scrontab_is_rejected_unless_the_profile_allows_requeue),
     CASE(a_job_that_cannot_be_identified_may_not_turn_requeue_on),
     CASE(the_largest_tag_with_every_verdict_fits_the_accounting_column),

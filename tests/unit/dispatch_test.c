@@ -7,8 +7,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "policy/dispatch.h"
-#include "policy/orphans.h"
+#include "policy/service.h"
+#include "supervisor/orphans.h"
 #include "unit.h"
 
 #define LINGERING_MS 300
@@ -34,15 +34,15 @@ static pid_t start_lingerer(void)
     return pid;
 }
 
-TEST(a_finished_dispatch_leaves_no_zombie)
+TEST(a_policy_that_is_done_with_leaves_no_zombie)
 {
-    struct pg_dispatch dispatch;
+    struct pg_policy_service *service = pg_policy_service_create(&(struct pg_keeper_setup){0});
     struct pg_dispatch_worker *worker = calloc(1, sizeof *worker);
     assert_non_null(worker);
-    pid_t pid = worker->client.worker.pid = start_lingerer();
-    pg_dispatch_init(&dispatch, NULL, true);
-    pg_dispatch_add(&dispatch, worker);
-    pg_dispatch_finish(&dispatch);
+    pid_t pid = start_lingerer();
+    worker->process = &(struct pg_worker){.pid = pid};
+    pg_dispatch_add(&service->supervisor.dispatch, worker);
+    pg_policy_service_destroy(service);
     assert_int_equal(waitpid(pid, NULL, 0), -1);
 }
 
@@ -55,4 +55,5 @@ TEST(a_worker_from_before_an_exec_leaves_no_zombie)
     assert_int_equal(waitpid(pid, NULL, 0), -1);
 }
 
-RUN(CASE(a_finished_dispatch_leaves_no_zombie), CASE(a_worker_from_before_an_exec_leaves_no_zombie))
+RUN(CASE(a_policy_that_is_done_with_leaves_no_zombie),
+    CASE(a_worker_from_before_an_exec_leaves_no_zombie))

@@ -17,7 +17,7 @@
 #include "core/tag.h"
 #include "launch/answer_code.h"
 #include "launch/report.h"
-#include "policy/supervisor.h"
+#include "policy/service.h"
 #include "slurm/compat.h"
 #include "slurm/daemon.h"
 #include "store/config_load.h"
@@ -75,11 +75,11 @@ WRAP(int, posix_spawn, pid_t *pid, const char *path, const posix_spawn_file_acti
     return __real_posix_spawn(pid, built_worker, actions, attributes, argv, environment);
 }
 
-/* Only the scratch DataDir is written, and not the default one beside it. */
-WRAP(bool, pg_config_file_keep, struct pg_pool *from, const struct pg_config_file *file,
-     struct pg_error *error)
+/* The default DataDir is no place for a test's last good files. */
+WRAP(bool, pg_fileset_save, struct pg_pool *from, const struct pg_fileset *files,
+     const char *data_dir, const char *origin, struct pg_error *error)
 {
-    (void)from, (void)file, (void)error;
+    (void)from, (void)files, (void)data_dir, (void)origin, (void)error;
     return true;
 }
 /* NOLINTEND(*-reserved-identifier,cert-dcl*,readability-identifier-naming) */
@@ -155,6 +155,7 @@ static void set_up_site(void)
     config_path =
         scratch_file("pilotguard.conf", pg_format(pool,
                                                   "DataDir=%s Policy=%s PolicyTimeout=10s\n"
+                                                  "OnPolicyError=allow\n"
                                                   "Profile=gateway MatchName=pilot-{site}\n",
                                                   scratch_path("data"), policy));
 }
@@ -401,15 +402,15 @@ TEST(a_supervisor_that_ran_out_of_memory_loads_the_policy_in_its_next_round)
     struct pg_config *config = pg_config_file_load(pool, config_path, (struct pg_trust){0}).config;
     bool failed = true;
     for (long allocations = 0; failed; allocations++) {
-        struct pg_supervisor *supervisor = pg_supervisor_create(
-            &(struct pg_supervisor_setup){.log = ignore_log, .keep_last_good = true});
+        struct pg_policy_service *service = pg_policy_service_create(
+            &(struct pg_keeper_setup){.log = ignore_log, .keeps_last_good = true});
         allocations_left = allocations;
-        pg_supervisor_load(supervisor, config);
+        pg_policy_service_load(service, config);
         failed = allocations_left < 0;
         allocations_left = -1;
-        pg_supervisor_load(supervisor, config);
-        assert_true(pg_supervisor_status(supervisor, pool).loaded_at);
-        pg_supervisor_destroy(supervisor);
+        pg_policy_service_load(service, config);
+        assert_true(pg_dispatch_status(&service->supervisor.dispatch, pool).loaded_at);
+        pg_policy_service_destroy(service);
     }
 }
 

@@ -71,7 +71,7 @@ static void start_controller(const char *data_dir, time_t (*since)(void))
     errors_logged = 0;
     recorder = pg_recorder_create(
         &(struct pg_recorder_setup){count_errors, scratch_path("state"), since, "slurm.conf"});
-    pg_recorder_configure(recorder, config, false, NULL);
+    pg_recorder_configure(recorder, config, &(struct pg_health){0}, 0);
 }
 
 static void start(void)
@@ -239,7 +239,7 @@ TEST(a_hung_disk_drops_and_counts_lines_of_the_user_who_floods_while_back_off_go
         submit_many(NULL);
     fail_pilots(3, false);
     assert_int_equal(submit(pool, pg_job_unset(), false).notices.count, 1);
-    pg_recorder_configure(recorder, config, false, NULL);
+    pg_recorder_configure(recorder, config, &(struct pg_health){0}, 0);
     assert_int_equal(errors_logged, 1);
     struct pg_job anothers = pg_job_unset();
     anothers.user_id = 1001;

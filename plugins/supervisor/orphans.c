@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "policy/orphans.h"
+#include "supervisor/orphans.h"
 
 #include <stdatomic.h>
 #include <unistd.h>
@@ -26,6 +26,6 @@ void pg_orphans_reap(struct pg_pool *pool)
         uint64_t pid;
         if (pg_parse_number(*child, INT32_MAX, &pid) &&
             pg_after(read_proc(pool, pg_format(pool, "/proc/%s/comm", *child)), "pilotguard-"))
-            pg_worker_stop_patiently(&(struct pg_worker){.pid = (pid_t)pid});
+            pg_worker_stop_patiently(&(struct pg_worker){.pid = (pid_t)pid, .spares_group = true});
     }
 }

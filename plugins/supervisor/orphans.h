@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Workers left from before an exec: a slurmctld in the foreground reconfigures that way. */
-#ifndef PG_POLICY_ORPHANS_H
-#define PG_POLICY_ORPHANS_H
+#ifndef PG_SUPERVISOR_ORPHANS_H
+#define PG_SUPERVISOR_ORPHANS_H
 
 #include "base/pool.h"
 

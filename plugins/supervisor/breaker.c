@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "supervisor/breaker.h"
+
+#define NS_PER_MS 1000000
+#define LONG_SHARE 10
+#define SHORT_SHARE 12
+#define RESERVE_MS PG_SECOND /* that short runaways may take at a stretch */
+#define SHORTEST_MS 50
+
+/* The source's index, or source_count if it is not listed. */
+static size_t find(const struct pg_breaker *breaker, uint64_t source)
+{
+    size_t at = 0;
+    while (at < breaker->source_count && breaker->sources[at].source != source)
+        at++;
+    return at;
+}
+
+static bool is_skipped(const struct pg_breaker_source *entry, pg_deadline now)
+{
+    return entry->runaways >= PG_BREAKER_SOURCE_RUNAWAYS && now < entry->retry_at;
+}
+
+static pg_millis reserve_left(const struct pg_breaker *breaker, pg_deadline now)
+{
+    int64_t debt_ns = breaker->short_paid_at > now ? breaker->short_paid_at - now : 0;
+    return RESERVE_MS - debt_ns / NS_PER_MS / SHORT_SHARE;
+}
+
+bool pg_breaker_skips(const struct pg_breaker *breaker, uint64_t source, pg_deadline now)
+{
+    size_t at = find(breaker, source);
+    return at < breaker->source_count && is_skipped(&breaker->sources[at], now);
+}
+
+bool pg_breaker_skips_any(const struct pg_breaker *breaker, pg_deadline now)
+{
+    for (size_t i = 0; i < breaker->source_count; i++)
+        if (is_skipped(&breaker->sources[i], now))
+            return true;
+    return reserve_left(breaker, now) / 2 < SHORTEST_MS;
+}
+
+/* A source that has just run away leaves half of the reserve to the others. */
+pg_millis pg_breaker_spare_time(const struct pg_breaker *breaker, uint64_t source, pg_deadline now)
+{
+    pg_millis left = reserve_left(breaker, now);
+    bool is_listed = find(breaker, source) < breaker->source_count;
+    return left < (is_listed ? RESERVE_MS / 2 : 2 * SHORTEST_MS) ? 0 : left / 2;
+}
+
+pg_millis pg_breaker_allowance(const struct pg_breaker *breaker, uint64_t source, pg_millis timeout,
+                               pg_deadline now)
+{
+    if (now >= breaker->long_paid_at)
+        return timeout;
+    pg_millis spare = pg_breaker_spare_time(breaker, source, now);
+    return spare < timeout ? spare : timeout;
+}
+
+void pg_breaker_note_answer(struct pg_breaker *breaker, uint64_t source)
+{
+    size_t at = find(breaker, source);
+    if (at < breaker->source_count)
+        breaker->sources[at] = breaker->sources[--breaker->source_count];
+}
+
+void pg_breaker_note_loss(struct pg_breaker *breaker, pg_millis lost, pg_deadline now)
+{
+    if (now >= breaker->long_paid_at && lost > reserve_left(breaker, now) / 2)
+        breaker->long_paid_at = now + lost * (LONG_SHARE - 1) * NS_PER_MS;
+    else
+        breaker->short_paid_at = (breaker->short_paid_at > now ? breaker->short_paid_at : now) +
+                                 lost * SHORT_SHARE * NS_PER_MS;
+}
+
+static struct pg_breaker_source *add_source(struct pg_breaker *breaker, uint64_t source)
+{
+    struct pg_breaker_source *entry = breaker->sources;
+    if (breaker->source_count < PG_COUNT(breaker->sources))
+        entry += breaker->source_count++;
+    else
+        for (size_t i = 1; i < breaker->source_count; i++)
+            if (breaker->sources[i].retry_at < entry->retry_at)
+                entry = &breaker->sources[i];
+    *entry = (struct pg_breaker_source){.source = source};
+    return entry;
+}
+
+bool pg_breaker_note_runaway(struct pg_breaker *breaker, uint64_t source, pg_deadline now)
+{
+    size_t at = find(breaker, source);
+    struct pg_breaker_source *entry =
+        at < breaker->source_count ? &breaker->sources[at] : add_source(breaker, source);
+    entry->retry_at = now + PG_BREAKER_RETRY_MS * NS_PER_MS;
+    return ++entry->runaways == PG_BREAKER_SOURCE_RUNAWAYS;
+}
