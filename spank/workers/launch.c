@@ -268,6 +268,8 @@ static bool say_hello(struct pg_pool *pool, const struct pg_config_file *file, p
     pg_pairs_add_number(pool, &hello, PG_SAY_SEEMS_PILOT, !guesses || guess.profile);
     pg_pairs_add_number(pool, &hello, PG_SAY_MAY_NEED_STATE,
                         guesses ? needs_state(guess.profile) : any_needs_state(file->config));
+    pg_pairs_add_number(pool, &hello, PG_SAY_EXPECTED_MODE,
+                        guess.profile ? guess.profile->mode : file->config->mode);
     say(pool, hello);
     return !no_pilot;
 }

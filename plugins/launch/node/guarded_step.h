@@ -16,6 +16,7 @@ struct pg_checks {
 
     pg_millis timeout; /* LaunchTimeout */
     bool file_is_absent, seems_pilot, may_need_state;
+    enum pg_mode expected_mode;
 
     enum pg_mode mode;
     bool doubt_allows, requeue_allowed;

@@ -29,6 +29,7 @@
 /* There was nothing to guess, or a profile matches; and that may refuse an unknown state. */
 #define PG_SAY_SEEMS_PILOT "seems_pilot"
 #define PG_SAY_MAY_NEED_STATE "may_need_state"
+#define PG_SAY_EXPECTED_MODE "expected_mode" /* that profile's, or else the file's */
 
 /* The launch: a job as pg_job_encode writes it, and these. */
 #define PG_SAY_END_TIME "end_time" /* 0 without a time limit */
