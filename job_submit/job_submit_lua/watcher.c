@@ -9,6 +9,7 @@
 #include "job_submit/job_submit_lua/workers.h"
 #include "os/throttle.h"
 #include "slurm/daemon.h"
+#include "slurm/release.h"
 
 #define ROUND_INTERVAL_MS 200
 /* What broke a load may be a file that was never opened, or a server. */
@@ -124,8 +125,8 @@ static bool open_library(struct pg_pool *scratch, struct pg_job_submit_lua_servi
         service->pool.escape = scratch->escape;
         service->library_path = pg_copy(&service->pool, path);
     }
-    return path &&
-           pg_job_submit_lua_library_open(scratch, path, RTLD_LAZY, &service->library, error);
+    return path && pg_job_submit_lua_library_open(scratch, path, RTLD_LAZY, pg_release_adopted(),
+                                                  &service->library, error);
 }
 
 static void keep_last_good(struct pg_pool *scratch, struct watcher *watcher,

@@ -7,6 +7,7 @@
 
 #include "os/file.h"
 #include "slurm/daemon.h"
+#include "slurm/release.h"
 
 #define START_ATTEMPTS 3 /* a worker that someone kills as it starts says nothing about Slurm */
 #define ROUND_INTERVAL_MS 250
@@ -54,7 +55,7 @@ pg_job_submit_lua_workers_load(struct pg_pool *scratch, struct pg_job_submit_lua
                                struct pg_job_submit_lua_worker **worker)
 {
     struct pg_job_submit_lua_slurm slurm = {service->library_path, service->plugin_dir,
-                                            service->cluster, false};
+                                            service->cluster, false, pg_release_adopted()};
     struct pg_job_submit_lua_reply reply = {
         PG_JOB_SUBMIT_LUA_UNSUPPORTED, "its partitions have an unknown layout", {0}};
     if (service->has_unfit_partitions)

@@ -168,7 +168,7 @@ pg_job_submit_lua_client_start(struct pg_pool *pool, struct pg_job_submit_lua_cl
             passes ? PG_JOB_SUBMIT_LUA_ABSENT : PG_JOB_SUBMIT_LUA_UNSUPPORTED, error.message, {0}};
     }
     pg_pairs order = pg_job_submit_lua_client_order(pool, PG_JOB_SUBMIT_LUA_START);
-    pg_pairs_add_number(pool, &order, PG_JOB_SUBMIT_LUA_RELEASE, SLURM_VERSION_NUMBER);
+    pg_pairs_add_number(pool, &order, PG_JOB_SUBMIT_LUA_RELEASE, slurm->release);
     pg_pairs_add(pool, &order, PG_JOB_SUBMIT_LUA_LIBRARY, slurm->library);
     pg_pairs_add(pool, &order, PG_JOB_SUBMIT_LUA_PLUGIN_DIR, slurm->plugin_dir);
     pg_pairs_add(pool, &order, PG_JOB_SUBMIT_LUA_CLUSTER, slurm->cluster);

@@ -20,6 +20,7 @@ struct pg_job_submit_lua_client {
 struct pg_job_submit_lua_slurm {
     const char *library, *plugin_dir, *cluster;
     bool is_offline;
+    uint32_t release; /* of the slurmctld that it is to serve, or 0 */
 };
 
 /* Whom the worker speaks to. Any function may be NULL. */
