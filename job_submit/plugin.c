@@ -6,12 +6,14 @@
 
 #include "job_submit/hooks.h"
 #include "job_submit/live_config.h"
+#include "job_submit/other_series.h"
 #include "os/clock.h"
 #include "slurm/daemon.h"
+#include "slurm/release.h"
 
 const char plugin_name[] = "pilotguard " PACKAGE_VERSION;
 const char plugin_type[] = "job_submit/pilotguard";
-const uint32_t plugin_version = SLURM_VERSION_NUMBER;
+PG_PLUGIN_VERSION(SLURM_VERSION_NUMBER);
 
 int init(void);
 void fini(void);
@@ -23,14 +25,20 @@ static struct pg_services services;
 /* Never fails, because slurmctld would exit. */
 int init(void)
 {
-    services = pg_background_start();
+    if (pg_release_is_other_series())
+        pg_other_series_start();
+    else
+        services = pg_background_start();
     return SLURM_SUCCESS;
 }
 
 void fini(void)
 {
     services = (struct pg_services){0};
-    pg_background_stop();
+    if (pg_release_is_other_series())
+        pg_other_series_stop();
+    else
+        pg_background_stop();
 }
 
 struct entry {
@@ -63,6 +71,8 @@ static int run(struct entry *entry)
 
 int job_submit(job_desc_msg_t *descriptor, uint32_t caller, char **message)
 {
+    if (pg_release_is_other_series())
+        return pg_other_series_hook(descriptor, NULL, caller, message);
     pg_deadline start = pg_clock_now_ns();
     struct entry entry = {{.descriptor = descriptor, .caller = caller, .message = message},
                           pg_hook_submit};
@@ -74,6 +84,8 @@ int job_submit(job_desc_msg_t *descriptor, uint32_t caller, char **message)
 
 int job_modify(job_desc_msg_t *descriptor, void *record, uint32_t caller, char **message)
 {
+    if (pg_release_is_other_series())
+        return pg_other_series_hook(descriptor, record, caller, message);
     struct entry entry = {{.descriptor = descriptor,
                            .record = record,
                            .caller = caller,

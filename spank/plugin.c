@@ -18,13 +18,19 @@
 #include "launch/node/identify.h"
 #include "launch/node/worker_protocol.h"
 #include "os/file.h"
+#include "slurm/release.h"
 #include "spank/daemon_io.h"
 #include "spank/no_pilot.h"
 #include "spank/options.h"
+#include "spank/other_series.h"
 #include "spank/outbox_thread.h"
 #include "spank/step.h"
 
-SPANK_PLUGIN(pilotguard, 1)
+/* As SPANK_PLUGIN has them, but for the one that it makes a constant. */
+const char plugin_name[] = "pilotguard";
+const char plugin_type[] = "spank";
+const unsigned spank_plugin_version = 1;
+PG_PLUGIN_VERSION(SLURM_VERSION_NUMBER);
 
 static enum pg_trigger trigger;
 static bool is_batch, has_forked;
@@ -59,7 +65,9 @@ static bool is_first_task(spank_t spank)
 static void on_init(struct pg_pool *pool, void *context)
 {
     struct hook *hook = context;
-    if (spank_context() == S_CTX_SLURMD) {
+    if (spank_context() == S_CTX_SLURMD && pg_release_is_other_series()) {
+        pg_other_series_warn(pool);
+    } else if (spank_context() == S_CTX_SLURMD) {
         struct pg_step settings = pg_step_read(pool, hook->spank, hook->arguments);
         pg_checks_remember(&hook->daemon.io, &settings);
         pg_outbox_thread_start();
@@ -103,7 +111,9 @@ static void on_task_privileged(struct pg_pool *pool, void *context)
     struct pg_step step = pg_step_read(pool, hook->spank, hook->arguments);
     step.is_placed = pg_shared_result_await_placement(shared);
     hook->daemon.shared = shared;
-    struct pg_step_result result = pg_guard_step(&hook->daemon.io, &step);
+    struct pg_step_result result = pg_release_is_other_series()
+                                       ? pg_other_series_judge(&hook->daemon.io, &step)
+                                       : pg_guard_step(&hook->daemon.io, &step);
     judged = pg_shared_result_post(pool, shared, &result);
     if (result.if_restarted) /* a submitter's own may have been inherited */
         spank_unsetenv(hook->spank, PG_ENV_RESTART_COUNT);
@@ -152,7 +162,7 @@ static void on_batch_exit(struct pg_pool *pool, void *context)
 {
     struct hook *hook = context;
     struct pg_step_result result = pg_shared_result_read(pool, shared);
-    if (!has_forked) {
+    if (!has_forked && !pg_release_is_other_series()) {
         struct pg_step step = pg_step_read(pool, hook->spank, hook->arguments);
         result = pg_guard_unforked(&hook->daemon.io, &step);
         pg_daemon_io_close(&hook->daemon);

@@ -17,10 +17,10 @@
 
 struct plugin {
     const char *note;
-    const char *name;    /* a path, or a file's name to look for in PluginDir */
-    uint32_t must_match; /* the bits of the release that Slurm compares */
-    const char *harm;    /* if it does not load */
-    bool is_needed;      /* on this host */
+    const char *name; /* a path, or a file's name to look for in PluginDir */
+    const char *harm; /* if it does not load */
+    const char *in_other_series;
+    bool is_needed; /* on this host */
 };
 
 static void check_not_writable(struct pg_audit *audit, const char *path)
@@ -33,25 +33,29 @@ static void check_not_writable(struct pg_audit *audit, const char *path)
 }
 
 /* The file is read, never loaded: one from another release might do anything. */
-static bool would_load(struct pg_audit *audit, const struct plugin *plugin, const char *path)
+static bool would_load(struct pg_audit *audit, const struct plugin *plugin, const char *path,
+                       uint32_t *built_for)
 {
-    struct pg_pool *pool = audit->pool;
     struct pg_file file;
     struct pg_error error;
-    uint32_t release;
-    if (!pg_file_read(pool, path, LARGEST_PLUGIN, &file, &error))
+    if (!pg_file_read(audit->pool, path, LARGEST_PLUGIN, &file, &error))
         pg_audit_find(audit, PG_FAULT_PLUGIN_DAMAGED, "%s", error.message);
-    else if (!pg_elf_number(file.bytes, file.length, "plugin_version", &release))
+    else if (!pg_elf_number(file.bytes, file.length, "plugin_version", built_for))
         pg_audit_find(audit, PG_FAULT_PLUGIN_DAMAGED, "%s is not a Slurm plugin, so %s", path,
-                      plugin->harm);
-    else if ((release ^ audit->release) & plugin->must_match)
-        pg_audit_find(audit, PG_FAULT_PLUGIN_VERSION,
-                      "%s was built for Slurm %s, but %s is installed, so %s", path,
-                      pg_release_text(pool, release), pg_release_text(pool, audit->release),
                       plugin->harm);
     else
         return true;
     return false;
+}
+
+static void check_series(struct pg_audit *audit, const struct plugin *plugin, const char *path,
+                         uint32_t built_for)
+{
+    if (!PG_SAME_SERIES(built_for, audit->release))
+        pg_audit_find(audit, PG_FAULT_PLUGIN_VERSION,
+                      "%s was built for Slurm %s, but %s is installed, so %s", path,
+                      pg_release_text(audit->pool, built_for),
+                      pg_release_text(audit->pool, audit->release), plugin->in_other_series);
 }
 
 static void report_missing(struct pg_audit *audit, const struct plugin *plugin, const char *folders)
@@ -78,9 +82,11 @@ static bool look_for(struct pg_audit *audit, const struct plugin *plugin, const 
     pg_strings list = pg_split(audit->pool, *plugin->name == '/' ? "/" : folders, ':');
     PG_EACH (folder, list) {
         const char *path = pg_path_join(audit->pool, *folder, plugin->name);
-        if (access(path, F_OK) == 0 && would_load(audit, plugin, path)) {
+        uint32_t built_for;
+        if (access(path, F_OK) == 0 && would_load(audit, plugin, path, &built_for)) {
             audit->findings.count = before;
             pg_audit_note(audit, plugin->note, path);
+            check_series(audit, plugin, path, built_for);
             check_not_writable(audit, path);
             return true;
         }
@@ -90,8 +96,13 @@ static bool look_for(struct pg_audit *audit, const struct plugin *plugin, const 
 
 static void check_job_submit(struct pg_audit *audit, const char *folders)
 {
-    const struct plugin plugin = {"job_submit_plugin", "job_submit_pilotguard.so", 0xffffff,
-                                  "slurmctld will not start with it in JobSubmitPlugins", true};
+    const struct plugin plugin = {
+        "job_submit_plugin", "job_submit_pilotguard.so",
+        "slurmctld will not start with it in JobSubmitPlugins",
+        audit->config && audit->config->job_submit_lua.script
+            ? "once slurmctld restarts, no new pilot is guarded and JobSubmitLua is not contained"
+            : "once slurmctld restarts, no new pilot is guarded",
+        true};
     if (!look_for(audit, &plugin, folders) && audit->is_controller)
         report_missing(audit, &plugin, folders);
 }
@@ -99,11 +110,11 @@ static void check_job_submit(struct pg_audit *audit, const char *folders)
 static void check_spank(struct pg_audit *audit, const struct pg_plugstack_line *line,
                         const char *folders)
 {
-    const struct plugin plugin = {"spank_plugin", line->plugin, 0xffff00,
+    const struct plugin plugin = {"spank_plugin", line->plugin,
                                   pg_equal(line->keyword, "required")
                                       ? "slurmd, sbatch and srun fail on this host"
                                       : "no launch is checked on this host",
-                                  audit->is_node};
+                                  "this host refuses pilots", audit->is_node};
     if (!look_for(audit, &plugin, folders))
         report_missing(audit, &plugin, folders);
 }

@@ -13,6 +13,7 @@
 #include "lua/job_submit_lua/link.h"
 #include "lua/job_submit_lua/symbols.h"
 #include "os/file.h"
+#include "slurm/release.h"
 
 #define GLOBALS_IN_LUA_5_1 (-10002)
 #define FAR_FUTURE (sizeof(time_t) > 4 ? (time_t)(INT64_C(1) << 33) : INT32_MAX)
@@ -113,12 +114,15 @@ bool pg_job_submit_lua_binding_open(struct pg_pool *pool, pg_pairs order, struct
 {
     const char *path = pg_pairs_get(order, PG_JOB_SUBMIT_LUA_LIBRARY);
     /* slurmctld follows pointers in its records by the layout that this process finds. */
-    if (pg_pairs_get_number(order, PG_JOB_SUBMIT_LUA_RELEASE, 0) != SLURM_VERSION_NUMBER)
+    uint32_t release = (uint32_t)pg_pairs_get_number(order, PG_JOB_SUBMIT_LUA_RELEASE, 0);
+    if (!open_slurm(pool, path, error) ||
+        !pg_job_submit_lua_library_open(pool, path, RTLD_NOW, release, &binding->library, error))
+        return false;
+    if (!PG_SAME_SERIES(binding->library.release, SLURM_VERSION_NUMBER))
         return pg_fail(pool, error,
-                       PG_JOB_SUBMIT_LUA_WORKER " is built for another Slurm: restart slurmctld");
-    return open_slurm(pool, path, error) &&
-           pg_job_submit_lua_library_open(pool, path, RTLD_NOW, &binding->library, error) &&
-           pg_job_submit_lua_api_bind(pool, &binding->library, &binding->lua, error) &&
+                       "pilotguard was built for Slurm %s, and %s is of another series",
+                       PG_SLURM_RELEASE, path);
+    return pg_job_submit_lua_api_bind(pool, &binding->library, &binding->lua, error) &&
            initialise(pool, order, error);
 }
 

@@ -2,25 +2,23 @@
 #include "job_submit_lua/library.h"
 
 #include <dlfcn.h>
-#include <slurm/slurm_version.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/path.h"
 #include "base/text.h"
 
-#define FILE_NAME "job_submit_lua.so"
-
 const char *pg_job_submit_lua_library_find(struct pg_pool *pool, const char *plugin_dir,
                                            struct pg_error *error)
 {
     pg_strings folders = pg_split(pool, plugin_dir, ':');
     PG_EACH (folder, folders) {
-        const char *path = pg_path_join(pool, *folder, FILE_NAME);
+        const char *path = pg_path_join(pool, *folder, PG_JOB_SUBMIT_LUA_PLUGIN);
         if (access(path, F_OK) == 0)
             return path;
     }
-    pg_fail(pool, error, "there is no " FILE_NAME " in %s: install Slurm's own Lua plugin",
+    pg_fail(pool, error,
+            "there is no " PG_JOB_SUBMIT_LUA_PLUGIN " in %s: install Slurm's own Lua plugin",
             plugin_dir);
     return NULL;
 }
@@ -39,7 +37,7 @@ const char *pg_job_submit_lua_library_bind(void *handle,
 }
 
 bool pg_job_submit_lua_library_open(struct pg_pool *pool, const char *path, int binding,
-                                    struct pg_job_submit_lua_library *library,
+                                    uint32_t release, struct pg_job_submit_lua_library *library,
                                     struct pg_error *error)
 {
     static const struct pg_job_submit_lua_symbol symbols[] = {
@@ -50,18 +48,18 @@ bool pg_job_submit_lua_library_open(struct pg_pool *pool, const char *path, int 
     void *handle = dlopen(path, binding | RTLD_LOCAL);
     if (!handle)
         return pg_fail(pool, error, "%s", dlerror());
-    const uint32_t *release = dlsym(handle, "plugin_version");
+    const uint32_t *version = dlsym(handle, "plugin_version");
     const char *missing =
         pg_job_submit_lua_library_bind(handle, symbols, PG_COUNT(symbols), library);
-    if (release && *release == SLURM_VERSION_NUMBER && !missing) {
+    if (version && (!release || *version == release) && !missing) {
+        library->release = *version;
         library->handle = handle;
         return true;
     }
     dlclose(handle);
     if (missing)
         return pg_fail(pool, error, "%s lacks %s", path, missing);
-    return pg_fail(pool, error, "%s is not of Slurm %s, for which pilotguard was built", path,
-                   PG_SLURM_RELEASE);
+    return pg_fail(pool, error, "%s is not of the Slurm that is running: restart slurmctld", path);
 }
 
 #define AT(member) offsetof(struct pg_job_submit_lua_api, member)
@@ -114,7 +112,7 @@ bool pg_job_submit_lua_api_bind(struct pg_pool *pool,
     if (!missing && !(lua->tonumber && lua->pcall) &&
         !(lua->tonumberx && lua->pcallk && lua->getglobal))
         missing = "lua_pcall";
-    return !missing || pg_fail(pool, error, FILE_NAME " lacks %s", missing);
+    return !missing || pg_fail(pool, error, PG_JOB_SUBMIT_LUA_PLUGIN " lacks %s", missing);
 }
 
 double pg_job_submit_lua_api_number(const struct pg_job_submit_lua_api *lua,

@@ -12,6 +12,8 @@
     (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 2, 0))
 #define PG_JOB_SUBMIT_LUA_HAS_IDENTITY (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 11, 0))
 
+#define PG_JOB_SUBMIT_LUA_PLUGIN "job_submit_lua.so"
+
 /* The only script that Slurm's plugin runs by itself, from the folder of slurm.conf. */
 #define PG_JOB_SUBMIT_LUA_SLURMS_SCRIPT "job_submit.lua"
 
@@ -36,17 +38,19 @@ const char *pg_job_submit_lua_library_bind(void *handle,
 
 struct pg_job_submit_lua_library {
     void *handle;
+    uint32_t release;
     int (*init)(void);
     int (*submit)(job_desc_msg_t *request, uint32_t caller, char **message);
     int (*modify)(job_desc_msg_t *request, void *job, uint32_t caller, char **message);
 };
 
 /*
- * Loads it for good, and does not initialise it. It must be of the release that we were built for.
- * `binding` is RTLD_LAZY, as Slurm loads it, or RTLD_NOW to fail on any symbol that is missing.
+ * Loads it for good, and does not initialise it. It must be of exactly this release, unless that is
+ * 0: even a point release may move the members of the private records that it reads. `binding` is
+ * RTLD_LAZY, as Slurm loads it, or RTLD_NOW to fail on any symbol that is missing.
  */
 bool pg_job_submit_lua_library_open(struct pg_pool *pool, const char *path, int binding,
-                                    struct pg_job_submit_lua_library *library,
+                                    uint32_t release, struct pg_job_submit_lua_library *library,
                                     struct pg_error *error);
 
 /* Lua's own numbers. */

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * What differs between Slurm's releases, and all that the plugins use of its daemons beyond the
- * public headers. Slurm does not promise the weak symbols, so each has a fallback for NULL.
+ * public headers. A build serves its whole series, so only pg_release_running may decide on a
+ * point release. Slurm does not promise the weak symbols, so each has a fallback for NULL.
  */
 #ifndef PG_SLURM_COMPAT_H
 #define PG_SLURM_COMPAT_H
@@ -15,8 +16,7 @@ void slurm_xfree(void **memory);
 void *slurm_xrecalloc(void **memory, size_t count, size_t size, bool clear, bool may_fail,
                       const char *file, int line, const char *function);
 
-char *slurm_get_extra_conf_path(const char *name);
-
+char *slurm_get_extra_conf_path(const char *name) __attribute__((weak));
 extern slurm_conf_t slurm_conf __attribute__((weak));
 extern char *default_part_name __attribute__((weak));
 extern void *fed_mgr_fed_rec __attribute__((weak)); /* NULL outside a federation */
@@ -42,7 +42,10 @@ void slurm_free_job_desc_msg(job_desc_msg_t *descriptor) __attribute__((weak));
 #define PG_JOB_TO_LOAD(id) (id)
 #endif
 
-/* See job_update.h. Earlier releases refuse a task count for a running job. */
+/*
+ * See job_update.h. Earlier series refuse a task count for a running job. From 25.05.3 on none is
+ * needed, but the job's own still counts as no change, so the point release does not matter.
+ */
 #define PG_UPDATE_COUNTS_TASKS (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 2, 0))
 
 /* How this release spells a generic resource in tres_per_node. */

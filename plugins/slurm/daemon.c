@@ -12,11 +12,19 @@
 #include "base/text.h"
 #include "os/clock.h"
 #include "slurm/compat.h"
+#include "slurm/release.h"
 
 #define CONTROL_AFTER_HOOK_MS (10 * PG_SECOND)
 
+static bool has_conf(void)
+{
+    return &slurm_conf && !pg_release_is_other_series();
+}
+
 const char *pg_daemon_config_path(struct pg_pool *pool)
 {
+    if (!slurm_get_extra_conf_path)
+        return PG_SLURM_CONF_DIR "/pilotguard.conf";
     char *found = slurm_get_extra_conf_path("pilotguard.conf");
     const char *path = pg_copy(pool, found);
     slurm_xfree((void **)&found);
@@ -25,27 +33,27 @@ const char *pg_daemon_config_path(struct pg_pool *pool)
 
 const char *pg_daemon_slurm_conf(void)
 {
-    return &slurm_conf && slurm_conf.slurm_conf ? slurm_conf.slurm_conf : "";
+    return has_conf() && slurm_conf.slurm_conf ? slurm_conf.slurm_conf : "";
 }
 
 uid_t pg_daemon_slurm_user(void)
 {
-    return &slurm_conf ? slurm_conf.slurm_user_id : 0;
+    return has_conf() ? slurm_conf.slurm_user_id : 0;
 }
 
 const char *pg_daemon_cluster(void)
 {
-    return &slurm_conf && slurm_conf.cluster_name ? slurm_conf.cluster_name : "";
+    return has_conf() && slurm_conf.cluster_name ? slurm_conf.cluster_name : "";
 }
 
 const char *pg_daemon_plugin_dir(void)
 {
-    return &slurm_conf && slurm_conf.plugindir ? slurm_conf.plugindir : PG_PLUGIN_DIR;
+    return has_conf() && slurm_conf.plugindir ? slurm_conf.plugindir : PG_PLUGIN_DIR;
 }
 
 bool pg_daemon_lists_submit_plugin(struct pg_pool *pool, const char *name)
 {
-    pg_strings names = pg_split(pool, &slurm_conf ? slurm_conf.job_submit_plugins : NULL, ',');
+    pg_strings names = pg_split(pool, has_conf() ? slurm_conf.job_submit_plugins : NULL, ',');
     return pg_strings_have(names, name) ||
            pg_strings_have(names, pg_concat(pool, "job_submit/", name));
 }
@@ -62,7 +70,7 @@ bool pg_daemon_is_federated(void)
 
 const char *pg_daemon_state_dir(struct pg_pool *pool)
 {
-    const char *state = &slurm_conf ? slurm_conf.state_save_location : NULL;
+    const char *state = has_conf() ? slurm_conf.state_save_location : NULL;
     return pg_path_join(pool, state ? state : PG_DATA_DIR, "pilotguard");
 }
 
@@ -73,7 +81,7 @@ const char *pg_daemon_state_dir(struct pg_pool *pool)
 const char *pg_daemon_spool_dir(struct pg_pool *pool)
 {
     const char *spool =
-        &slurm_conf && slurm_conf.slurmd_spooldir ? slurm_conf.slurmd_spooldir : PG_DATA_DIR;
+        has_conf() && slurm_conf.slurmd_spooldir ? slurm_conf.slurmd_spooldir : PG_DATA_DIR;
     const char *variable = strchr(spool, '%');
     if (!variable)
         return pg_path_join(pool, spool, "pilotguard");

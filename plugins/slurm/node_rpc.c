@@ -11,6 +11,7 @@
 #include "launch/answer_code.h"
 #include "slurm/compat.h"
 #include "slurm/job_update.h"
+#include "slurm/release.h"
 
 /* The limit that the backfill scheduler gives a job that has none, when it starts that job. */
 #define YEAR_MINUTES (365 * 24 * 60)
@@ -139,6 +140,8 @@ static bool controller_has_lua_plugin(void)
 
 struct pg_rpc_reply pg_node_rpc(struct pg_pool *pool, const struct pg_rpc *rpc)
 {
+    if (pg_release_is_other_series())
+        return (struct pg_rpc_reply){.error = "its requests have an unknown layout"};
     if (rpc->kind == PG_RPC_LOAD)
         return load(pool, rpc->job_id);
     job_desc_msg_t request;

@@ -20,13 +20,6 @@ teardown() {
     cluster_stop
 }
 
-# pretend_slurm RELEASE: slurmctld says that it is installed. Sets STALE to what that causes.
-pretend_slurm() {
-    install -D /dev/stdin "$CLUSTER/bin/slurmctld" <<<"#!/bin/sh"$'\n'"echo slurm $1"
-    PATH=$CLUSTER/bin:$PATH
-    STALE="error:plugin-version error:plugin-version"
-}
-
 @test "a sound installation gets a summary and no finding" {
     guard_conf <<<$'Profile=gateway MatchName=pilot-*\nProfile=trial MatchName=t-* Mode=observe'
     guard_policy <<<'function pilot_submit(job) job.comment = "seen" end'

@@ -6,7 +6,7 @@ load ../harness/bats
 load ../harness/check
 
 setup() {
-    need_tool jq nm
+    need_tool jq
     cluster_create
     guard_on
     guard_conf <<<"Profile=p MatchName=pilot Bind=$WORK/absent BackoffAfter=0"
@@ -23,34 +23,26 @@ assert_pilot_exits() {
     assert_equal "$(job_field "$job" ExitCode)" "$1:0"
 }
 
-@test "a controller plugin from the next micro release is flagged, and stops slurmctld" {
-    restamp job_submit_pilotguard.so micro "$CLUSTER/lib"
-    slurm_conf "PluginDir=$(slurm_plugin_folder):$CLUSTER/lib"
-    finds error:plugin-version
-    run ! cluster_start
-    log_has slurmctld "Incompatible Slurm plugin"
-}
-
-@test "a node plugin from the next micro release passes, as does a stale copy ahead of a good one" {
-    restamp spank_pilotguard.so micro "$CLUSTER/lib"
-    restamp job_submit_pilotguard.so micro "$CLUSTER/lib"
-    slurm_conf "PluginDir=$(slurm_plugin_folder):$CLUSTER/lib:$PREFIX/lib/slurm"
-    echo "required spank_pilotguard.so" >"$PLUGSTACK"
+@test "the first copy of a plugin that loads is the one that is judged, and that slurmctld takes" {
+    install -D /dev/null "$CLUSTER/damaged/job_submit_pilotguard.so"
+    slurm_conf "PluginDir=$(slurm_plugin_folder):$CLUSTER/damaged:$CLUSTER/lib:$PREFIX/lib/slurm"
     finds ""
-    assert_equal "$(reported spank_plugin)" "$CLUSTER/lib/spank_pilotguard.so"
+    restamp "$PREFIX/lib/slurm/job_submit_pilotguard.so" month "$CLUSTER/lib"
+    finds error:plugin-version
+    assert_equal "$(reported job_submit_plugin)" "$CLUSTER/lib/job_submit_pilotguard.so"
     cluster_start
-    assert_pilot_exits 78
+    assert_pilot_exits 0
 }
 
-@test "a node plugin from another release is flagged: optional, it checks nothing; required, it stops sbatch" {
-    restamp spank_pilotguard.so month "$CLUSTER/lib"
+@test "a damaged node plugin is flagged: optional, it checks nothing; required, it stops sbatch" {
+    install -D /dev/null "$CLUSTER/lib/spank_pilotguard.so"
     echo "optional $CLUSTER/lib/spank_pilotguard.so" >"$PLUGSTACK"
-    finds "error:plugin-version warning:spank-optional"
+    finds "error:plugin-damaged warning:spank-optional"
     cluster_start
     assert_pilot_exits 0
 
     sed -i s/^optional/required/ "$PLUGSTACK"
-    finds error:plugin-version
+    finds error:plugin-damaged
     run ! submit --wrap true
     assert_contains "$output" "Failed to load plugin"
 }

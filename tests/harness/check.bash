@@ -18,12 +18,21 @@ reported() {
     jq -r ".$1" <<<"$REPORT"
 }
 
-# restamp PLUGIN micro|month FOLDER: copies it there, as if built for a later Slurm.
+# restamp FILE micro|month FOLDER: copies a plugin or a program there, as if built for a later Slurm.
+# The release's number is changed wherever it stands, in the code too.
 restamp() {
-    local copy=$3/$1 at byte
-    install -D "$PREFIX/lib/slurm/$1" "$copy"
-    at=$((0x$(nm -D "$copy" | awk '$3 == "plugin_version" { print $1 }')))
-    [[ $2 == micro ]] || at=$((at + 1))
-    byte=$(od -An -tu1 -j "$at" -N 1 "$copy")
-    printf %b "\\0$(printf %o $((byte + 1)))" | dd of="$copy" bs=1 seek="$at" conv=notrunc status=none
+    local copy=$3/${1##*/} year month micro step=1
+    IFS=' .' read -r _ year month micro < <(slurmd -V)
+    [[ $2 == micro ]] || step=256
+    install -D "$1" "$copy"
+    OLD=$((year << 16 | 10#$month << 8 | ${micro%%-*})) STEP=$step perl -0777 -pi -e '
+        ($old, $new) = map { pack "L", $ENV{OLD} + $_ } 0, $ENV{STEP};
+        s/\Q$old\E/$new/g' "$copy"
+}
+
+# pretend_slurm RELEASE: slurmctld says that it is installed. Sets STALE to what that causes.
+pretend_slurm() {
+    install -D /dev/stdin "$CLUSTER/bin/slurmctld" <<<"#!/bin/sh"$'\n'"echo slurm $1"
+    PATH=$CLUSTER/bin:$PATH
+    STALE="error:plugin-version error:plugin-version"
 }

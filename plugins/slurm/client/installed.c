@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "slurm/client/installed.h"
 
-#include <link.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -26,11 +25,6 @@ uint32_t pg_release_parse(const char *text)
         text = end + 1;
     }
     return release;
-}
-
-const char *pg_release_text(struct pg_pool *pool, uint32_t release)
-{
-    return pg_format(pool, "%u.%02u.%u", release >> 16, (release >> 8) & 0xff, release & 0xff);
 }
 
 const char *pg_installed_program(struct pg_pool *pool, const char *name)
@@ -79,19 +73,11 @@ uint32_t pg_installed_release(struct pg_pool *pool, const char *daemon, pg_deadl
     return 0;
 }
 
-static int find_libslurm(struct dl_phdr_info *library, size_t size, void *found)
-{
-    (void)size;
-    if (!pg_after(pg_path_name(library->dlpi_name), "libslurm.so"))
-        return 0;
-    *(const char **)found = library->dlpi_name;
-    return 1;
-}
-
 const char *pg_installed_plugin_dir(struct pg_pool *pool)
 {
-    const char *library = "/usr/lib64/libslurm.so";
-    dl_iterate_phdr(find_libslurm, (void *)&library);
+    const char *library = pg_release_find_loaded("libslurm.so");
+    if (!library)
+        library = "/usr/lib64/libslurm.so";
     char *real = realpath(library, NULL);
     const char *folder = pg_path_folder(pool, real ? pg_copy(pool, real) : library);
     free(real);

@@ -5,13 +5,10 @@
 
 #include "base/error.h"
 #include "os/clock.h"
-
-/* A release as Slurm packs it into plugin_version. */
-#define PG_RELEASE(year, month, micro) ((uint32_t)((year) << 16 | (month) << 8 | (micro)))
+#include "slurm/release.h"
 
 /* From text that starts like "24.11.5"; otherwise 0. */
 uint32_t pg_release_parse(const char *text);
-const char *pg_release_text(struct pg_pool *pool, uint32_t release);
 
 /* The path of one of Slurm's programs, from PATH or the usual sbin folders; or NULL. */
 const char *pg_installed_program(struct pg_pool *pool, const char *name);
