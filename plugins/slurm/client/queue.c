@@ -12,6 +12,7 @@
 #include "slurm/client/hostlist.h"
 #include "slurm/compat.h"
 #include "slurm/job_update.h"
+#include "slurm/release.h"
 
 /* Past this many single requests, one for the whole queue is cheaper. */
 #define DEADLINE_MARGIN_S 60 /* for the scheduler to come round */
@@ -197,7 +198,9 @@ static bool load_if_completing(struct pg_pool *pool, uint32_t id, pg_queue *queu
 bool pg_queue_load_completing(struct pg_pool *pool, pg_queue *queue, struct pg_error *error)
 {
     job_state_response_msg_t *answer = NULL;
-    if (slurm_load_job_state(0, NULL, &answer) != SLURM_SUCCESS || !answer)
+    /* An earlier point release, which this build serves too, lacks the function. */
+    if (pg_release_running() < PG_RELEASE(23, 11, 5) ||
+        slurm_load_job_state(0, NULL, &answer) != SLURM_SUCCESS || !answer)
         return load_all(pool, JOB_COMPLETING, queue, error);
     PG_LIST(uint32_t) ids = {0};
     for (uint32_t i = 0; i < answer->jobs_count; i++)
