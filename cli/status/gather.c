@@ -146,6 +146,7 @@ bool pg_overview_gather(struct pg_cli *cli, time_t since, struct pg_overview *ov
     if (!evidence.status)
         add_pauses_of_tags(overview, jobs);
     pg_overview_add_states(overview, evidence.config);
+    pg_overview_judge_release(overview);
     pg_overview_judge_parts(overview, &evidence);
     pg_overview_finish(overview);
     return true;

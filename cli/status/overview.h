@@ -99,6 +99,9 @@ void pg_overview_finish(struct pg_overview *overview);
 void pg_overview_judge_parts(struct pg_overview *overview,
                              const struct pg_overview_evidence *evidence);
 
+/* release.c: adds a part only if the installed Slurm is of another series. */
+void pg_overview_judge_release(struct pg_overview *overview);
+
 /* screen.c */
 void pg_overview_print(struct pg_cli *cli, const struct pg_overview *overview, size_t most_sources);
 void pg_overview_add_json(struct pg_cli *cli, const struct pg_overview *overview);
