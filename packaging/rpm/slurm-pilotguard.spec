@@ -8,8 +8,9 @@
 %global slurm_package slurm%{?with_openhpc:-ohpc}
 %global slurm_devel slurm-devel%{?with_openhpc:-ohpc}
 
-# slurmctld will not start with a plugin of any other release, down to the last number.
+# A build serves every point release of its series, such as 24.11.
 %{!?slurm_version: %global slurm_version %(rpm -q --qf '%%{VERSION}' %{slurm_devel} | grep '^[0-9]' || echo 0)}
+%global slurm_series %(echo %{slurm_version} | cut -d . -f 1,2)
 %{!?_unitdir: %global _unitdir %{_prefix}/lib/systemd/system}
 
 # The plugins name symbols that only some of Slurm's programs have, so they must bind lazily.
@@ -28,7 +29,7 @@ BuildRequires:  jansson-devel libcurl-devel openssl-devel %{slurm_devel}
 %if %{undefined lua_prefix}
 BuildRequires:  lua-devel >= 5.4
 %endif
-Requires:       %{slurm_package} = %{slurm_version}
+Requires:       (%{slurm_package} >= %{slurm_series} with %{slurm_package} < %{slurm_series}.999)
 
 %description
 pilotguard sees to it that a pilot job starts at most once, and only if its

@@ -22,14 +22,23 @@ slurm_configuration() {
     run -0 lintian --allow-root --fail-on error,warning "${debs[@]}"
 }
 
-@test "the plugins' packages admit this Slurm release, and neither the last nor the next" {
-    release=$(slurmd -V | cut -d ' ' -f 2)
-    for deb in "$DEBS"/*-{controller,node}_*.deb; do
-        depends=$(dpkg-deb -f "$deb" Depends)
-        assert_matches "$depends" "(slurm[a-z-]+) \(>= $release\).*\(<< ([0-9.]+)\)"
-        limit=${BASH_REMATCH[2]}
-        dpkg --compare-versions "$release-9+deb99u1" lt "$limit"
-        dpkg --compare-versions "${release%.*}.$((${release##*.} + 1))~" ge "$limit"
+# admits DEB VERSION: does Slurm of that version meet all that it asks of Slurm's plugins?
+admits() {
+    local relation bound count=0
+    while read -r _ relation bound; do
+        dpkg --compare-versions "$2" "$relation" "$bound" || return
+        count=$((count + 1))
+    done < <(dpkg-deb -f "$1" Depends | tr , '\n' | tr -d '()' | grep '^ *slurm-\(wlm\|smd\)')
+    ((count))
+}
+
+@test "the packages admit all of this Slurm series, and neither the last nor the next" {
+    IFS=' .' read -r _ year month _ < <(slurmd -V)
+    for deb in "$DEBS"/*.deb; do
+        admits "$deb" "$year.$month.0-1"
+        admits "$deb" "$year.$month.42-9+deb99u1"
+        run ! admits "$deb" "$year.$((10#$month - 1)).42-1"
+        run ! admits "$deb" "$year.$((10#$month + 1)).0~rc1-1"
     done
 }
 

@@ -22,13 +22,14 @@ setup_file() {
     run -0 make -s -j"$(nproc)" distcheck DISTCHECK_CONFIGURE_FLAGS=CFLAGS=-O0
 }
 
-@test "the RPM spec builds three packages that require this Slurm release" {
+@test "the RPM spec builds three packages that require this Slurm series" {
     need_tool rpmbuild
     release=$(slurmd -V | cut -d ' ' -f 2)
     run -0 rpmbuild -tb --nodeps --define "_topdir $PWD/rpm" --define "_dbpath $PWD/rpm/db" \
         --define "slurm_version $release" --define 'optflags -O0' "$TARBALL"
     query=(rpm --dbpath "$PWD/rpm/db" -qp)
-    assert_contains "$("${query[@]}" --requires rpm/RPMS/*/*guard-[0-9]*)" "slurm = $release"
+    assert_contains "$("${query[@]}" --requires rpm/RPMS/*/*guard-[0-9]*)" \
+        "(slurm >= ${release%.*} with slurm < ${release%.*}.999)"
     assert_contains "$("${query[@]}" -l rpm/RPMS/*/*-controller-[0-9]*)" /slurm/job_submit_pilotguard.so
     assert_contains "$("${query[@]}" -l rpm/RPMS/*/*-node-[0-9]*)" /slurm/spank_pilotguard.so
     assert_contains "$("${query[@]}" --scripts rpm/RPMS/*/*-controller-[0-9]*)" /pilotguard/make-data-dir
@@ -44,8 +45,8 @@ setup_file() {
     rpmbuild -bb "$HOME/slurm.spec"
     rpm -i --justdb "$HOME"/rpmbuild/RPMS/noarch/*.rpm
     spec=$TOP/packaging/rpm/slurm-pilotguard.spec
-    assert_equal "$(rpmspec --with openhpc -q --requires "$spec" | grep '^slurm' | grep -v pilotguard)" \
-        "slurm-ohpc = 23.11.10"
+    assert_equal "$(rpmspec --with openhpc -q --requires "$spec" | grep slurm | grep -v pilotguard)" \
+        "(slurm-ohpc >= 23.11 with slurm-ohpc < 23.11.999)"
     assert_equal "$(rpmspec --with openhpc -q --buildrequires "$spec" | grep 'slurm\|lua' | xargs)" \
         "lua-devel >= 5.4 slurm-devel-ohpc"
 

@@ -51,7 +51,7 @@ as_newcomer() {
     fresh_install "${debs[@]#"$FRESH"}"
     # shellcheck disable=SC2016 # dpkg-query expands it
     assert_contains "$(in_fresh dpkg-query -W -f '${Depends}' slurm-pilotguard-controller)" \
-        "slurm-smd (>= $release), slurm-smd (<< $release.0)"
+        "slurm-smd (>= ${release%.*}), slurm-smd (<< ${release%.*}.999)"
     assert_equal "$(cd "$FRESH"/usr/lib/*/slurm && echo *)" \
         "auth_munge.so job_submit_pilotguard.so spank_pilotguard.so"
     assert_contains "$(in_fresh /usr/bin/pilotguard --version)" "built for Slurm $release"
