@@ -83,6 +83,64 @@ assert_checks_hold() {
     assert_checks_hold
 }
 
+upgrade_controller() {
+    daemon_stop slurmctld
+    use_new_controller
+    controller_start
+    runs_this_build slurmctld job_submit_pilotguard.so
+}
+
+# start_and_queue_pilots STAGE: one runs on each node until the end, and two wait for the next stage.
+start_and_queue_pilots() {
+    local node
+    for node in c1 c2; do
+        submit -J pilot-good -w "$node" -o "running-$1-$node" --wrap \
+            'echo started; until [ -e go ]; do sleep 0.2; done; srun echo step'
+        wait_until grep -qs started "$WORK/running-$1-$node"
+    done
+    good=$(submit -H -J pilot-good -N2 --wrap 'srun echo ran')
+    bad=$(submit -H -J pilot-bad --wrap 'echo script ran')
+}
+
+assert_queued_pilots_are_judged() {
+    run ! as_user scontrol update JobId="$good" Requeue=1
+    scontrol release "$good,$bad"
+    wait_until job_has_ended "$good"
+    wait_until job_has_ended "$bad"
+    assert_equal "$(job_output "$good")" $'ran\nran'
+    assert_contains "$(job_comment "$bad")" launch=refused,reason=token-missing
+    assert_lacks "$(job_output "$bad")" "script ran"
+}
+
+# roll HOST...: upgrades them in this order, under pilots that wait and run.
+roll() {
+    local host output
+    cluster_start
+    job_is "$(run_job -J file --wrap true)" COMPLETED
+    for host; do
+        start_and_queue_pilots "$host"
+        if [[ $host == slurmctld ]]; then upgrade_controller; else upgrade_node "$host"; fi
+        assert_queued_pilots_are_judged
+    done
+    assert_contains "$(job_comment "$(run_job -J file --wrap true)")" reason=already-claimed
+    touch "$WORK/go"
+    wait_until queue_is_empty
+    for output in "$WORK"/running-*; do
+        assert_equal "$(<"$output")" $'started\nstep'
+    done
+    wait_until counted_are 10 4
+    wait_until node_is c1 IDLE
+    wait_until node_is c2 IDLE
+}
+
+@test "a rolling upgrade, controller first, keeps the queued and running pilots and the locks" {
+    roll slurmctld c1 c2
+}
+
+@test "a rolling upgrade, nodes first, keeps the queued and running pilots and the locks" {
+    roll c1 c2 slurmctld
+}
+
 site_worker_is_new() {
     [[ /proc/$(site_worker)/exe -ef $PREFIX/libexec/pilotguard/pilotguard-job-submit-lua ]]
 }
