@@ -7,6 +7,8 @@ load ../harness/arvados
 load ../harness/check
 load ../harness/delivery
 
+STALE="error:plugin-version error:plugin-version" # what pretend_slurm causes
+
 setup() {
     need_tool jq
     [[ ! ${SANDBOX_IS_PRIVATE-} ]] || export SLURM_USER=bob

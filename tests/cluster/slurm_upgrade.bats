@@ -129,7 +129,7 @@ reload_controller() {
     wait_until pilotguard status
 
     pretend_slurm 99.05.1
-    finds "$STALE"
+    finds "error:plugin-version error:plugin-version"
     assert_contains "$SAID" "99.05.1 is installed, so once slurmctld restarts, no new pilot is guarded"
     assert_contains "$SAID" "99.05.1 is installed, so this host refuses pilots"
     run -1 pilotguard status

@@ -30,9 +30,8 @@ restamp() {
         s/\Q$old\E/$new/g' "$copy"
 }
 
-# pretend_slurm RELEASE: slurmctld says that it is installed. Sets STALE to what that causes.
+# pretend_slurm RELEASE: slurmctld says that it is installed.
 pretend_slurm() {
     install -D /dev/stdin "$CLUSTER/bin/slurmctld" <<<"#!/bin/sh"$'\n'"echo slurm $1"
     PATH=$CLUSTER/bin:$PATH
-    STALE="error:plugin-version error:plugin-version"
 }
