@@ -29,14 +29,10 @@ static void inspect(struct pg_audit *audit, const void *subject)
     else
         pg_audit_note(audit, "data_dir", path);
 
-    struct pg_counters counters = {0};
-    struct pg_status saved = {.counters = &counters};
     const struct pg_job_submit_lua_settings *named = &audit->config->job_submit_lua;
-    if (!named->script && !named->is_none && pg_status_load(audit->pool, path, &saved, &error) &&
-        saved.health.script_unlisted)
+    if (!named->script && !named->is_none && pg_status_has_unlisted_script(audit->pool, path))
         pg_audit_find(audit, PG_FAULT_JOB_SUBMIT_LUA_UNLISTED,
                       "the JobSubmitLua line is gone, and slurmctld goes on running that script");
-    pg_pool_clear(&counters.pool);
 }
 
 void pg_audit_data_dir(struct pg_audit *audit)

@@ -8,6 +8,7 @@
 #include "base/path.h"
 #include "os/file.h"
 #include "slurm/daemon.h"
+#include "slurm/release.h"
 
 #define START_ATTEMPTS 3 /* a worker that someone kills as it starts says nothing about Slurm */
 /* No lock of slurmctld's is held meanwhile, and Slurm's own plugin would wait for ever. */
@@ -57,8 +58,8 @@ static bool open_library(struct pg_pool *scratch, struct pg_job_submit_lua_servi
         service->pool.escape = scratch->escape;
         service->library_path = pg_copy(&service->pool, path);
     }
-    return path &&
-           pg_job_submit_lua_library_open(scratch, path, RTLD_LAZY, &service->library, error);
+    return path && pg_job_submit_lua_library_open(scratch, path, RTLD_LAZY, pg_release_adopted(),
+                                                  &service->library, error);
 }
 
 static struct pg_job_submit_lua_reply start_empty(struct pg_pool *scratch,
@@ -66,7 +67,7 @@ static struct pg_job_submit_lua_reply start_empty(struct pg_pool *scratch,
                                                   struct pg_job_submit_lua_client *client)
 {
     struct pg_job_submit_lua_slurm slurm = {service->library_path, service->plugin_dir,
-                                            service->cluster, false};
+                                            service->cluster, false, pg_release_adopted()};
     struct pg_error error = {"its partitions have an unknown layout", 0};
     bool may_work =
         !service->has_unfit_partitions &&

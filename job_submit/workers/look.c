@@ -15,6 +15,7 @@
 #define MOST_ROUNDS 4
 /* A job must not start between the reading and the writing of its tag. */
 #define LEAST_WAIT_FOR_TAG_S 2
+#define MANY_CHANGES 500
 
 struct looking {
     struct pg_watched_user *user;
@@ -192,17 +193,33 @@ static bool carry_out_all(struct looking *looking, const struct pg_plan *plan, b
     return has_trials;
 }
 
+/*
+ * A stuck source is about to be put off, which takes an update of each pilot. Its exclusions can go
+ * back in that same update, and a deep queue is then safe in half the time.
+ */
+static bool is_worth_putting_off(const struct pg_plan *plan)
+{
+    PG_EACH (change, plan->changes)
+        if (plan->stuck.count != 1 || change->pilot->source != plan->stuck.items[0])
+            return false;
+    return plan->changes.count > MANY_CHANGES;
+}
+
 static void steer(struct looking *looking)
 {
     struct pg_plan plan;
     unsigned round = 0;
+    bool has_put_off = looking->user->has_put_off;
     do {
         time_t now = time(NULL);
         pg_fits_sort(&looking->user->fits, now);
         plan = pg_plan_queue(looking->pool, &looking->table, looking->user->fits, looking->pilots,
                              now);
         round++;
-    } while (carry_out_all(looking, &plan, round >= MOST_ROUNDS) && round <= MOST_ROUNDS);
+        looking->user->has_put_off = !has_put_off && is_worth_putting_off(&plan);
+    } while (!looking->user->has_put_off && carry_out_all(looking, &plan, round >= MOST_ROUNDS) &&
+             round <= MOST_ROUNDS);
+    looking->result.must_return |= looking->user->has_put_off;
     looking->result.is_steering = plan.is_steering;
     PG_EACH (source, plan.stuck)
         pg_say_to_plugin(looking->pool, PG_QUEUE_SAY_STUCK,

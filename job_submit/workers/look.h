@@ -15,7 +15,8 @@ struct pg_watched_user {
     bool is_read; /* its file has been */
     pg_watched_pilots pilots;
     pg_fits fits;
-    uint64_t saved; /* a hash of what is in the file */
+    uint64_t saved;   /* a hash of what is in the file */
+    bool has_put_off; /* its last look left its changes to the next */
 };
 
 struct pg_user_look {

@@ -31,6 +31,7 @@ struct user {
     pg_deadline active_until;
     uint64_t digest; /* of what the table says of the user's sources */
     bool is_urgent;  /* that has changed since the last look */
+    bool is_behind;  /* and the looks since then have not done all that it calls for */
     bool is_steering;
 };
 
@@ -49,6 +50,7 @@ struct schedule {
     struct pg_pool table_pool;
     struct pg_backoff_lists table;
     uint64_t next_submission;
+    uint64_t steered; /* the version of the last table by which every queue has been steered */
     bool has_table;
     struct snapshot settled, young;
 };
@@ -134,10 +136,14 @@ static bool await_table(struct schedule *schedule, pg_deadline until)
     struct pg_pool pool = {0};
     struct pg_error error;
     pg_pairs message = {0};
+    bool is_behind = false;
+    PG_EACH (user, schedule->users)
+        is_behind |= (*user)->is_behind;
+    schedule->steered = is_behind ? schedule->steered : schedule->table.version;
     pg_pairs_add_number(&pool, &message, PG_QUEUE_SAY_PATIENCE,
                         pg_deadline_left_ms(pg_deadline_sooner(until, pg_deadline_in(PG_HOUR))));
-    pg_say_to_plugin(&pool, PG_QUEUE_SAY_STEERED,
-                     pg_format(&pool, "%" PRIu64, schedule->table.version), message);
+    pg_say_to_plugin(&pool, PG_QUEUE_SAY_STEERED, pg_format(&pool, "%" PRIu64, schedule->steered),
+                     message);
     bool is_there = pg_channel_receive(&pool, PG_WORKER_CHANNEL, &message, PG_NEVER, &error);
     if (is_there && message.count)
         take_table(schedule, &pool, message);
@@ -172,6 +178,7 @@ static void look_at(struct schedule *schedule, struct user *user)
     pg_millis active_for = pg_deadline_left_ms(user->active_until);
     /* The job of the last submission may not have been in the queue yet. */
     bool is_fresh = is_steered && active_for > ACTIVE_MS - SOON_MS;
+    user->is_behind = (user->is_urgent || user->is_behind) && (look.must_return || look.has_failed);
     user->is_urgent = false;
     user->is_steering = look.is_steering || look.must_return;
     if (look.must_return || is_fresh)

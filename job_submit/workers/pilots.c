@@ -36,25 +36,33 @@ void pg_watched_pilots_encode(struct pg_text *bytes, pg_watched_pilots pilots)
     pg_pool_clear(&scratch);
 }
 
+/* One at a time and into a list of the right size, since there may be 100,000. */
 bool pg_watched_pilots_decode(struct pg_pool *pool, char *bytes, size_t length,
                               pg_watched_pilots *pilots)
 {
-    struct pg_pool scratch = {0};
-    pg_pairs pairs = {0};
-    bool is_whole = pg_pairs_decode(&scratch, bytes, length, &pairs) &&
-                    pg_equal(pg_pairs_get(pairs, "format"), FORMAT);
-    for (size_t first = 0, at = 0; is_whole && at < pairs.count; at++) {
-        if (!pg_equal(pairs.items[at].key, "pilot"))
-            continue;
-        struct pg_watched_pilot pilot = {0};
-        pg_members_decode((pg_pairs){pairs.items + first, at - first, 0}, members, &pilot);
-        is_whole = pilot.tag;
-        if (is_whole)
-            PG_PUSH(pool, pilots, pilot);
-        first = at;
+    static const char start[] = "format=" FORMAT;
+    static const char mark[] = "\0pilot";
+    if (length < sizeof start || memcmp(bytes, start, sizeof start) != 0 || bytes[length - 1])
+        return false;
+    char *end = bytes + length;
+    size_t count = 0;
+    for (char *at = bytes; (at = memmem(at, (size_t)(end - at), mark, sizeof mark));
+         at += sizeof mark)
+        count++;
+    *pilots = (pg_watched_pilots){pg_alloc(pool, count, sizeof *pilots->items), 0, count};
+    for (char *at = bytes; pilots->count < count; pilots->count++) {
+        struct pg_pool_start room;
+        struct pg_pool scratch = PG_POOL_IN(&room);
+        char *next = (char *)memmem(at, (size_t)(end - at), mark, sizeof mark) + sizeof mark;
+        pg_pairs pairs;
+        pg_pairs_decode(&scratch, at, (size_t)(next - at), &pairs);
+        pg_members_decode(pairs, members, &pilots->items[pilots->count]);
+        pg_pool_clear(&scratch);
+        if (!pilots->items[pilots->count].tag)
+            return false;
+        at = next;
     }
-    pg_pool_clear(&scratch);
-    return is_whole;
+    return true;
 }
 
 uint64_t pg_steered_value_of_text(const char *text)
@@ -104,13 +112,13 @@ static void adopt_old_exclusion(struct pg_pool *pool, struct pg_watched_pilot *p
 }
 
 /* What the submit hook has done to it is in its tag. */
-static struct pg_watched_pilot meet(struct pg_pool *pool, struct pg_queued_job *job,
-                                    const struct pg_tag *tag)
+static struct pg_watched_pilot meet(struct pg_pool *pool, struct pg_pool *scratch,
+                                    struct pg_queued_job *job, const struct pg_tag *tag)
 {
     const struct pg_tag_wait *wait = &tag->wait;
     struct pg_tag source = {tag->profile, tag->captures, .observe = tag->observe,
                             .submission = tag->submission};
-    struct pg_watched_pilot pilot = {.tag = pg_tag_format(pool, &source), .job = job};
+    struct pg_watched_pilot pilot = {.tag = pg_tag_format(scratch, &source), .job = job};
     uint64_t hold = wait->pause_hold ? wait->pause_hold : wait->avoid_hold;
     pilot.begin.ours = hold ? hold : wait->backoff_until;
     pilot.is_delayed = wait->backoff_until && pilot.begin.ours == wait->backoff_until;
@@ -163,6 +171,23 @@ static const struct pg_watched_pilot *recall(pg_watched_pilots earlier, pg_watch
     return is_same(known, job, tag) ? known : NULL;
 }
 
+/* Reading a tag takes several times the memory of what is kept here. */
+static void read_source(struct pg_pool *pool, struct pg_pool *scratch,
+                        struct pg_watched_pilot *pilot, const struct pg_watched_pilot *neighbour)
+{
+    struct pg_tag tag;
+    pg_tag_read(scratch, pilot->tag, &tag);
+    pilot->source = pg_backoff_id(&(struct pg_journal_entry){
+        .profile = tag.profile, .user_id = pilot->job->user_id, .captures = tag.captures});
+    pilot->read = PG_NEW(pool, struct pg_tag);
+    if (neighbour && neighbour->source == pilot->source)
+        *pilot->read = *neighbour->read;
+    else
+        pg_tag_read(pool, pilot->tag, pilot->read);
+    pilot->read->observe = tag.observe;
+    pilot->read->submission = pg_copy(pool, tag.submission);
+}
+
 static void complete(struct pg_pool *pool, struct pg_watched_pilot *pilot, const struct pg_tag *tag,
                      time_t now)
 {
@@ -175,12 +200,10 @@ static void complete(struct pg_pool *pool, struct pg_watched_pilot *pilot, const
     pilot->has_left &= job->end_state != NULL;
     pilot->was_launched = !job->pending && (pilot->was_launched || tag->launch != PG_LAUNCH_NONE);
     pilot->has_tag = tag->profile;
-    pilot->read = PG_NEW(pool, struct pg_tag);
-    pg_tag_read(pool, pilot->tag, pilot->read);
-    pilot->read->wait = tag->wait;
-    pilot->source = pg_backoff_id(&(struct pg_journal_entry){.profile = pilot->read->profile,
-                                                             .user_id = job->user_id,
-                                                             .captures = pilot->read->captures});
+    pilot->read->wait =
+        (struct pg_tag_wait){.paused_by = pg_copy(pool, tag->wait.paused_by),
+                             .paused_reason = pg_copy(pool, tag->wait.paused_reason),
+                             .paused_until = tag->wait.paused_until};
     /* A job that runs keeps its exclusion, and would wait with it if it were requeued. */
     if (job->pending)
         settle_both(pool, pilot, now);
@@ -193,6 +216,7 @@ static void complete(struct pg_pool *pool, struct pg_watched_pilot *pilot, const
 pg_watched_pilots pg_watched_pilots_find(struct pg_pool *pool, pg_queue jobs,
                                          pg_watched_pilots earlier, time_t now)
 {
+    struct pg_pool scratch = {0};
     pg_watched_pilots arrays = {0};
     pg_watched_pilots pilots = {pg_alloc(pool, jobs.count, sizeof(struct pg_watched_pilot)), 0,
                                 jobs.count};
@@ -206,15 +230,18 @@ pg_watched_pilots pg_watched_pilots_find(struct pg_pool *pool, pg_queue jobs,
 
     PG_EACH (job, jobs) {
         struct pg_tag tag;
-        bool has_tag = pg_tag_read(pool, job->admin_comment, &tag);
+        pg_pool_clear(&scratch);
+        bool has_tag = pg_tag_read(&scratch, job->admin_comment, &tag);
         const struct pg_watched_pilot *known = recall(earlier, arrays, job, &tag);
         if (!known && !has_tag)
             continue;
-        struct pg_watched_pilot pilot = known ? *known : meet(pool, job, &tag);
+        struct pg_watched_pilot pilot = known ? *known : meet(pool, &scratch, job, &tag);
         pilot.job = job;
-        pilot.tag = known ? pg_copy(pool, pilot.tag) : pilot.tag;
+        pilot.tag = pg_copy(pool, pilot.tag);
+        read_source(pool, &scratch, &pilot, pilots.count ? &pilots.items[pilots.count - 1] : NULL);
         complete(pool, &pilot, &tag, now);
         PG_PUSH(pool, &pilots, pilot);
     }
+    pg_pool_clear(&scratch);
     return pilots;
 }

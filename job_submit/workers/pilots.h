@@ -36,7 +36,7 @@ struct pg_watched_pilot {
 
     /* These are not saved, and last for one look. */
     struct pg_queued_job *job;
-    struct pg_tag *read; /* `tag`, with the wait of the job's own if it has one */
+    struct pg_tag *read; /* `tag`, with the pause that the job's own shows */
     bool has_tag;
     uint64_t source;
     bool is_waiting;

@@ -88,6 +88,16 @@ bool pg_status_load(struct pg_pool *pool, const char *data_dir, struct pg_status
     return true;
 }
 
+bool pg_status_has_unlisted_script(struct pg_pool *pool, const char *data_dir)
+{
+    struct pg_counters counters = {0};
+    struct pg_status status = {.counters = &counters};
+    struct pg_error ignored;
+    bool is_loaded = pg_status_load(pool, data_dir, &status, &ignored);
+    pg_pool_clear(&counters.pool);
+    return is_loaded && status.health.script_unlisted;
+}
+
 /* Whoever may write to DataDir may make one. It holds no secret, and SlurmUser must read it. */
 bool pg_status_ask(struct pg_pool *pool, const char *data_dir,
                    const struct pg_status_request *request, struct pg_error *error)

@@ -56,6 +56,9 @@ bool pg_status_save(struct pg_pool *pool, const char *data_dir, const struct pg_
 bool pg_status_load(struct pg_pool *pool, const char *data_dir, struct pg_status *status,
                     struct pg_error *error);
 
+/* Was the controller last running a script whose JobSubmitLua line is gone? */
+bool pg_status_has_unlisted_script(struct pg_pool *pool, const char *data_dir);
+
 /* A file that waits in DataDir, even for a controller that is down. */
 struct pg_status_request {
     const char *name; /* of that file, once it has been read */

@@ -77,8 +77,14 @@ worker_rests() {
     grep -qs '^State:.S' "/proc/$(queue_worker)/status"
 }
 
+# peak_memory [PID]
 peak_memory() {
-    awk '/^VmHWM/ { printf "%.0f MB", $2 / 1000 }' "/proc/$(queue_worker)/status"
+    awk '/^VmHWM/ { printf "%.0f MB", $2 / 1000 }' "/proc/${1-$(queue_worker)}/status"
+}
+
+# It has loaded the jobs once it prints, and then waits for the pipe.
+squeue_memory() {
+    { read -r _ && peak_memory $!; } < <(exec squeue -u "$JOB_USER")
 }
 
 trap cluster_stop EXIT
@@ -120,3 +126,4 @@ worker_knows "$MOST_PILOTS" || kill "$(queue_worker)"
 wait_until -t 600 worker_knows "$MOST_PILOTS"
 wait_until worker_rests
 echo "With $MOST_PILOTS pilots of one user: the worker's peak memory is $(peak_memory) (target: under 200 MB)"
+echo "  squeue needs $(squeue_memory) for them"

@@ -7,6 +7,8 @@ load ../harness/arvados
 load ../harness/check
 load ../harness/delivery
 
+STALE="error:plugin-version error:plugin-version" # what pretend_slurm causes
+
 setup() {
     need_tool jq
     [[ ! ${SANDBOX_IS_PRIVATE-} ]] || export SLURM_USER=bob
@@ -18,13 +20,6 @@ setup() {
 
 teardown() {
     cluster_stop
-}
-
-# pretend_slurm RELEASE: slurmctld says that it is installed. Sets STALE to what that causes.
-pretend_slurm() {
-    install -D /dev/stdin "$CLUSTER/bin/slurmctld" <<<"#!/bin/sh"$'\n'"echo slurm $1"
-    PATH=$CLUSTER/bin:$PATH
-    STALE="error:plugin-version error:plugin-version"
 }
 
 @test "a sound installation gets a summary and no finding" {

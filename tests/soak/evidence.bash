@@ -28,11 +28,14 @@ copy_journal() {
 journalled_launches() {
     copy_journal
     cat "$NOTES"/journal-*.jsonl "$CLUSTER/data/journal.jsonl" 2>/dev/null | grep -aF '"event":"launch"' |
+        grep -avF '"profile":"deep"' |
         jq -rR 'fromjson? | "\(.captures.serial) \(.reason // .outcome) \(.job_id)"'
 }
 
+# upset_deep_queue judges its own.
 counted_launches() {
-    echo $(($(launches_counted allowed) + $(launches_counted refused)))
+    pilotguard metrics | awk '/^pilotguard_decisions_total.*event="launch",outcome="(allowed|refused)"/ &&
+                              !/profile="deep"/ { sum += $2 } END { print sum + 0 }'
 }
 
 # The last verdict is in the journal and the counters once the status has been saved after it.
