@@ -155,7 +155,7 @@ static void follow(struct pg_pool *scratch, void *context)
             draft->files = pg_fileset_create(&draft->pool, keeper->setup.trust);
             draft->is_quiet = !is_new;
             load_draft(scratch, keeper);
-            is_ripe = !keeper->has_tried;
+            is_ripe = !keeper->has_tried || !keeper->in_force;
         }
     }
     if (is_ripe)
