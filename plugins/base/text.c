@@ -139,6 +139,15 @@ char *pg_join(struct pg_pool *pool, pg_strings strings, const char *separator)
     return pg_text_string(&text);
 }
 
+char *pg_lower_case(struct pg_pool *pool, const char *string)
+{
+    char *copy = pg_copy(pool, string);
+    for (char *letter = copy; letter && *letter; letter++)
+        if (*letter >= 'A' && *letter <= 'Z')
+            *letter += 'a' - 'A';
+    return copy;
+}
+
 char *pg_trim(struct pg_pool *pool, const char *string)
 {
     while (isspace((unsigned char)*string))

@@ -45,6 +45,9 @@ char *pg_join(struct pg_pool *pool, pg_strings strings, const char *separator);
 /* Without white space at either end. */
 char *pg_trim(struct pg_pool *pool, const char *string);
 
+/* With a to z for A to Z, in any locale. NULL gives NULL. */
+char *pg_lower_case(struct pg_pool *pool, const char *string);
+
 /* Without a UTF-8 byte order mark in front. */
 const char *pg_skip_bom(const char *string);
 

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "slurm/client/slurm_conf.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -48,13 +47,6 @@ static const char *take_line(struct pg_pool *pool, const char **rest)
     return pg_trim(pool, pg_text_string(&line));
 }
 
-static char *lower_case(char *text)
-{
-    for (char *letter = text; *letter; letter++)
-        *letter = (char)tolower((unsigned char)*letter);
-    return text;
-}
-
 static const char *take_value(struct pg_pool *pool, const char **rest)
 {
     const char *at = *rest + strspn(*rest, BLANKS);
@@ -70,7 +62,7 @@ static pg_pairs split_words(struct pg_pool *pool, const char *at)
     pg_pairs words = {0};
     while (*(at += strspn(at, BLANKS))) {
         size_t length = strcspn(at, "=" BLANKS);
-        const char *key = lower_case(pg_copy_bytes(pool, at, length));
+        const char *key = pg_lower_case(pool, pg_copy_bytes(pool, at, length));
         at += length + strspn(at + length, BLANKS);
         if (*at == '=') {
             at++;
@@ -105,7 +97,7 @@ static const char *with_cluster_name(struct pg_pool *pool, const char *name, con
     struct pg_text text = {.pool = pool};
     for (const char *mark; (mark = strstr(name, "%c")); name = mark + 2) {
         pg_text_add_bytes(&text, name, (size_t)(mark - name));
-        pg_text_add(&text, lower_case(pg_copy(pool, cluster)));
+        pg_text_add(&text, pg_lower_case(pool, cluster));
     }
     pg_text_add(&text, name);
     return pg_text_string(&text);
