@@ -156,9 +156,9 @@ const struct pg_key pg_keys[] = {
 
     {PROFILE("MatchUser", match_user, LIST), .accepts = accepts_account},
     {PROFILE("MatchGroup", match_group, LIST), .accepts = accepts_account},
-    {PROFILE("MatchAccount", match_account, LIST), .accepts = pg_glob_valid},
+    {PROFILE("MatchAccount", match_account, LIST), .accepts = pg_glob_valid, .ignores_case = true},
     {PROFILE("MatchPartition", match_partition, LIST), .accepts = pg_glob_valid},
-    {PROFILE("MatchQOS", match_qos, LIST), .accepts = pg_glob_valid},
+    {PROFILE("MatchQOS", match_qos, LIST), .accepts = pg_glob_valid, .ignores_case = true},
     {PROFILE("MatchName", match_name, LIST), .accepts = pg_glob_valid},
     {PROFILE("MatchComment", match_comment, LIST), .accepts = pg_glob_valid},
     {PROFILE("MatchScript", match_script, LIST), .accepts = NULL},
@@ -202,7 +202,7 @@ const struct pg_key pg_keys[] = {
     {PROFILE("OnUnknown", on_unknown, CHOICE), .choices = DOUBTS, .is_carried = true},
     {PROFILE("Warn", warn, LIST), .accepts = accepts_reason, .is_carried = true},
     {PROFILE("MinRunTime", min_run_time, DURATION), .most = 365 * PG_DAY, .is_carried = true},
-    {PROFILE("FailedExit", failed_exit, CHOICE), .choices = "record,backoff"},
+    {PROFILE("FailedExit", failed_exit, CHOICE), .choices = "early,record,backoff"},
     {PROFILE("BackoffAfter", backoff_after, COUNT), .most = 1000000},
     {PROFILE("BackoffMax", backoff_max, DURATION), .least = PG_SECOND, .most = 7 * PG_DAY},
     {PROFILE("AvoidNodes", avoid_nodes, COUNT), .most = PG_MOST_AVOIDED_NODES},
@@ -235,7 +235,7 @@ static bool add_item(struct pg_pool *pool, const struct pg_key *key, pg_strings 
         return pg_fail(pool, error, "the list has more than %d items", MOST_TEMPLATES);
     if (key->accepts && !key->accepts(pool, item, error))
         return false;
-    PG_PUSH(pool, list, item);
+    PG_PUSH(pool, list, key->ignores_case ? pg_glob_lower_case(pool, item) : item);
     return true;
 }
 

@@ -22,6 +22,7 @@ struct pg_key {
     const char *choices; /* in the order of their enum, with commas between */
     int64_t least, most; /* of a number */
     bool is_template;
+    bool ignores_case; /* its patterns are kept in lower case, as Slurm keeps such names */
     /* Jobs carry it to nodes that have no file. So root must never act on its value. */
     bool is_carried;
     bool may_be_secret;   /* so it is not carried from a private file */

@@ -25,6 +25,7 @@ enum pg_mode {
 #define PG_MOST_AVOIDED_NODES 1024
 
 enum pg_failed_exit {
+    PG_FAILED_EXIT_EARLY,
     PG_FAILED_EXIT_RECORD,
     PG_FAILED_EXIT_BACKOFF,
 };

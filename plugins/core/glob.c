@@ -132,6 +132,27 @@ pg_strings pg_glob_captures(struct pg_pool *pool, const char *pattern)
     return names;
 }
 
+const char *pg_glob_lower_case(struct pg_pool *pool, const char *pattern)
+{
+    char *lowered = pg_lower_case(pool, pattern);
+    for (const char *at = pattern; *at; at = after_atom(at))
+        if (*at == '{')
+            memcpy(lowered + (at - pattern), at, strcspn(at, "}"));
+    return lowered;
+}
+
+const char *pg_glob_example(struct pg_pool *pool, const char *pattern)
+{
+    struct pg_text text = {.pool = pool};
+    for (const char *at = pattern; *at; at = *at == '{' ? strchr(at, '}') + 1 : after_atom(at)) {
+        unsigned char byte = strchr("*?{[", *at) ? '1' : (unsigned char)at[*at == '\\'];
+        for (unsigned char other = '~'; *at == '[' && other >= ' ' && !class_matches(at, byte);)
+            byte = other--;
+        pg_text_add_char(&text, (char)byte);
+    }
+    return pg_text_string(&text);
+}
+
 bool pg_glob_valid(struct pg_pool *pool, const char *pattern, struct pg_error *error)
 {
     pg_strings names = {0};

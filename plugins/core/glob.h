@@ -19,4 +19,10 @@ bool pg_glob_match(struct pg_pool *pool, const char *pattern, const char *text, 
 /* The names that a valid pattern captures. */
 pg_strings pg_glob_captures(struct pg_pool *pool, const char *pattern);
 
+/* A valid pattern with its letters in lower case. Its captures keep their names. */
+const char *pg_glob_lower_case(struct pg_pool *pool, const char *pattern);
+
+/* A short text that a valid pattern matches, unless a class of it takes no printable byte. */
+const char *pg_glob_example(struct pg_pool *pool, const char *pattern);
+
 #endif

@@ -8,6 +8,8 @@
 #include "core/glob.h"
 #include "core/template.h"
 
+#define EARLY_FAILURE_S 60
+
 pg_strings pg_profile_capture_names(struct pg_pool *pool, const struct pg_profile *profile)
 {
     const pg_strings lists[] = {profile->match_name,      profile->match_account,
@@ -22,6 +24,18 @@ pg_strings pg_profile_capture_names(struct pg_pool *pool, const struct pg_profil
         }
     }
     return words;
+}
+
+const char *pg_profile_capture_value(struct pg_pool *pool, const struct pg_profile *profile,
+                                     const char *name, const char *value)
+{
+    if (!profile->match_account.count && !profile->match_qos.count)
+        return value;
+    struct pg_profile exact = *profile;
+    exact.match_account = exact.match_qos = (pg_strings){0};
+    bool is_lowered = pg_strings_have(pg_profile_capture_names(pool, profile), name) &&
+                      !pg_strings_have(pg_profile_capture_names(pool, &exact), name);
+    return is_lowered ? pg_lower_case(pool, value) : value;
 }
 
 static bool validate_templates(struct pg_pool *pool, struct pg_profile *profile,
@@ -105,6 +119,12 @@ bool pg_profile_has_match(const struct pg_profile *profile)
            profile->match_script.count || profile->match_env.count;
 }
 
+bool pg_profile_counts_failure(const struct pg_profile *profile, uint32_t run_time_s)
+{
+    return profile->failed_exit == PG_FAILED_EXIT_BACKOFF ||
+           (profile->failed_exit == PG_FAILED_EXIT_EARLY && run_time_s < EARLY_FAILURE_S);
+}
+
 static bool has_id(pg_ids ids, uint64_t wanted)
 {
     PG_EACH (id, ids)
@@ -167,14 +187,22 @@ static bool matches_script(pg_strings parts, const char *script)
     return !parts.count;
 }
 
+/* Slurm takes an account or a QOS in any letter case, and lowers it only after our hook. */
+static const char *as_stored(struct pg_pool *pool, pg_strings patterns, const char *name)
+{
+    return patterns.count ? pg_lower_case(pool, name) : name;
+}
+
 /* The cheapest tests come first, since this runs for every submission. */
 bool pg_profile_describes(struct pg_pool *pool, const struct pg_profile *profile,
                           const struct pg_job *job, pg_pairs *captures)
 {
     return matches_text(pool, profile->match_name, job->name, captures) &&
-           matches_text(pool, profile->match_account, job->account, captures) &&
+           matches_text(pool, profile->match_account,
+                        as_stored(pool, profile->match_account, job->account), captures) &&
            matches_any(pool, profile->match_partition, job->partition, captures) &&
-           matches_any(pool, profile->match_qos, job->qos, captures) &&
+           matches_any(pool, profile->match_qos, as_stored(pool, profile->match_qos, job->qos),
+                       captures) &&
            matches_text(pool, profile->match_comment, job->comment, captures) &&
            matches_environment(pool, profile->match_env, job->environment, captures) &&
            matches_script(profile->match_script, job->script);

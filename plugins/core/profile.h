@@ -23,6 +23,13 @@ bool pg_profile_describes(struct pg_pool *pool, const struct pg_profile *profile
 /* The names that its Match keys capture. */
 pg_strings pg_profile_capture_names(struct pg_pool *pool, const struct pg_profile *profile);
 
+/* A value as that capture would hold it: in lower case, if it comes from an account or a QOS. */
+const char *pg_profile_capture_value(struct pg_pool *pool, const struct pg_profile *profile,
+                                     const char *name, const char *value);
+
+/* Does a script that failed after so long count for back-off? */
+bool pg_profile_counts_failure(const struct pg_profile *profile, uint32_t run_time_s);
+
 struct pg_name_prefix pg_profile_name_prefix(const struct pg_profile *profile);
 
 /* The first profile that matches, or NULL. */

@@ -25,6 +25,7 @@ TEST(a_profile_that_asks_no_more_shadows_a_later_one)
         {"MatchScript=condor", "MatchScript=condor_master"},
         {"MatchEnv=SITE", "MatchEnv=SITE=a*"},
         {"MatchEnv=SITE=a*", "MatchEnv=SITE=ab"},
+        {"MatchAccount=Physics* MatchQOS=a", "MatchAccount=physics1 MatchQOS=A"},
         {"MatchQOS=pilot* MatchComment=ce-*", "MatchQOS=pilots MatchComment=ce-{site}"},
         {"MatchPartition=grid* MatchAccount=*", "MatchPartition=grid1 MatchAccount=cms"},
     };

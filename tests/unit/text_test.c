@@ -29,6 +29,15 @@ TEST(captures_are_greedy_from_the_left_and_never_empty)
     assert_string_equal(captured("p-{site}-*", "p--7f"), "no match");
 }
 
+TEST(a_lowered_pattern_keeps_its_captures_names_and_an_example_matches)
+{
+    assert_string_equal(pg_glob_lower_case(pool, "VO-{Vo}\\{X}[A-F{]Y"), "vo-{Vo}\\{x}[a-f{]y");
+    const char *patterns[] = {"p-{site}-*", "\\*?[a-c][!0-9][-]", "{a}{b}[0-9]*", "[{]"};
+    for (size_t i = 0; i < PG_COUNT(patterns); i++)
+        assert_true(
+            pg_glob_match(pool, patterns[i], pg_glob_example(pool, patterns[i]), &(pg_pairs){0}));
+}
+
 TEST(patterns_agree_with_fnmatch)
 {
     static const char *const atoms[] = {"a", "b", "-", "*", "?", "[ab]", "[!a]", "[a-b]", "\\*"};
@@ -110,6 +119,7 @@ TEST(printable_text_is_one_line_of_utf8)
 }
 
 RUN(CASE(captures_are_greedy_from_the_left_and_never_empty), CASE(patterns_agree_with_fnmatch),
+    CASE(a_lowered_pattern_keeps_its_captures_names_and_an_example_matches),
     CASE(templates_fill_words_and_variables_once),
     CASE(a_job_cannot_add_a_slash_a_dot_dot_or_an_option),
     CASE(durations_and_sizes_read_as_people_write_them), CASE(printable_text_is_one_line_of_utf8))
