@@ -10,6 +10,7 @@
 #include "cli/commands.h"
 #include "cli/history/history.h"
 #include "cli/history/pilots.h"
+#include "core/profile.h"
 #include "os/accounts.h"
 #include "slurm/client/controller.h"
 
@@ -26,6 +27,7 @@ static const struct pg_reason no_live_pilot = {
     .name = "no-live-pilot", .remedy = "Submit one; without --alive the dead ones are listed."};
 
 struct filter {
+    const struct pg_config *config;
     const char *profile;
     pg_pairs captures;
     const struct pg_user *user;
@@ -68,11 +70,16 @@ static bool load(struct pg_pool *pool, const struct filter *filter, struct pg_sn
     return pg_queue_load(pool, jobs, error) && pg_nodes_load(pool, &snapshot->nodes, error);
 }
 
-static bool passes(const struct filter *filter, const struct pg_pilot *pilot)
+static bool passes(struct pg_pool *pool, const struct filter *filter, const struct pg_pilot *pilot)
 {
-    PG_EACH (capture, filter->captures)
-        if (!pg_equal(pg_pairs_get(pilot->tag.captures, capture->key), capture->value))
+    PG_EACH (capture, filter->captures) {
+        const struct pg_profile *profile =
+            pg_config_profile_or_opt_in(filter->config, pilot->tag.profile);
+        const char *value = pg_pairs_get(pilot->tag.captures, capture->key);
+        if (!pg_equal(value, capture->value) &&
+            !pg_equal(value, pg_profile_capture_value(pool, profile, capture->key, capture->value)))
             return false;
+    }
     return (!filter->profile || strcasecmp(filter->profile, pilot->tag.profile) == 0) &&
            (!filter->user || filter->user->uid == pilot->job->user_id) &&
            (!filter->alive || pilot->health->alive);
@@ -88,7 +95,7 @@ static pg_pilots select_pilots(struct pg_pool *pool, const struct filter *filter
 {
     pg_pilots found = {0};
     PG_EACH (pilot, all)
-        if (pilot->tag.profile && passes(filter, pilot))
+        if (pilot->tag.profile && passes(pool, filter, pilot))
             PG_PUSH(pool, &found, *pilot);
     if (found.count)
         qsort(found.items, found.count, sizeof *found.items, by_id);
@@ -163,6 +170,7 @@ static void run(struct pg_cli *cli)
     struct pg_config *config = read_filter(cli, &filter) ? pg_history_config(cli, &errors) : NULL;
     if (!config)
         return;
+    filter.config = config;
     if (!load(cli->pool, &filter, &snapshot, &jobs, &error)) {
         pg_cli_fail(cli, "%s", error.message);
         return;

@@ -60,7 +60,8 @@ static pg_strings capture_names(struct pg_pool *pool, const struct pg_config *co
     return names;
 }
 
-static bool read_captures(struct pg_cli *cli, pg_strings known, struct pg_pause *scope)
+static bool read_captures(struct pg_cli *cli, const struct pg_profile *profile, pg_strings known,
+                          struct pg_pause *scope)
 {
     struct pg_pool *pool = cli->pool;
     pg_strings given = pg_pairs_get_all(pool, cli->options, "capture");
@@ -76,7 +77,7 @@ static bool read_captures(struct pg_cli *cli, pg_strings known, struct pg_pause 
         if (pg_pairs_get(captures, key))
             return pg_cli_fail(cli, "--capture names %s twice; run the command once for each value",
                                key);
-        pg_pairs_add(pool, &captures, key, value);
+        pg_pairs_add(pool, &captures, key, pg_profile_capture_value(pool, profile, key, value));
     }
     return pg_scope_set_text(cli, "--capture", pg_pause_captures(pool, captures), scope->captures,
                              sizeof scope->captures);
@@ -86,7 +87,8 @@ bool pg_scope_read(struct pg_cli *cli, const struct pg_config *config,
                    const struct pg_backoff_lists *table, struct pg_pause *scope)
 {
     return read_profile(cli, config, table, scope) && read_user(cli, scope) &&
-           read_captures(cli, capture_names(cli->pool, config, table, scope->profile), scope);
+           read_captures(cli, pg_config_profile_or_opt_in(config, scope->profile),
+                         capture_names(cli->pool, config, table, scope->profile), scope);
 }
 
 bool pg_scope_contains(const struct pg_pause *scope, const struct pg_pause *pause)
