@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "core/delay.h"
+#include "core/profile.h"
 #include "core/verdict.h"
 #include "job_submit/queue_client.h"
 #include "job_submit/recorder_thread.h"
@@ -334,7 +335,7 @@ static struct pg_journal_entry describe_report(const struct pg_report *report,
         entry.exit_code = report->exit_code;
         entry.run_time_s = report->run_time_s;
         entry.exit_counts =
-            report->exit_code && profile && profile->failed_exit == PG_FAILED_EXIT_BACKOFF;
+            report->exit_code && profile && pg_profile_counts_failure(profile, report->run_time_s);
     }
     return entry;
 }

@@ -104,10 +104,10 @@ scale_down() {
     scale_down strict-healthy dask-strict
 }
 
-@test "with FailedExit=backoff, a Dask worker that fails by itself does count" {
-    dispatcher_start dask_user.py strict-broken --no-such-option
+@test "a Dask worker that fails at once does count, under its preset alone" {
+    dispatcher_start dask_user.py broken --no-such-option
     tell "scale 1"
-    "${PATIENTLY[@]}" source_is dask-strict kind=broken '.failures == 1'
+    "${PATIENTLY[@]}" source_is dask '' '.failures == 1'
     dispatcher_stop
 }
 

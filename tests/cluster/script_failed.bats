@@ -15,9 +15,9 @@ setup_file() {
     guard_on
     guard_conf <<END
 Profile=gateway Preset=gateway
-Profile=plain MatchName=plain-{kind}
+Profile=plain MatchName=plain-{kind} FailedExit=record
 Profile=lasting MatchName=lasting MinRunTime=1h BackoffAfter=0
-Profile=strict MatchName=strict-{kind} FailedExit=backoff BackoffAfter=1
+Profile=strict MatchName=strict-{kind} BackoffAfter=1
 END
     cluster_start
 }
@@ -39,6 +39,7 @@ assert_no_end_recorded() {
     wait_until journal_has 1 ".job_id == $later"
     assert_equal "$(journalled ".event == \"end\" and .job_id == $1")" 0
     assert_lacks "$(job_comment "$1")" script-failed
+    pilotguard backoff --json | jq -e 'all(.sources[]; .profile != "strict")'
 }
 
 @test "a script's failure shows in the tag, why, report and the metrics, and delays nothing" {
@@ -88,7 +89,7 @@ assert_no_end_recorded() {
 
     job=$(submit -J pilot-dynamic-slurm-STFC-1 --wrap 'sleep 600')
     scontrol update "JobId=$job" StartTime=now
-    wait_until source_is gateway site=STFC '. == null'
+    wait_until source_is gateway site=STFC '(.failures // 0) == 0'
     scancel "$job"
 }
 
