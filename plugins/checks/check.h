@@ -30,6 +30,7 @@ struct pg_launch {
     const struct pg_profile *profile;
     const struct pg_job *job; /* with SetEnv applied; its script is NULL in a step */
     const char *script_path;  /* the name to give the script in a message */
+    const char *later_setup;  /* what the site runs between the checks and the script; or NULL */
     struct pg_user user;
     const char *cluster, *node;
     uint32_t restart_count;

@@ -107,6 +107,31 @@ TEST(a_bad_token_does_not_refuse_a_pilot_that_may_get_a_better_one)
                  "another token");
 }
 
+TEST(a_file_that_is_only_named_like_a_token_refuses_nothing)
+{
+    scratch_file("other", "of another service\n");
+    assert_found(enforce("apptainer run -B other:/idtoken i"), "token-malformed?",
+                 "another purpose");
+}
+
+TEST(the_sites_wrapper_or_configuration_leaves_a_doubt)
+{
+    const char *script =
+        pg_format(pool, "PATH=%s; apptainer run -B gone:/m i", scratch_path("bin"));
+    const char *folders[] = {"bin", "etc", "etc/apptainer"};
+    for (size_t i = 0; i < PG_COUNT(folders); i++)
+        assert_int_equal(mkdir(scratch_path(folders[i]), 0755), 0);
+    assert_int_equal(chmod(scratch_file("bin/apptainer", "#!/bin/sh\nmkdir -p gone\n"), 0755), 0);
+    assert_found(enforce(script), "bind-missing?", "is a wrapper");
+
+    assert_int_equal(chmod(scratch_file("bin/apptainer", "#!/bin/sh\nexec real\n"), 0755), 0);
+    scratch_file("etc/apptainer/apptainer.conf", "# user bind control = no\nmount dev = minimal\n");
+    assert_string_equal(trial_reasons(enforce(script)), "bind-missing");
+    assert_found(enforce("bin/apptainer run -B /dev/gone i"), "bind-missing?", "skip such a bind");
+    scratch_file("etc/apptainer/apptainer.conf", "user bind control = no\n");
+    assert_found(enforce(script), "bind-missing?", "skip such a bind");
+}
+
 TEST(a_path_is_reported_once)
 {
     struct trial *trial = prepare(PG_SCAN_ENFORCE, "apptainer run -B a:/a,b:/idtoken,c:/c,c:/d i");
@@ -146,5 +171,7 @@ RUN(CASE(only_enforce_refuses_and_off_says_nothing),
     CASE(a_bind_that_apptainer_rejects_is_unusable),
     CASE(a_bind_that_is_plainly_a_token_gets_the_token_check),
     CASE(a_bad_token_does_not_refuse_a_pilot_that_may_get_a_better_one),
-    CASE(a_path_is_reported_once), CASE(a_fallback_token_helps_only_a_script_that_binds_it),
+    CASE(a_file_that_is_only_named_like_a_token_refuses_nothing),
+    CASE(the_sites_wrapper_or_configuration_leaves_a_doubt), CASE(a_path_is_reported_once),
+    CASE(a_fallback_token_helps_only_a_script_that_binds_it),
     CASE(no_message_or_fact_holds_a_secret_of_the_script))

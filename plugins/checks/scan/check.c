@@ -7,6 +7,7 @@
 #include "checks/path_lookup.h"
 #include "checks/scan/launch_scan.h"
 #include "checks/scan/mounts.h"
+#include "checks/scan/site_setup.h"
 #include "checks/scan/written_paths.h"
 #include "checks/token/token.h"
 
@@ -71,7 +72,31 @@ static const char *doubt_about(struct judge *judge, const struct pg_script_bind 
     return NULL;
 }
 
-/* Says where the findings from `first` on come from, and leaves them errors only if certain. */
+/* What a script binds is taken for a pool's token by its name alone. */
+static const char *doubt_about_kind(const struct pg_finding *finding)
+{
+    return finding->reason == &pg_reasons[PG_TOKEN_MALFORMED] ||
+                   finding->reason == &pg_reasons[PG_TOKEN_SCOPE]
+               ? "The file may serve another purpose; if not, name it in Token=."
+               : NULL;
+}
+
+/* Leaves an error one only if it is certain. */
+static void weigh(struct pg_check *check, struct pg_finding *finding, const char *source,
+                  const char *doubt)
+{
+    bool enforces = check->launch->profile->scan_binds == PG_SCAN_ENFORCE;
+    doubt = doubt ? doubt : doubt_about_kind(finding);
+    if (!doubt && enforces)
+        doubt = pg_site_setup_doubt(check, source);
+    if (doubt)
+        finding->detail =
+            finding->detail ? pg_format(check->pool, "%s %s", finding->detail, doubt) : doubt;
+    if (doubt || !enforces)
+        finding->severity = PG_WARNING;
+}
+
+/* Says where the findings from `first` on come from. */
 static void attribute(struct judge *judge, size_t first, const struct pg_script_bind *bind,
                       const char *doubt)
 {
@@ -83,12 +108,8 @@ static void attribute(struct judge *judge, size_t first, const struct pg_script_
         struct pg_finding *finding = &check->findings.items[i];
         finding->message = pg_format(pool, "%s, and %s binds it to %s", finding->message, place,
                                      pg_printable(pool, bind->destination));
-        if (finding->severity == PG_ERROR && doubt)
-            finding->detail =
-                finding->detail ? pg_format(pool, "%s %s", finding->detail, doubt) : doubt;
-        if (finding->severity == PG_ERROR &&
-            (doubt || check->launch->profile->scan_binds != PG_SCAN_ENFORCE))
-            finding->severity = PG_WARNING;
+        if (finding->severity == PG_ERROR)
+            weigh(check, finding, bind->source, doubt);
     }
     PG_PUSH(pool, &judge->reported, bind->source);
 }
