@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "launch/node/identify.h"
 #include "slurm/daemon.h"
+#include "spank/later_setup.h"
 #include "spank/options.h"
 
 static uint32_t number_item(spank_t spank, spank_item_t item)
@@ -68,6 +69,7 @@ static void read_batch(struct pg_pool *pool, spank_t spank, struct pg_step *step
     char **words = NULL;
     spank_get_item(spank, S_JOB_ARGV, &count, &words);
     step->script_path = count ? words[0] : NULL;
+    step->later_setup = pg_later_setup_find(pool);
     for (int i = 0; i < count; i++)
         PG_PUSH(pool, &step->job.argv, words[i]);
 }

@@ -36,6 +36,9 @@ static struct pg_launch launch_here(const struct pg_explanation *explanation,
         .slurm_release = PG_SLURM_YYMM,
     };
     struct pg_error ignored;
+    pg_slurm_conf conf = {0};
+    pg_slurm_conf_read(pool, pg_slurm_conf_path(), &conf, &ignored);
+    launch.later_setup = pg_empty(pg_slurm_conf_get(conf, "taskprolog")) ? NULL : "TaskProlog";
     pg_user_find(pool, pg_format(pool, "%u", launch.user.uid), &launch.user, &ignored);
     if (job->time_limit < PG_NO_VAL)
         launch.end_time = launch.now + (time_t)job->time_limit * 60;

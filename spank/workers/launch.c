@@ -68,6 +68,7 @@ static struct pg_launch read_launch(struct pg_pool *pool, pg_pairs request, stru
     return (struct pg_launch){
         .job = job,
         .script_path = "the job script",
+        .later_setup = pg_pairs_get(request, PG_SAY_LATER_SETUP),
         .user = {.uid = (uid_t)job->user_id,
                  .gid = (gid_t)job->group_id,
                  .groups = read_groups(pool, request)},

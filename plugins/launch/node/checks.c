@@ -185,6 +185,7 @@ static pg_pairs describe(const struct pg_guarded_step *guarded)
     if (step->is_batch)
         pg_pairs_add(pool, &launch, PG_SAY_START_KEY,
                      pg_format(pool, "%016" PRIx64, guarded->report.message.job));
+    pg_pairs_add(pool, &launch, PG_SAY_LATER_SETUP, step->later_setup);
     pg_pairs_add_number(pool, &launch, PG_SAY_END_TIME, guarded->info.end_time);
     pg_pairs_add_number(pool, &launch, PG_SAY_TAG_IS_COPY, guarded->tag_is_copy);
     pg_pairs_add_number(pool, &launch, PG_SAY_USER_CARRIES,

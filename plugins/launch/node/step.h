@@ -16,6 +16,7 @@ struct pg_step {
     bool has_pilot_option;
     bool is_placed;          /* the task is in the cgroups where it will stay */
     const char *script_path; /* of a batch step */
+    const char *later_setup; /* likewise: see spank/later_setup.h */
     const char *array_task;  /* such as "12_3", or NULL */
     const char *cluster, *node;
 

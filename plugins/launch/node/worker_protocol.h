@@ -42,6 +42,7 @@
 #define PG_SAY_START_KEY "start_key"
 #define PG_SAY_GROUP "group"
 #define PG_SAY_SCRIPT_PATH "script_path"
+#define PG_SAY_LATER_SETUP "later_setup"
 #define PG_SAY_CLUSTER "cluster"
 #define PG_SAY_NODE "node"
 #define PG_SAY_RESTART_COUNT "restart_count"
