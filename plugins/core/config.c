@@ -20,7 +20,7 @@
 const struct pg_profile pg_built_in_profile = {
     .name = PG_OPT_IN_PROFILE,
     .place = "built in",
-    .scan_binds = PG_SCAN_WARN,
+    .scan_binds = PG_SCAN_ENFORCE,
     .state_key = "{name}",
     .backoff_after = 3,
     .backoff_max = 10 * PG_MINUTE,

@@ -14,8 +14,9 @@ setup_file() {
     mint_token "$STORAGE/slurm-pilot/OLD/idtoken" pool.example.org -60
     guard_on
     guard_conf <<END
-Profile=enforce MatchName=enforce ScanBinds=enforce
-Profile=warn MatchName=warn
+Profile=enforce MatchName=enforce BackoffAfter=0
+Profile=alone Preset=gateway MatchComment=alone
+Profile=warn MatchName=warn ScanBinds=warn
 Profile=backend Preset=gateway Image=$IMAGE RequireCommand=cat
 Profile=kubectl MatchName=kubectl Image=$IMAGE RequireCommand=cat,kubectl
 END
@@ -50,8 +51,8 @@ setup() {
     assert_matches "$(job_output "$job")" "FATAL: .*mount hook function failure: .*STFC/idtoken"
 }
 
-@test "ScanBinds=enforce refuses that pilot before it starts, and says where the token is" {
-    job=$(SITE=STFC run_job -J enforce pilot.sh)
+@test "its preset alone refuses that pilot before it starts, and says where the token is" {
+    job=$(SITE=STFC run_job -J pilot-dynamic-slurm-STFC-1 --comment alone pilot.sh)
     assert_equal "$(job_field "$job" ExitCode)" 78:0
     assert_contains "$(job_comment "$job")" launch=refused,reason=token-missing
     run -0 job_output "$job"
@@ -61,7 +62,7 @@ setup() {
     wait_until node_is c1 IDLE
 }
 
-@test "by default the scan warns, and the pilot meets its fate" {
+@test "with ScanBinds=warn it only warns, and the pilot meets its fate" {
     job=$(SITE=STFC run_job -J warn pilot.sh)
     assert_equal "$(job_field "$job" ExitCode)" 255:0
     assert_matches "$(job_output "$job")" "token-missing.*script started.*FATAL"
@@ -104,4 +105,28 @@ setup() {
     job=$(run_job -J kubectl entrypoint.sh)
     assert_equal "$(job_field "$job" ExitCode)" 78:0
     assert_contains "$(job_output "$job")" "command-missing: kubectl is not in the image $IMAGE"
+}
+
+# assert_left_alone SOURCE TEXT
+assert_left_alone() {
+    job=$(run_job -J enforce --wrap "apptainer exec -B $1:/m $IMAGE true")
+    job_is "$job" COMPLETED
+    assert_matches "$(job_output "$job")" "warning: bind-missing: .*$2 runs before the script"
+}
+
+@test "a pilot whose source a later SPANK plugin makes is left alone" {
+    cc -shared -fPIC -DFOLDER="\"$WORK/by-plugin\"" -o "$CLUSTER/etc/maker.so" "$TOP/tests/cluster/maker.c"
+    echo "required $CLUSTER/etc/maker.so" >>"$CLUSTER/etc/plugstack.conf"
+    assert_left_alone "$WORK/by-plugin" "The SPANK plugin maker"
+    sed -i '$d' "$CLUSTER/etc/plugstack.conf"
+}
+
+@test "and so is one whose source the TaskProlog makes, by explain too" {
+    install /dev/stdin "$CLUSTER/etc/task-prolog" <<<$'#!/bin/sh\n'"mkdir -p $WORK/by-prolog"
+    slurm_conf "TaskProlog=$CLUSTER/etc/task-prolog"
+    daemon_stop c1
+    node_start c1
+    run -0 as_user pilotguard explain -J enforce --wrap "apptainer exec -B $WORK/by-prolog:/m $IMAGE true"
+    assert_contains "$output" "TaskProlog runs before the script"
+    assert_left_alone "$WORK/by-prolog" TaskProlog
 }

@@ -27,7 +27,8 @@ TEST(an_empty_file_gives_the_defaults)
     assert_int_equal(config->launch_timeout, 10000);
     const struct pg_profile *profile = pg_config_profile(config, PG_OPT_IN_PROFILE);
     assert_int_equal(profile->requeue, PG_REQUEUE_NEVER);
-    assert_int_equal(profile->scan_binds, PG_SCAN_WARN);
+    assert_int_equal(profile->scan_binds, PG_SCAN_ENFORCE);
+    assert_int_equal(profile->failed_exit, PG_FAILED_EXIT_EARLY);
     assert_int_equal(profile->on_unknown, PG_DOUBT_REFUSE);
     assert_int_equal(profile->backoff_after, 3);
 }
