@@ -88,6 +88,7 @@ pilot_of() {
         "$(pool_sign "$header" "{$who,\"iat\":4000000000,\"nbf\":4000000000}")"
     agree_on reject "$(pool_sign "$header" "{$who,\"exp\":0}")" \
         "$(pool_sign "$header" "{$who,\"exp\":\"4000000000\"}")" \
+        "$(pool_token -authz READ)" "$(pool_token -authz ADVERTISE_MASTER -authz ADVERTISE_SCHEDD)" \
         "$(pool_sign "${header/HS/RS}" "{$who}")" "$(pool_sign "${header/site/gone}" "{$who}")"
 }
 

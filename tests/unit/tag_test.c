@@ -71,7 +71,7 @@ TEST(a_refusal_never_takes_the_start_mark_away)
 TEST(a_certain_error_decides_before_a_doubt)
 {
     pg_findings findings = {0};
-    pg_add_finding(pool, &findings, PG_TOKEN_SCOPE, "warning");
+    pg_add_finding(pool, &findings, PG_HEREDOC_COMMAND, "warning");
     pg_add_finding(pool, &findings, PG_CHECK_TIMEOUT, "doubt");
     pg_add_finding(pool, &findings, PG_BIND_MISSING, "certain");
     assert_non_null(

@@ -238,10 +238,13 @@ TEST(too_little_life_refuses_and_less_than_the_time_limit_warns)
     assert_found(trial, "token-short-lived?", "1m before the job's time limit");
 }
 
-TEST(doubtful_scopes_only_warn)
+TEST(scopes_refuse_only_if_no_release_lets_them_join)
 {
-    expect(token_of("POOL", CLAIMS ",\"scope\":\"condor:\\/READ\""), "token-scope?",
-           "condor:/READ");
+    expect(token_of("POOL", CLAIMS ",\"scope\":\"condor:\\/READ\""), "token-scope", "condor:/READ");
+    expect(token_of("POOL", CLAIMS ",\"scope\":\"condor:/ADVERTISE_MASTER a.b\""), "token-scope",
+           "");
+    expect(token_of("POOL", CLAIMS ",\"scope\":\"condor:/READ condor:/DAEMON\""), "token-scope?",
+           "");
     expect(token_of("POOL", CLAIMS ",\"scope\":\"condor:/READ condor:/ADVERTISE_STARTD\""), "", "");
     expect(token_of("POOL", CLAIMS ",\"scope\":\"compute.read\""), "", "");
 }
@@ -448,7 +451,8 @@ RUN(CASE(a_good_token_hands_on_its_path_and_claims),
     CASE(issuer_and_key_must_match_exactly), CASE(the_first_token_that_fits_is_the_only_one_tried),
     CASE(without_the_pools_names_only_a_like_token_is_sure_to_hide_another),
     CASE(too_little_life_refuses_and_less_than_the_time_limit_warns),
-    CASE(doubtful_scopes_only_warn), CASE(a_wrong_mode_or_owner_warns_unless_access_is_strict),
+    CASE(scopes_refuse_only_if_no_release_lets_them_join),
+    CASE(a_wrong_mode_or_owner_warns_unless_access_is_strict),
     CASE(under_strict_access_an_open_file_is_passed_over),
     CASE(a_folder_is_read_in_byte_order_with_the_startds_own_token_first),
     CASE(a_folders_skipped_names_and_subfolders_do_not_count),

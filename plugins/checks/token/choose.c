@@ -278,18 +278,29 @@ static void judge_times(const struct pg_idtoken_choice *choice, const struct pg_
             ->severity = PG_WARNING;
 }
 
-/* Only a doubt, since releases differ in which levels imply ADVERTISE_STARTD. */
+/* Releases differ in which levels imply ADVERTISE_STARTD, but in none is it one of these. */
+static bool is_too_low(const char *level)
+{
+    return pg_equal(level, "READ") || pg_equal(level, "ADVERTISE_MASTER") ||
+           pg_equal(level, "ADVERTISE_SCHEDD");
+}
+
 static void judge_scope(const struct pg_idtoken_choice *choice, const struct pg_idtoken *token,
                         pg_findings *findings)
 {
     pg_strings scopes = pg_split(choice->pool, token->jwt.scope, ' ');
     bool limited = false;
-    PG_EACH (scope, scopes)
-        limited = limited || pg_after(*scope, "condor:/");
+    bool may_work = choice->chosen.count > 1;
+    PG_EACH (scope, scopes) {
+        const char *level = pg_after(*scope, "condor:/");
+        limited = limited || level;
+        may_work = may_work || (level && !is_too_low(level));
+    }
     if (limited && !pg_strings_have(scopes, "condor:/ADVERTISE_STARTD"))
         pg_add_finding(choice->pool, findings, PG_TOKEN_SCOPE,
                        "the token on %s allows %s, but not ADVERTISE_STARTD", place(choice, token),
-                       token->jwt.scope);
+                       token->jwt.scope)
+            ->severity = may_work ? PG_WARNING : PG_ERROR;
 }
 
 const struct pg_idtoken *pg_idtoken_verdict(const struct pg_idtoken_choice *choice,
