@@ -6,6 +6,7 @@
 
 #include "base/path.h"
 #include "cli/cli.h"
+#include "cli/policy/trial.h"
 #include "job_submit_lua/library.h"
 #include "job_submit_lua/request.h"
 #include "os/file.h"
@@ -105,6 +106,32 @@ void pg_job_submit_lua_script_stop(struct pg_job_submit_lua_script *script,
         pg_job_submit_lua_client_dismiss(&script->client);
 }
 
+/* Returns the fault that has ended the worker, if any. */
+static enum pg_job_submit_lua_fault
+try_hooks(struct pg_pool *pool, struct pg_job_submit_lua_script *script, pg_findings *mistakes)
+{
+    /* An update's job is made up too, and lacks most of what a real one has. */
+    static const struct {
+        const char *name;
+        enum pg_severity severity;
+    } hooks[] = {{"slurm_job_submit", PG_ERROR}, {"slurm_job_modify", PG_WARNING}};
+    struct pg_job_submit_lua_reply reply = {0};
+    for (size_t i = 0; i < PG_COUNT(hooks) && !reply.fault; i++) {
+        pg_pairs order = pg_job_submit_lua_client_order(pool, PG_JOB_SUBMIT_LUA_TEST);
+        pg_pairs_add(pool, &order, PG_JOB_SUBMIT_LUA_CASE, hooks[i].name);
+        script->is_quiet = true;
+        reply = pg_job_submit_lua_script_ask(pool, script, order);
+        const char *failure = reply.fault ? reply.text : pg_pairs_get(reply.pairs, "raised");
+        if (failure)
+            PG_PUSH(pool, mistakes,
+                    (struct pg_finding){&pg_policy_fails, hooks[i].severity,
+                                        pg_format(pool, "%s, in %s for a plain job",
+                                                  pg_printable(pool, failure), hooks[i].name),
+                                        .remedy = pg_policy_fails.remedy});
+    }
+    return reply.fault;
+}
+
 struct pg_job_submit_lua_reply
 pg_job_submit_lua_script_lint(struct pg_pool *pool, struct pg_job_submit_lua_script *script,
                               pg_findings *mistakes)
@@ -121,7 +148,8 @@ pg_job_submit_lua_script_lint(struct pg_pool *pool, struct pg_job_submit_lua_scr
                 (struct pg_finding){
                     &no_such_name, PG_ERROR, pg_copy(pool, pg_printable(pool, messages.items[i])),
                     .remedy = pg_copy(pool, pg_printable(pool, remedies.items[i]))});
-    pg_job_submit_lua_script_stop(script, reply.fault);
+    bool tries = script->tries_hooks && !reply.fault && !messages.count;
+    pg_job_submit_lua_script_stop(script, tries ? try_hooks(pool, script, mistakes) : reply.fault);
     return (struct pg_job_submit_lua_reply){reply.fault, reply.text, {0}};
 }
 

@@ -18,6 +18,7 @@ struct pg_job_submit_lua_script {
     struct pg_job_submit_lua_settings settings;
     const char *cases; /* the file of cases, or NULL */
     bool is_quiet;     /* what it logs is not shown */
+    bool tries_hooks;  /* in a lint; whatever they do for a job is then really done */
     struct pg_job_submit_lua_client client;
 };
 

@@ -7,6 +7,7 @@
 #include "cli/policy/job_submit_lua.h"
 #include "cli/policy/load.h"
 #include "cli/policy/profiles.h"
+#include "cli/policy/trial.h"
 
 /* The first two are found here, and the others by the worker. */
 static const struct pg_reason reasons[] = {
@@ -59,8 +60,9 @@ static bool is_explained(struct pg_pool *pool, pg_findings findings, const char 
     return false;
 }
 
-pg_findings pg_policy_lint(struct pg_pool *pool, const struct pg_config *config, const char *path,
-                           struct pg_trust trust)
+static pg_findings lint_policy(struct pg_pool *pool, const struct pg_config *config,
+                               const char *path, struct pg_trust trust,
+                               enum pg_severity of_failing_hook)
 {
     struct pg_load load = pg_policy_load(pool, config, PG_PURPOSE_LINT, path, trust);
     pg_pairs reply;
@@ -79,13 +81,22 @@ pg_findings pg_policy_lint(struct pg_pool *pool, const struct pg_config *config,
                 (struct pg_finding){EMPTY, PG_WARNING,
                                     pg_format(pool, "%s defines no hook", pg_printable(pool, path)),
                                     .remedy = EMPTY->remedy});
+    if (!pg_findings_error(findings))
+        pg_policy_try(pool, config, &load, of_failing_hook, &findings);
     return findings;
+}
+
+/* A made-up job is no proof against a policy that serves real ones, so it does not fail `check`. */
+pg_findings pg_policy_lint(struct pg_pool *pool, const struct pg_config *config, const char *path,
+                           struct pg_trust trust)
+{
+    return lint_policy(pool, config, path, trust, PG_WARNING);
 }
 
 static pg_findings lint_job_submit_lua(struct pg_cli *cli, const struct pg_config *config,
                                        const char *path)
 {
-    struct pg_job_submit_lua_script script = {.settings = config->job_submit_lua};
+    struct pg_job_submit_lua_script script = {config->job_submit_lua, .tries_hooks = true};
     pg_findings findings = {0};
     script.settings.script = path;
     pg_job_submit_lua_script_warn();
@@ -110,7 +121,7 @@ static void lint(struct pg_cli *cli, const struct pg_config *config, const char 
     pg_findings findings =
         pg_job_submit_lua_script_recognise(cli->pool, config, path)
             ? lint_job_submit_lua(cli, config, path)
-            : pg_policy_lint(cli->pool, config, path, (struct pg_trust){.anyone = true});
+            : lint_policy(cli->pool, config, path, (struct pg_trust){.anyone = true}, PG_ERROR);
     PG_EACH (finding, findings)
         pg_cli_report(cli, finding);
     if (findings.count == 0 && cli->status != PG_CLI_FAILED)

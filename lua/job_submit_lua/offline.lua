@@ -5,6 +5,7 @@
 --   cases  runs the file "@cases", before the script is loaded. Each test(NAME, CASE) in it is
 --          answered with "case" and "place". What its cluster(WORLD) gives holds for every call.
 --   test   runs case number "@case", and answers with "expected" and "actual" lines, and "because".
+--          With a hook's name for the number, it tries that on a plain job, and may answer "raised".
 local host, wrapper = ...
 local globals, slurm, format, concat, sort = _G, slurm, string.format, table.concat, table.sort
 local error, ipairs, pairs, pcall, type = error, ipairs, pairs, pcall, type
@@ -63,7 +64,10 @@ local function part_list()
     for name, values in pairs(case.partitions or cluster.partitions or {}) do
         partitions[name] = record(DEFAULTS.partition, { name = name }, values)
     end
-    return partitions
+    if not case.has_every_partition then return partitions end
+    return setmetatable(partitions, {
+        __index = function(_, name) return name and record(DEFAULTS.partition, { name = name }) end,
+    })
 end
 
 function wrapper.fetch.jobs()
@@ -259,8 +263,24 @@ local function put_edits(side, members)
     end
 end
 
+-- The script must not fail for want of the site's own partitions and accounts.
+local function try_plain_job(hook)
+    local submission = { default_account = "account", default_qos = "normal", alloc_node = "login",
+                         argc = 1, argv = { [0] = "job.sh" },
+                         environment = { HOME = "/", PATH = "/usr/bin", USER = "user" } }
+    take({ hook = hook, uid = USER, has_every_partition = true,
+           job = hook == "slurm_job_submit" and submission or { time_limit = 60 },
+           partitions = { main = { flag_default = 1, nodes = "node1" } },
+           record = { account = "account", partition = "main", qos = "normal", work_dir = "/",
+                      time_limit = 10, priority = 1, min_cpus = 1, min_nodes = 1 } })
+    call_slurm()
+    if raised then host.put("raised", raised) end
+end
+
 function tasks.test()
-    take(cases[tonumber(wrapper.ordered("@case")[1])])
+    local chosen = wrapper.ordered("@case")[1]
+    if ORDERS[chosen] then return try_plain_job(chosen) end
+    take(cases[tonumber(chosen)])
     local expect, members = case.expect, call_slurm()
     local code, text = tonumber(members["@result"]), raised or members["@message"]
     local verdict = raised and "error" or code == 0 and "accept" or "refuse"

@@ -78,9 +78,26 @@ for _, p in pairs(part_list) do print(p.name, job_desc.environment.ANYTHING) end
 for _, p in pairs({}) do print(p.whatever) end
 local function f(job_desc_copy, t) return t.job_desc.x, "job_desc.y" end -- job_desc.z
 do local job_desc = {} job_desc.mine = 1 end
-job_desc.gres, job_desc.min_mem_per_cpu = job_desc.gres, job_desc.min_mem_per_node
+job_desc.gres, job_desc.min_mem_per_cpu = job_desc.gres or "a", job_desc.min_mem_per_node or 1
 END
     pilotguard policy lint s.lua
+}
+
+@test "lint tries both hooks on a plain job" {
+    lint_finds 'if job_desc.comment:find("x") then end' policy-fails "in slurm_job_submit for a plain job"
+    lint_finds 'os.exit()' "tried to end the process"
+    printf 'function slurm_job_submit() end\nfunction slurm_job_modify(job) return #job.name end' >s.lua
+    run -0 pilotguard policy lint s.lua
+    assert_matches "$output" "warning: policy-fails: s.lua:2: .*in slurm_job_modify"
+}
+
+@test "that job may be refused, and has any partition and an account" {
+    script <<'END'
+job_desc.comment = job_desc.default_account .. part_list.gpu.max_time .. job_desc.environment.HOME
+if not job_desc.account then return slurm.ERROR end
+END
+    run -0 pilotguard policy lint s.lua
+    assert_contains "$output" "no mistake found"
 }
 
 @test "a case gives the request, the caller, partitions, jobs, reservations and a record" {
@@ -183,8 +200,9 @@ END
     guard_on
     guard_conf <<<'JobSubmitLua=job_submit.lua'
     installed=$CLUSTER/etc/job_submit.lua
-    { submit_script </dev/null && echo "io.open('$WORK/loaded', 'w')"; } | put_file "$installed"
+    { submit_script <<<"io.open('$WORK/called', 'w')" && echo "io.open('$WORK/loaded', 'w')"; } | put_file "$installed"
     finds ""
+    [[ ! -e $WORK/called ]]
     assert_equal "$(reported job_submit_lua)" "$installed"
     assert_equal "$(stat -c %u "$WORK/loaded")" "$(id -u "${SLURM_USER:-$UID}")"
 

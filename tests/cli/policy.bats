@@ -286,6 +286,27 @@ END
     assert_matches "$(jq -r '.findings[] | .reason + " " + .message' <<<"$output")" '^policy-global m.lua:1: ture '
 }
 
+@test "lint tries each hook on a plain job, and check warns of what it finds" {
+    for hook in pilot_{classify,submit,modify,launch}; do
+        lint_finds 1 policy-fails "in $hook for" <<<"function $hook(job) return job.comment:find('x') end"
+    done
+    echo "Policy=$PWD/p.lua" >>pilotguard.conf
+    run -0 pilotguard check
+    assert_contains "$output" "warning: policy-fails: "
+}
+
+@test "each profile's job has what it matches by, and a failure for some only warns" {
+    cat >p.lua <<'END'
+function pilot_submit(job)
+    if job.profile == "gateway" then job.comment = job.captures.site .. job.name:match("^pilot%-") end
+    if job.profile == "scripted" then job.comment = job.script:match("condor_%a+") .. job.qos end
+    if job.profile == "opt-in" then return pilot.refuse("no") end
+end
+END
+    run -0 pilotguard policy lint p.lua
+    assert_matches "${lines[0]}" '^warning: policy-fails: p.lua:3: .*qos.* of profile "scripted"$'
+}
+
 @test "lint takes the configured policy, and cannot do without one" {
     run -2 pilotguard policy lint
     assert_contains "$output" "has no Policy="
