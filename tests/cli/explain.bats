@@ -11,7 +11,7 @@ Profile=gateway MatchName=pilot-{site}-* Token=$PWD/{site}/idtoken SetEnv=SECRET
 Profile=watched MatchName=watched Token=/absent Mode=observe
 Profile=grid MatchPartition=grid MatchEnv=SITE={site}
 END
-    printf '#!/bin/sh\ntouch ran\napptainer exec -B /etc:/a,/absent:/b image true\n' >job.sh
+    printf '#!/bin/sh\ntouch ran\napptainer exec -B /etc:/a,/absent:/b image true || :\n' >job.sh
     JOB_USER=$(id -un) mint_token GOOD/idtoken
 }
 

@@ -36,7 +36,7 @@ assert_no_end_recorded() {
     wait_until queue_is_empty
     local later
     later=$(run_job -J plain-later --wrap true)
-    wait_until journal_has 1 ".job_id == $later"
+    wait_until journal_has 1 ".job_id == $later and .event == \"launch\""
     assert_equal "$(journalled ".event == \"end\" and .job_id == $1")" 0
     assert_lacks "$(job_comment "$1")" script-failed
     pilotguard backoff --json | jq -e 'all(.sources[]; .profile != "strict")'

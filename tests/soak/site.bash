@@ -33,7 +33,7 @@ Profile=DEFAULT MatchUser=$JOB_USER BackoffMax=1s
 Profile=named MatchName=pilot-named-*,pilot-array-*,pilot-banned-*
 Profile=script MatchScript=start-the-pilot
 Profile=variable MatchEnv=IS_PILOT
-Profile=marked MatchName=good-then-requeued.{id}.{serial}
+Profile=marked MatchName=good-then-requeued.{id}.{serial} FailedExit=record
 Profile=unlocked MatchName=good.{id}.{serial} Token=$WORK/kinds/good/idtoken
 Profile=launch MatchName={kind}.{id}.{serial} Token=$WORK/kinds/{kind}/idtoken \\
     TokenIssuer=pool.example.org Bind=$WORK/kinds/{kind}/scratch:rw \\

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What is said of a script's binds, and how loudly. */
 #include <string.h>
+#include <sys/stat.h>
 
 #include "tests/unit/fake_launch.h"
 
@@ -117,7 +118,7 @@ TEST(a_file_that_is_only_named_like_a_token_refuses_nothing)
 TEST(the_sites_wrapper_or_configuration_leaves_a_doubt)
 {
     const char *script =
-        pg_format(pool, "PATH=%s; apptainer run -B gone:/m i", scratch_path("bin"));
+        pg_format(pool, "export PATH=%s; apptainer run -B gone:/m i", scratch_path("bin"));
     const char *folders[] = {"bin", "etc", "etc/apptainer"};
     for (size_t i = 0; i < PG_COUNT(folders); i++)
         assert_int_equal(mkdir(scratch_path(folders[i]), 0755), 0);
