@@ -1,11 +1,11 @@
 -- SPDX-License-Identifier: GPL-2.0-or-later
--- What the command's worker has beyond lua/job_submit_lua/wrapper.lua. A file of cases stands in for the
--- controller. These orders are added:
+-- What the command's worker has beyond lua/job_submit_lua/wrapper.lua. A file of cases stands in
+-- for the controller. These orders are added:
 --
 --   cases  runs the file "@cases", before the script is loaded. Each test(NAME, CASE) in it is
 --          answered with "case" and "place". What its cluster(WORLD) gives holds for every call.
 --   test   runs case number "@case", and answers with "expected" and "actual" lines, and "because".
---          With a hook's name for the number, it tries that on a plain job, and may answer "raised".
+--          Given a hook's name instead, it tries that on a plain job, and may answer "raised".
 local host, wrapper = ...
 local globals, slurm, format, concat, sort = _G, slurm, string.format, table.concat, table.sort
 local error, ipairs, pairs, pcall, type = error, ipairs, pairs, pcall, type
@@ -299,7 +299,7 @@ function tasks.test()
     host.put("because", text)
 end
 
--- For lua/job_submit_lua/lint.c ----------------------------------------------------------------------------
+-- For lua/job_submit_lua/lint.c -------------------------------------------------------------------
 
 -- Reads the modules that only a call would require.
 local function read_required_modules()
