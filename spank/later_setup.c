@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "slurm/compat.h"
+#include "slurm/release.h"
 
 /* Plugins are loaded, and called, in the order of plugstack.conf. The scan knows what pyxis does.
  */
@@ -23,7 +24,7 @@ static const char *later_plugin(struct pg_pool *pool, void *library, bool *follo
 
 const char *pg_later_setup_find(struct pg_pool *pool)
 {
-    if (&slurm_conf && !pg_empty(slurm_conf.task_prolog))
+    if (&slurm_conf && !pg_release_is_other_series() && !pg_empty(slurm_conf.task_prolog))
         return "TaskProlog";
     const char *found = NULL;
     bool follows_ours = false;

@@ -55,7 +55,7 @@ static bool open_job_submit_lua(struct pg_cli *cli, struct side *side, const cha
     pg_job_submit_lua_script_warn();
     struct pg_job_submit_lua_reply reply = pg_job_submit_lua_script_load(cli->pool, &side->script);
     if (reply.fault)
-        pg_job_submit_lua_script_stop(&side->script, reply.fault);
+        pg_job_submit_lua_client_end(&side->script.client);
     return !reply.fault || pg_cli_fail(cli, "%s", reply.text);
 }
 
@@ -293,8 +293,8 @@ static void run(struct pg_cli *cli)
     if (config && open_side(cli, &comparison.old, config, cli->arguments.items[0]) &&
         open_side(cli, &comparison.new, config, cli->arguments.items[1]))
         compare_all(&comparison, config);
-    pg_job_submit_lua_script_stop(&comparison.old.script, PG_JOB_SUBMIT_LUA_NO_FAULT);
-    pg_job_submit_lua_script_stop(&comparison.new.script, PG_JOB_SUBMIT_LUA_NO_FAULT);
+    pg_job_submit_lua_client_end(&comparison.old.script.client);
+    pg_job_submit_lua_client_end(&comparison.new.script.client);
     pg_policy_service_destroy(comparison.old.service);
     pg_policy_service_destroy(comparison.new.service);
 }

@@ -97,16 +97,8 @@ pg_job_submit_lua_script_load(struct pg_pool *pool, struct pg_job_submit_lua_scr
         pool, script, pg_job_submit_lua_client_load_order(pool, &script->settings));
 }
 
-void pg_job_submit_lua_script_stop(struct pg_job_submit_lua_script *script,
-                                   enum pg_job_submit_lua_fault fault)
-{
-    (void)fault;
-    pg_job_submit_lua_client_end(&script->client);
-}
-
-/* Returns the fault that has ended the worker, if any. */
-static enum pg_job_submit_lua_fault
-try_hooks(struct pg_pool *pool, struct pg_job_submit_lua_script *script, pg_findings *mistakes)
+static void try_hooks(struct pg_pool *pool, struct pg_job_submit_lua_script *script,
+                      pg_findings *mistakes)
 {
     /* An update's job is made up too, and lacks most of what a real one has. */
     static const struct {
@@ -127,7 +119,6 @@ try_hooks(struct pg_pool *pool, struct pg_job_submit_lua_script *script, pg_find
                                                   pg_printable(pool, failure), hooks[i].name),
                                         .remedy = pg_policy_fails.remedy});
     }
-    return reply.fault;
 }
 
 struct pg_job_submit_lua_reply
@@ -146,8 +137,9 @@ pg_job_submit_lua_script_lint(struct pg_pool *pool, struct pg_job_submit_lua_scr
                 (struct pg_finding){
                     &no_such_name, PG_ERROR, pg_copy(pool, pg_printable(pool, messages.items[i])),
                     .remedy = pg_copy(pool, pg_printable(pool, remedies.items[i]))});
-    bool tries = script->tries_hooks && !reply.fault && !messages.count;
-    pg_job_submit_lua_script_stop(script, tries ? try_hooks(pool, script, mistakes) : reply.fault);
+    if (script->tries_hooks && !reply.fault && !messages.count)
+        try_hooks(pool, script, mistakes);
+    pg_job_submit_lua_client_end(&script->client);
     return (struct pg_job_submit_lua_reply){reply.fault, reply.text, {0}};
 }
 
@@ -213,7 +205,7 @@ pg_strings pg_job_submit_lua_script_describe(struct pg_pool *pool,
         reply = pg_job_submit_lua_script_ask(pool, script, submission(pool, job));
     /* The text of a failure names its file, which differs anyway. */
     if (reply.fault) {
-        pg_job_submit_lua_script_stop(script, reply.fault);
+        pg_job_submit_lua_client_end(&script->client);
         PG_PUSH(pool, &lines,
                 pg_format(pool, "fails: %s", pg_job_submit_lua_fault_names[reply.fault]));
         return lines;

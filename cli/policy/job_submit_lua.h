@@ -34,9 +34,7 @@ struct pg_job_submit_lua_reply pg_job_submit_lua_script_ask(struct pg_pool *pool
                                                             struct pg_job_submit_lua_script *script,
                                                             pg_pairs order);
 
-/* Each of the three needs this afterwards, also if it has failed. */
-void pg_job_submit_lua_script_stop(struct pg_job_submit_lua_script *script,
-                                   enum pg_job_submit_lua_fault fault);
+/* After any of the three, also if it has failed, end the script's client. */
 
 /* Loads it, and finds its mistakes. The reply's fault says why that could not be done. */
 struct pg_job_submit_lua_reply

@@ -114,7 +114,7 @@ static bool read_script_cases(struct pg_cli *cli, const struct pg_config *config
                      pg_concat(pool, places.items[i], ": "));
         PG_PUSH(pool, tests, test);
     }
-    pg_job_submit_lua_script_stop(&script, reply.fault);
+    pg_job_submit_lua_client_end(&script.client);
     if (reply.fault)
         return pg_cli_fail(cli, "%s", reply.text);
     return names.count || pg_cli_fail(cli, "%s holds no test(NAME, CASE)", path);
@@ -272,7 +272,7 @@ static pg_strings try_script_case(struct pg_pool *pool, const struct pg_config *
         *line = pg_printable(pool, *line);
     if (reply.fault)
         PG_PUSH(pool, &faults, reply.text);
-    pg_job_submit_lua_script_stop(&script, reply.fault);
+    pg_job_submit_lua_client_end(&script.client);
     return faults;
 }
 

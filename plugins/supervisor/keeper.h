@@ -72,8 +72,8 @@ struct pg_keeper {
 
 /*
  * One round, which may hang with a mount. The first loads the files. A later one that finds an edit
- * loads it, and the next obeys it if it still stands; at once if nothing is in force. False if memory
- * ran out.
+ * loads it, and the next obeys it if it still stands; at once if nothing is in force. False if
+ * memory ran out.
  */
 bool pg_keeper_follow(struct pg_keeper *keeper, struct pg_origin origin);
 
