@@ -103,14 +103,14 @@ static void *run_thread(void *context)
     struct thread *thread = context;
     struct background *background = thread->background;
     enum duty duty = (enum duty)(thread - background->threads);
-    struct pg_supervisor *supervisor = duty == POLICY_WORKERS   ? &background->policy->supervisor
-                                       : duty == SCRIPT_WORKERS ? &background->script->supervisor
-                                                                : NULL;
     while (!background->stopping) {
         if (do_duty(background, duty))
             thread->has_done_round = true;
         pg_millis pause = thread->has_done_round ? ROUND_INTERVAL_MS : FIRST_ROUND_INTERVAL_MS;
-        if (supervisor) {
+        if (duty == POLICY_WORKERS || duty == SCRIPT_WORKERS) {
+            struct pg_supervisor *supervisor = duty == POLICY_WORKERS
+                                                   ? &background->policy->supervisor
+                                                   : &background->script->supervisor;
             pg_dispatch_sleep(&supervisor->dispatch, pg_deadline_in(pause));
             pg_supervisor_replace_workers(supervisor);
         } else {

@@ -3,7 +3,8 @@
 -- gives it job_rec, slurm.jobs and slurm.reservations from the controller.
 --
 -- It runs under Slurm's Lua, from 5.1 on, and keeps what it uses in locals: the site's script may
--- change any global. lua/job_submit_lua/host.c describes `host`, and plugins/job_submit_lua/protocol.h the keys.
+-- change any global. lua/job_submit_lua/host.c describes `host`, and
+-- plugins/job_submit_lua/protocol.h the keys.
 local host = ...
 local globals, slurm, package = _G, slurm, package
 local assert, error, next, pcall, rawget, rawset = assert, error, next, pcall, rawget, rawset
@@ -295,7 +296,7 @@ function tasks.forget()
     call = {}
 end
 
--- Probes: see lua/job_submit_lua/probe.c -------------------------------------------------------------------
+-- Probes: see lua/job_submit_lua/probe.c ----------------------------------------------------------
 
 local probes = {}
 

@@ -86,7 +86,7 @@ static void save(struct pg_pool *scratch, const struct pg_keeper *keeper)
         return;
     version->saved_files = version->files->files.count;
     pg_strings folders = folders_of(scratch, keeper, version->data_dir);
-    struct pg_error error;
+    struct pg_error error = {0};
     bool is_saved = !folders.count;
     if (setup->state_dir)
         pg_file_make_folder(scratch, setup->state_dir, 0750, &error);

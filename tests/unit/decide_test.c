@@ -198,8 +198,8 @@ TEST(the_largest_tag_with_every_verdict_fits_the_accounting_column)
 
 TEST(no_mix_of_large_values_passes_the_limit_in_any_mode)
 {
-    static const char *const settings[] = {"", "Mode=observe",
-                                           "OnPolicyError=allow\nProfile=w MatchEnv=A={a} Warn=tag-too-large"};
+    static const char *const settings[] = {
+        "", "Mode=observe", "OnPolicyError=allow\nProfile=w MatchEnv=A={a} Warn=tag-too-large"};
     for (size_t round = 0; round < 90; round++) {
         struct pg_request request =
             request_for(round % 3 == 2 ? "other" : name_capturing('+', 1 + random_below(30000)),
