@@ -56,6 +56,15 @@ static const char *first_node_of(struct pg_pool *pool, const slurm_job_info_t *j
     return nodes.count ? nodes.items[0] : NULL;
 }
 
+static pg_seconds run_time_of(const slurm_job_info_t *job, uint32_t base)
+{
+    if (base == JOB_PENDING || base == JOB_SUSPENDED)
+        return base == JOB_PENDING ? 0 : job->pre_sus_time;
+    time_t from = job->suspend_time ? job->suspend_time : job->start_time;
+    time_t to = base == JOB_RUNNING ? time(NULL) : job->end_time;
+    return job->pre_sus_time + (from && to > from ? to - from : 0);
+}
+
 static struct pg_queued_job copy_job(struct pg_pool *pool, const slurm_job_info_t *job)
 {
     uint32_t base = job->job_state & JOB_STATE_BASE;
@@ -94,6 +103,8 @@ static struct pg_queued_job copy_job(struct pg_pool *pool, const slurm_job_info_
         .is_configuring = job->job_state & JOB_CONFIGURING,
         .end_state = base > JOB_SUSPENDED ? slurm_job_state_string(base) : NULL,
         .first_node = pending ? NULL : first_node_of(pool, job),
+        .allocated = pending ? NULL : pg_copy(pool, job->tres_alloc_str),
+        .run_time_s = run_time_of(job, base),
         .shape = shape_of(job),
         .latest_begin = latest_begin_of(job),
         .submitted = job->submit_time,

@@ -24,6 +24,7 @@ struct pg_queued_job {
     bool active;                        /* running or suspended */
     bool pending;                       /* or being requeued, if it is also completing */
     bool held;                          /* pending, and will not start unless somebody steps in */
+    bool exit_code_is_cut;              /* by sacct: it may have been 128 more */
     int wait_status;                    /* of its script, once that has ended */
     const char *nodes, *required_nodes; /* hostlists; only those left, while it completes */
     const char *excluded_nodes;         /* as it was given */
@@ -33,6 +34,8 @@ struct pg_queued_job {
     bool is_configuring;                  /* its nodes are being started */
     const char *end_state;                /* such as FAILED, even while it completes */
     const char *first_node;
+    const char *allocated;     /* its TRES, such as "cpu=8,node=1,gres/gpu=2" */
+    pg_seconds run_time_s;     /* so far, less the time for which it was suspended */
     uint64_t shape;            /* the same for jobs that fit the same nodes */
     pg_unix_time latest_begin; /* that its deadline allows */
     pg_unix_time submitted, eligible, started, ended;
