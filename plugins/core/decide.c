@@ -304,6 +304,12 @@ static const char *as_hexadecimal(struct pg_pool *pool, uint64_t number)
     return text;
 }
 
+static bool overrides_requeue(const struct work *work)
+{
+    return work->decision.profile->requeue == PG_REQUEUE_NEVER && !work->decision.tag.observe &&
+           pg_update_turns_requeue_on(work->request->job);
+}
+
 static void write_guard(struct work *work)
 {
     struct pg_decision *decision = &work->decision;
@@ -315,8 +321,10 @@ static void write_guard(struct work *work)
         pg_pairs_add(work->pool, edit_list(decision), "requeue", "0");
     if (work->request->submission)
         decision->submission = as_hexadecimal(work->pool, work->request->submission);
-    if (!work->request->tag)
+    if (!work->request->tag) {
         decision->tag.submission = decision->submission;
+        decision->tag.asked_requeue = overrides_requeue(work);
+    }
     carry_in_tag(work, comment);
     decision->tag_text = pg_tag_format(work->pool, &decision->tag);
     pg_pairs_add(work->pool, &decision->edits, "admin_comment",
@@ -364,7 +372,12 @@ struct pg_decision pg_decide_submit(struct pg_pool *pool, const struct pg_reques
     pg_size_fit_tag(pool, &work.decision.tag, request->job->admin_comment, &work.decision.findings);
     run_policy(&work, PG_HOOK_SUBMIT);
     write_guard(&work);
-    return conclude(&work);
+    struct pg_decision decision = conclude(&work);
+    /* Dispatchers search sbatch's output for a number or "error", and ARC runs it as shell. */
+    if (overrides_requeue(&work) && !decision.rejected)
+        PG_PUSH(pool, &decision.notices,
+                "pilotguard: --requeue is overridden: a preempted pilot ends for good");
+    return decision;
 }
 
 bool pg_update_turns_requeue_on(const struct pg_job *update)

@@ -60,7 +60,8 @@ struct pg_journal_entry {
     const char *state; /* Slurm's, of a pilot that has left the queue */
     /* Of a script that failed; else 0. One that has left the queue has the last two. */
     uint32_t exit_code, run_time_s;
-    bool exit_counts; /* for back-off, as with FailedExit=backoff */
+    bool exit_code_is_cut; /* it is from sacct, and may have been 128 more; never in the journal */
+    bool exit_counts;      /* for back-off, as with FailedExit=backoff */
 
     /* A submission's alone. In observe mode, `delay` and `edits` are what was withheld. */
     uint32_t delay_s; /* of back-off */

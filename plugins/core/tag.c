@@ -32,6 +32,7 @@ static const struct field {
     {"bind", LIST, AT(binds)},
     {PG_TAG_ADDRESS, LIST, AT(addresses)},
     {"mode", MODE, AT(observe)},
+    {"asked-requeue", NUMBER, AT(asked_requeue)},
     {"own-begin", NUMBER, AT(wait.own_begin)},
     {"backoff-delay", NUMBER, AT(wait.backoff_s)},
     {"backoff-until", NUMBER, AT(wait.backoff_until)},

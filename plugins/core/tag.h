@@ -57,6 +57,7 @@ struct pg_tag {
     pg_strings tokens, binds; /* added for this job, by its submitter or by the policy */
     pg_strings addresses;     /* added by the policy */
     bool observe;             /* mode=observe */
+    uint64_t asked_requeue;   /* 1 if the job did, and that was overridden */
     struct pg_tag_wait wait;
     enum pg_launch_mark launch;
     const char *reason, *node; /* of the last launch */

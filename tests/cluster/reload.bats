@@ -152,5 +152,5 @@ END
     start_beside_lua pilotguard,lua
     job=$(run_job -J pilot-1 --comment='site note' --requeue --wrap true)
     assert_equal "$(job_field "$job" Requeue) $(job_field "$job" TimeLimit)" "0 00:03:00"
-    assert_contains "$(job_comment "$job")" "site note pilotguard:profile=first,launch=refused"
+    assert_contains "$(job_comment "$job")" "site note pilotguard:profile=first,asked-requeue=1,launch=refused"
 }

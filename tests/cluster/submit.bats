@@ -42,7 +42,8 @@ assert_ordinary() {
 }
 
 @test "a pilot is tagged and cannot be requeued, even with --requeue" {
-    assert_pilot "$(held -J pilot-UKI-RAL-7f --requeue)" profile=gateway,site=UKI-RAL
+    assert_pilot "$(held -J pilot-UKI-RAL-7f --requeue)" profile=gateway,site=UKI-RAL,asked-requeue=1
+    assert_matches "$(held -J pilot-UKI-RAL-7f 2>&1) $(held -J retries --requeue 2>&1)" '^[0-9]+ [0-9]+$'
 }
 
 @test "an ordinary job is untouched" {
@@ -122,8 +123,8 @@ assert_ordinary() {
 
 @test "every component of a heterogeneous pilot is guarded" {
     job=$(submit --hold -J pilot-A-1 -n 1 : -J helper -n 1 --requeue --wrap true)
-    assert_pilot "$job+0" profile=gateway,site=A
-    assert_pilot "$job+1" profile=gateway,site=A
+    assert_pilot "$job+0" profile=gateway,site=A,asked-requeue=1
+    assert_pilot "$job+1" profile=gateway,site=A,asked-requeue=1
 
     job=$(submit --hold -J plain -n 1 : -J helper -n 1 --wrap true)
     assert_ordinary "$job+1"
