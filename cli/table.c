@@ -58,6 +58,26 @@ const char *pg_cut_to_width(struct pg_pool *pool, const char *text, int width)
     return pg_format(pool, "%.*s...", (int)(end - text), text);
 }
 
+const char *pg_fold(struct pg_pool *pool, const char *prefix, const char *text, int width)
+{
+    if (!width)
+        return pg_format(pool, "%s%s\n", prefix, text);
+    struct pg_text lines = {.pool = pool};
+    pg_strings words = pg_split(pool, text, ' ');
+    int column = 0;
+    PG_EACH (word, words) {
+        if (column && column + 1 + characters(*word) > width) {
+            pg_text_add_char(&lines, '\n');
+            column = 0;
+        }
+        const char *before = column ? " " : prefix;
+        pg_text_format(&lines, "%s%s", before, *word);
+        column += characters(before) + characters(*word);
+    }
+    pg_text_add_char(&lines, '\n');
+    return pg_text_string(&lines);
+}
+
 static void narrow_first_column(const struct pg_table *table, int *widths)
 {
     int room = table->width;

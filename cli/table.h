@@ -22,6 +22,9 @@ int pg_terminal_width(void);
 /* Printable text, cut to so many characters with "..." at its end. A width of 0 cuts nothing. */
 const char *pg_cut_to_width(struct pg_pool *pool, const char *text, int width);
 
+/* Lines of at most that width, each with the prefix and a newline. It breaks no word, nor at 0. */
+const char *pg_fold(struct pg_pool *pool, const char *prefix, const char *text, int width);
+
 struct pg_cell {
     const char *text;
     enum pg_colour colour;
