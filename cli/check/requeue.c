@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "cli/check/audit.h"
+#include "core/glob.h"
 #include "slurm/client/installed.h"
 
 #define EXIT_LISTS_SPARE_PILOTS PG_RELEASE(23, 11, 5)
@@ -98,6 +99,87 @@ static void check_power_saving(struct pg_audit *audit)
                       audit->slurm_conf_path);
 }
 
+struct partition {
+    const char *name, *preempt_mode;
+    long tier;
+};
+typedef PG_LIST(struct partition) partition_list;
+
+static partition_list partitions_of(const struct pg_audit *audit)
+{
+    partition_list partitions = {0};
+    struct partition usual = {NULL, pg_slurm_conf_get(audit->slurm_conf, "preemptmode"), 1};
+    PG_EACH (line, audit->slurm_conf) {
+        const char *mode = pg_pairs_get(*line, "preemptmode");
+        long priority = pg_pairs_get_number(*line, "priority", usual.tier);
+        struct partition partition = {pg_pairs_get(*line, "partitionname"),
+                                      mode ? mode : usual.preempt_mode,
+                                      pg_pairs_get_number(*line, "prioritytier", priority)};
+        if (partition.name && strcasecmp(partition.name, "DEFAULT") == 0)
+            usual = partition;
+        else if (partition.name)
+            PG_PUSH(audit->pool, &partitions, partition);
+    }
+    return partitions;
+}
+
+/* The names of those whose jobs a higher tier can preempt by requeue. */
+static pg_strings requeueing_partitions(const struct pg_audit *audit)
+{
+    partition_list partitions = partitions_of(audit);
+    pg_strings names = {0};
+    long top = 0;
+    PG_EACH (partition, partitions)
+        top = partition->tier > top ? partition->tier : top;
+    PG_EACH (partition, partitions)
+        if (partition->tier < top && partition->preempt_mode &&
+            strcasestr(partition->preempt_mode, "REQUEUE"))
+            PG_PUSH(audit->pool, &names, partition->name);
+    return names;
+}
+
+static bool may_run_in(struct pg_pool *pool, const struct pg_profile *profile, const char *name)
+{
+    PG_EACH (pattern, profile->match_partition)
+        if (pg_glob_match(pool, *pattern, name, &(pg_pairs){0}))
+            return true;
+    return !profile->match_partition.count;
+}
+
+/* `partition` is NULL for any. The profile of --pilot is left out: its users chose no-requeue. */
+static void find_preemption(struct pg_audit *audit, const char *partition, const char *what)
+{
+    pg_strings names = {0};
+    PG_EACH (profile, audit->config->profiles)
+        if (profile->requeue == PG_REQUEUE_NEVER && profile->mode != PG_MODE_OFF &&
+            !pg_equal(profile->name, PG_OPT_IN_PROFILE) &&
+            (!partition || may_run_in(audit->pool, profile, partition)))
+            PG_PUSH(audit->pool, &names, profile->name);
+    if (names.count)
+        pg_audit_find(audit, PG_FAULT_REQUEUE_PREEMPT, "%s", what)->detail =
+            pg_format(audit->pool, "There a preemption ends an enforced pilot of %s for good.",
+                      pg_join(audit->pool, names, ", "));
+}
+
+static void check_preemption(struct pg_audit *audit)
+{
+    const char *type = pg_slurm_conf_get(audit->slurm_conf, "preempttype");
+    if (!type || !audit->config)
+        return;
+    if (strcasestr(type, "qos")) {
+        /* A QOS has a PreemptMode of its own, which only slurmdbd knows. */
+        find_preemption(audit, NULL,
+                        pg_audit_lists(audit, "preemptmode", "REQUEUE")
+                            ? "a QOS preempts by requeue"
+                            : "a QOS may preempt by requeue");
+    } else if (strcasestr(type, "partition_prio")) {
+        pg_strings names = requeueing_partitions(audit);
+        PG_EACH (name, names)
+            find_preemption(audit, *name,
+                            pg_format(audit->pool, "partition %s preempts by requeue", *name));
+    }
+}
+
 void pg_audit_requeue(struct pg_audit *audit)
 {
     for (size_t i = 0; i < PG_COUNT(exit_lists); i++)
@@ -108,4 +190,5 @@ void pg_audit_requeue(struct pg_audit *audit)
             "PrologFlags=ForceRequeueOnFail holds a pilot whose Prolog fails, which keeps "
             "its dispatcher from draining more nodes; its script still starts at most once");
     check_power_saving(audit);
+    check_preemption(audit);
 }

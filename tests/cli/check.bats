@@ -476,6 +476,19 @@ END
     finds "$STALE info:requeue-resume"
 }
 
+@test "a partition or a QOS that preempts by requeue is named, with the profiles that it can end" {
+    guard_conf <<<$'Profile=any MatchName=a\nProfile=top MatchPartition=high\nProfile=again MatchName=b Requeue=allow'
+    slurm_conf PreemptType=preempt/partition_prio PreemptMode=REQUEUE \
+        "PartitionName=high PriorityTier=5" "PartitionName=killed PreemptMode=CANCEL"
+    finds info:requeue-preempt
+    assert_contains "$SAID" "partition main preempts by requeue. There a preemption ends an enforced pilot of any for good"
+    slurm_conf PreemptMode=SUSPEND,GANG
+    finds ""
+    slurm_conf PreemptType=preempt/qos PreemptMode=REQUEUE
+    finds info:requeue-preempt
+    assert_contains "$SAID" "pilot of any, top for good"
+}
+
 @test "the manual lists every reason, and no other" {
     assert_equal "$(grep -oP '^\| .\K[a-z-]+(?=. \| (error|warning|info))' "$TOP/docs/check.md" | sort)" \
         "$(grep -oP '^FAULT\(\w+, "\K[^"]+' "$TOP/cli/check/faults.def" | sort)"
