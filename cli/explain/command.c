@@ -6,6 +6,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "base/path.h"
 #include "cli/commands.h"
 #include "cli/explain/explanation.h"
 #include "cli/explain/unchecked.h"
@@ -42,18 +43,20 @@ static struct pg_launch launch_here(const struct pg_explanation *explanation,
     return launch;
 }
 
-static const char *default_partition(struct pg_pool *pool)
+static void read_slurm_conf(struct pg_explanation *explanation)
 {
+    struct pg_pool *pool = explanation->cli->pool;
     pg_slurm_conf conf = {0};
     struct pg_error ignored;
-    const char *name = NULL;
     pg_slurm_conf_read(pool, pg_slurm_conf_path(), &conf, &ignored);
     PG_EACH (line, conf) {
         const char *is_default = pg_pairs_get(*line, "default");
         if (is_default && strcasecmp(is_default, "yes") == 0)
-            name = pg_pairs_get(*line, "partitionname");
+            explanation->default_partition = pg_pairs_get(*line, "partitionname");
     }
-    return name;
+    pg_strings plugins = pg_split(pool, pg_slurm_conf_get(conf, "jobsubmitplugins"), ',');
+    if (plugins.count && !pg_equal(pg_path_name(plugins.items[0]), "pilotguard"))
+        explanation->earlier_plugin = pg_path_name(plugins.items[0]);
 }
 
 /* Its output then goes to wherever it is submitted from, which need not be here. */
@@ -70,7 +73,7 @@ static void run_engines(struct pg_explanation *explanation)
     struct pg_pool *pool = explanation->cli->pool;
     const struct pg_existing_job *existing = explanation->existing;
     explanation->job = explanation->submission.job;
-    explanation->default_partition = default_partition(pool);
+    read_slurm_conf(explanation);
     struct pg_request request = {
         explanation->config,
         explanation->policy,

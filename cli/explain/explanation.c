@@ -20,8 +20,9 @@ static void show_config(const struct pg_explanation *explanation)
     if (is_absent)
         pg_cli_print(cli,
                      "There is no configuration here: %s does not exist.\n"
-                     "If the controller has one, name a copy of it with --config.\n\n",
-                     pg_printable(cli->pool, path));
+                     "If the controller has one, name a copy of it with --config.\n%s",
+                     pg_printable(cli->pool, path),
+                     explanation->existing || explanation->decision.profile ? "\n" : "");
 }
 
 static void show_existing(const struct pg_explanation *explanation)
@@ -62,6 +63,8 @@ static void show_profile(const struct pg_explanation *explanation)
         pg_cli_string(cli, profile ? pg_tag_format(cli->pool, &decision->tag) : NULL));
     json_object_set_new(cli->result, "captures", captures);
     json_object_set_new(cli->result, "misses", json_array());
+    if (!profile && explanation->config->is_default)
+        return;
     if (!profile) {
         job.partition = job.partition ? job.partition : explanation->default_partition;
         pg_explain_no_pilot(cli, explanation->config, &job);
@@ -175,7 +178,7 @@ static void show_findings(const struct pg_explanation *explanation, pg_strings n
 static void warn_of_job_submit_lua(const struct pg_explanation *explanation)
 {
     struct pg_pool *pool = explanation->cli->pool;
-    if (!explanation->config->job_submit_lua.script)
+    if (!explanation->config->job_submit_lua.script || explanation->existing)
         return;
     const char *path = pg_printable(pool, explanation->config->job_submit_lua.script);
     struct pg_finding warning = {
@@ -199,36 +202,77 @@ static void show_unchecked(const struct pg_explanation *explanation)
                      pg_printable(cli->pool, pg_join(cli->pool, explanation->needing_id, ", ")));
 }
 
-static void show_verdict(const struct pg_explanation *explanation)
+struct verdict {
+    const char *word, *sentence;
+};
+
+static struct verdict verdict_of(const struct pg_explanation *explanation)
 {
-    struct pg_cli *cli = explanation->cli;
+    struct pg_pool *pool = explanation->cli->pool;
     const struct pg_decision *decision = &explanation->decision;
     const struct pg_finding *at_submit = pg_findings_error(decision->findings);
     const struct pg_finding *error =
         at_submit ? at_submit : pg_findings_error(explanation->outcome.findings);
     const struct pg_finding *of_output = pg_findings_error(explanation->of_output);
-    const char *verdict = "start";
-    if (!decision->profile) {
-        verdict = "untouched";
-        pg_cli_print(cli, "\nIt would be left alone.\n");
-    } else if (of_output) {
-        verdict = "refused";
-        pg_cli_print(cli, "\nOn this host, now, Slurm would fail it before its script: %s.\n",
-                     of_output->reason->name);
-    } else if (!error) {
-        pg_cli_print(cli, "\nOn this host, now, it would start.\n");
-    } else if (decision->tag.observe) {
-        pg_cli_print(cli, "\nIt would start, but Mode=enforce would refuse it: %s.\n",
-                     error->reason->name);
-    } else if (at_submit) {
-        verdict = "rejected";
-        pg_cli_print(cli, "\nsbatch would reject it: %s.\n", error->reason->name);
-    } else {
-        verdict = "refused";
-        pg_cli_print(cli, "\nOn this host, now, it would be refused with exit code %d: %s.\n",
-                     (int)error->reason->exit_code, error->reason->name);
-    }
-    json_object_set_new(cli->result, "verdict", json_string(verdict));
+    if (!decision->profile)
+        return (struct verdict){"untouched", "It would be left alone."};
+    if (of_output)
+        return (struct verdict){
+            "refused",
+            pg_format(pool, "On this host, now, Slurm would fail it before its script: %s.",
+                      of_output->reason->name)};
+    if (!error)
+        return (struct verdict){"start", "On this host, now, it would start."};
+    const char *reason = error->reason->name;
+    if (decision->tag.observe)
+        return (struct verdict){
+            "start",
+            pg_format(pool, "It would start, but Mode=enforce would refuse it: %s.", reason)};
+    if (at_submit)
+        return (struct verdict){"rejected", pg_format(pool, "sbatch would reject it: %s.", reason)};
+    return (struct verdict){
+        "refused", pg_format(pool, "On this host, now, it would be refused with exit code %d: %s.",
+                             (int)error->reason->exit_code, reason)};
+}
+
+/* What sees the job before pilotguard does, or NULL. A job that Slurm has is past that. */
+static const char *earlier_editor(const struct pg_explanation *explanation)
+{
+    if (explanation->existing)
+        return NULL;
+    if (explanation->earlier_plugin)
+        return pg_concat(explanation->cli->pool, "job_submit/", explanation->earlier_plugin);
+    return explanation->config->job_submit_lua.script ? "JobSubmitLua" : NULL;
+}
+
+/* Exit status 1 says that the job would be refused, so only a certain verdict may give it. */
+static void show_certainty(const struct pg_explanation *explanation, struct verdict verdict)
+{
+    struct pg_cli *cli = explanation->cli;
+    const char *editor = earlier_editor(explanation);
+    bool lacks_config = explanation->config->is_default;
+    bool is_certain = !lacks_config && !editor;
+    json_object_set_new(cli->result, "verdict", json_string(is_certain ? verdict.word : "unknown"));
+    json_object_set_new(cli->result, "provisional",
+                        pg_cli_string(cli, is_certain || lacks_config ? NULL : verdict.word));
+    if (lacks_config)
+        pg_cli_print(cli, "\nThere is no verdict without the configuration.\n");
+    else if (editor)
+        pg_cli_print(cli,
+                     "\nThere is no verdict, since %s sees the job first.\n"
+                     "If that accepts it unchanged:\n  %s\n",
+                     pg_printable(cli->pool, editor), verdict.sentence);
+    else
+        pg_cli_print(cli, "\n%s\n", verdict.sentence);
+    if (lacks_config || (editor && cli->status == PG_CLI_FOUND))
+        cli->status = PG_CLI_FAILED;
+}
+
+static void show_verdict(const struct pg_explanation *explanation)
+{
+    struct pg_cli *cli = explanation->cli;
+    const struct pg_decision *decision = &explanation->decision;
+    show_certainty(explanation, verdict_of(explanation));
     if (explanation->needs_other_folder)
         pg_cli_print(cli, "But not if it is submitted from this folder, where its user cannot "
                           "write its output: output-unwritable.\n");

@@ -19,6 +19,7 @@ struct pg_explanation {
     pg_strings needing_id;                  /* the checks left out because the job has no id */
     struct pg_job job;                      /* as edited */
     const char *default_partition;
+    const char *earlier_plugin; /* of JobSubmitPlugins, the first that comes before ours; or NULL */
     struct pg_decision decision;
     pg_findings of_output;
     bool needs_other_folder; /* to be submitted from, than the one in which it is explained */

@@ -116,9 +116,10 @@ END
 @test "with no configuration, it says so and names the file that it looked for" {
     assert_equal "$(json .config job.sh)" "\"$PWD/pilotguard.conf\""
     rm pilotguard.conf
-    run -0 pilotguard explain -J pilot-GOOD-1 job.sh
+    run -2 pilotguard explain -J pilot-GOOD-1 job.sh
+    assert_lacks "$output" "no pilot"
     assert_contains "$output" "There is no configuration here: $PWD/pilotguard.conf does not exist"
-    assert_equal "$(json '[.config, .verdict]' job.sh)" '[null,"untouched"]'
+    assert_equal "$(json '[.config, .verdict]' job.sh)" '[null,"unknown"]'
 }
 
 @test "a job that is no pilot is told each key that missed, and no script or variable" {
@@ -189,6 +190,22 @@ END
             '["warning","job-submit-lua-not-run"]'
     done
     [[ ! -e ran ]]
+}
+
+@test "there is no verdict on a job that a site's script sees first" {
+    echo Policy=policy.lua >>pilotguard.conf
+    echo 'function pilot_submit(job) if not job.account then return pilot.refuse("whose?") end end' >policy.lua
+    echo JobSubmitPlugins=job_submit/pilotguard,lua >slurm.conf
+    run -1 pilotguard explain -J pilot-GOOD-1 job.sh
+    assert_equal "$(json '[.verdict, .provisional]' -J pilot-GOOD-1 job.sh)" '["rejected",null]'
+
+    echo JobSubmitPlugins=lua,pilotguard >slurm.conf
+    run -2 pilotguard explain -J pilot-GOOD-1 job.sh
+    assert_contains "$output" "There is no verdict, since job_submit/lua sees the job first"
+    rm slurm.conf
+    echo "JobSubmitLua=$PWD/site.lua" >>pilotguard.conf
+    assert_equal "$(json '[.verdict, .provisional]' -J pilot-GOOD-1 job.sh)" '["unknown","rejected"]'
+    assert_equal "$(json '[.verdict, .provisional, .ok]' job.sh)" '["unknown","untouched",true]'
 }
 
 @test "a check that needs the job's id is listed as not checked, and the others still run" {
