@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "cli/discover/workflows.h"
+#include "core/tag.h"
 
 #define SOON_S 60
 #define HOUR_S 3600
@@ -23,13 +25,16 @@ enum mark {
     PRESUMED = 1 << 3,
     SUBMISSION = 1 << 4,
     CURRENT = 1 << 5,
+    RESIZED = 1 << 6,   /* the same run goes on in another row */
+    FOLLOWING = 1 << 7, /* not the first sighting of its job, so only its holding counts */
 };
 
 /* A job in the queue, or one of its runs in accounting. */
 struct sighting {
     struct pg_family *family; /* NULL if there was no room for it */
     uint32_t id, user_id;
-    uint32_t hour;  /* of its submission, since the epoch */
+    uint32_t submitted;
+    struct pg_holding holding;
     uint16_t name;  /* its hash */
     uint8_t preset; /* counted from 1; 0 for none */
     uint8_t marks;
@@ -37,7 +42,7 @@ struct sighting {
 
 struct pg_census {
     struct pg_pool *pool;
-    pg_unix_time now;
+    struct pg_span span;
     pg_presets presets;
     PG_LIST(struct sighting) sightings;
     struct pg_family *families[SLOTS]; /* chains, by a hash of the user and the skeleton */
@@ -46,11 +51,11 @@ struct pg_census {
     uint32_t family_count, scripts_asked, unreadable_scripts;
 };
 
-struct pg_census *pg_census_create(struct pg_pool *pool, pg_unix_time now)
+struct pg_census *pg_census_create(struct pg_pool *pool, struct pg_span span)
 {
     struct pg_census *census = PG_NEW(pool, struct pg_census);
     census->pool = pool;
-    census->now = now;
+    census->span = span;
     census->presets = pg_presets_load(pool);
     return census;
 }
@@ -151,8 +156,8 @@ static unsigned marks_of(const struct pg_queued_job *job, pg_unix_time now)
     unsigned marks = 0;
     if (job->restarts || pg_equal(job->state, "REQUEUED"))
         marks |= REQUEUED;
-    if (is_over && !pg_empty(job->nodes) && job->started && job->ended &&
-        job->ended - job->started < SOON_S)
+    if (is_over && !pg_equal(job->state, "RESIZING") && !pg_empty(job->nodes) && job->started &&
+        job->ended && job->ended - job->started < SOON_S)
         marks |= ENDED_SOON;
     /* One task of an array has the id that is in all their labels. */
     if (strtoul(job->label, NULL, 10) == job->id)
@@ -163,7 +168,7 @@ static unsigned marks_of(const struct pg_queued_job *job, pg_unix_time now)
 }
 
 static void add(struct pg_census *census, const struct pg_queued_job *job,
-                pg_script_reader *read_script, unsigned marks)
+                pg_script_reader *read_script, unsigned marks, pg_millis used)
 {
     struct pg_pool_start start;
     struct pg_pool scratch = PG_POOL_IN(&start);
@@ -177,6 +182,12 @@ static void add(struct pg_census *census, const struct pg_queued_job *job,
         preset = presume(census, &scratch, family, name);
         marks |= preset ? PRESUMED : 0;
     }
+    if (family && !preset && !family->has_tasks)
+        family->has_tasks = pg_workflow_has_task(&scratch, name, job->comment, script);
+    struct pg_tag tag;
+    bool is_tagged = pg_tag_read(&scratch, job->admin_comment, &tag);
+    struct pg_holding holding =
+        pg_holding_of(job, is_tagged ? tag.reason : NULL, used, census->span);
     pg_pool_clear(&scratch);
 
     PG_PUSH(census->pool, &census->sightings,
@@ -184,23 +195,24 @@ static void add(struct pg_census *census, const struct pg_queued_job *job,
                 .family = family,
                 .id = job->id,
                 .user_id = job->user_id,
-                .hour = (uint32_t)(job->submitted / HOUR_S),
+                .submitted = (uint32_t)job->submitted,
+                .holding = holding,
                 .name = (uint16_t)pg_hash(name, strlen(name)),
                 .preset = (uint8_t)(preset ? preset - census->presets.items + 1 : 0),
-                .marks = (uint8_t)(marks | marks_of(job, census->now)),
+                .marks = (uint8_t)(marks | marks_of(job, census->span.until)),
             });
 }
 
 void pg_census_add_queued(struct pg_census *census, const struct pg_queued_job *job,
                           pg_script_reader *read_script)
 {
-    add(census, job, read_script, QUEUED);
+    add(census, job, read_script, QUEUED, 0);
 }
 
-void pg_census_add_accounted(struct pg_census *census, const struct pg_queued_job *run)
+void pg_census_add_accounted(struct pg_census *census, const struct pg_queued_job *run,
+                             pg_millis used)
 {
-    if (!pg_equal(run->state, "RESIZING")) /* the same run goes on in the next row */
-        add(census, run, NULL, 0);
+    add(census, run, NULL, pg_equal(run->state, "RESIZING") ? RESIZED : 0, used);
 }
 
 static int compare(uint32_t one, uint32_t other)
@@ -220,9 +232,10 @@ static int by_job(const void *one, const void *other)
     return compare(right->marks & QUEUED, left->marks & QUEUED);
 }
 
-static int by_hour(const void *one, const void *other)
+static int by_submission(const void *one, const void *other)
 {
-    return compare(((const struct sighting *)one)->hour, ((const struct sighting *)other)->hour);
+    return compare(((const struct sighting *)one)->submitted,
+                   ((const struct sighting *)other)->submitted);
 }
 
 static void sort_sightings(struct pg_census *census, int (*order)(const void *, const void *))
@@ -231,25 +244,34 @@ static void sort_sightings(struct pg_census *census, int (*order)(const void *, 
         qsort(census->sightings.items, census->sightings.count, sizeof(struct sighting), order);
 }
 
-/* Leaves one sighting for each job. A second run in accounting shows a requeue. */
-static void merge_sightings(struct pg_census *census)
+/* Each job's first sighting comes to speak for it. A second run in accounting shows a requeue. */
+static uint32_t merge_sightings(struct pg_census *census)
 {
     sort_sightings(census, by_job);
     struct sighting *job = NULL;
-    size_t jobs = 0;
+    uint32_t jobs = 0;
     size_t runs = 0;
     PG_EACH (sighting, census->sightings) {
         if (!job || job->id != sighting->id || job->user_id != sighting->user_id) {
-            job = &census->sightings.items[jobs++];
-            *job = *sighting;
+            job = sighting;
+            jobs++;
             runs = 0;
         }
-        runs += !(sighting->marks & QUEUED);
+        runs += !(sighting->marks & (QUEUED | RESIZED));
         job->marks |= (uint8_t)(sighting->marks & (REQUEUED | ENDED_SOON));
         if (runs > 1)
             job->marks |= REQUEUED;
+        if (sighting == job)
+            continue;
+        sighting->marks |= FOLLOWING;
+        sighting->family = job->family;
+        sighting->preset = job->preset;
+        /* Accounting has the run that the queue has, and may know how it was used. */
+        if (job->marks & QUEUED && sighting->submitted >= job->submitted &&
+            sighting->holding.amounts[PG_CORES])
+            job->holding = (struct pg_holding){0};
     }
-    census->sightings.count = jobs;
+    return jobs;
 }
 
 /* Some jobs came before their wider family was known. */
@@ -262,8 +284,10 @@ static void fold_families(struct pg_census *census)
             const char *shortened = NULL;
             family->wider = find_wider_family(census, &scratch, family->user_id,
                                               family->shape.example, &shortened);
-            if (family->wider)
+            if (family->wider) {
                 pg_name_shape_merge(&family->wider->shape, &family->shape, shortened);
+                family->wider->has_tasks |= family->has_tasks;
+            }
             pg_pool_clear(&scratch);
         }
     }
@@ -294,6 +318,10 @@ static void add_user(struct pg_pool *pool, pg_ids *users, uint32_t user_id)
 static void count_job(struct pg_pool *pool, struct pg_evidence *evidence,
                       const struct sighting *job)
 {
+    uint32_t hour = job->submitted / HOUR_S;
+    pg_cost_add(&evidence->cost, &job->holding);
+    if (job->marks & FOLLOWING)
+        return;
     add_user(pool, &evidence->users, job->user_id);
     evidence->jobs++;
     evidence->requeued += (job->marks & REQUEUED) != 0;
@@ -304,9 +332,9 @@ static void count_job(struct pg_pool *pool, struct pg_evidence *evidence,
     evidence->submissions++;
     add_name(pool, evidence, job->name);
     evidence->current += (job->marks & CURRENT) != 0;
-    evidence->hours += !evidence->hours || job->hour != evidence->last_hour;
-    evidence->last_hour = job->hour;
-    evidence->hours_of_day |= 1U << job->hour % 24;
+    evidence->hours += !evidence->hours || hour != evidence->last_hour;
+    evidence->last_hour = hour;
+    evidence->hours_of_day |= 1U << hour % 24;
 }
 
 static struct pg_evidence *evidence_of(struct pg_pool *pool, struct pg_family *family,
@@ -323,11 +351,11 @@ static struct pg_evidence *evidence_of(struct pg_pool *pool, struct pg_family *f
 struct pg_census_result pg_census_finish(struct pg_census *census)
 {
     struct pg_pool *pool = census->pool;
-    merge_sightings(census);
+    uint32_t jobs = merge_sightings(census);
     fold_families(census);
-    sort_sightings(census, by_hour);
+    sort_sightings(census, by_submission);
 
-    struct pg_census_result result = {.jobs = (uint32_t)census->sightings.count,
+    struct pg_census_result result = {.jobs = jobs,
                                       .unreadable_scripts = census->unreadable_scripts};
     struct pg_evidence *of_presets = pg_alloc(pool, census->presets.count, sizeof *of_presets);
     PG_EACH (job, census->sightings) {
@@ -336,7 +364,7 @@ struct pg_census_result pg_census_finish(struct pg_census *census)
         else if (job->family)
             count_job(pool, evidence_of(pool, job->family, &result.families), job);
         else
-            result.unsorted_jobs++;
+            result.unsorted_jobs += !(job->marks & FOLLOWING);
     }
     for (size_t i = 0; i < census->presets.count; i++) {
         of_presets[i].preset = &census->presets.items[i];

@@ -5,7 +5,7 @@
 
 #include "cli/discover/name_shape.h"
 #include "cli/discover/presets.h"
-#include "slurm/client/queue.h"
+#include "cli/history/cost.h"
 
 #define PG_CENSUS_MOST_NAMES 50
 
@@ -13,6 +13,7 @@
 struct pg_family {
     uint32_t user_id;
     struct pg_name_shape shape;
+    bool has_tasks; /* of a workflow engine's */
     /* The census's own. */
     uint32_t scripts_asked;
     bool has_scripts, scripts_disagree;
@@ -34,6 +35,7 @@ struct pg_evidence {
     uint32_t hours;        /* in how many different ones it submitted */
     uint32_t hours_of_day; /* a bit for each */
     uint32_t last_hour;
+    struct pg_cost cost;
     PG_LIST(uint16_t) names; /* hashes of the different ones, up to PG_CENSUS_MOST_NAMES */
 };
 typedef PG_LIST(const struct pg_evidence *) pg_evidence_list;
@@ -41,14 +43,16 @@ typedef PG_LIST(const struct pg_evidence *) pg_evidence_list;
 /* A job's script; "" if it has none, and NULL if it cannot be read. */
 typedef const char *pg_script_reader(struct pg_pool *pool, uint32_t job_id);
 
-struct pg_census *pg_census_create(struct pg_pool *pool, pg_unix_time now);
+/* The span ends now. */
+struct pg_census *pg_census_create(struct pg_pool *pool, struct pg_span span);
 
 /* Add the queue first: its scripts tell what the same family's jobs in accounting were. */
 void pg_census_add_queued(struct pg_census *census, const struct pg_queued_job *job,
                           pg_script_reader *read_script);
 
 /* One run of a job: a requeued job has several. Nothing of `run` is kept. */
-void pg_census_add_accounted(struct pg_census *census, const struct pg_queued_job *run);
+void pg_census_add_accounted(struct pg_census *census, const struct pg_queued_job *run,
+                             pg_millis used);
 
 struct pg_census_result {
     pg_evidence_list presets; /* those that have jobs, in the configuration's order */

@@ -7,6 +7,8 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "cli/discover/workflows.h"
+#include "cli/table.h"
 #include "core/glob.h"
 #include "os/accounts.h"
 
@@ -19,6 +21,7 @@
 #define MOST_FAMILIES 100
 #define MOST_LISTED_USERS 20
 #define LONGEST_STEM 32
+#define COMMENT_WIDTH 80
 #define PLAIN_NAME_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-@"
 
 /* Is there a stretch of the day, in whatever time zone, in which no job ever came? */
@@ -54,6 +57,15 @@ static bool is_programs(struct pg_pool *pool, const struct pg_evidence *evidence
         return false;
     return has_lasted(evidence) ||
            (evidence->current >= LEAST_SUBMISSIONS && numbers_its_jobs(evidence));
+}
+
+/* A dispatcher that names its pilots with UUIDs never uses one again. */
+static bool is_workflows(const struct pg_evidence *evidence)
+{
+    return evidence->family->has_tasks ||
+           (pg_workflow_could_name_a_run(evidence->family->shape.example) &&
+            evidence->names.count < PG_CENSUS_MOST_NAMES &&
+            evidence->names.count <= evidence->submissions / 2);
 }
 
 /* The number stands in for a name that is unknown, or that the configuration would misread. */
@@ -165,7 +177,9 @@ struct pg_proposals pg_propose(struct pg_pool *pool, const struct pg_census_resu
 
     pg_evidence_list families = {0};
     PG_EACH (family, census->families)
-        if (is_programs(pool, *family))
+        if (is_workflows(*family))
+            proposals.tasks_left_out += (*family)->jobs;
+        else if (is_programs(pool, *family))
             PG_PUSH(pool, &families, *family);
     if (families.count > MOST_FAMILIES) {
         sort(families, largest_first);
@@ -188,10 +202,33 @@ struct pg_proposals pg_propose(struct pg_pool *pool, const struct pg_census_resu
     return proposals;
 }
 
+const char *pg_proposal_comment(struct pg_pool *pool, const char *sentences)
+{
+    return pg_fold(pool, "# ", sentences, COMMENT_WIDTH);
+}
+
+static void add_cost(struct pg_text *text, const struct pg_cost *cost, enum pg_resource resource)
+{
+    struct pg_pool *pool = text->pool;
+    struct pg_cost_unit unit = pg_cost_unit_for(cost, resource);
+    pg_strings wastes = {0};
+    if (!pg_cost_held(cost, resource))
+        return;
+    for (enum pg_fate fate = 0; fate < PG_FATE_UNMEASURED; fate++)
+        PG_PUSH(pool, &wastes,
+                pg_format(pool, "%s %s", pg_cost_of_fate(pool, cost, resource, fate, unit),
+                          pg_fate_names[fate]));
+    pg_text_format(text, "# %s %s-%s: %s.\n",
+                   pg_cost_figure(pool, pg_cost_held(cost, resource), unit),
+                   resource == PG_CORES ? "core" : "GPU", unit.name, pg_join(pool, wastes, ", "));
+}
+
 static void add_counts(struct pg_text *text, const struct pg_evidence *evidence)
 {
     pg_text_format(text, "# %u job%s: %u requeued, %u ended within a minute.\n", evidence->jobs,
                    evidence->jobs == 1 ? "" : "s", evidence->requeued, evidence->ended_soon);
+    add_cost(text, &evidence->cost, PG_CORES);
+    add_cost(text, &evidence->cost, PG_GPUS);
 }
 
 static void add_preset(struct pg_text *text, const struct pg_proposal *proposal)
@@ -207,7 +244,7 @@ static void add_preset(struct pg_text *text, const struct pg_proposal *proposal)
         pg_text_format(text, "# They are from %zu users, so the profile is for anyone.\n",
                        evidence->users.count);
     if (preset->advice)
-        pg_text_format(text, "# %s\n", preset->advice);
+        pg_text_add(text, pg_proposal_comment(text->pool, preset->advice));
     pg_text_format(text, "Profile=%s Preset=%s%s", proposal->name, preset->name, preset->settings);
 }
 
@@ -233,6 +270,7 @@ const char *pg_proposal_text(struct pg_pool *pool, const struct pg_proposal *pro
         add_preset(&text, proposal);
     if (proposal->users.count)
         pg_text_format(&text, " MatchUser=%s", pg_join(pool, proposal->users, ","));
-    pg_text_add_char(&text, '\n');
+    /* So that enforcing the file does not enforce a guess. */
+    pg_text_add(&text, proposal->pattern ? " Mode=observe\n" : "\n");
     return pg_text_string(&text);
 }

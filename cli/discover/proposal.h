@@ -16,9 +16,13 @@ struct pg_proposal {
 struct pg_proposals {
     PG_LIST(struct pg_proposal) profiles; /* in the order that they must have */
     size_t families_left_out;             /* the smallest, when there are too many */
+    uint32_t tasks_left_out;              /* jobs in the families of workflow engines */
 };
 
 struct pg_proposals pg_propose(struct pg_pool *pool, const struct pg_census_result *census);
+
+/* As lines of comment. */
+const char *pg_proposal_comment(struct pg_pool *pool, const char *sentences);
 
 /* The proposal as pilotguard.conf has it, with its evidence in comments. */
 const char *pg_proposal_text(struct pg_pool *pool, const struct pg_proposal *proposal);

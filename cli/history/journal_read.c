@@ -172,18 +172,27 @@ static void read_gap(struct pg_journal_query *query, char *line)
         query->visit_gap(&gap, query->context);
 }
 
+static void note_time(struct pg_journal_query *query, time_t time)
+{
+    if (!query->first || time < query->first)
+        query->first = time;
+}
+
 static void read_line(struct reading *reading, char *line)
 {
     struct pg_journal_query *query = reading->query;
     struct pg_journal_entry entry;
     if (!*line || (query->containing && !strstr(line, query->containing)))
         return;
-    if (pg_after(line, PG_JOURNAL_GAP))
+    if (pg_after(line, PG_JOURNAL_GAP)) {
         read_gap(query, line);
-    else if (!pg_journal_entry_parse(&reading->scratch, line, &entry))
+    } else if (pg_journal_entry_parse(&reading->scratch, line, &entry)) {
+        note_time(query, entry.time);
+        if (entry.time >= query->since)
+            query->visit(&entry, query->context);
+    } else {
         query->damaged++;
-    else if (entry.time >= query->since)
-        query->visit(&entry, query->context);
+    }
     pg_pool_clear(&reading->scratch);
 }
 
@@ -227,8 +236,12 @@ static bool read_rotated(struct pg_pool *pool, struct reading *reading, const ch
     PG_EACH (each, rotated) {
         const char *path = *each;
         struct stat status;
-        if (stat(path, &status) < 0 || status.st_mtime < reading->query->since)
+        if (stat(path, &status) < 0)
             continue;
+        if (status.st_mtime < reading->query->since) {
+            note_time(reading->query, status.st_mtime);
+            continue;
+        }
         if (status.st_ino == last.st_ino)
             break;
         int fd = open(path, OPEN_FLAGS);

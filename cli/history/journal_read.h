@@ -23,6 +23,7 @@ struct pg_journal_query {
     void (*visit_gap)(const struct pg_journal_gap *gap, void *context); /* or NULL */
     void *context;
     size_t damaged; /* counts the lines that could not be understood */
+    time_t first;   /* set to a time from which on the journal has every entry; 0 if it has none */
 };
 
 /*

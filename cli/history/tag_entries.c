@@ -27,6 +27,12 @@ static void add_finding(struct pg_pool *pool, struct pg_journal_entry *entry, co
                 (struct pg_finding){reason, severity, reason->meaning, .remedy = reason->remedy});
 }
 
+const char *pg_exit_code_text(struct pg_pool *pool, uint32_t code, bool is_cut)
+{
+    return is_cut ? pg_format(pool, "%u or %u", code, code + PG_EXIT_CODE_CUT)
+                  : pg_format(pool, "%u", code);
+}
+
 static struct pg_journal_entry end_from_tag(struct pg_pool *pool, const struct pg_queued_job *job,
                                             const struct pg_tag *tag, enum pg_outcome outcome)
 {
@@ -37,10 +43,12 @@ static struct pg_journal_entry end_from_tag(struct pg_pool *pool, const struct p
     if (end.findings.count && WIFEXITED(job->wait_status) && WEXITSTATUS(job->wait_status) &&
         job->ended >= job->started) {
         end.exit_code = (uint32_t)WEXITSTATUS(job->wait_status);
+        end.exit_code_is_cut = job->exit_code_is_cut;
         end.run_time_s = (uint32_t)(job->ended - job->started);
         end.findings.items[0].message =
-            pg_format(pool, "the pilot ended after %s with exit code %u",
-                      pg_format_duration(pool, end.run_time_s * PG_SECOND), end.exit_code);
+            pg_format(pool, "the pilot ended after %s with exit code %s",
+                      pg_format_duration(pool, end.run_time_s * PG_SECOND),
+                      pg_exit_code_text(pool, end.exit_code, end.exit_code_is_cut));
     }
     return end;
 }
@@ -48,7 +56,14 @@ static struct pg_journal_entry end_from_tag(struct pg_pool *pool, const struct p
 struct pg_journal_entry pg_tag_entry_of_submission(const struct pg_queued_job *job,
                                                    const struct pg_tag *tag)
 {
-    return from_tag(job, tag, PG_EVENT_SUBMIT, job->submitted);
+    static const char *edit = "requeue";
+    static struct pg_pair field = {"requeue", "1"};
+    struct pg_journal_entry entry = from_tag(job, tag, PG_EVENT_SUBMIT, job->submitted);
+    if (tag->asked_requeue) {
+        entry.edits = (pg_strings){&edit, 1, 1};
+        entry.job = (pg_pairs){&field, 1, 1};
+    }
+    return entry;
 }
 
 void pg_tag_entries_of_launch(struct pg_pool *pool, const struct pg_queued_job *job,
@@ -59,7 +74,8 @@ void pg_tag_entries_of_launch(struct pg_pool *pool, const struct pg_queued_job *
     bool ended_early = pg_equal(tag->reason, pg_reasons[PG_SHORT_RUN].name);
     bool failed = pg_equal(tag->reason, pg_reasons[PG_SCRIPT_FAILED].name);
     struct pg_journal_entry launch = from_tag(job, tag, PG_EVENT_LAUNCH, job->started);
-    if (tag->reason && !ended_early && !failed) {
+    const struct pg_reason *reason = pg_reason_named(tag->reason);
+    if (tag->launch == PG_LAUNCH_REFUSED ? tag->reason != NULL : reason && reason->exit_code) {
         launch.reason = tag->reason;
         launch.outcome =
             tag->launch == PG_LAUNCH_REFUSED ? PG_OUTCOME_REFUSED : PG_OUTCOME_WOULD_REFUSE;

@@ -9,6 +9,12 @@
 
 typedef PG_LIST(struct pg_journal_entry) pg_journal_entries;
 
+/* What sacct takes off an exit code of that much or more, up to Slurm 25.05. */
+#define PG_EXIT_CODE_CUT 128
+
+/* "127"; or "127 or 255", if it may have been cut. */
+const char *pg_exit_code_text(struct pg_pool *pool, uint32_t code, bool is_cut);
+
 struct pg_journal_entry pg_tag_entry_of_submission(const struct pg_queued_job *job,
                                                    const struct pg_tag *tag);
 

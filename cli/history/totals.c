@@ -68,13 +68,14 @@ static uint64_t key_of(enum pg_grouping grouping, const struct pg_journal_entry 
     case PG_BY_PROFILE:
         return hash(entry->profile);
     case PG_BY_SOURCE:
+    case PG_BY_COST:
         return pg_backoff_id(entry);
     case PG_BY_REASON:
         return hash(entry->reason);
     case PG_BY_NODE:
         return hash(entry->node);
     case PG_BY_EXIT_CODE:
-        return hash(entry->profile) * 31 + entry->exit_code;
+        return hash(entry->profile) * 31 + (uint64_t)entry->exit_code * 2 + entry->exit_code_is_cut;
     case PG_BY_END:
         return hash(entry->profile) * 31 + hash(entry->state);
     default:
@@ -89,11 +90,13 @@ static void name_row(struct pg_pool *pool, struct pg_row *row, enum pg_grouping 
         row->node = pg_copy(pool, entry->node);
     else if (grouping != PG_BY_REASON)
         row->profile = pg_copy(pool, entry->profile);
-    if (grouping == PG_BY_EXIT_CODE)
+    if (grouping == PG_BY_EXIT_CODE) {
         row->exit_code = entry->exit_code;
+        row->exit_code_is_cut = entry->exit_code_is_cut;
+    }
     if (grouping == PG_BY_END)
         row->state = pg_copy(pool, entry->state);
-    if (grouping == PG_BY_SOURCE) {
+    if (grouping == PG_BY_SOURCE || grouping == PG_BY_COST) {
         row->user_id = entry->user_id;
         row->captures = pg_journal_entry_captures(pool, entry);
     }
@@ -226,6 +229,10 @@ void pg_totals_add(const struct pg_journal_entry *entry, void *context)
         return;
     totals->decisions += entry->event != PG_EVENT_LEFT;
     add_marks(totals->overall, all);
+    if (entry->outcome == PG_OUTCOME_REFUSED) {
+        totals->spared.refused += entry->event == PG_EVENT_LAUNCH;
+        totals->spared.rejected += entry->event == PG_EVENT_SUBMIT;
+    }
     add_to(totals, PG_BY_PROFILE, entry, all);
     add_to(totals, PG_BY_SOURCE, entry, all);
     if (entry->node)
@@ -233,6 +240,27 @@ void pg_totals_add(const struct pg_journal_entry *entry, void *context)
     if (entry->exit_code)
         add_to(totals, PG_BY_EXIT_CODE, entry, MARK(PG_TOTAL_FAILED));
     add_reasons(totals, entry);
+}
+
+struct pg_row *pg_totals_cost_row(struct pg_totals *totals, const struct pg_journal_entry *entry)
+{
+    return row_for(totals, PG_BY_COST, entry);
+}
+
+void pg_totals_add_holding(struct pg_totals *totals, struct pg_row *row,
+                           const struct pg_holding *holding)
+{
+    if (!holding->amounts[PG_CORES])
+        return;
+    if (!row->cost)
+        row->cost = PG_NEW(totals->pool, struct pg_cost);
+    pg_cost_add(row->cost, holding);
+    pg_cost_add(&totals->cost, holding);
+}
+
+static uint64_t held(const struct pg_row *row)
+{
+    return row->cost ? pg_cost_held(row->cost, PG_CORES) : 0;
 }
 
 static uint64_t sum(const struct pg_row *row, marks which)
@@ -248,6 +276,8 @@ static int compare_rows(const void *one, const void *other)
     static const marks ranks[] = {TROUBLE & ~MARK(PG_TOTAL_WARNED), TROUBLE, ~0U};
     const struct pg_row *left = *(struct pg_row *const *)one;
     const struct pg_row *right = *(struct pg_row *const *)other;
+    if (held(left) != held(right))
+        return held(left) > held(right) ? -1 : 1;
     for (size_t i = 0; i < PG_COUNT(ranks); i++)
         if (sum(left, ranks[i]) != sum(right, ranks[i]))
             return sum(left, ranks[i]) > sum(right, ranks[i]) ? -1 : 1;
@@ -256,10 +286,20 @@ static int compare_rows(const void *one, const void *other)
     return (left->key > right->key) - (left->key < right->key);
 }
 
+static void drop_sources_without_runs(struct pg_group *group)
+{
+    size_t kept = 0;
+    PG_EACH (row, group->rows)
+        if ((*row)->cost)
+            group->rows.items[kept++] = *row;
+    group->rows.count = kept;
+}
+
 void pg_totals_sort(struct pg_totals *totals)
 {
+    drop_sources_without_runs(&totals->groups[PG_BY_COST]);
     for (struct pg_group *group = totals->groups; group < totals->groups + PG_GROUPINGS; group++) {
-        if (sum(&group->rest, ~0U))
+        if (sum(&group->rest, ~0U) || group->rest.cost)
             PG_PUSH(totals->pool, &group->rows, &group->rest);
         if (group->rows.count)
             qsort(group->rows.items, group->rows.count, sizeof(struct pg_row *), compare_rows);

@@ -1,15 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # `pilotguard report` and `why` over a journal of a million lines: a week of pilots on 5,000 nodes,
-# one in ten refused. The second journal has a source for each pilot, which is the worst for memory.
+# one in ten refused. A source for each pilot is the worst for memory. Then `report` over a million
+# rows of accounting too.
 set -eu
-folder=$(mktemp -d)
-trap 'rm -rf "$folder"' EXIT
-echo "DataDir=$folder" >"$folder/pilotguard.conf"
-export SLURM_CONF=$folder/no-slurm.conf
+source "$TOP/tests/bench/accounting.bash"
+folder=$CLUSTER/data
+guard_conf </dev/null
 
 # write_journal SOURCES
 write_journal() {
-    awk -v sources="$1" -v start=$((EPOCHSECONDS - 600000)) 'BEGIN {
+    awk -v sources="$1" -v start="$START" 'BEGIN {
         for (job = 1; job <= 500000; job++) {
             head = sprintf("{\"v\":1,\"time\":%d,\"submission\":\"%016x\",\"profile\":\"gateway\"," \
                 "\"uid\":1000,\"captures\":{\"site\":\"site%d\"},\"mode\":\"enforce\"",
@@ -30,15 +30,19 @@ write_journal() {
     }' >"$folder/journal.jsonl"
 }
 
-# measure LABEL EXPECTED_TEXT ARGUMENT...
-measure() {
-    command time -q -f "$1: %e s (%U user, %S system), %M KB" pilotguard "${@:3}" >"$folder/output"
-    grep -qF "$2" "$folder/output"
-}
-
-write_journal 200
+# Without a slurm.conf, it reads the journal alone.
+export SOURCES=500000
+write_journal $SOURCES
+SLURM_CONF=$CLUSTER/etc/none measure "journal, 500,000 sources" "1000000 decisions" report
+measure "with accounting" '"cost":{"runs":1000000,' report --since 7d --json
+SOURCES=200
+write_journal $SOURCES
 du -h "$folder/journal.jsonl" | sed 's/\s.*/ of journal/'
-measure "report, 200 sources" "1000000 decisions" report
-measure "why" "Started" why 499999
-write_journal 500000
-measure "report, 500,000 sources" "1000000 decisions" report
+SLURM_CONF=$CLUSTER/etc/none measure "why" "Started" why 499999
+SLURM_CONF=$CLUSTER/etc/none measure "journal, 200 sources" "1000000 decisions" report
+measure "with accounting" '"cost":{"runs":1000000,' report --since 7d --json
+rm "$folder/journal.jsonl"
+measure "accounting alone" '"started":1000000,' report --json
+measure_idleness
+measure "with processor times" '"cost":{"runs":1000000,' report --json
+jq -e '.cost.core_hours.idle > 0' "$WORK/output" >/dev/null

@@ -3,6 +3,7 @@
 # report, why, metrics and backoff on files alone, with no cluster.
 
 load ../harness/bats
+load ../harness/screens
 
 setup() {
     DATA=$BATS_TEST_TMPDIR
@@ -74,6 +75,27 @@ old         1        0             0       0          0             -"
     assert_contains "$output" "and 3 more; --top 0 shows all"
     run -0 pilotguard report --since 1s
     assert_equal "$output" "The journal has no such decisions."
+}
+
+@test "report takes any period, and has no hours without Slurm" {
+    a_week
+    run -0 pilotguard report --until 1h --since "$(date -d '3 days ago' +%F)" --json
+    assert_equal "$(json '[.decisions, .cost, .spared.refused]')" '[2,null,1]'
+    run -2 pilotguard report --since 1h --until 2h
+    assert_contains "$output" "before --until"
+    run -2 pilotguard report --until 2026-02-30
+    assert_contains "$output" "--until takes a time"
+}
+
+@test "a report with every column fits a terminal" {
+    need_tool socat
+    a_week
+    record 9 submit allowed 'delay: 30, mode: "observe"'
+    record 8 end failed 'job_id: 5, node: "c1", reason: "script-failed", exit_code: 1, run_time: 9'
+    record 7 left failed 'job_id: 5, node: "c1", reason: "out-of-memory", state: "OUT_OF_MEMORY"'
+    screen=$(in_terminal "pilotguard report")
+    assert_matches "$screen" "SUBMITTED.*WOULD-DELAY"
+    assert_fits_80_columns "$screen"
 }
 
 @test "the timeline loses nothing when the clock jumps about" {

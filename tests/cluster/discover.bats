@@ -29,6 +29,8 @@ submit_pilots() {
     SECRET=hunter2 submit_pilots
     submit_family pilot-STFC- --hold --wrap 'echo hunter2'
     submit_family "$HOSTILE_NAME" --hold --wrap true
+    submit_family "nf-ALIGN_(" --hold --wrap true
+    submit_family align- --hold --comment rule_align --wrap true
     submit --hold -J thesis-1 --array=1-50 --wrap true
     submit --hold -J dask-worker --wrap 'echo not a worker'
     as "$OTHER_USER" sbatch --hold -J pilot-STFC-21 --wrap true
@@ -41,9 +43,10 @@ submit_pilots() {
 Profile=arvados Preset=arvados State=none MatchUser=alice
 Profile=glideinwms Preset=glideinwms MatchUser=alice
 Profile=htcondor-ce Preset=htcondor-ce MatchUser=bob
-Profile=evil MatchName=evil????x??????Mode?enforce????[0-9]* MatchUser=alice
-Profile=pilot MatchName=pilot-STFC-[0-9]* MatchUser=alice"
+Profile=evil MatchName=evil????x??????Mode?enforce????[0-9]* MatchUser=alice Mode=observe
+Profile=pilot MatchName=pilot-STFC-[0-9]* MatchUser=alice Mode=observe"
     assert_contains "$output" $'# 20 jobs: 0 requeued, 0 ended within a minute.\nProfile=pilot '
+    assert_contains "$output" "workflow engines' tasks, which are no pilots: 40."
     assert_lacks "$output$(pilotguard discover --json)" hunter2
     assert_equal "$(pilotguard discover --json | jq -r .configuration)" "$output"
     assert_equal "$(scontrol show job | grep -v 'LastSchedEval\|RunTime')" "$before"
@@ -89,6 +92,12 @@ profile_of() {
     assert_equal "$(profile_of -J "${HOSTILE_NAME}99" --wrap true)" evil
     assert_equal "$(profile_of -J thesis-2 --wrap true)" none
     assert_equal "$(JOB_USER=$OTHER_USER profile_of -J pilot-STFC-99 --wrap true)" none
+}
+
+@test "enforcing its output leaves a guessed family's --requeue alone" {
+    pilotguard discover | grep -vx Mode=observe | guard_conf_in_force
+    assert_equal "$(job_field "$(submit --hold -J pilot-STFC-98 --requeue --wrap true)" Requeue)" 1
+    assert_equal "$(job_field "$(submit --hold -J bl_Ab12Cd <<<"$GLIDEIN")" Requeue)" 0
 }
 
 @test "a wrong time or a controller that is down is an error, and no configuration is printed" {

@@ -50,8 +50,8 @@ ends_accounted_are() {
     run -0 pilotguard discover
     assert_equal "$(settings)" "Mode=observe
 Profile=dask Preset=dask MatchUser=alice
-Profile=evil MatchName=evil????x??????Mode?enforce????[0-9]* MatchUser=alice
-Profile=pilot MatchName=pilot-STFC-[0-9]* MatchUser=alice"
+Profile=evil MatchName=evil????x??????Mode?enforce????[0-9]* MatchUser=alice Mode=observe
+Profile=pilot MatchName=pilot-STFC-[0-9]* MatchUser=alice Mode=observe"
     assert_contains "$output" "68 jobs in the queue and 7d of accounting"
     put_file "$WORK/found.conf" <<<"$output"
     as_user pilotguard explain --json --config found.conf -J "${HOSTILE_NAME}7" --wrap true |

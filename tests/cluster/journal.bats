@@ -80,8 +80,8 @@ metric_is() {
     run -1 as_user pilotguard why "$job"
     assert_contains "$output" "c1: Refused before its script ran"
     assert_matches "$output" "token-missing: .*Write it where the nodes look"
-    run -2 as_user pilotguard report
-    assert_contains "$output" "run this as root or SlurmUser"
+    run -0 as_user pilotguard report
+    assert_matches "$output" "token-missing .*These counts are from the jobs' tags"
 }
 
 @test "why knows an ordinary job, and each task of an array" {

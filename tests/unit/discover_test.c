@@ -18,7 +18,7 @@ static const char *next_script;
 
 static void begin(void)
 {
-    census = pg_census_create(pool, NOW);
+    census = pg_census_create(pool, (struct pg_span){NOW - 7 * 24 * HOUR_S, NOW});
 }
 
 static struct pg_queued_job job_of(uint32_t user_id, const char *name, pg_seconds age)
@@ -38,7 +38,7 @@ static struct pg_queued_job job_of(uint32_t user_id, const char *name, pg_second
 static void account(uint32_t user_id, const char *name, pg_seconds age)
 {
     struct pg_queued_job job = job_of(user_id, name, age);
-    pg_census_add_accounted(census, &job);
+    pg_census_add_accounted(census, &job, 0);
 }
 
 /* `count` jobs with a number after the prefix, the last one `age` ago. */
@@ -129,9 +129,9 @@ TEST(a_program_is_known_by_its_hours_or_by_its_present_burst)
         account(USER, "glidein", i * HOUR_S);
     const char *text = discovered();
     assert_contains(text, "person's loop?\n# 20 jobs: 0 requeued, 0 ended within a minute.\n"
-                          "Profile=burst MatchName=burst-[0-9]* MatchUser=70001\n");
+                          "Profile=burst MatchName=burst-[0-9]* MatchUser=70001 Mode=observe\n");
     assert_contains(text, "24 different hours.\n# 24 jobs");
-    assert_contains(text, "Profile=glidein MatchName=glidein MatchUser=70001\n");
+    assert_contains(text, "Profile=glidein MatchName=glidein MatchUser=70001 Mode=observe\n");
 }
 
 TEST(peoples_jobs_stay_out)
@@ -149,7 +149,7 @@ TEST(peoples_jobs_stay_out)
     for (uint32_t i = 0; i < 100; i++) {
         struct pg_queued_job task = job_of(USER, pg_format(pool, "array-%u", i), 0);
         task.label = pg_format(pool, "%u_%u", array, i);
-        pg_census_add_accounted(census, &task);
+        pg_census_add_accounted(census, &task, 0);
     }
     assert_string_equal(discovered(), "");
 }
@@ -217,21 +217,74 @@ TEST(a_job_counts_once_and_a_second_run_is_a_requeue)
     begin();
     struct pg_queued_job job = job_of(USER, "parsl.a.block-0", 0);
     pg_census_add_queued(census, &job, NULL);
-    pg_census_add_accounted(census, &job);
+    pg_census_add_accounted(census, &job, 0);
     job.state = "RESIZING";
-    pg_census_add_accounted(census, &job);
+    pg_census_add_accounted(census, &job, 0);
 
     job = job_of(USER, "parsl.a.block-1", 0);
-    pg_census_add_accounted(census, &job);
+    pg_census_add_accounted(census, &job, 0);
     job.ended = job.started + 59;
-    pg_census_add_accounted(census, &job);
+    pg_census_add_accounted(census, &job, 0);
 
     job = job_of(USER, "parsl.a.block-2", 0);
     job.ended = job.started;
     job.nodes = NULL;
-    pg_census_add_accounted(census, &job);
+    pg_census_add_accounted(census, &job, 0);
     assert_contains(discovered(), "# 3 jobs: 1 requeued, 1 ended within a minute.\n"
                                   "Profile=parsl Preset=parsl MatchUser=70001\n");
+}
+
+TEST(workflow_engines_tasks_stay_out_however_they_are_known)
+{
+    begin();
+    account_family(USER, "nf-ALIGN_(", 30, 0, HOUR_S);
+    account_family(USER, "snakejob.align.", 30, 0, HOUR_S);
+    account_family(USER, "scripted-", 29, 0, HOUR_S);
+    enqueue("scripted-99", "python -m snakemake --snakefile /x/Snakefile");
+    for (int i = 0; i < 30; i++) {
+        struct pg_queued_job task = job_of(USER, pg_format(pool, "noted-%d", i), i * HOUR_S);
+        task.comment = "rule_align";
+        pg_census_add_accounted(census, &task, 0);
+        account(USER, pg_format(pool, "run_%08x-4b1d-4c2a-9f00-0123456789ab", i / 10), i * HOUR_S);
+        account(USER, pg_format(pool, "drone-%08x-4b1d-4c2a-9f00-0123456789ab", i), i * HOUR_S);
+    }
+    struct pg_census_result result = pg_census_finish(census);
+    struct pg_proposals proposals = pg_propose(pool, &result);
+    assert_int_equal(proposals.tasks_left_out, 150);
+    assert_int_equal(proposals.profiles.count, 1);
+    assert_string_equal(proposals.profiles.items[0].name, "drone");
+}
+
+/* Two cores and a GPU, for an hour. */
+static struct pg_queued_job block(const char *state, pg_seconds age)
+{
+    struct pg_queued_job job = job_of(USER, "parsl.a.block-0", age);
+    job.state = state;
+    job.allocated = "billing=9,cpu=2,gres/gpu:a100=1,gres/gpu=1,gres/gpumem=8G,node=1";
+    job.run_time_s = HOUR_S;
+    job.ended = job.started + HOUR_S;
+    return job;
+}
+
+TEST(each_run_is_paid_for_once_and_only_within_the_period)
+{
+    begin();
+    struct pg_queued_job last = block("FAILED", 2 * HOUR_S);
+    struct pg_queued_job first = block("PREEMPTED", 4 * HOUR_S);
+    first.id = last.id;
+    pg_census_add_queued(census, &last, NULL);
+    pg_census_add_accounted(census, &last, 0);
+    pg_census_add_accounted(census, &first, 0);
+    struct pg_queued_job job = block("TIMEOUT", 7 * 24 * HOUR_S + HOUR_S / 2);
+    pg_census_add_accounted(census, &job, PG_SECOND);
+    job = block("TIMEOUT", HOUR_S);
+    pg_census_add_accounted(census, &job, 5 * PG_MINUTE);
+    job = block("COMPLETED", HOUR_S);
+    job.allocated = "cpu=2,node=2";
+    pg_census_add_accounted(census, &job, PG_SECOND);
+    assert_contains(discovered(),
+                    "# 9.0 core-hours: 2.0 failed, 0 short, 1.0 idle, 2.0 preempted.\n"
+                    "# 3.5 GPU-hours: 1.0 failed, 0 short, 0.5 idle, 1.0 preempted.\n");
 }
 
 TEST(a_script_in_the_queue_speaks_for_its_family_in_accounting)
@@ -312,6 +365,8 @@ RUN(CASE(a_pattern_keeps_the_words_that_never_change),
     CASE(a_hash_that_follows_the_stem_at_once_makes_one_family),
     CASE(a_pattern_comes_before_any_that_would_take_its_jobs),
     CASE(a_job_counts_once_and_a_second_run_is_a_requeue),
+    CASE(workflow_engines_tasks_stay_out_however_they_are_known),
+    CASE(each_run_is_paid_for_once_and_only_within_the_period),
     CASE(a_script_in_the_queue_speaks_for_its_family_in_accounting),
     CASE(every_preset_loads_and_a_ce_comes_after_what_it_wraps),
     CASE(profiles_have_names_of_their_own_and_none_hides_another),

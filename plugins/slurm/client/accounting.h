@@ -12,22 +12,24 @@
 bool pg_accounting_load_job(struct pg_pool *pool, const char *id, pg_queue *jobs,
                             struct pg_error *error);
 
-/* Likewise, a user's jobs that were in the queue at some moment since then. */
+/* Likewise, the jobs of a user, or for UINT32_MAX of all, that were in the queue since then. */
 bool pg_accounting_load_user(struct pg_pool *pool, uint32_t user_id, pg_unix_time since,
                              pg_queue *jobs, struct pg_error *error);
 
 struct pg_accounting_reader {
-    /* `run` and its texts last only for the call. It has no AdminComment and no exit code. */
-    void (*take)(void *context, const struct pg_queued_job *run);
+    /* `run` and its texts last only for the call. `used` is its processor time, or 0 if unknown. */
+    void (*take)(void *context, const struct pg_queued_job *run, pg_millis used);
+    /* Is that time needed? It costs slurmdbd a query for each run. NULL for never. */
+    bool (*wants_use)(void *context, const struct pg_queued_job *run);
     void *context;
     bool is_disabled; /* set if the cluster has no accounting */
 };
 
 /*
- * Gives the reader each run of every user's jobs in the last `span` seconds, and keeps none. A job
- * that was requeued has several runs.
+ * Gives the reader each run of every user's jobs in that period, once and in no order, and keeps
+ * none. A job that was requeued or resized has several runs.
  */
-bool pg_accounting_read(struct pg_pool *pool, pg_seconds span, struct pg_accounting_reader *reader,
-                        struct pg_error *error);
+bool pg_accounting_read(struct pg_pool *pool, pg_unix_time since, pg_unix_time until,
+                        struct pg_accounting_reader *reader, struct pg_error *error);
 
 #endif
