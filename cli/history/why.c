@@ -88,6 +88,12 @@ static void show_heading(struct pg_cli *cli, const char *id, const struct pg_job
     json_object_set_new(cli->result, "mode", json_string(first->observe ? "observe" : "enforce"));
 }
 
+static bool overrode_requeue(const struct pg_journal_entry *entry)
+{
+    return pg_strings_have(entry->edits, "requeue") &&
+           pg_equal(pg_pairs_get(entry->job, "requeue"), "1");
+}
+
 /* The edit of the begin time is told as the delay that it is. */
 static void add_edits(struct pg_text *text, const struct pg_journal_entry *entry,
                       const struct pg_tag_wait *wait)
@@ -99,7 +105,10 @@ static void add_edits(struct pg_text *text, const struct pg_journal_entry *entry
         if (!pg_equal(*edit, "requeue") && !pg_strings_have(others, *edit) &&
             !(pg_equal(*edit, "begin_time") && is_put_off))
             PG_PUSH(text->pool, &others, *edit);
-    if (pg_strings_have(entry->edits, "requeue"))
+    if (overrode_requeue(entry))
+        pg_text_format(text, " %s %s its --requeue.", who,
+                       entry->observe ? "overridden" : "overrode");
+    else if (pg_strings_have(entry->edits, "requeue"))
         pg_text_format(text, " %s turned requeue off.", who);
     if (others.count)
         pg_text_format(text, " %s set %s.", who, pg_join(text->pool, others, ", "));
@@ -179,6 +188,11 @@ static json_t *show_entry(struct pg_cli *cli, const struct pg_journal_entry *ent
                   pg_cli_string(cli, entry->node), "delay", (json_int_t)entry->delay_s);
     if (entry->exit_code)
         json_object_set_new(event, "exit_code", json_integer(entry->exit_code));
+    if (entry->exit_code_is_cut)
+        json_object_set_new(event, "or_exit_code",
+                            json_integer(entry->exit_code + PG_EXIT_CODE_CUT));
+    if (overrode_requeue(entry) && !entry->observe)
+        json_object_set_new(event, "requeue_overridden", json_true());
     if (entry->state)
         json_object_set_new(event, "state", pg_cli_string(cli, entry->state));
     if (entry->exit_code || entry->state)
@@ -213,6 +227,22 @@ static void show_dead_node(struct pg_cli *cli, const struct pg_queued_job *job)
     json_object_set_new(cli->result, "dead_node", pg_cli_string(cli, dead));
 }
 
+/* sacct may have cut the code. A refusal's is small, and the journal has that of a script. */
+static const char *exit_code_of(struct pg_pool *pool, const struct pg_job_history *history)
+{
+    uint32_t code = (uint32_t)WEXITSTATUS(history->job->wait_status);
+    bool is_cut = history->job->exit_code_is_cut;
+    PG_EACH (entry, history->entries) {
+        const struct pg_reason *reason = pg_reason_named(entry->reason);
+        uint32_t known = entry->exit_code_is_cut ? 0 : entry->exit_code;
+        if (entry->outcome == PG_OUTCOME_REFUSED && reason)
+            known = reason->exit_code;
+        if (is_cut && known % PG_EXIT_CODE_CUT == code)
+            return pg_exit_code_text(pool, known, false);
+    }
+    return pg_exit_code_text(pool, code, is_cut);
+}
+
 static void show_conclusion(struct pg_cli *cli, const char *data_dir,
                             const struct pg_job_history *history)
 {
@@ -223,7 +253,7 @@ static void show_conclusion(struct pg_cli *cli, const char *data_dir,
     }
     pg_cli_print(cli, "\nSlurm has it as %s", pg_printable(cli->pool, job->state));
     if (WIFEXITED(job->wait_status) && WEXITSTATUS(job->wait_status))
-        pg_cli_print(cli, ", with exit code %d", WEXITSTATUS(job->wait_status));
+        pg_cli_print(cli, ", with exit code %s", exit_code_of(cli->pool, history));
     if (job->pending && !job->held && job->eligible > time(NULL))
         pg_cli_print(cli, ", not to begin before %s", pg_history_time(cli->pool, job->eligible));
     pg_cli_print(cli, ".\n");
