@@ -21,10 +21,11 @@ teardown() {
 }
 
 assert_whole_story() {
-    wait_until -t 180 log_has watched 'The cluster is gone|went wrong'
+    wait_until -t 180 log_has watched 'Core-seconds|went wrong'
     assert_nothing_is_left
     for words in Requeue=0 launch=started token-missing c1:idle state-running TimeLimit=02:00:00 \
-        "site OLD has closed" Requeue=1 "FAILED on c1" "COMPLETED on c2" "The cluster is gone"; do
+        "site OLD has closed" Requeue=1 "FAILED on c1" "COMPLETED on c2" \
+        "--requeue is overridden" "HELD  FAILED  SHORT"; do
         assert_contains "$(daemon_log watched)" "$words"
     done
 }
@@ -55,7 +56,7 @@ assert_whole_story() {
     compgen -G "$scratch/cluster.*"
     kill -s INT -- "-$demo"
     assert_nothing_is_left
-    assert_lacks "$(daemon_log watched)" "The cluster is gone"
+    assert_lacks "$(daemon_log watched)" Core-seconds
     [[ ! -e $scratch ]]
 }
 

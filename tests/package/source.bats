@@ -24,7 +24,7 @@ as_newcomer() {
 @test "an ordinary user's ./run demo names the packages that it needs, installs them, and runs" {
     run -0 as_newcomer './run demo'
     assert_matches "$output" 'About to install these packages: .*slurmctld'
-    assert_contains "$output" "The cluster is gone"
+    assert_contains "$output" Core-seconds
     assert_equal "$(find "$FRESH/usr/sbin" -name policy-rc.d)" ""
 }
 

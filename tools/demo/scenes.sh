@@ -7,12 +7,13 @@ BOLD='' PLAIN=''
 [[ ! -t 1 || ${NO_COLOR-} ]] || BOLD=$'\e[1m' PLAIN=$'\e[0m'
 
 say() {
-    printf '\n%s%s%s\n' "$BOLD" "$*" "$PLAIN"
+    printf '\n%s%s%s\n' "$BOLD" "$(fmt -w 80 -g 79 <<<"$*")" "$PLAIN"
 }
 
-# Indents, and leaves out the scratch folder's long name.
+# Indents, fits 80 columns, and leaves out the scratch folder's long name.
 quote() {
-    sed "s|$WORK/|.../|g; s|$CLUSTER/|.../|g; s/^./    &/"
+    sed "s|$WORK/|.../|g; s|$CLUSTER/|.../|g; s/,launch=/,\\n  launch=/" |
+        fold -s -w 76 | sed 's/ *$//; s/^./    &/'
 }
 
 # show COMMAND...: runs it as the job's user, and keeps what it printed in SHOWN.
@@ -109,5 +110,17 @@ show_queue glidein
 expect "FAILED on c1" "COMPLETED on c2"
 (($(count_jobs FAILED -n glidein) <= 8))
 
+say "7. A pilot dies after three seconds on four cores, while another works on."
+put_file "$WORK/works.sh" <<<$'#!/bin/sh\nsleep 600'
+put_file "$WORK/dies.sh" <<<$'#!/bin/sh\nsleep 3; exit 1'
+show sbatch -J pilot-STFC-3 -c 4 works.sh
+show sbatch -J pilot-STFC-4 -c 4 dies.sh
+wait_until job_has_ended "${SHOWN##* }"
+
+say "./run shell starts this cluster again, for your own configuration."
+say "8. This is what the pilots have cost. Past an hour, it is in core-hours."
+# Not as the job's user, who cannot read the journal.
+SHOWN=$(pilotguard report | sed -n '/^Launches spared/,$p')
+printf '$ pilotguard report   # its end\n%s\n' "$SHOWN" | quote
+expect "refused on a node" Core-seconds "factory $JOB_USER" "gateway $JOB_USER site=STFC"
 cluster_stop
-say "The cluster is gone. ./run shell starts it again, for your own configuration and policy."
