@@ -47,14 +47,17 @@ static void attempt(struct pg_pool *scratch, void *context)
     pg_outbox_drop(io, &report);
 }
 
-/* A node refuses faster than a queue can be steered, and Slurm would send it the next pilot. */
-static void linger(const struct delivery *delivery)
+/*
+ * A node refuses faster than a queue can be steered, and Slurm would send it the next pilot. The
+ * question always repeats the launch's report. That of an end may have been dropped as a cancel's,
+ * and the controller would take it for news.
+ */
+static void linger(const struct delivery *delivery, const char *failure)
 {
     struct pg_io *io = delivery->io;
     struct pg_report report = delivery->report;
     struct pg_retry retry = {pg_io_deadline_in(io, LONGEST_LINGERING_MS), 0};
-    const struct pg_reason *reason = pg_reason_named(
-        report.message.moment == PG_AT_LAUNCH ? report.tag.reason : pg_report_end_reason(&report));
+    const struct pg_reason *reason = pg_reason_named(failure);
     if (!delivery->wait || report.tag.observe || report.controller_silent || !reason ||
         reason->scope == PG_OF_JOB)
         return;
@@ -80,11 +83,10 @@ static bool deliver(struct delivery delivery)
     }
 }
 
-static void store_and_deliver(struct delivery delivery)
+static bool store_and_deliver(struct delivery delivery)
 {
     delivery.is_stored = pg_outbox_store(delivery.io, &delivery.report);
-    if (deliver(delivery))
-        linger(&delivery);
+    return deliver(delivery);
 }
 
 static void report_refusal(struct delivery delivery)
@@ -121,9 +123,10 @@ static uint32_t code_of_own_failure(int status)
 }
 
 /* A healthy pilot's end costs no request. */
-static void report_bad_end(struct delivery delivery, const struct pg_step_result *result,
+static void report_bad_end(const struct delivery *launch, const struct pg_step_result *result,
                            const struct pg_task_end *end)
 {
+    struct delivery delivery = *launch;
     struct pg_pool *pool = delivery.io->pool;
     struct pg_report *report = &delivery.report;
     pg_millis least = result->min_run_time;
@@ -143,7 +146,8 @@ static void report_bad_end(struct delivery delivery, const struct pg_step_result
                    pg_format_duration(pool, lasted), how,
                    is_short ? pg_concat(pool, "; MinRunTime is ", pg_format_duration(pool, least))
                             : "");
-    store_and_deliver(delivery);
+    if (store_and_deliver(delivery))
+        linger(launch, pg_report_end_reason(report));
 }
 
 void pg_finish_launch(struct pg_io *io, const struct pg_step_result *result,
@@ -156,9 +160,9 @@ void pg_finish_launch(struct pg_io *io, const struct pg_step_result *result,
     if (end->refused_as_restarted)
         report_refusal(delivery);
     else if (!result->report_is_owed || deliver(delivery))
-        linger(&delivery);
+        linger(&delivery, result->report.tag.reason);
     if (end->at && result->report.message.starts && !end->refused_as_restarted)
-        report_bad_end(delivery, result, end);
+        report_bad_end(&delivery, result, end);
     if (io->random() % ENDS_PER_PRUNING == 0)
         pg_outbox_tidy(io);
 }
