@@ -22,6 +22,7 @@ const struct pg_profile pg_built_in_profile = {
     .place = "built in",
     .scan_binds = PG_SCAN_WARN,
     .state_key = "{name}",
+    .idle_after = 30 * PG_MINUTE,
     .backoff_after = 3,
     .backoff_max = 10 * PG_MINUTE,
     .avoid_nodes = 64,

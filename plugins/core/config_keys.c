@@ -202,6 +202,8 @@ const struct pg_key pg_keys[] = {
     {PROFILE("OnUnknown", on_unknown, CHOICE), .choices = DOUBTS, .is_carried = true},
     {PROFILE("Warn", warn, LIST), .accepts = accepts_reason, .is_carried = true},
     {PROFILE("MinRunTime", min_run_time, DURATION), .most = 365 * PG_DAY, .is_carried = true},
+    {PROFILE("IdleAfter", idle_after, DURATION), .most = 365 * PG_DAY, .is_carried = true},
+    {PROFILE("MaxIdle", max_idle, DURATION), .most = 365 * PG_DAY, .is_carried = true},
     {PROFILE("FailedExit", failed_exit, CHOICE), .choices = "record,backoff"},
     {PROFILE("BackoffAfter", backoff_after, COUNT), .most = 1000000},
     {PROFILE("BackoffMax", backoff_max, DURATION), .least = PG_SECOND, .most = 7 * PG_DAY},

@@ -91,6 +91,7 @@ struct pg_profile {
 
     pg_strings warn;
     pg_millis min_run_time;
+    pg_millis idle_after, max_idle; /* 0 for never */
     enum pg_failed_exit failed_exit;
     uint64_t backoff_after;
     pg_millis backoff_max;

@@ -5,8 +5,10 @@
 
 #define M(member) PG_MEMBER(struct pg_departure, #member, member)
 const struct pg_member pg_departure_members[] = {
-    M(job_id),       M(user_id),       M(array_task),   M(tag),        M(state),    M(node),
-    M(was_launched), M(prolog_failed), M(submitted_at), M(started_at), M(ended_at), {0}};
+    M(job_id),   M(user_id),      M(array_task),   M(tag),
+    M(state),    M(node),         M(was_launched), M(prolog_failed),
+    M(was_idle), M(submitted_at), M(started_at),   M(ended_at),
+    {0}};
 
 static void add_failure(struct pg_pool *pool, struct pg_journal_entry *entry,
                         enum pg_reason_id reason, const char *what)
@@ -48,5 +50,8 @@ bool pg_departure_describe(struct pg_pool *pool, const struct pg_departure *depa
     /* A node that dies under a running pilot says nothing of the next launch. */
     entry->exit_counts = entry->reason && !(departure->was_launched &&
                                             entry->reason == pg_reasons[PG_NODE_FAILED].name);
+    /* Nor does a pilot that had no work. */
+    if (departure->was_idle && pg_equal(entry->state, "CANCELLED"))
+        add_failure(pool, entry, PG_IDLE, "the pilot was ended for using next to no processor on");
     return true;
 }

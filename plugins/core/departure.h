@@ -14,6 +14,7 @@ struct pg_departure {
     const char *node;       /* its first, or NULL if it had none */
     bool was_launched;      /* it has a verdict */
     bool prolog_failed;
+    bool was_idle; /* its tag has that reason */
     time_t submitted_at, started_at, ended_at;
 };
 extern const struct pg_member pg_departure_members[];

@@ -49,7 +49,9 @@ static const struct field {
     {"node", TEXT, AT(node)},
     {"started", TEXT, AT(started)},
     {"warn", LIST, AT(warnings)},
+    {"idle-on", LIST, AT(idle_notes)},
     {PG_TAG_CARRIED, PAIRS, AT(carried)},
+    {"credential-until", NUMBER, AT(credential_until)},
     {PG_TAG_SUBMISSION, TEXT, AT(submission)},
 };
 

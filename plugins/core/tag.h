@@ -62,6 +62,8 @@ struct pg_tag {
     const char *reason, *node; /* of the last launch */
     const char *started;       /* the node of an earlier start, once there was a later launch */
     pg_strings warnings;       /* warn=, once for each reason */
+    pg_strings idle_notes;     /* see core/idle.h */
+    uint64_t credential_until; /* when the first that it started with expires, or 0 */
     /* Tells the job from others that have had its id. NULL in a tag that release 1.0.0 wrote. */
     const char *submission;
     pg_pairs carried; /* for a job whose environment slurmctld never has: PG_ENV_CARRIED's keys */

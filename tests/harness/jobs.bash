@@ -44,10 +44,10 @@ whole_comment() {
 }
 
 without_submit_id() {
-    sed -E 's/,submit-id=[0-9a-f]{16}//g'
+    sed -E 's/(,credential-until=[0-9]+)?,submit-id=[0-9a-f]{16}//g'
 }
 
-# AdminComment, without the one field of the tag that no test can foresee.
+# AdminComment, without the fields of the tag that no test can foresee.
 job_comment() {
     whole_comment "$1" | without_submit_id
 }

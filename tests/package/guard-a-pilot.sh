@@ -45,7 +45,7 @@ pilot() {
     until [[ -z $(squeue -h -j "$job" -t PD,R,CG) ]]; do tick; done
     echo "$1: $(squeue -h -j "$job" -t all -O State:20 | xargs)" \
         "$(scontrol show job "$job" | sed -n 's/.* ExitCode=//p')" \
-        "$(squeue -h -j "$job" -t all -O admin_comment:300 | sed 's|,submit-id=.*||' | xargs)" \
+        "$(squeue -h -j "$job" -t all -O admin_comment:300 | sed -E 's/,(credential-until|submit-id)=.*//' | xargs)" \
         "$(scontrol show job "$job" | grep -o 'Requeue=.')"
 }
 
