@@ -56,7 +56,7 @@ static const char *parse(struct pg_pool *pool, const char *text, struct pg_jwt *
     return jwt->exp.kind == PG_TIME_NOT_INTEGER ? "holds a token whose exp is no number" : NULL;
 }
 
-static void judge_claims(const struct pg_check *check, const char *place, const struct pg_jwt *jwt,
+static void judge_claims(struct pg_check *check, const char *place, const struct pg_jwt *jwt,
                          pg_findings *findings)
 {
     struct pg_pool *pool = check->pool;
@@ -78,10 +78,12 @@ static void judge_claims(const struct pg_check *check, const char *place, const 
             ->remedy = "Correct the clock of the node or of the issuer.";
     else
         pg_life_judge(pool, launch->profile, &life, PG_TOKEN_SHORT_LIVED, findings);
+    if (jwt->exp.kind == PG_TIME_GIVEN && !pg_findings_error(*findings))
+        pg_pairs_add_number(pool, &check->facts, PG_FACT_EXPIRY, jwt->exp.seconds);
 }
 
 /* Clients strip the white space around a token, and send all the rest. */
-static pg_findings judge(const struct pg_check *check, const char *place, const char *text)
+static pg_findings judge(struct pg_check *check, const char *place, const char *text)
 {
     struct pg_pool *pool = check->pool;
     pg_findings findings = {0};

@@ -58,6 +58,7 @@ static void judge_life(struct pg_check *check, const char *path, pg_pairs answer
             ->remedy = "Correct the clock of the node, or of the host that made the proxy.";
     else
         pg_life_judge(pool, launch->profile, &life, PG_PROXY_EXPIRED, &check->findings);
+    pg_pairs_add(pool, &check->facts, PG_FACT_EXPIRY, pg_pairs_get(answer, PG_PROXY_NOT_AFTER));
 }
 
 static void judge_access(struct pg_check *check, const char *path, const struct stat *status)
