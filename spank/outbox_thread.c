@@ -3,10 +3,12 @@
 
 #include <unistd.h>
 
+#include "base/text.h"
 #include "launch/node/outbox.h"
 #include "os/thread.h"
 #include "slurm/daemon.h"
 #include "spank/daemon_io.h"
+#include "spank/idle_watch.h"
 
 static struct {
     pthread_t thread;
@@ -16,6 +18,7 @@ static struct {
     struct pg_pool pool;
     const char *folder; /* named once, since a reconfigure may free the setting */
     struct pg_outbox_sender outbox;
+    struct pg_idle_watch idle;
 } sender;
 
 static void *run(void *unused)
@@ -23,8 +26,12 @@ static void *run(void *unused)
     struct pg_daemon_io daemon = pg_daemon_io_open(NULL);
     daemon.folder = sender.folder;
     sender.outbox.io = &daemon.io;
-    while (!sender.outbox.stopping)
+    while (!sender.outbox.stopping) {
+        struct pg_pool scratch = {0};
+        pg_pool_try(&scratch, pg_idle_watch_round, &sender.idle);
+        pg_pool_clear(&scratch);
         pg_outbox_send_round(&sender.outbox);
+    }
     return unused;
 }
 
@@ -32,6 +39,8 @@ static void name_folder(struct pg_pool *pool, void *unused)
 {
     (void)unused;
     sender.folder = pg_daemon_spool_dir(pool);
+    sender.idle = (struct pg_idle_watch){sender.folder, pg_copy(pool, pg_daemon_slurm_conf()),
+                                         pg_clock_now_ns()};
 }
 
 /*

@@ -22,6 +22,7 @@ enum pg_moment {
     PG_AT_STEP,    /* a step of a started pilot was refused */
     PG_AT_END,     /* a started pilot ended before MinRunTime */
     PG_AT_FAILURE, /* its script failed, after MinRunTime or with none */
+    PG_AT_IDLE,    /* its tag has other notes of idleness, and perhaps the reason to end it */
 };
 
 /* The job that now has the id of a lock's holder, and is in the queue. It may be another job. */

@@ -9,7 +9,7 @@
 #define PREFIX "pilotguard."
 
 /* A controller ignores a report whose moment came with a later release. */
-static const char *const moments[] = {"launch", "step", "end", "failure"};
+static const char *const moments[] = {"launch", "step", "end", "failure", "idle"};
 
 /* These keys are stored and travel between releases. One that is absent stands for 0. */
 #define OF_MESSAGE(member) PG_MEMBER(struct pg_report, #member, message.member)
@@ -40,6 +40,8 @@ static const struct pg_member members[] = {OF_MESSAGE(launch),
                                            OWN(config_read_at),
                                            OWN(exit_code),
                                            PG_MEMBER(struct pg_report, "run_time", run_time_s),
+                                           OWN(credential_until),
+                                           OWN(idle_s),
                                            OWN(restarts),
                                            OWN(submitted_by),
                                            OWN(is_by_node_clock),
@@ -114,6 +116,15 @@ const char *pg_report_end_reason(const struct pg_report *report)
     return report->message.moment == PG_AT_FAILURE ? pg_reasons[PG_SCRIPT_FAILED].name : NULL;
 }
 
+struct pg_launch_heard pg_report_hear_idleness(const struct pg_report *report,
+                                               const struct pg_profile *profile)
+{
+    bool may_end = profile && profile->mode == PG_MODE_ENFORCE && profile->max_idle &&
+                   report->idle_s * PG_SECOND >= profile->max_idle;
+    return (struct pg_launch_heard){.reply.answer = report->idle_s && !may_end ? PG_ANSWER_OBSERVE
+                                                                               : PG_ANSWER_TAKEN};
+}
+
 static void keep_start_mark(struct pg_tag *tag, const char *node)
 {
     if (!node || pg_tag_has_start_mark(tag))
@@ -149,6 +160,10 @@ const char *pg_report_comment(struct pg_pool *pool, const struct pg_report *repo
     /* A step's own tag is from its environment, where its user may have put anything. */
     if (report->message.moment == PG_AT_STEP && !has_tag)
         return report->comment;
+    if (report->message.moment == PG_AT_LAUNCH) {
+        tag.idle_notes = (pg_strings){0};
+        tag.credential_until = report->message.starts ? report->credential_until : 0;
+    }
     if (report->message.moment == PG_AT_STEP)
         tag = add_to(pool, report, present);
     if (pg_report_end_reason(report))

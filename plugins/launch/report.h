@@ -25,6 +25,10 @@ struct pg_report {
     time_t config_read_at;
     uint32_t exit_code, run_time_s; /* of a script that failed; else 0 */
 
+    /* Apart from the tag, in which an earlier controller would take it for a capture. */
+    uint64_t credential_until;
+    uint32_t idle_s; /* of a pilot that its node wants to end */
+
     /* Slurm reuses ids. These tell the job from a later one, when the report is sent. */
     uint32_t restarts;
     time_t submitted_by;
@@ -52,6 +56,10 @@ uint64_t pg_report_job_key(struct pg_pool *pool, const struct pg_report *report)
 
 /* The reason of a report about a started pilot's end; NULL for any other report. */
 const char *pg_report_end_reason(const struct pg_report *report);
+
+/* For PG_AT_IDLE. The controller's profile, which may be NULL, has the last word on an end. */
+struct pg_launch_heard pg_report_hear_idleness(const struct pg_report *report,
+                                               const struct pg_profile *profile);
 
 /*
  * The report's comment with its verdict in the tag. That keeps any start mark that the comment had,

@@ -105,6 +105,14 @@ static enum pg_mode mode_of(struct pg_pool *pool, const struct pg_launch *launch
     return pg_verdict_mode(launch->profile, tag);
 }
 
+/* A pilot is shown as idle before it is ended. */
+static pg_millis idle_after(const struct pg_profile *profile)
+{
+    pg_millis half = (profile->max_idle + 1) / 2;
+    return half && (!profile->idle_after || half < profile->idle_after) ? half
+                                                                        : profile->idle_after;
+}
+
 static void say_terms(struct pg_pool *pool, const struct pg_launch *launch, enum pg_mode mode)
 {
     const struct pg_profile *profile = launch->profile;
@@ -113,6 +121,8 @@ static void say_terms(struct pg_pool *pool, const struct pg_launch *launch, enum
     pg_pairs_add_number(pool, &terms, PG_SAY_DOUBT_ALLOWS, profile->on_unknown == PG_DOUBT_ALLOW);
     pg_pairs_add_number(pool, &terms, PG_SAY_REQUEUE_ALLOWED, profile->requeue == PG_REQUEUE_ALLOW);
     pg_pairs_add_number(pool, &terms, PG_SAY_MIN_RUN_TIME, profile->min_run_time);
+    pg_pairs_add_number(pool, &terms, PG_SAY_IDLE_AFTER, idle_after(profile));
+    pg_pairs_add_number(pool, &terms, PG_SAY_MAX_IDLE, profile->max_idle);
     for (const struct pg_reason *reason = pg_reasons; reason < pg_reasons + PG_REASON_COUNT;
          reason++)
         if (pg_verdict_only_warns(launch->config, profile, reason))
@@ -151,6 +161,19 @@ static pg_pairs verdict_with(struct pg_pool *pool, pg_findings findings)
     pg_pairs_add(pool, &verdict, PG_SAY_VERDICT, "");
     pg_findings_encode(pool, &verdict, findings);
     return verdict;
+}
+
+/* 0 if it has no credential that expires. */
+static long long first_expiry(pg_pairs facts)
+{
+    uint64_t first = 0;
+    uint64_t time;
+    PG_EACH (fact, facts)
+        if ((pg_equal(fact->key, PG_FACT_EXPIRY) || pg_equal(fact->key, PG_FACT_TOKEN "exp")) &&
+            fact->value && pg_parse_number(fact->value, UINT32_MAX, &time) &&
+            (!first || time < first))
+            first = time;
+    return (long long)first;
 }
 
 static void judge(struct pg_pool *pool, const struct pg_config_file *file, pg_pairs request)
@@ -209,6 +232,7 @@ static void judge(struct pg_pool *pool, const struct pg_config_file *file, pg_pa
     pg_pairs_add(pool, &verdict, PG_SAY_LOCK_NAME, outcome.lock.name);
     pg_pairs_add_number(pool, &verdict, PG_SAY_LOCK_IS_COUNTED, outcome.lock.is_counted);
     pg_pairs_add(pool, &verdict, PG_SAY_CONFIG_DIGEST, digest);
+    pg_pairs_add_number(pool, &verdict, PG_SAY_CREDENTIAL_UNTIL, first_expiry(outcome.facts));
     say(pool, verdict);
     pg_supervisor_destroy(supervisor);
 }

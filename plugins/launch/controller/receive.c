@@ -50,5 +50,8 @@ struct pg_received pg_receive_report(struct pg_pool *pool, const struct pg_recei
     if (receipt->job && heard.reply.answer == PG_ANSWER_TAKEN && !heard.is_outdated)
         received.comment =
             pg_report_comment(pool, &report, heard.start.flags ? heard.start.node : NULL);
+    /* A pilot's nodes each add to its notes, so one that has not seen this must read it again. */
+    if (received.comment && report.message.moment == PG_AT_IDLE)
+        pg_receive_comment(receipt, received.comment);
     return received;
 }

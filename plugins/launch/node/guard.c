@@ -41,6 +41,7 @@ static void run_checks(struct pg_guarded_step *guarded, bool only_output)
     guarded->tag.observe |= checks->mode == PG_MODE_OBSERVE;
     guarded->report.findings = checks->findings;
     guarded->report.config_digest = checks->config_digest;
+    guarded->report.credential_until = checks->credential_until;
     guarded->report.config_read_at = guarded->began_at;
     guarded->report.controller_silent = checks->controller_silent;
     if (!judged && !only_output)
@@ -127,6 +128,8 @@ static struct pg_step_result conclude(const struct pg_guarded_step *guarded)
     if (!guarded->tag.observe)
         PG_EACH (variable, guarded->checks.variables)
             PG_PUSH(pool, &result.variables, *variable);
+    result.idle_after = guarded->checks.idle_after;
+    result.max_idle = guarded->tag.observe ? 0 : guarded->checks.max_idle;
     if (guarded->role != PG_ROLE_LAUNCH)
         return result;
     result.if_restarted = text_if_restarted(guarded);

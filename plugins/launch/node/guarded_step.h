@@ -19,13 +19,14 @@ struct pg_checks {
 
     enum pg_mode mode;
     bool doubt_allows, requeue_allowed;
-    pg_millis min_run_time;
+    pg_millis min_run_time, idle_after, max_idle;
     pg_strings only_warns;
 
     pg_findings findings;
     pg_strings notices;
     pg_pairs variables;
     const char *config_digest;
+    uint64_t credential_until;
     uint64_t lock;
     const char *lock_name;
     bool lock_is_counted;

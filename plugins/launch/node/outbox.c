@@ -57,6 +57,11 @@ bool pg_outbox_knows_start(struct pg_io *io, const struct pg_report *report)
     return operate(io, PG_DISK_HAS, pg_outbox_start_name(io->pool, report));
 }
 
+void pg_outbox_note(struct pg_io *io, const char *name)
+{
+    operate(io, PG_DISK_NOTE, name);
+}
+
 void pg_outbox_tidy(struct pg_io *io)
 {
     operate(io, PG_DISK_PRUNE, NULL);

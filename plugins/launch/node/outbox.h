@@ -16,6 +16,9 @@ bool pg_outbox_may_hold(struct pg_io *io, const struct pg_report *report);
 void pg_outbox_remember_start(struct pg_io *io, const struct pg_report *report, bool sync);
 bool pg_outbox_knows_start(struct pg_io *io, const struct pg_report *report);
 
+/* Leaves an empty file of that name. */
+void pg_outbox_note(struct pg_io *io, const char *name);
+
 void pg_outbox_tidy(struct pg_io *io);
 
 /* slurmd's sending of what the launches have left. Starts with its io. */

@@ -157,14 +157,14 @@ bool pg_outbox_note_start(struct pg_pool *pool, const char *folder, const char *
                           struct pg_error *error)
 {
     const char *path = pg_path_join(pool, folder, name);
-    if (!make_folders(pool, folder, STARTS, error))
+    if (!make_folders(pool, folder, pg_path_folder(pool, name), error))
         return false;
     int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW, 0600);
     if (fd < 0)
         return pg_fail_errno(pool, error, "cannot write %s", path);
     close(fd);
     if (sync)
-        pg_file_sync(pg_path_join(pool, folder, STARTS));
+        pg_file_sync(pg_path_folder(pool, path));
     return true;
 }
 
@@ -210,6 +210,7 @@ void pg_outbox_prune(struct pg_pool *pool, const char *folder, time_t now)
 {
     prune(pool, folder, REPORTS, now - REPORT_LIFE_S, PG_OUTBOX_MAX_REPORTS);
     prune(pool, folder, STARTS, now - START_LIFE_S, PG_OUTBOX_MAX_STARTS);
+    prune(pool, folder, PG_OUTBOX_WATCHED, now - START_LIFE_S, PG_OUTBOX_MAX_STARTS);
 }
 
 struct pg_disk_reply pg_outbox_serve(struct pg_pool *pool, const char *folder,

@@ -4,6 +4,7 @@
  *
  *   outbox/LAUNCH.MOMENT-VERDICT   a report that the controller has yet to take
  *   started/JOB.UID.NODE           empty: this job has started, and has passed its checks here
+ *   watched/...                    empty: a step to measure; see spank/idle_watch.h
  */
 #ifndef PG_LAUNCH_NODE_OUTBOX_FILES_H
 #define PG_LAUNCH_NODE_OUTBOX_FILES_H
@@ -13,6 +14,7 @@
 #include "base/error.h"
 #include "launch/report.h"
 
+#define PG_OUTBOX_WATCHED "watched"
 #define PG_OUTBOX_MAX_REPORTS 1000
 #define PG_OUTBOX_MAX_STARTS 20000 /* for each user */
 
@@ -29,7 +31,7 @@ bool pg_outbox_read(struct pg_pool *pool, const char *folder, const char *name,
 /* The reports that were stored before that time, oldest first. Each name is of one verdict. */
 pg_strings pg_outbox_list(struct pg_pool *pool, const char *folder, time_t before);
 
-/* Notes a start. With `sync`, waits for the disk. */
+/* Notes a start, or a step to watch. With `sync`, waits for the disk. */
 bool pg_outbox_note_start(struct pg_pool *pool, const char *folder, const char *name, bool sync,
                           struct pg_error *error);
 

@@ -23,6 +23,8 @@ struct pg_step_result {
     bool report_is_stored; /* in the outbox */
     pg_deadline started_at;
     pg_millis min_run_time, timeout;
+
+    pg_millis idle_after, max_idle; /* for the first task alone; 0 for never */
 };
 
 /* What became of the first task afterwards. */

@@ -61,12 +61,15 @@
 #define PG_SAY_DOUBT_ALLOWS "doubt_allows"
 #define PG_SAY_REQUEUE_ALLOWED "requeue_allowed"
 #define PG_SAY_MIN_RUN_TIME "min_run_time"
+#define PG_SAY_IDLE_AFTER "idle_after"
+#define PG_SAY_MAX_IDLE "max_idle"
 #define PG_SAY_ONLY_WARNS "only_warns" /* once for each such reason */
 
 /* The verdict: findings, and these. */
 #define PG_SAY_VERDICT "verdict"
 #define PG_SAY_NOTICE "notice"
 #define PG_SAY_CONFIG_DIGEST "config_digest"
+#define PG_SAY_CREDENTIAL_UNTIL "credential_until"
 #define PG_SAY_SET "set." /* + a variable's name */
 /* For the controller to decide, with its name and whether it is counted. */
 #define PG_SAY_LOCK "lock"
