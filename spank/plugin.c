@@ -19,6 +19,7 @@
 #include "launch/node/worker_protocol.h"
 #include "os/file.h"
 #include "spank/daemon_io.h"
+#include "spank/idle_watch.h"
 #include "spank/no_pilot.h"
 #include "spank/options.h"
 #include "spank/outbox_thread.h"
@@ -28,6 +29,7 @@ SPANK_PLUGIN(pilotguard, 1)
 
 static enum pg_trigger trigger;
 static bool is_batch, has_forked;
+static pid_t stepd;
 static struct pg_shared_result *shared; /* NULL for a step that is no pilot's */
 static bool judged;                     /* in a task: the result has been posted */
 
@@ -62,6 +64,7 @@ static void on_init(struct pg_pool *pool, void *context)
     if (spank_context() == S_CTX_SLURMD) {
         struct pg_step settings = pg_step_read(pool, hook->spank, hook->arguments);
         pg_checks_remember(&hook->daemon.io, &settings);
+        pg_worker_hold(pool, PG_IDLE_PROGRAM);
         pg_outbox_thread_start();
     } else if (spank_context() != S_CTX_JOB_SCRIPT) {
         pg_options_register(hook->spank);
@@ -83,6 +86,7 @@ static void on_options_read(struct pg_pool *pool, void *context)
             spank_unsetenv(hook->spank, PG_ENV_TAG);
         return;
     }
+    stepd = getpid();
     shared = pg_shared_result_create();
     pg_worker_hold(pool, PG_LAUNCH_PROGRAM); /* a suspension may put hours between two checks */
 }
@@ -105,6 +109,7 @@ static void on_task_privileged(struct pg_pool *pool, void *context)
     hook->daemon.shared = shared;
     struct pg_step_result result = pg_guard_step(&hook->daemon.io, &step);
     judged = pg_shared_result_post(pool, shared, &result);
+    pg_idle_watch_begin(&hook->daemon.io, &step, &result, stepd);
     if (result.if_restarted) /* a submitter's own may have been inherited */
         spank_unsetenv(hook->spank, PG_ENV_RESTART_COUNT);
 }
