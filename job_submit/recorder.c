@@ -383,6 +383,8 @@ struct pg_launch_heard pg_recorder_report(struct pg_recorder *recorder, struct p
         return (struct pg_launch_heard){.reply.answer = PG_ANSWER_AGAIN};
     /* All that can run out of memory comes first: once heard, a report is never news again. */
     const struct pg_profile *profile = pg_config_profile(config, report->tag.profile);
+    if (report->message.moment == PG_AT_IDLE)
+        return pg_report_hear_idleness(report, profile);
     struct pg_journal_entry entry = describe_report(report, profile, now);
     entry.blames_node = pg_journal_entry_blames_node(&entry, profile && profile->match_user.count);
     struct pg_backoff_pilot pilot = pg_recorder_pilot_of(pool, &recorder->shared, &entry);

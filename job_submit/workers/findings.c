@@ -48,9 +48,12 @@ static const char *drained_by_prolog(struct pg_pool *pool, const struct pg_queue
     return NULL;
 }
 
-static struct pg_departure describe(const struct pg_watched_pilot *pilot, const char *drained)
+static struct pg_departure describe(struct pg_pool *pool, const struct pg_watched_pilot *pilot,
+                                    const char *drained)
 {
     const struct pg_queued_job *job = pilot->job;
+    struct pg_tag tag;
+    pg_tag_read(pool, job->admin_comment, &tag);
     return (struct pg_departure){.job_id = job->id,
                                  .user_id = job->user_id,
                                  .array_task =
@@ -60,6 +63,7 @@ static struct pg_departure describe(const struct pg_watched_pilot *pilot, const 
                                  .node = drained ? drained : job->first_node,
                                  .was_launched = pilot->was_launched,
                                  .prolog_failed = drained,
+                                 .was_idle = pg_equal(tag.reason, pg_reasons[PG_IDLE].name),
                                  .submitted_at = job->submitted,
                                  .started_at = job->started,
                                  .ended_at = job->ended};
@@ -79,7 +83,7 @@ bool pg_departures_report(struct pg_pool *pool, pg_watched_pilots pilots, pg_nod
             continue;
         }
         struct pg_pool scratch = {0};
-        struct pg_departure departure = describe(pilot, drained);
+        struct pg_departure departure = describe(pool, pilot, drained);
         struct pg_journal_entry entry;
         pg_pairs message = {0};
         may_change |= pg_departure_describe(&scratch, &departure, now, &entry) &&
