@@ -54,6 +54,9 @@
 ---@field time_limit integer Minutes; slurm.NO_VAL if not given.
 ---@field time_min integer Minutes; slurm.NO_VAL if not given.
 ---@field user_id integer Read only.
+---@field warn_flags integer slurm.KILL_JOB_BATCH signals the script; 0 signals only srun's steps.
+---@field warn_signal integer The signal's number, as in sbatch --signal; 0 for none.
+---@field warn_time integer Seconds before the time limit.
 ---@field argc integer Read only.
 ---@field argv table<integer, string>? Read only. Counts from 0.
 ---@field captures table<string, string> Read only. What the profile's {words} matched.
@@ -161,6 +164,7 @@ function pilot.lines(name) end
 ---@field INFINITE64 integer
 ---@field MEM_PER_CPU integer
 ---@field NICE_OFFSET integer
+---@field KILL_JOB_BATCH integer
 ---@field JOB_SHARED_NONE integer
 ---@field JOB_SHARED_OK integer
 ---@field JOB_SHARED_USER integer

@@ -31,7 +31,10 @@ static uint64_t largest(const struct pg_field *field)
 static uint64_t unset_number(const struct pg_field *field)
 {
     bool zero = field->offset == offsetof(struct pg_job, begin_time) ||
-                field->offset == offsetof(struct pg_job, mail_type);
+                field->offset == offsetof(struct pg_job, mail_type) ||
+                field->offset == offsetof(struct pg_job, warn_flags) ||
+                field->offset == offsetof(struct pg_job, warn_signal) ||
+                field->offset == offsetof(struct pg_job, warn_time);
     return zero ? 0 : largest(field) - 1;
 }
 
