@@ -67,7 +67,7 @@ static void narrow_first_column(const struct pg_table *table, int *widths)
         widths[0] = room > 0 ? room : 0;
 }
 
-const char *pg_table_text(const struct pg_table *table)
+static int *widths_of(const struct pg_table *table)
 {
     size_t columns = strlen(table->alignment);
     int *widths = pg_alloc(table->pool, columns, sizeof *widths);
@@ -76,7 +76,22 @@ const char *pg_table_text(const struct pg_table *table)
         if (width > widths[i % columns])
             widths[i % columns] = width;
     }
+    return widths;
+}
 
+int pg_table_width(const struct pg_table *table)
+{
+    const int *widths = widths_of(table);
+    int width = -GAP;
+    for (size_t i = 0; table->alignment[i]; i++)
+        width += widths[i] + GAP;
+    return width;
+}
+
+const char *pg_table_text(const struct pg_table *table)
+{
+    size_t columns = strlen(table->alignment);
+    int *widths = widths_of(table);
     struct pg_text text = {.pool = table->pool};
     narrow_first_column(table, widths);
     int owed = 0; /* spaces are written only before a cell, so that no line ends in any */

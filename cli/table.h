@@ -43,6 +43,9 @@ void pg_table_add(struct pg_table *table, enum pg_colour colour, const char *for
 /* Adds a row of titles, given with commas between them. */
 void pg_table_titles(struct pg_table *table, const char *titles);
 
+/* The columns that its widest row needs. */
+int pg_table_width(const struct pg_table *table);
+
 const char *pg_table_text(const struct pg_table *table);
 
 #endif

@@ -107,7 +107,7 @@ bool pg_accounting_load_user(struct pg_pool *pool, uint32_t user_id, pg_unix_tim
                              pg_queue *jobs, struct pg_error *error)
 {
     const char *selection[] = {
-        pg_format(pool, "--user=%u", user_id),
+        user_id == UINT32_MAX ? "--allusers" : pg_format(pool, "--user=%u", user_id),
         pg_format(pool, "--starttime=now-%lld", (long long)(time(NULL) - since))};
     return load(pool, (pg_strings){selection, PG_COUNT(selection), 0}, jobs, error);
 }

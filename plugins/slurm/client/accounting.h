@@ -12,7 +12,7 @@
 bool pg_accounting_load_job(struct pg_pool *pool, const char *id, pg_queue *jobs,
                             struct pg_error *error);
 
-/* Likewise, a user's jobs that were in the queue at some moment since then. */
+/* Likewise, the jobs of a user, or for UINT32_MAX of all, that were in the queue since then. */
 bool pg_accounting_load_user(struct pg_pool *pool, uint32_t user_id, pg_unix_time since,
                              pg_queue *jobs, struct pg_error *error);
 
