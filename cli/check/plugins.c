@@ -133,6 +133,8 @@ void pg_audit_plugins(struct pg_audit *audit)
                  audit->config && audit->config->policy ? PG_ERROR : PG_WARNING,
                  "no policy can run");
     check_worker(audit, PG_QUEUE_PROGRAM, PG_WARNING, "the waiting pilots are not guarded");
-    if (audit->is_node)
+    if (audit->is_node) {
         check_worker(audit, "pilotguard-launch", PG_ERROR, "no launch can be checked");
+        check_worker(audit, "pilotguard-idle", PG_WARNING, "idle pilots go unnoticed");
+    }
 }
