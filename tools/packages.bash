@@ -23,8 +23,8 @@ packages_of() {
         ! is_installed slurmd || echo slurmdbd slurmrestd
         case $(debian_release) in
         bookworm) echo prometheus ;;
-        trixie) echo condor promtool ;;
-        *) echo apptainer condor promtool ;;
+        trixie) echo condor prometheus promtool ;;
+        *) echo apptainer condor prometheus promtool ;;
         esac
         ;;
     lint) echo clang-format clang-tidy git lua-check shellcheck ;;
