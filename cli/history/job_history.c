@@ -260,4 +260,6 @@ void pg_job_history_gather(struct pg_pool *pool, struct pg_config *config,
     history->from_tag = tagged && tag.launch != PG_LAUNCH_NONE && !has_launch(history);
     if (history->from_tag)
         add_launch_of_tag(pool, history, &tag);
+    if (tagged && history->entries.items[history->entries.count - 1].event != PG_EVENT_LEFT)
+        pg_tag_entries_of_idleness(pool, history->job, &tag, &history->entries);
 }

@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/doctor/summary.h"
 #include "cli/history/history.h"
+#include "cli/history/metrics_sources.h"
 #include "cli/history/zero_counters.h"
 #include "cli/sources/exchange.h"
 #include "cli/sources/state.h"
@@ -14,15 +15,9 @@
 #include "slurm/client/hostlist.h"
 #include "store/status.h"
 
+#define DEFAULT_SOURCES 50
+#define MOST_SOURCES 1000
 #define NANOS_PER_SECOND 1e9
-
-/* The same samples are gathered as text and as JSON. */
-struct page {
-    struct pg_cli *cli;
-    struct pg_text text;
-    json_t *samples;
-    const char *family;
-};
 
 /* The families that pg_counters_count and the controller's writer keep. */
 static const struct counted {
@@ -48,69 +43,23 @@ static const struct counted {
      "Those of them on which it gave no answer of its own."},
 };
 
-static void begin_family(struct page *page, const char *name, const char *type, const char *help)
-{
-    page->family = pg_format(page->cli->pool, "pilotguard_%s", name);
-    pg_text_format(&page->text, "# HELP %s %s\n# TYPE %s %s\n", page->family, help, page->family,
-                   type);
-}
-
-static void add_label(struct pg_text *text, const char *name, const char *value)
-{
-    pg_text_format(text, "%s=\"", name);
-    for (; *value; value++) {
-        if (*value == '"' || *value == '\\')
-            pg_text_add_char(text, '\\');
-        pg_text_add_char(text, *value);
-    }
-    pg_text_add_char(text, '"');
-}
-
-/* `names` has commas between the labels' names, and `values` has tabs between their values. */
-static void add_sample(struct page *page, const char *suffix, const char *names, const char *values,
-                       double number)
-{
-    struct pg_pool *pool = page->cli->pool;
-    pg_strings name_list = pg_split(pool, names, ',');
-    pg_strings value_list = pg_split(pool, values, '\t');
-    if (name_list.count != value_list.count)
-        return;
-    const char *name = pg_format(pool, "%s%s", page->family, suffix);
-    json_t *labels = json_object();
-    pg_text_add(&page->text, name);
-    for (size_t i = 0; i < name_list.count; i++) {
-        const char *value = pg_printable(pool, value_list.items[i]);
-        pg_text_add_char(&page->text, i ? ',' : '{');
-        add_label(&page->text, name_list.items[i], value);
-        json_object_set_new(labels, name_list.items[i], json_string(value));
-    }
-    pg_text_format(&page->text, "%s %.15g\n", name_list.count ? "}" : "", number);
-    json_array_append_new(page->samples,
-                          json_pack("{ss so sf}", "name", name, "labels", labels, "value", number));
-}
-
-static void add_gauge(struct page *page, const char *name, const char *help, double number)
-{
-    begin_family(page, name, "gauge", help);
-    add_sample(page, "", NULL, NULL, number);
-}
-
-static void add_counters(struct page *page, const struct pg_counters *counters)
+static void add_counters(struct pg_page *page, const struct pg_counters *counters)
 {
     for (const struct counted *family = counted; family < counted + PG_COUNT(counted); family++) {
-        begin_family(page, family->name, "counter", family->help);
+        pg_page_begin_family(page, family->name, "counter", family->help);
         if (!family->labels)
-            add_sample(page, "", NULL, NULL, (double)pg_counters_get(counters, family->key));
+            pg_page_add_sample(page, "", NULL, NULL,
+                               (double)pg_counters_get(counters, family->key));
         PG_EACH (counter, counters->list) {
             const char *values = pg_after(pg_after(counter->key, family->key), "\t");
             if (values)
-                add_sample(page, "", family->labels, values, (double)counter->value);
+                pg_page_add_sample(page, "", family->labels, values, (double)counter->value);
         }
     }
 }
 
 /* `kind` is the value of that label, or NULL if there is none. */
-static void add_histogram(struct page *page, const struct pg_counters *counters,
+static void add_histogram(struct pg_page *page, const struct pg_counters *counters,
                           const char *histogram, const char *kind)
 {
     struct pg_pool *pool = page->cli->pool;
@@ -122,49 +71,55 @@ static void add_histogram(struct page *page, const struct pg_counters *counters,
                 ? "+Inf"
                 : pg_format(pool, "%g", (double)pg_latency_bounds[bucket] / NANOS_PER_SECOND);
         count += pg_counters_get(counters, pg_counters_bucket_key(pool, histogram, bucket));
-        add_sample(page, "_bucket", kind ? "kind,le" : "le",
-                   kind ? pg_format(pool, "%s\t%s", kind, bound) : bound, (double)count);
+        pg_page_add_sample(page, "_bucket", kind ? "kind,le" : "le",
+                           kind ? pg_format(pool, "%s\t%s", kind, bound) : bound, (double)count);
     }
     uint64_t sum =
         pg_counters_get(counters, pg_counters_bucket_key(pool, histogram, PG_LATENCY_BUCKETS));
-    add_sample(page, "_sum", label, kind, (double)sum / NANOS_PER_SECOND);
-    add_sample(page, "_count", label, kind, (double)count);
+    pg_page_add_sample(page, "_sum", label, kind, (double)sum / NANOS_PER_SECOND);
+    pg_page_add_sample(page, "_count", label, kind, (double)count);
 }
 
-static void add_job_submit_lua(struct page *page, const struct pg_counters *counters)
+static void add_job_submit_lua(struct pg_page *page, const struct pg_counters *counters)
 {
-    begin_family(page, "job_submit_lua_seconds", "histogram",
-                 "Time that a request spent on JobSubmitLua, with the wait for its turn.");
+    pg_page_begin_family(page, "job_submit_lua_seconds", "histogram",
+                         "Time that a request spent on JobSubmitLua, with the wait for its turn.");
     add_histogram(page, counters, PG_COUNTER_JOB_SUBMIT_LUA_LATENCY, NULL);
-    add_gauge(page, "job_submit_lua_broken", "1 while JobSubmitLua does not load as it is.",
-              (double)pg_counters_get(counters, PG_COUNTER_JOB_SUBMIT_LUA_BROKEN));
-    add_gauge(page, "job_submit_lua_uncontained", "1 while JobSubmitLua runs inside slurmctld.",
-              (double)pg_counters_get(counters, PG_COUNTER_JOB_SUBMIT_LUA_IN_DAEMON));
+    pg_page_add_gauge(page, "job_submit_lua_broken", "1 while JobSubmitLua does not load as it is.",
+                      (double)pg_counters_get(counters, PG_COUNTER_JOB_SUBMIT_LUA_BROKEN));
+    pg_page_add_gauge(page, "job_submit_lua_uncontained",
+                      "1 while JobSubmitLua runs inside slurmctld.",
+                      (double)pg_counters_get(counters, PG_COUNTER_JOB_SUBMIT_LUA_IN_DAEMON));
 }
 
-static void add_health(struct page *page, const struct pg_health *health)
+static void add_health(struct pg_page *page, const struct pg_health *health)
 {
-    add_gauge(page, "config_broken", "1 while the controller cannot use pilotguard.conf as it is.",
-              health->config_broken);
-    add_gauge(page, "policy_broken", "1 while the controller cannot use the policy as it is.",
-              health->policy_broken);
-    add_gauge(page, "policy_skipped",
-              "1 while the controller skips a hook, for one source or for all.",
-              health->policy_skipped);
+    pg_page_add_gauge(page, "config_broken",
+                      "1 while the controller cannot use pilotguard.conf as it is.",
+                      health->config_broken);
+    pg_page_add_gauge(page, "policy_broken",
+                      "1 while the controller cannot use the policy as it is.",
+                      health->policy_broken);
+    pg_page_add_gauge(page, "policy_skipped",
+                      "1 while the controller skips a hook, for one source or for all.",
+                      health->policy_skipped);
     if (!health->policy_hash)
         return;
-    begin_family(page, "policy_info", "gauge", "The hash of the policy in force.");
-    add_sample(page, "", "hash", pg_format(page->cli->pool, "%016" PRIx64, health->policy_hash), 1);
-    add_gauge(page, "policy_age_seconds", "Time since the controller loaded the policy in force.",
-              difftime(time(NULL), health->policy_loaded_at));
+    pg_page_begin_family(page, "policy_info", "gauge", "The hash of the policy in force.");
+    pg_page_add_sample(page, "", "hash",
+                       pg_format(page->cli->pool, "%016" PRIx64, health->policy_hash), 1);
+    pg_page_add_gauge(page, "policy_age_seconds",
+                      "Time since the controller loaded the policy in force.",
+                      difftime(time(NULL), health->policy_loaded_at));
 }
 
 /* `counts` has that of enforce mode first. */
-static void add_by_mode(struct page *page, const char *name, const char *help, const size_t *counts)
+static void add_by_mode(struct pg_page *page, const char *name, const char *help,
+                        const size_t *counts)
 {
-    begin_family(page, name, "gauge", help);
-    add_sample(page, "", "mode", "enforce", (double)counts[false]);
-    add_sample(page, "", "mode", "observe", (double)counts[true]);
+    pg_page_begin_family(page, name, "gauge", help);
+    pg_page_add_sample(page, "", "mode", "enforce", (double)counts[false]);
+    pg_page_add_sample(page, "", "mode", "observe", (double)counts[true]);
 }
 
 /* Several sources may keep off one node. */
@@ -173,7 +128,7 @@ static size_t count_once(struct pg_pool *pool, pg_strings nodes)
     return nodes.count ? pg_hostlist_expand(pool, pg_hostlist_format(pool, nodes)).count : 0;
 }
 
-static void add_backoff(struct page *page, const struct pg_backoff_lists *table)
+static void add_backoff(struct pg_page *page, const struct pg_backoff_lists *table)
 {
     struct pg_pool *pool = page->cli->pool;
     size_t delayed[2] = {0};
@@ -193,7 +148,7 @@ static void add_backoff(struct page *page, const struct pg_backoff_lists *table)
                 (size_t[]){count_once(pool, nodes[false]), count_once(pool, nodes[true])});
 }
 
-static void add_pauses(struct page *page, struct pg_backoff_lists *table)
+static void add_pauses(struct pg_page *page, struct pg_backoff_lists *table)
 {
     static const char *const labels[2][2] = {{"enforce\toperator", "enforce\tprolog-failed"},
                                              {"observe\toperator", "observe\tprolog-failed"}};
@@ -201,17 +156,18 @@ static void add_pauses(struct page *page, struct pg_backoff_lists *table)
     pg_exchange_drop_old_pauses(table);
     PG_EACH (pause, table->pauses)
         counts[pause->is_idle][pause->is_automatic]++;
-    begin_family(page, "paused_sources", "gauge", "Pauses, each of one source or of several.");
+    pg_page_begin_family(page, "paused_sources", "gauge",
+                         "Pauses, each of one source or of several.");
     for (size_t mode = 0; mode < 2; mode++)
         for (size_t cause = 0; cause < 2; cause++)
-            add_sample(page, "", "mode,cause", labels[mode][cause], counts[mode][cause]);
+            pg_page_add_sample(page, "", "mode,cause", labels[mode][cause], counts[mode][cause]);
 }
 
-static void add_controller(struct page *page, struct pg_status *status)
+static void add_controller(struct pg_page *page, struct pg_status *status)
 {
     add_counters(page, status->counters);
-    begin_family(page, "submit_hook_seconds", "histogram",
-                 "Time in the submit hook, for pilots and for other jobs.");
+    pg_page_begin_family(page, "submit_hook_seconds", "histogram",
+                         "Time in the submit hook, for pilots and for other jobs.");
     add_histogram(page, status->counters, PG_LATENCY_OF_PILOTS, "pilot");
     add_histogram(page, status->counters, PG_LATENCY_OF_OTHERS, "other");
     add_job_submit_lua(page, status->counters);
@@ -220,33 +176,37 @@ static void add_controller(struct page *page, struct pg_status *status)
     add_pauses(page, &status->table);
 }
 
-static void add_doctor(struct page *page, const char *data_dir)
+static void add_doctor(struct pg_page *page, const char *data_dir)
 {
     struct pg_doctor_summary summary;
     if (!pg_doctor_summary_read(page->cli->pool, data_dir, &summary))
         return;
-    add_gauge(page, "doctor_timestamp_seconds", "When the doctor last looked.",
-              (double)summary.time);
-    begin_family(page, "doctor_findings", "gauge", "Nodes with each of the doctor's findings.");
+    pg_page_add_gauge(page, "doctor_timestamp_seconds", "When the doctor last looked.",
+                      (double)summary.time);
+    pg_page_begin_family(page, "doctor_findings", "gauge",
+                         "Nodes with each of the doctor's findings.");
     PG_EACH (count, summary.counts)
-        add_sample(page, "", "reason", count->reason, count->nodes);
+        pg_page_add_sample(page, "", "reason", count->reason, count->nodes);
 }
 
 /* Where no controller ever wrote, a time of 0 lets an alert say so. */
-static bool fill(struct page *page, const struct pg_config *config)
+static bool fill(struct pg_page *page, const struct pg_config *config, size_t most_sources)
 {
     const char *data_dir = config->data_dir;
     struct pg_counters counters = {0};
     struct pg_status status = {.counters = &counters};
     struct pg_error error;
     bool loaded = pg_status_load(page->cli->pool, data_dir, &status, &error);
-    add_gauge(page, "controller_timestamp_seconds",
-              "When the controller last saved these figures, as it does every few seconds.",
-              (double)status.saved_at);
+    pg_page_add_gauge(page, "controller_timestamp_seconds",
+                      "When the controller last saved these figures, as it does every few seconds.",
+                      (double)status.saved_at);
     if (loaded) {
         pg_counters_add_zeros(page->cli->pool, config, &counters);
         add_controller(page, &status);
     }
+    /* Not on a standby, or a cluster's pilots would be counted twice. */
+    if (loaded && most_sources && !pg_history_staleness(page->cli->pool, status.saved_at))
+        pg_metrics_add_sources(page, data_dir, most_sources);
     add_doctor(page, data_dir);
     pg_pool_clear(&counters.pool);
     return loaded || error.number == ENOENT ||
@@ -255,13 +215,19 @@ static bool fill(struct page *page, const struct pg_config *config)
 
 static void run(struct pg_cli *cli)
 {
+    const char *sources = pg_cli_option(cli, "sources");
+    uint64_t most_sources = DEFAULT_SOURCES;
+    if (sources && !pg_parse_number(sources, MOST_SOURCES, &most_sources)) {
+        pg_cli_fail(cli, "--sources takes a number up to %d, not \"%s\"", MOST_SOURCES, sources);
+        return;
+    }
     pg_strings errors = {0};
     const struct pg_config *config = pg_history_config(cli, &errors);
     const char *output = pg_cli_option(cli, "output");
-    struct page page = {.cli = cli, .text.pool = cli->pool, .samples = json_array()};
+    struct pg_page page = {.cli = cli, .text.pool = cli->pool, .samples = json_array()};
     struct pg_error error;
     json_object_set_new(cli->result, "metrics", page.samples);
-    if (!config || !fill(&page, config))
+    if (!config || !fill(&page, config, most_sources))
         return;
     if (!output)
         pg_cli_print(cli, "%s", pg_text_string(&page.text));
@@ -276,6 +242,7 @@ const struct pg_command pg_command_metrics = {
         (const struct pg_option[]){
             {"output", "FILE",
              "Replace this file in one step, for node_exporter, and print nothing"},
+            {"sources", "N", "Sources to name; 0 leaves the queue unread (50)"},
             {0},
         },
     .run = run,

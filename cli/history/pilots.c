@@ -5,19 +5,57 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "cli/history/blocked.h"
+#include "cli/history/history.h"
 #include "cli/history/journal_read.h"
+#include "core/idle.h"
 #include "core/profile.h"
 #include "slurm/client/hostlist.h"
 #include "store/config_load.h"
 #include "store/user_journal.h"
 
-static const struct pg_pilot_health running = {"running", true, PG_GREEN};
-static const struct pg_pilot_health waiting = {"waiting", true, PG_PLAIN};
-static const struct pg_pilot_health held = {"held", false, PG_YELLOW};
-static const struct pg_pilot_health ending = {"ending", false, PG_PLAIN};
-static const struct pg_pilot_health ended = {"ended", false, PG_PLAIN};
-static const struct pg_pilot_health unreachable = {"unreachable", false, PG_RED};
-static const struct pg_pilot_health zombie = {"zombie", false, PG_RED};
+const struct pg_pilot_health pg_healths[] = {
+    [PG_HEALTH_RUNNING] = {"running", true, PG_GREEN},
+    [PG_HEALTH_EXPIRED] = {"expired", true, PG_YELLOW},
+    [PG_HEALTH_IDLE] = {"idle", true, PG_YELLOW},
+    [PG_HEALTH_WAITING] = {"waiting", true, PG_PLAIN},
+    /* Another like it would only wait too. */
+    [PG_HEALTH_BLOCKED] = {"blocked", true, PG_RED},
+    [PG_HEALTH_HELD] = {"held", false, PG_YELLOW},
+    [PG_HEALTH_ENDING] = {"ending", false, PG_PLAIN},
+    [PG_HEALTH_UNREACHABLE] = {"unreachable", false, PG_RED},
+    [PG_HEALTH_ZOMBIE] = {"zombie", false, PG_RED},
+    [PG_HEALTH_ENDED] = {"ended", false, PG_PLAIN},
+};
+
+time_t pg_pilot_idle_since(struct pg_pool *pool, const struct pg_pilot *pilot)
+{
+    const struct pg_queued_job *job = pilot->job;
+    if (!job->active || job->is_suspended)
+        return 0;
+    return pg_idle_of_pilot(pool, &pilot->tag, job->node_count,
+                            job->suspended > job->started ? job->suspended : job->started)
+        .since;
+}
+
+bool pg_pilot_has_expired(const struct pg_pilot *pilot, time_t now)
+{
+    time_t until = (time_t)pilot->tag.credential_until;
+    return pilot->job->active && until > pilot->job->started && until <= now;
+}
+
+void pg_pilot_add_json(const struct pg_cli *cli, const struct pg_pilot *pilot, time_t now,
+                       json_t *object)
+{
+    json_object_set_new(object, "slurm_reason", pg_cli_string(cli, pilot->job->reason));
+    json_object_set_new(object, "remedy", pg_cli_string(cli, pg_blocked_remedy(pilot->job)));
+    json_object_set_new(object, "idle_since",
+                        pg_history_time_json(pg_pilot_idle_since(cli->pool, pilot)));
+    json_object_set_new(object, "credential_until",
+                        pg_history_time_json((time_t)pilot->tag.credential_until));
+    json_object_set_new(object, "credential_expired",
+                        json_boolean(pg_pilot_has_expired(pilot, now)));
+}
 
 const char *pg_pilots_dead_node(struct pg_pool *pool, const struct pg_snapshot *snapshot,
                                 pg_node_views views, const struct pg_queued_job *job)
@@ -37,17 +75,24 @@ static bool has_ended(const struct pg_queued_job *job)
     return !(job->pending || job->active || job->completing);
 }
 
-static const struct pg_pilot_health *health_of(struct pg_pool *pool,
-                                               const struct pg_snapshot *snapshot,
-                                               pg_node_views views, const struct pg_queued_job *job)
+static enum pg_health_id health_of(struct pg_pool *pool, const struct pg_snapshot *snapshot,
+                                   pg_node_views views, const struct pg_pilot *pilot)
 {
+    const struct pg_queued_job *job = pilot->job;
     if (has_ended(job))
-        return &ended;
-    if (job->pending && !job->completing)
-        return job->held ? &held : &waiting;
+        return PG_HEALTH_ENDED;
+    if (job->pending && !job->completing) {
+        if (job->held)
+            return PG_HEALTH_HELD;
+        return pg_blocked_remedy(job) ? PG_HEALTH_BLOCKED : PG_HEALTH_WAITING;
+    }
     if (pg_pilots_dead_node(pool, snapshot, views, job))
-        return job->completing ? &zombie : &unreachable;
-    return job->completing ? &ending : &running;
+        return job->completing ? PG_HEALTH_ZOMBIE : PG_HEALTH_UNREACHABLE;
+    if (job->completing)
+        return PG_HEALTH_ENDING;
+    if (pg_pilot_idle_since(pool, pilot))
+        return PG_HEALTH_IDLE;
+    return pg_pilot_has_expired(pilot, snapshot->now) ? PG_HEALTH_EXPIRED : PG_HEALTH_RUNNING;
 }
 
 /* Does any profile leave its pilots requeueable? */
@@ -172,7 +217,7 @@ static pg_pilots find(struct pg_pool *pool, struct pg_config *config,
         add_untagged(pool, config, untagged, &found);
     pg_node_views views = pg_node_views_of(pool, snapshot);
     PG_EACH (pilot, found)
-        pilot->health = health_of(pool, snapshot, views, pilot->job);
+        pilot->health = &pg_healths[health_of(pool, snapshot, views, pilot)];
     return found;
 }
 

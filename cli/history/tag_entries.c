@@ -51,6 +51,21 @@ struct pg_journal_entry pg_tag_entry_of_submission(const struct pg_queued_job *j
     return from_tag(job, tag, PG_EVENT_SUBMIT, job->submitted);
 }
 
+void pg_tag_entries_of_idleness(struct pg_pool *pool, const struct pg_queued_job *job,
+                                const struct pg_tag *tag, pg_journal_entries *entries)
+{
+    const char *state = job->end_state ? job->end_state : job->state;
+    if (!pg_equal(tag->reason, pg_reasons[PG_IDLE].name) || !pg_equal(state, "CANCELLED"))
+        return;
+    struct pg_journal_entry left = from_tag(job, tag, PG_EVENT_LEFT, job->ended);
+    left.outcome = PG_OUTCOME_FAILED;
+    left.reason = tag->reason;
+    left.state = state;
+    left.run_time_s = job->ended > job->started ? (uint32_t)(job->ended - job->started) : 0;
+    add_finding(pool, &left, tag->reason, PG_WARNING);
+    PG_PUSH(pool, entries, left);
+}
+
 void pg_tag_entries_of_launch(struct pg_pool *pool, const struct pg_queued_job *job,
                               const struct pg_tag *tag, pg_journal_entries *entries)
 {
@@ -59,7 +74,8 @@ void pg_tag_entries_of_launch(struct pg_pool *pool, const struct pg_queued_job *
     bool ended_early = pg_equal(tag->reason, pg_reasons[PG_SHORT_RUN].name);
     bool failed = pg_equal(tag->reason, pg_reasons[PG_SCRIPT_FAILED].name);
     struct pg_journal_entry launch = from_tag(job, tag, PG_EVENT_LAUNCH, job->started);
-    if (tag->reason && !ended_early && !failed) {
+    if (tag->reason && !ended_early && !failed &&
+        !pg_equal(tag->reason, pg_reasons[PG_IDLE].name)) {
         launch.reason = tag->reason;
         launch.outcome =
             tag->launch == PG_LAUNCH_REFUSED ? PG_OUTCOME_REFUSED : PG_OUTCOME_WOULD_REFUSE;

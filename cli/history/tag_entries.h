@@ -16,4 +16,8 @@ struct pg_journal_entry pg_tag_entry_of_submission(const struct pg_queued_job *j
 void pg_tag_entries_of_launch(struct pg_pool *pool, const struct pg_queued_job *job,
                               const struct pg_tag *tag, pg_journal_entries *entries);
 
+/* Adds its leaving the queue, if it was ended for being idle. */
+void pg_tag_entries_of_idleness(struct pg_pool *pool, const struct pg_queued_job *job,
+                                const struct pg_tag *tag, pg_journal_entries *entries);
+
 #endif

@@ -9,7 +9,7 @@
 #include "cli/history/history.h"
 #include "cli/history/job_history.h"
 #include "cli/history/pilots.h"
-#include "cli/history/waiting.h"
+#include "cli/history/why_now.h"
 #include "cli/job_id.h"
 
 /* By event, then by outcome. */
@@ -165,6 +165,8 @@ static json_t *show_entry(struct pg_cli *cli, const struct pg_journal_entry *ent
 {
     struct pg_pool *pool = cli->pool;
     const char *sentence = sentences[entry->event][entry->outcome];
+    if (pg_equal(entry->reason, pg_reasons[PG_IDLE].name))
+        sentence = "Ended as idle";
     bool is_neutral = entry->event == PG_EVENT_LEFT && entry->outcome == PG_OUTCOME_ALLOWED;
     pg_cli_print(cli, "%s  %s%s.%s\n", pg_history_time(pool, entry->time),
                  entry->node ? pg_printable(pool, pg_format(pool, "%s: ", entry->node)) : "",
@@ -219,6 +221,7 @@ static void show_conclusion(struct pg_cli *cli, const char *data_dir,
     const struct pg_queued_job *job = history->job;
     if (!job) {
         pg_cli_print(cli, "\nNeither the queue nor accounting tells of it now.\n");
+        pg_why_show_now(cli, data_dir, history);
         return;
     }
     pg_cli_print(cli, "\nSlurm has it as %s", pg_printable(cli->pool, job->state));
@@ -227,7 +230,7 @@ static void show_conclusion(struct pg_cli *cli, const char *data_dir,
     if (job->pending && !job->held && job->eligible > time(NULL))
         pg_cli_print(cli, ", not to begin before %s", pg_history_time(cli->pool, job->eligible));
     pg_cli_print(cli, ".\n");
-    pg_waiting_show(cli, data_dir, history);
+    pg_why_show_now(cli, data_dir, history);
     show_dead_node(cli, job);
     if (history->from_tag && json_array_size(json_object_get(cli->result, "findings")))
         pg_cli_print(cli, "This is what its tag says; %s has the details.\n",

@@ -44,7 +44,8 @@ static void add_decision(struct pg_pool *pool, struct pg_counters *counters,
 static void add_ends(struct pg_pool *pool, struct pg_counters *counters,
                      struct pg_journal_entry entry)
 {
-    static const enum pg_reason_id faults[] = {PG_PROLOG_FAILED, PG_NODE_FAILED, PG_OUT_OF_MEMORY};
+    static const enum pg_reason_id faults[] = {PG_PROLOG_FAILED, PG_NODE_FAILED, PG_OUT_OF_MEMORY,
+                                               PG_IDLE};
     static const char *const states[] = {"COMPLETED", "FAILED",    "CANCELLED",
                                          "TIMEOUT",   "PREEMPTED", "DEADLINE",
                                          "NODE_FAIL", "BOOT_FAIL", "OUT_OF_MEMORY"};

@@ -18,6 +18,8 @@ static struct pg_source_state look_up(struct pg_pool *pool, const struct pg_back
         if (row->id != id || row->forget_at <= now)
             continue;
         state.observe = row->observe;
+        state.failures = row->failures;
+        state.delayed_until = row->delay_s && !row->observe ? row->failed_at + row->delay_s : 0;
         state.next_probe = row->is_probing ? row->failed_at + row->delay_s : 0;
         PG_EACH (node, table->nodes)
             if (node->source == id && node->until > now)
@@ -53,6 +55,8 @@ const char *pg_source_state_name(const struct pg_source_state *state)
 {
     if (state->pause)
         return "paused";
+    if (state->is_unknown)
+        return NULL;
     return state->next_probe && !state->observe ? "probing" : "flowing";
 }
 
@@ -78,11 +82,11 @@ pg_strings pg_source_state_clauses(struct pg_pool *pool, const struct pg_source_
 void pg_source_state_add_json(const struct pg_cli *cli, const struct pg_source_state *state,
                               json_t *object)
 {
-    json_t *nodes = json_array();
+    json_t *nodes = state->is_unknown ? json_null() : json_array();
     PG_EACH (node, state->avoided)
         json_array_append_new(nodes, pg_cli_string(cli, *node));
     bool will_probe = state->next_probe && !state->observe && !state->pause;
-    json_object_set_new(object, "state", json_string(pg_source_state_name(state)));
+    json_object_set_new(object, "state", pg_cli_string(cli, pg_source_state_name(state)));
     json_object_set_new(object, "next_probe",
                         will_probe ? json_integer(state->next_probe) : json_null());
     json_object_set_new(object, "avoided_nodes", nodes);

@@ -11,6 +11,9 @@ struct pg_source_state {
     time_t next_probe;            /* 0 unless it is probing; may have passed */
     pg_strings avoided;           /* the nodes that it keeps off */
     bool observe;                 /* the last two are only what enforce mode would do */
+    bool is_unknown;              /* without the controller's table, but for a pause */
+    uint32_t failures;            /* in a row */
+    time_t delayed_until;         /* the end of the period after the last, or 0 */
 };
 
 /* `source` need only have its profile, user and captures. */
@@ -21,7 +24,7 @@ struct pg_source_state pg_source_state_of_row(struct pg_pool *pool,
                                               const struct pg_backoff_lists *table,
                                               const struct pg_backoff_source *row, time_t now);
 
-/* "flowing", "probing" or "paused". */
+/* "flowing", "probing" or "paused"; NULL if that is not known. */
 const char *pg_source_state_name(const struct pg_source_state *state);
 
 /* A clause each for the probing and the nodes, such as "keeps off c[1,3]". */

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "cli/commands.h"
+#include "cli/history/history.h"
 #include "cli/status/overview.h"
 
 #define DEFAULT_TOP 5
@@ -13,12 +14,14 @@
 struct request {
     pg_millis span, interval;
     uint64_t top;
+    uint32_t user_id;
 };
 
 static void show(struct pg_cli *cli, const struct request *request, bool clears)
 {
     struct pg_overview overview;
-    if (!pg_overview_gather(cli, time(NULL) - request->span / PG_SECOND, &overview))
+    if (!pg_overview_gather(cli, time(NULL) - request->span / PG_SECOND, request->user_id,
+                            &overview))
         return;
     PG_EACH (part, overview.parts)
         if (part->severity == PG_ERROR)
@@ -57,10 +60,11 @@ static void watch(struct pg_cli *cli, const struct request *request)
 
 static void run(struct pg_cli *cli)
 {
-    struct request request = {PG_DAY, 10 * PG_SECOND, DEFAULT_TOP};
+    struct request request = {PG_DAY, 10 * PG_SECOND, DEFAULT_TOP, PG_ANY_USER};
     const char *top = pg_cli_option(cli, "top");
     if (!pg_cli_duration(cli, "since", &request.span) ||
-        !pg_cli_duration(cli, "interval", &request.interval))
+        !pg_cli_duration(cli, "interval", &request.interval) ||
+        !pg_history_user_option(cli, &request.user_id))
         return;
     if (top && !pg_parse_number(top, UINT32_MAX, &request.top))
         pg_cli_fail(cli, "--top takes a number of sources, not \"%s\"", top);
@@ -80,6 +84,7 @@ const struct pg_command pg_command_status = {
             {"watch", NULL, "Keep the screen up to date"},
             {"interval", "TIME", "Time between the passes of --watch (10s)"},
             {"since", "TIME", "How far back to look for successes and trouble (1d)"},
+            {"user", "USER", "Only this user's sources"},
             {"top", "N", "Sources to show, failing ones first; 0 for all (5)"},
             {0},
         },

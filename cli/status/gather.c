@@ -22,11 +22,14 @@ static bool load_queue(struct pg_overview *overview, struct pg_snapshot *snapsho
     if (!pg_controller_connect(pool, error) ||
         !pg_cluster_settings_load(pool, &snapshot->settings, error))
         return false;
-    overview->is_own &= !snapshot->settings.trusts_us;
+    overview->is_own =
+        overview->is_own && !snapshot->settings.trusts_us && !pg_history_is_operator(pool);
     struct pg_error hidden; /* as by PrivateData; every node then counts as alive */
     pg_nodes_load(pool, &snapshot->nodes, &hidden);
-    return overview->is_own ? pg_queue_load_user(pool, getuid(), jobs, error)
-                            : pg_queue_load(pool, jobs, error);
+    if (!overview->is_own)
+        return pg_queue_load(pool, jobs, error);
+    return pg_queue_load_user(pool, overview->user_id == PG_ANY_USER ? getuid() : overview->user_id,
+                              jobs, error);
 }
 
 static int by_time(const void *first, const void *second)
@@ -40,19 +43,21 @@ static int by_time(const void *first, const void *second)
                : (int)one->event - (int)other->event;
 }
 
-/* A job leaves the queue minutes after its end, so a user's own are looked up in accounting too. */
+/* A job leaves the queue minutes after its end, so those are looked up in accounting too. */
 static void add_tags(struct pg_overview *overview, struct pg_overview_evidence *evidence,
                      pg_queue jobs, time_t since)
 {
     struct pg_pool *pool = overview->pool;
     struct pg_error error;
     pg_journal_entries entries = {0};
-    if (overview->is_own && !pg_accounting_load_user(pool, getuid(), since, &jobs, &error))
+    if (!pg_accounting_load_user(pool, overview->user_id, since, &jobs, &error))
         evidence->accounting_error = error;
     PG_EACH (job, jobs) {
         struct pg_tag tag;
-        if (pg_tag_read(pool, job->admin_comment, &tag))
-            pg_tag_entries_of_launch(pool, job, &tag, &entries);
+        if (!pg_tag_read(pool, job->admin_comment, &tag))
+            continue;
+        pg_tag_entries_of_launch(pool, job, &tag, &entries);
+        pg_tag_entries_of_idleness(pool, job, &tag, &entries);
     }
     if (entries.count)
         qsort(entries.items, entries.count, sizeof *entries.items, by_time);
@@ -72,6 +77,15 @@ static bool is_on_primary_controller(struct pg_pool *pool)
            pg_this_host_role(pool, conf) == PG_HOST_PRIMARY_CONTROLLER;
 }
 
+/* Without the configuration DataDir is only a guess, and an operator may not read it. */
+static bool should_have_status(const struct pg_overview *overview,
+                               const struct pg_overview_evidence *evidence, int number)
+{
+    if (number == ENOENT)
+        return access(evidence->config_path, R_OK) == 0 && is_on_primary_controller(overview->pool);
+    return number != EACCES || !evidence->cluster || evidence->cluster->trusts_us;
+}
+
 static void load_status(struct pg_overview *overview, struct pg_overview_evidence *evidence)
 {
     struct pg_counters counters = {0};
@@ -80,8 +94,10 @@ static void load_status(struct pg_overview *overview, struct pg_overview_evidenc
     status->counters = &counters;
     if (pg_status_load(overview->pool, evidence->config->data_dir, status, &error))
         evidence->status = status;
-    else if (error.number != ENOENT || is_on_primary_controller(overview->pool))
+    else if (should_have_status(overview, evidence, error.number))
         evidence->status_error = error;
+    overview->has_table =
+        evidence->status && !pg_history_staleness(overview->pool, status->saved_at);
     evidence->is_job_submit_lua_in_daemon =
         pg_counters_get(&counters, PG_COUNTER_JOB_SUBMIT_LUA_IN_DAEMON);
     evidence->is_job_submit_lua_broken =
@@ -90,13 +106,18 @@ static void load_status(struct pg_overview *overview, struct pg_overview_evidenc
     status->counters = NULL;
     pg_exchange_drop_old_pauses(&status->table);
     overview->table = status->table;
+    overview->table.pauses.count = 0;
+    PG_EACH (pause, status->table.pauses)
+        if (pause->user_id == PG_ANY_USER || pg_overview_covers(overview, pause->user_id))
+            overview->table.pauses.items[overview->table.pauses.count++] = *pause;
 }
 
 static void add_pauses_of_tags(struct pg_overview *overview, pg_queue jobs)
 {
     PG_EACH (job, jobs) {
         struct pg_tag tag;
-        if (job->pending && pg_tag_read(overview->pool, job->admin_comment, &tag))
+        if (job->pending && pg_overview_covers(overview, job->user_id) &&
+            pg_tag_read(overview->pool, job->admin_comment, &tag))
             pg_pause_add_from_tag(overview->pool, job, &tag, overview->now, &overview->table);
     }
 }
@@ -106,39 +127,55 @@ static void add_pilots(struct pg_overview *overview, struct pg_overview_evidence
 {
     evidence->pilots = pg_pilots_find(overview->pool, evidence->config, snapshot, jobs);
     PG_EACH (pilot, evidence->pilots)
-        if (pilot->tag.profile)
+        if (pilot->tag.profile && pg_overview_covers(overview, pilot->job->user_id))
             pg_overview_add_pilot(overview, pilot);
     PG_EACH (job, jobs)
         evidence->jobs += job->waiting_tasks ? job->waiting_tasks : 1;
 }
 
-bool pg_overview_gather(struct pg_cli *cli, time_t since, struct pg_overview *overview)
+/* False, with no error, if there is none that the caller may read. */
+static bool read_journal(struct pg_overview *overview, struct pg_overview_evidence *evidence,
+                         const char *folder, time_t since)
+{
+    struct pg_journal_query query = {
+        .since = since, .visit = pg_overview_add_entry, .context = overview};
+    struct pg_error error;
+    if (pg_journal_read(overview->pool, folder, &query, &error))
+        return true;
+    if (error.number != ENOENT && error.number != EACCES)
+        evidence->journal_error = error;
+    return false;
+}
+
+bool pg_overview_gather(struct pg_cli *cli, time_t since, uint32_t user_id,
+                        struct pg_overview *overview)
 {
     struct pg_pool *pool = cli->pool;
     struct pg_overview_evidence evidence = {.config_path = pg_cli_config_path(cli)};
     evidence.config = pg_history_config(cli, &evidence.config_errors);
     if (!evidence.config)
         return false;
-    *overview = (struct pg_overview){.pool = pool, .now = time(NULL)};
+    *overview = (struct pg_overview){.pool = pool, .now = time(NULL), .user_id = user_id};
 
     const char *data_dir = evidence.config->data_dir;
-    struct pg_journal_query query = {
-        .since = since, .visit = pg_overview_add_entry, .context = overview};
-    struct pg_error error;
-    bool has_journal = pg_journal_read(pool, data_dir, &query, &error);
-    overview->is_own = !has_journal && geteuid() != 0;
-    if (!has_journal && error.number == EACCES)
-        has_journal =
-            pg_journal_read(pool, pg_user_journal_folder(pool, data_dir, getuid()), &query, &error);
-    if (!has_journal && error.number != ENOENT && error.number != EACCES)
-        evidence.journal_error = error;
+    overview->has_journal = read_journal(overview, &evidence, data_dir, since);
+    overview->is_own = !overview->has_journal && geteuid() != 0;
 
     struct pg_snapshot snapshot = {.now = overview->now};
     pg_queue jobs = {0};
     overview->has_queue = load_queue(overview, &snapshot, &jobs, &evidence.cluster_error);
+    overview->jobs = jobs;
     if (overview->has_queue)
         evidence.cluster = &snapshot.settings;
-    if (!has_journal && evidence.cluster)
+    if (overview->is_own && user_id == PG_ANY_USER)
+        overview->user_id = getuid();
+    if (overview->is_own && overview->user_id != getuid() && snapshot.settings.hides_jobs)
+        return pg_cli_fail(cli,
+                           "PrivateData hides other users' jobs; run this as root or an operator");
+    if (!overview->has_journal && overview->user_id == getuid())
+        overview->has_journal = read_journal(
+            overview, &evidence, pg_user_journal_folder(pool, data_dir, getuid()), since);
+    if (!overview->has_journal && evidence.cluster)
         add_tags(overview, &evidence, jobs, since);
     add_pilots(overview, &evidence, &snapshot, jobs);
     if (!overview->is_own)

@@ -25,12 +25,22 @@ struct pg_start {
     bool would_be_refused; /* but for observe mode */
 };
 
+struct pg_reason_count {
+    const char *reason;
+    uint32_t count;
+};
+
 struct pg_source {
     uint64_t id;
     const char *profile, *captures;
     uint32_t user_id;
     pg_pairs named; /* its captures, unless only the table knows it */
     uint32_t running, waiting;
+    uint32_t healths[PG_HEALTH_COUNT];
+    uint32_t expired;                              /* the idle ones among them too */
+    time_t idle_since;                             /* the earliest */
+    const struct pg_queued_job *blocked;           /* one of those, or NULL */
+    PG_LIST(struct pg_reason_count) slurm_reasons; /* of those that wait, the commonest first */
     uint64_t queued;     /* as MaxPilots and MaxJobCount count them: each task of an array is one */
     uint64_t max_pilots; /* 0 for no limit */
     struct pg_source_state state;
@@ -52,7 +62,11 @@ struct pg_latest {
 struct pg_overview {
     struct pg_pool *pool;
     time_t now;
-    bool is_own;    /* only the caller's pilots */
+    uint32_t user_id; /* whose pilots; or PG_ANY_USER */
+    bool is_own;      /* the caller is an ordinary user */
+    bool has_table;   /* the controller's, and fresh; without it, no delay is known */
+    bool has_journal;
+    pg_queue jobs;
     bool has_queue; /* without it, nothing is known of running and waiting pilots */
     PG_LIST(struct pg_part) parts;
     PG_LIST(struct pg_source *) sources; /* those in trouble first */
@@ -82,9 +96,11 @@ struct pg_overview_evidence {
 };
 
 /* False, having said why, if there is nothing to show. */
-bool pg_overview_gather(struct pg_cli *cli, time_t since, struct pg_overview *overview);
+bool pg_overview_gather(struct pg_cli *cli, time_t since, uint32_t user_id,
+                        struct pg_overview *overview);
 
 /* sources.c */
+bool pg_overview_covers(const struct pg_overview *overview, uint32_t user_id);
 void pg_overview_add_entry(const struct pg_journal_entry *entry, void *context);
 void pg_overview_add_pilot(struct pg_overview *overview, const struct pg_pilot *pilot);
 /* After those: what the table and the configuration say of each source. */

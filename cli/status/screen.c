@@ -5,8 +5,10 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "cli/history/blocked.h"
 #include "cli/history/history.h"
 #include "cli/sources/pause_view.h"
+#include "cli/sources/resubmit.h"
 
 static const char *cut(struct pg_pool *pool, const char *text, int used)
 {
@@ -29,13 +31,6 @@ static void print_parts(struct pg_cli *cli, const struct pg_overview *overview)
     pg_cli_print(cli, "%s", pg_table_text(&table));
 }
 
-/* In its largest unit alone, such as "2h". */
-static const char *roughly(struct pg_pool *pool, time_t seconds)
-{
-    const char *text = pg_format_duration(pool, (seconds > 1 ? seconds : 1) * PG_SECOND);
-    return pg_copy_bytes(pool, text, strcspn(text, " "));
-}
-
 static const char *next_attempt(const struct pg_overview *overview, const struct pg_source *source)
 {
     struct pg_pool *pool = overview->pool;
@@ -43,14 +38,19 @@ static const char *next_attempt(const struct pg_overview *overview, const struct
     if (source->state.pause)
         return "paused";
     if (probe > overview->now)
-        return pg_concat(pool, "probe in ", roughly(pool, probe - overview->now));
+        return pg_concat(pool, "probe in ", pg_history_roughly(pool, probe - overview->now));
     if (probe)
         return "probing";
     if (source->next_begin)
-        return pg_concat(pool, "in ", roughly(pool, source->next_begin - overview->now));
+        return pg_concat(pool, "in ", pg_history_roughly(pool, source->next_begin - overview->now));
     if (source->delay_s)
-        return pg_concat(pool, "waits ", roughly(pool, source->delay_s));
-    return overview->has_queue ? "at once" : "?";
+        return pg_concat(pool, "waits ", pg_history_roughly(pool, source->delay_s));
+    if (source->blocked)
+        return "blocked";
+    PG_EACH (each, source->slurm_reasons)
+        if (!pg_equal(each->reason, "None"))
+            return each->reason;
+    return overview->has_queue && overview->has_table ? "at once" : "?";
 }
 
 static const char *count_text(const struct pg_overview *overview, uint32_t pilots)
@@ -66,6 +66,33 @@ static void print_clauses(struct pg_cli *cli, const char *name, pg_strings claus
         pg_cli_print(cli, "  %s\n", cut(cli->pool, *clause, 2));
 }
 
+static const char *pilots_text(struct pg_pool *pool, uint32_t count)
+{
+    return pg_format(pool, "%u pilot%s", count, count == 1 ? "" : "s");
+}
+
+static void add_health_clauses(const struct pg_overview *overview, const struct pg_source *source,
+                               pg_strings *clauses)
+{
+    struct pg_pool *pool = overview->pool;
+    if (source->healths[PG_HEALTH_IDLE])
+        PG_PUSH(pool, clauses,
+                pg_format(pool, "has %s idle, for up to %s",
+                          pilots_text(pool, source->healths[PG_HEALTH_IDLE]),
+                          pg_history_roughly(pool, overview->now - source->idle_since)));
+    if (source->expired)
+        PG_PUSH(pool, clauses,
+                pg_format(pool, "has %s whose credential has expired since the launch",
+                          pilots_text(pool, source->expired)));
+    if (!source->blocked)
+        return;
+    PG_PUSH(pool, clauses,
+            pg_format(pool, "has %s blocked: job %s by %s",
+                      pilots_text(pool, source->healths[PG_HEALTH_BLOCKED]), source->blocked->label,
+                      source->blocked->reason));
+    PG_PUSH(pool, clauses, pg_blocked_remedy(source->blocked));
+}
+
 /* Of the first so many sources. Every pause is shown, since it may have no pilot to its name. */
 static void print_states(struct pg_cli *cli, const struct pg_overview *overview, size_t count)
 {
@@ -77,6 +104,7 @@ static void print_states(struct pg_cli *cli, const struct pg_overview *overview,
             PG_PUSH(pool, &clauses,
                     pg_format(pool, "is at MaxPilots=%" PRIu64 ", with %" PRIu64 " in the queue",
                               source->max_pilots, source->queued));
+        add_health_clauses(overview, source, &clauses);
         print_clauses(cli,
                       pg_history_source(pool, source->profile, source->user_id, source->captures),
                       clauses);
@@ -101,18 +129,22 @@ static void print_sources(struct pg_cli *cli, const struct pg_overview *overview
                      pg_history_source(pool, source->profile, source->user_id, source->captures));
         pg_table_add(&table, PG_PLAIN, "%s", count_text(overview, source->running));
         pg_table_add(&table, PG_PLAIN, "%s", count_text(overview, source->waiting));
-        pg_table_add(&table, PG_PLAIN, "%s",
-                     success ? pg_concat(pool, roughly(pool, overview->now - success), " ago")
-                             : "-");
+        pg_table_add(
+            &table, PG_PLAIN, "%s",
+            success ? pg_concat(pool, pg_history_roughly(pool, overview->now - success), " ago")
+                    : "-");
         pg_table_add(&table, colour, "%s", *source->reason ? source->reason : "-");
         pg_table_add(&table,
-                     source->delay_s || source->next_begin || source->state.pause ? PG_RED
-                                                                                  : PG_PLAIN,
+                     source->delay_s || source->next_begin || source->state.pause || source->blocked
+                         ? PG_RED
+                         : PG_PLAIN,
                      "%s", next_attempt(overview, source));
     }
-    const char *none = overview->has_queue
+    const char *none = overview->has_journal
                            ? "No pilots.\n"
-                           : "The queue cannot be read, so its pilots are not known.\n";
+                           : "No pilots in the queue, nor in accounting if the cluster has that.\n";
+    if (!overview->has_queue)
+        none = "The queue cannot be read, so its pilots are not known.\n";
     pg_cli_print(cli, "\n%s", count ? pg_table_text(&table) : none);
     if (count < overview->sources.count)
         pg_cli_print(cli, "and %zu more; --top 0 shows all\n", overview->sources.count - count);
@@ -141,7 +173,8 @@ static bool has_states_to_tell(const struct pg_overview *overview)
 {
     PG_EACH (source, overview->sources)
         if ((*source)->state.next_probe || (*source)->state.avoided.count ||
-            pg_source_is_full(*source))
+            pg_source_is_full(*source) || (*source)->blocked || (*source)->idle_since ||
+            (*source)->expired)
             return true;
     return overview->table.pauses.count;
 }
@@ -159,10 +192,11 @@ static void print_events(struct pg_cli *cli, const struct pg_overview *overview)
     for (size_t i = first; i < overview->events.count; i++) {
         const struct pg_journal_entry *entry = &overview->events.items[i];
         const char *message = message_of(entry);
-        const char *line =
-            pg_format(pool, "%s  %s %s%s%s", pg_history_time(pool, entry->time) + strlen("2026-"),
-                      subject_of(pool, entry), verbs[entry->outcome], entry->reason ? ": " : "",
-                      entry->reason ? entry->reason : "");
+        const char *line = pg_format(
+            pool, "%s  %s %s%s%s", pg_history_time(pool, entry->time) + strlen("2026-"),
+            subject_of(pool, entry),
+            pg_equal(entry->reason, pg_reasons[PG_IDLE].name) ? "ended" : verbs[entry->outcome],
+            entry->reason ? ": " : "", entry->reason ? entry->reason : "");
         pg_cli_print(cli, "%s\n", cut(pool, line, 0));
         if (message)
             pg_cli_print(cli, "  %s\n", cut(pool, message, 2));
@@ -176,30 +210,56 @@ void pg_overview_print(struct pg_cli *cli, const struct pg_overview *overview, s
     print_events(cli, overview);
 }
 
-static json_t *time_json(time_t time)
-{
-    return time ? json_integer(time) : json_null();
-}
-
 static json_t *count_json(const struct pg_overview *overview, uint32_t pilots)
 {
     return overview->has_queue ? json_integer(pilots) : json_null();
+}
+
+static json_t *resubmit_json(const struct pg_cli *cli, const struct pg_overview *overview,
+                             const struct pg_source *source)
+{
+    struct pg_source_state state = source->state;
+    if (source->blocked)
+        return pg_resubmit_json(cli, "mend", 0, pg_healths[PG_HEALTH_BLOCKED].word, "source");
+    if (pg_source_is_full(source))
+        return pg_resubmit_json(cli, "later", 0, pg_reasons[PG_TOO_MANY_PILOTS].name, "source");
+    if (state.is_unknown)
+        state.delayed_until = source->next_begin;
+    bool has_failed =
+        *source->reason && pg_source_is_failing(source) && !source->starts[0].would_be_refused;
+    return pg_resubmit_after(cli, &state, has_failed ? source->reason : NULL, overview->now);
+}
+
+static void add_healths_json(const struct pg_overview *overview, const struct pg_source *source,
+                             json_t *object)
+{
+    json_t *reasons = overview->has_queue ? json_object() : json_null();
+    PG_EACH (each, source->slurm_reasons)
+        json_object_set_new(reasons, each->reason, json_integer(each->count));
+    json_object_set_new(object, "idle", count_json(overview, source->healths[PG_HEALTH_IDLE]));
+    json_object_set_new(object, "expired", count_json(overview, source->expired));
+    json_object_set_new(object, "blocked",
+                        count_json(overview, source->healths[PG_HEALTH_BLOCKED]));
+    json_object_set_new(object, "slurm_reasons", reasons);
 }
 
 static json_t *source_json(const struct pg_cli *cli, const struct pg_overview *overview,
                            const struct pg_source *source)
 {
     json_t *object = json_pack(
-        "{so so so so so so so so so sI}", "profile", pg_cli_string(cli, source->profile), "user",
+        "{so so so so so so so so so so}", "profile", pg_cli_string(cli, source->profile), "user",
         pg_cli_string(cli, pg_history_user(cli->pool, source->user_id)), "captures",
         pg_cli_string(cli, source->captures), "running", count_json(overview, source->running),
         "waiting", count_json(overview, source->waiting), "last_success",
-        time_json(source->starts[0].time), "last_reason",
+        pg_history_time_json(source->starts[0].time), "last_reason",
         pg_cli_string(cli, *source->reason ? source->reason : NULL), "last_trouble",
-        time_json(source->trouble_at), "next_attempt", time_json(source->next_begin), "delay",
-        (json_int_t)source->delay_s);
+        pg_history_time_json(source->trouble_at), "next_attempt",
+        pg_history_time_json(source->next_begin), "delay",
+        overview->has_table ? json_integer(source->delay_s) : json_null());
     pg_source_state_add_json(cli, &source->state, object);
     json_object_set_new(object, "at_max_pilots", json_boolean(pg_source_is_full(source)));
+    add_healths_json(overview, source, object);
+    json_object_set_new(object, "resubmit", resubmit_json(cli, overview, source));
     return object;
 }
 

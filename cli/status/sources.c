@@ -76,9 +76,16 @@ static void keep(struct pg_latest *latest, const struct pg_journal_entry *entry)
     latest->entries[place] = pg_journal_entry_copy(&latest->pools[place], entry);
 }
 
+bool pg_overview_covers(const struct pg_overview *overview, uint32_t user_id)
+{
+    return overview->user_id == PG_ANY_USER || overview->user_id == user_id;
+}
+
 void pg_overview_add_entry(const struct pg_journal_entry *entry, void *context)
 {
     struct pg_overview *overview = context;
+    if (!pg_overview_covers(overview, entry->user_id))
+        return;
     bool is_start = entry->event == PG_EVENT_LAUNCH && entry->outcome != PG_OUTCOME_REFUSED;
     if (is_start)
         note_start(source_of(overview, entry), entry);
@@ -90,6 +97,35 @@ void pg_overview_add_entry(const struct pg_journal_entry *entry, void *context)
     }
 }
 
+static void count_reason(struct pg_pool *pool, struct pg_source *source, const char *reason)
+{
+    size_t at = 0;
+    while (at < source->slurm_reasons.count &&
+           !pg_equal(source->slurm_reasons.items[at].reason, reason))
+        at++;
+    if (at == source->slurm_reasons.count)
+        PG_PUSH(pool, &source->slurm_reasons, (struct pg_reason_count){reason, 0});
+    struct pg_reason_count *counts = source->slurm_reasons.items;
+    struct pg_reason_count raised = {reason, counts[at].count + 1};
+    for (; at && counts[at - 1].count < raised.count; at--)
+        counts[at] = counts[at - 1];
+    counts[at] = raised;
+}
+
+static void note_health(const struct pg_overview *overview, struct pg_source *source,
+                        const struct pg_pilot *pilot)
+{
+    time_t idle_since = pg_pilot_idle_since(overview->pool, pilot);
+    source->healths[pilot->health - pg_healths]++;
+    source->expired += pg_pilot_has_expired(pilot, overview->now);
+    if (idle_since && (!source->idle_since || idle_since < source->idle_since))
+        source->idle_since = idle_since;
+    if (pilot->health == &pg_healths[PG_HEALTH_BLOCKED] && !source->blocked)
+        source->blocked = pilot->job;
+    if (pilot->job->reason)
+        count_reason(overview->pool, source, pilot->job->reason);
+}
+
 void pg_overview_add_pilot(struct pg_overview *overview, const struct pg_pilot *pilot)
 {
     const struct pg_queued_job *job = pilot->job;
@@ -97,6 +133,7 @@ void pg_overview_add_pilot(struct pg_overview *overview, const struct pg_pilot *
     struct pg_source *source = source_of(overview, &entry);
     source->running += job->active && pilot->health->alive;
     source->waiting += job->pending;
+    note_health(overview, source, pilot);
     if (!job->end_state && !job->follows_component)
         source->queued += job->waiting_tasks ? job->waiting_tasks : 1;
     bool is_delayed = job->pending && job->eligible > overview->now &&
@@ -111,7 +148,8 @@ static void add_backoff(struct pg_overview *overview, const struct pg_backoff_so
 {
     struct pg_source_state state =
         pg_source_state_of_row(overview->pool, &overview->table, failing, overview->now);
-    if (!failing->failures && !state.avoided.count)
+    if ((!failing->failures && !state.avoided.count) || failing->forget_at <= overview->now ||
+        !pg_overview_covers(overview, failing->user_id))
         return;
     struct pg_source *source = find(overview, failing->id);
     if (!source)
@@ -137,6 +175,8 @@ void pg_overview_add_states(struct pg_overview *overview, const struct pg_config
     }
     PG_EACH (source, overview->table.sources)
         add_backoff(overview, source);
+    PG_EACH (source, overview->sources)
+        (*source)->state.is_unknown = !overview->has_table;
 }
 
 bool pg_source_is_full(const struct pg_source *source)
@@ -152,7 +192,8 @@ bool pg_source_is_failing(const struct pg_source *source)
 
 static bool needs_attention(const struct pg_source *source)
 {
-    return pg_source_is_failing(source) || source->state.pause || pg_source_is_full(source);
+    return pg_source_is_failing(source) || source->state.pause || pg_source_is_full(source) ||
+           source->blocked || source->idle_since || source->expired;
 }
 
 static int by_urgency(const void *first, const void *second)

@@ -35,6 +35,24 @@ groups:
           summary: A source's pilots keep failing, and are delayed
           description: Run `pilotguard backoff`, then `pilotguard why` on the job that it names.
 
+      - alert: PilotguardSourceProbing
+        expr: pilotguard_source_state{state="probing"} > 0
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: The pilots of {{ $labels.source }} fail wherever they run
+          description: Run `pilotguard status`, then `pilotguard why` on the job that it names.
+
+      - alert: PilotguardPilotsStuck
+        expr: pilotguard_source_pilots{health=~"idle|blocked"} > 0
+        for: 2h
+        labels:
+          severity: warning
+        annotations:
+          summary: Pilots of {{ $labels.source }} are {{ $labels.health }}
+          description: Run `pilotguard list --health {{ $labels.health }}`.
+
       # Nothing ends such a pause but an operator.
       - alert: PilotguardPausedByProlog
         expr: pilotguard_paused_sources{mode="enforce", cause="prolog-failed"} > 0

@@ -63,3 +63,20 @@ tests:
           - {labels: '{alertname="PilotguardSlowHook"}', value: 1}
           - {labels: '{alertname="PilotguardJournalDropping"}', value: 1}
           - {labels: '{alertname="PilotguardDoctorFinding"}', value: 1}
+
+  - name: sources in lasting trouble are named, and no other
+    interval: 1m
+    input_series:
+      - {series: 'pilotguard_source_state{source="a",state="probing"}', values: 1x130}
+      - {series: 'pilotguard_source_state{source="b",state="paused"}', values: 1x130}
+      - {series: 'pilotguard_source_pilots{source="b",health="waiting"}', values: 9x130}
+      - {series: 'pilotguard_source_pilots{source="b",health="idle"}', values: 0x130}
+      - {series: 'pilotguard_source_pilots{source="c",health="idle"}', values: 2x130}
+      - {series: 'pilotguard_source_pilots{source="d",health="blocked"}', values: 1x130}
+    promql_expr_test:
+      - expr: count by (alertname, source) (ALERTS{alertstate="firing"})
+        eval_time: 130m
+        exp_samples:
+          - {labels: '{alertname="PilotguardSourceProbing",source="a"}', value: 1}
+          - {labels: '{alertname="PilotguardPilotsStuck",source="c"}', value: 1}
+          - {labels: '{alertname="PilotguardPilotsStuck",source="d"}', value: 1}

@@ -18,6 +18,7 @@ setup_file() {
 Profile=dask-unmounted Preset=dask MatchName=unmounted Bind=$WORK/absent
 Profile=dask-strict Preset=dask MatchName=strict-{kind} FailedExit=backoff BackoffAfter=1
 Profile=dask Preset=dask Bind=$WORK BackoffAfter=1
+Profile=parsl-idle Preset=parsl MatchName=parsl.orphan* MaxIdle=20s
 Profile=parsl Preset=parsl Bind=$WORK/{label}
 END
     mkdir "$WORK/mounted"
@@ -55,6 +56,14 @@ compute() {
     tell compute
     "${PATIENTLY[@]}" grep -q '^144 from job ' "$BATS_TEST_TMPDIR/said"
     job=$(sed -n 's/^144 from job //p' "$BATS_TEST_TMPDIR/said")
+}
+
+descendants_of() {
+    local child
+    for child in $(pgrep -P "$1"); do
+        echo "$child"
+        descendants_of "$child"
+    done
 }
 
 # jobs_named PREFIX STATES
@@ -129,4 +138,18 @@ scale_down() {
     dispatcher_start parsl_user.py absent
     assert_refusal_is_found parsl.absent "$WORK/absent"
     dispatcher_stop
+}
+
+@test "MaxIdle ends the block of a Parsl workflow that was killed" {
+    dispatcher_start parsl_user.py orphan
+    compute
+    mapfile -t family < <(descendants_of "$dispatcher")
+    for pid in "${family[@]}"; do
+        [[ $(tr '\0' ' ' <"/proc/$pid/cmdline") != "python parsl_user.py"* ]] || workflow+=("$pid")
+    done
+    kill -KILL "${workflow[@]}"
+    "${PATIENTLY[@]}" job_is "$job" CANCELLED
+    kill -KILL "${family[@]}" 2>/dev/null || :
+    assert_contains "$(job_comment "$job")" reason=idle
+    wait_until journal_has 1 ".job_id == $job and .reason == \"idle\""
 }

@@ -5,6 +5,7 @@
 load ../harness/bats
 load ../harness/backoff
 load ../harness/outage
+load ../harness/screens
 
 setup_file() {
     cluster_create 2
@@ -29,20 +30,6 @@ END
 teardown() {
     report_on_failure
     cancel_all_jobs
-}
-
-# in_terminal COMMAND: what a terminal of 80 columns is sent, less its colours.
-in_terminal() {
-    socat -u "SYSTEM:stty cols 80 rows 24 <&1; $1,pty,setsid,ctty" - | sed 's/\x1b\[[0-9;]*m//g; s/\r$//'
-}
-
-assert_fits_80_columns() {
-    assert_equal "$(awk 'length > 80' <<<"$1")" ""
-}
-
-start_pilot() {
-    job=$(submit "$@")
-    wait_until sh -c "scontrol show job $job | grep -q launch=started"
 }
 
 @test "status shows each part, each source and the latest events, on one screen of 80 columns" {

@@ -19,6 +19,17 @@
 
 /* Every libslurm exports it, and no public header declares it. */
 extern char *slurm_job_state_string(uint32_t state);
+/* The same goes for one of these two. */
+extern const char *slurm_job_state_reason_string(enum job_state_reason reason)
+    __attribute__((weak));
+extern const char *slurm_job_reason_string(enum job_state_reason reason) __attribute__((weak));
+
+static const char *reason_of(const slurm_job_info_t *job)
+{
+    if (slurm_job_state_reason_string)
+        return slurm_job_state_reason_string(job->state_reason);
+    return slurm_job_reason_string ? slurm_job_reason_string(job->state_reason) : "Unknown";
+}
 
 static const char *label_of(struct pg_pool *pool, const slurm_job_info_t *job)
 {
@@ -94,6 +105,13 @@ static struct pg_queued_job copy_job(struct pg_pool *pool, const slurm_job_info_
         .is_configuring = job->job_state & JOB_CONFIGURING,
         .end_state = base > JOB_SUSPENDED ? slurm_job_state_string(base) : NULL,
         .first_node = pending ? NULL : first_node_of(pool, job),
+        .reason = pending ? pg_copy(pool, reason_of(job)) : NULL,
+        .reason_detail =
+            pending && !pg_empty(job->state_desc) ? pg_copy(pool, job->state_desc) : NULL,
+        .node_count = job->num_nodes,
+        .cpu_count = job->num_cpus,
+        .is_suspended = base == JOB_SUSPENDED,
+        .suspended = job->suspend_time,
         .shape = shape_of(job),
         .latest_begin = latest_begin_of(job),
         .submitted = job->submit_time,

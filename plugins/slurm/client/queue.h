@@ -33,6 +33,10 @@ struct pg_queued_job {
     bool is_configuring;                  /* its nodes are being started */
     const char *end_state;                /* such as FAILED, even while it completes */
     const char *first_node;
+    const char *reason, *reason_detail; /* Slurm's, while it is pending; the second may be NULL */
+    uint32_t node_count, cpu_count;
+    bool is_suspended;
+    pg_unix_time suspended;    /* or resumed, if it is not now */
     uint64_t shape;            /* the same for jobs that fit the same nodes */
     pg_unix_time latest_begin; /* that its deadline allows */
     pg_unix_time submitted, eligible, started, ended;
