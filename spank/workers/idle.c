@@ -16,7 +16,6 @@
 #include "base/path.h"
 #include "os/file.h"
 #include "os/worker.h"
-#include "slurm/compat.h"
 #include "spank/idle_watch.h"
 #include "spank/workers/idle_tell.h"
 #include "spank/workers/processor_use.h"
@@ -30,11 +29,6 @@
 /* For a run, so that a pool's outage does not have all its pilots written at once. */
 #define MOST_NOTES 2
 #define MOST_UNDER_MAX_IDLE 16
-
-#define JOB_TO_KILL(id)                                                                            \
-    _Generic(&slurm_kill_job, int (*)(uint32_t, uint16_t, uint16_t)                                \
-             : (id), default                                                                       \
-             : PG_JOB_TO_LOAD(id))
 
 #define KEPT(member) PG_MEMBER(struct pg_watch, #member, member)
 static const struct pg_member kept[] = {
@@ -178,7 +172,7 @@ static void end(struct run *run, struct pg_watch *watch)
     if (has_worked(watch, use_of(run, watch, watch->stepd), now)) {
         watch->quiet_since = watch->measured_at;
         pg_watch_tell(pool, watch);
-    } else if (slurm_kill_job(JOB_TO_KILL(watch->job_id), SIGKILL, 0) == SLURM_SUCCESS) {
+    } else if (slurm_kill_job2(watch->label, SIGKILL, 0, NULL) == SLURM_SUCCESS) {
         log_line(pool, pg_format(pool, "idle: ended job %u, which used next to no processor for %s",
                                  watch->job_id,
                                  pg_format_duration(pool, (now - watch->quiet_since) / 1000000)));

@@ -113,6 +113,7 @@ enum pg_told pg_watch_tell(struct pg_pool *pool, struct pg_watch *watch)
     watch->noted_since = is_idle ? watch->quiet_since : 0;
     if (is_overdue(watch) && (ends || !whole.since || reply.status != PG_RPC_DONE))
         watch->ask_at = later;
+    watch->label = info.array_task ? info.array_task : pg_format(pool, "%u", watch->job_id);
     /* Slurm may write the comment and still fail the update, as in an inactive partition. */
     return ends && load(pool, watch, &info) && pg_equal(info.tag.reason, reason) &&
                    !info.is_suspended

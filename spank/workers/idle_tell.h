@@ -15,6 +15,7 @@ struct pg_watch {
     pg_millis period, idle_after, max_idle;
     pg_strings ended_files; /* of steps that are over */
     pid_t stepd;            /* 0 once it has no step here */
+    const char *label;      /* for its end: the id of an array's last task stands for them all */
 
     /* Kept from one run to the next. */
     pg_millis time;

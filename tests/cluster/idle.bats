@@ -121,7 +121,7 @@ outlives_idle_ones() {
     need_tool perl
     unseen=$(submit -J ended -N 2 --wrap 'sleep 600')
     forgetful=$(submit -J ended -w c1 --wrap 'exec perl -e "\$SIG{CHLD} = q(IGNORE); sleep 600"')
-    parts=$(submit -J ended -w c1 : -J ended -w c1 --wrap 'sleep 600')
+    parts=$(submit -J ended -w c1 : -J ended -w c2 --wrap 'sleep 600')
     outlives_idle_ones c1 "$unseen" "$forgetful" "$parts"
     run ! pilot_is "$unseen" idle
 }
