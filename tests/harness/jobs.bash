@@ -44,7 +44,7 @@ whole_comment() {
 }
 
 without_submit_id() {
-    sed -E 's/(,credential-until=[0-9]+)?,submit-id=[0-9a-f]{16}//g'
+    sed -E 's/,credential-until=[0-9]+|,submit-id=[0-9a-f]{16}//g'
 }
 
 # AdminComment, without the fields of the tag that no test can foresee.
