@@ -32,6 +32,7 @@ static void *run(void *unused)
         pg_pool_clear(&scratch);
         pg_outbox_send_round(&sender.outbox);
     }
+    sender.outbox.io = NULL;
     return unused;
 }
 

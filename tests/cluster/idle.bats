@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Idle pilots are shown, and under MaxIdle ended. A busy one never is.
-# shellcheck disable=SC2016 # the jobs expand their scripts
+# shellcheck disable=SC2016,SC2030,SC2031 # the jobs expand their scripts, and start_pilot sets `job`
 
 load ../harness/bats
 load ../harness/outage

@@ -1,10 +1,10 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Why pilots wait, whether to send more, and how to have the running ones retire.
+# shellcheck disable=SC2030,SC2031 # start_pilot sets `job`
 
 load ../harness/bats
 load ../harness/backoff
-load ../harness/outage
 load ../harness/screens
 
 setup_file() {
