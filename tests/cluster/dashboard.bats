@@ -4,7 +4,6 @@
 
 load ../harness/bats
 load ../harness/backoff
-load ../harness/screens
 
 setup_file() {
     need_tool prometheus promtool curl socat
@@ -94,12 +93,13 @@ panel_shows() {
 # total_of FAMILY LABELS [OPTION...]: of the samples whose labels have these.
 total_of() {
     pilotguard metrics --json "${@:3}" |
-        jq "[.metrics[] | select(.name == \"pilotguard_$1\" and (.labels | contains({$2}))).value] | add"
+        jq "[.metrics[] | select(.name == \"pilotguard_$1\" and (.labels | contains({$2}))).value] | add | floor"
 }
 
 @test "core-seconds are those that Slurm gave, however the runs of metrics fall" {
     pilotguard metrics >/dev/null
-    start_pilot -J plain-timed -c 3 --wrap 'sleep 4'
+    job=$(submit -J plain-timed -c 3 --wrap 'sleep 4')
+    wait_until sh -c "scontrol show job $job | grep -q launch=started"
     pilotguard metrics >/dev/null
     wait_until job_has_ended "$job"
     seconds=$(($(SLURM_TIME_FORMAT=%s job_field "$job" EndTime) - $(SLURM_TIME_FORMAT=%s job_field "$job" StartTime)))
