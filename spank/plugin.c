@@ -20,6 +20,7 @@
 #include "os/file.h"
 #include "slurm/release.h"
 #include "spank/daemon_io.h"
+#include "spank/idle_watch.h"
 #include "spank/no_pilot.h"
 #include "spank/options.h"
 #include "spank/other_series.h"
@@ -34,6 +35,7 @@ PG_PLUGIN_VERSION(SLURM_VERSION_NUMBER);
 
 static enum pg_trigger trigger;
 static bool is_batch, has_forked;
+static pid_t stepd;
 static struct pg_shared_result *shared; /* NULL for a step that is no pilot's */
 static bool judged;                     /* in a task: the result has been posted */
 
@@ -70,6 +72,7 @@ static void on_init(struct pg_pool *pool, void *context)
     } else if (spank_context() == S_CTX_SLURMD) {
         struct pg_step settings = pg_step_read(pool, hook->spank, hook->arguments);
         pg_checks_remember(&hook->daemon.io, &settings);
+        pg_worker_hold(pool, PG_IDLE_PROGRAM);
         pg_outbox_thread_start();
     } else if (spank_context() != S_CTX_JOB_SCRIPT) {
         pg_options_register(hook->spank);
@@ -91,6 +94,7 @@ static void on_options_read(struct pg_pool *pool, void *context)
             spank_unsetenv(hook->spank, PG_ENV_TAG);
         return;
     }
+    stepd = getpid();
     shared = pg_shared_result_create();
     pg_worker_hold(pool, PG_LAUNCH_PROGRAM); /* a suspension may put hours between two checks */
 }
@@ -115,6 +119,7 @@ static void on_task_privileged(struct pg_pool *pool, void *context)
                                        ? pg_other_series_judge(&hook->daemon.io, &step)
                                        : pg_guard_step(&hook->daemon.io, &step);
     judged = pg_shared_result_post(pool, shared, &result);
+    pg_idle_watch_begin(&hook->daemon.io, &step, &result, stepd);
     if (result.if_restarted) /* a submitter's own may have been inherited */
         spank_unsetenv(hook->spank, PG_ENV_RESTART_COUNT);
 }

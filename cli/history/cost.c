@@ -46,7 +46,7 @@ static enum pg_fate fate_of_end(const struct pg_queued_job *run, const char *rea
 {
     static const char *const failures[] = {"FAILED", "NODE_FAIL", "BOOT_FAIL", "OUT_OF_MEMORY"};
     const char *state = state_of(run);
-    if (pg_equal(reason, "idle") && pg_equal(state, "CANCELLED"))
+    if (pg_equal(reason, pg_reasons[PG_IDLE].name) && pg_equal(state, "CANCELLED"))
         return PG_FATE_IDLE;
     if (pg_equal(state, "PREEMPTED"))
         return PG_FATE_PREEMPTED;

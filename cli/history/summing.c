@@ -221,7 +221,7 @@ static void add_run(struct reading *reading, const struct pg_queued_job *run, pg
     if (pg_tag_read(&scratch, run->admin_comment, &tag)) {
         struct pg_row *row = add_tag(reading, &scratch, run, &tag, known.is_launch);
         known.row = row ? row : known.row;
-        reason = reason && !pg_equal(tag.reason, "idle") ? reason : tag.reason;
+        reason = reason && !pg_equal(tag.reason, pg_reasons[PG_IDLE].name) ? reason : tag.reason;
     }
     if (known.row) {
         struct pg_holding holding = pg_holding_of(run, reason, used, report->span);

@@ -20,6 +20,17 @@
 
 /* Every libslurm exports it, and no public header declares it. */
 extern char *slurm_job_state_string(uint32_t state);
+/* The same goes for one of these two. */
+extern const char *slurm_job_state_reason_string(enum job_state_reason reason)
+    __attribute__((weak));
+extern const char *slurm_job_reason_string(enum job_state_reason reason) __attribute__((weak));
+
+static const char *reason_of(const slurm_job_info_t *job)
+{
+    if (slurm_job_state_reason_string)
+        return slurm_job_state_reason_string(job->state_reason);
+    return slurm_job_reason_string ? slurm_job_reason_string(job->state_reason) : "Unknown";
+}
 
 static const char *label_of(struct pg_pool *pool, const slurm_job_info_t *job)
 {
@@ -106,6 +117,13 @@ static struct pg_queued_job copy_job(struct pg_pool *pool, const slurm_job_info_
         .first_node = pending ? NULL : first_node_of(pool, job),
         .allocated = pending ? NULL : pg_copy(pool, job->tres_alloc_str),
         .run_time_s = run_time_of(job, base),
+        .reason = pending ? pg_copy(pool, reason_of(job)) : NULL,
+        .reason_detail =
+            pending && !pg_empty(job->state_desc) ? pg_copy(pool, job->state_desc) : NULL,
+        .node_count = job->num_nodes,
+        .cpu_count = job->num_cpus,
+        .is_suspended = base == JOB_SUSPENDED,
+        .suspended = job->suspend_time,
         .shape = shape_of(job),
         .latest_begin = latest_begin_of(job),
         .submitted = job->submit_time,
@@ -118,6 +136,10 @@ static struct pg_queued_job copy_job(struct pg_pool *pool, const slurm_job_info_
 /* Adds the jobs that have all of the state's `flags`, and frees the answer. */
 static void take_jobs(struct pg_pool *pool, job_info_msg_t *answer, uint32_t flags, pg_queue *queue)
 {
+    /* A list that grew by doubling would leave as much again behind in the pool. */
+    if (!flags && !queue->count)
+        *queue = (pg_queue){pg_alloc(pool, answer->record_count, sizeof *queue->items), 0,
+                            answer->record_count};
     for (uint32_t i = 0; i < answer->record_count; i++)
         if ((answer->job_array[i].job_state & flags) == flags)
             PG_PUSH(pool, queue, copy_job(pool, &answer->job_array[i]));
