@@ -118,7 +118,7 @@ static void load(struct pg_pool *scratch, struct pg_keeper *keeper, struct pg_ve
         pg_config_file_parse(&version->pool, version->files, reload->path, &errors);
     version->loaded = config;
     version->data_dir = config->data_dir;
-    version->error = errors.count ? pg_join(&version->pool, errors, "\n") : NULL;
+    version->failure.error = errors.count ? pg_join(&version->pool, errors, "\n") : NULL;
     reload->wait_logged = false;
 }
 
@@ -156,7 +156,7 @@ static void reject(struct pg_pool *scratch, struct pg_keeper *keeper, bool shoul
     publish(scratch, reload, keeper->in_force);
     if (!should_log)
         return;
-    pg_strings errors = pg_split(scratch, keeper->broken->error, '\n');
+    pg_strings errors = pg_split(scratch, keeper->broken->failure.error, '\n');
     PG_EACH (error, errors)
         pg_daemon_log(PG_LOG_ERROR, *error);
     pg_daemon_log(PG_LOG_ERROR, keeper->in_force

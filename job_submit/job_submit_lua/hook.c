@@ -18,6 +18,7 @@ struct turn {
     struct pg_job_submit_lua_service *service;
     struct pg_hook_call *call;
     struct pg_job_submit_lua_reply reply;
+    bool lacked_connection;
 };
 
 static void count_failure(const struct turn *turn, unsigned cause)
@@ -170,10 +171,13 @@ static enum pg_turn_outcome ask(struct pg_pool *pool, struct pg_turn *base)
     struct turn *turn = (void *)((char *)base - offsetof(struct turn, base));
     struct pg_job_submit_lua_reply *reply = &turn->reply;
     *reply = ask_worker(pool, turn);
-    if (!reply->fault && !apply(pool, turn->call, reply->pairs))
+    /* Most releases of Slurm accept a job after a Lua error, and this one may be of our making. */
+    bool has_raised = pg_pairs_get(reply->pairs, PG_JOB_SUBMIT_LUA_RAISED);
+    turn->lacked_connection = has_raised && base->worker->is_stopgap;
+    if (!reply->fault && !turn->lacked_connection && !apply(pool, turn->call, reply->pairs))
         *reply = (struct pg_job_submit_lua_reply){
             PG_JOB_SUBMIT_LUA_CRASH, "its worker's answer is garbled", {0}};
-    if (pg_pairs_get(reply->pairs, PG_JOB_SUBMIT_LUA_RAISED))
+    if (has_raised)
         count_failure(turn, PG_JOB_SUBMIT_LUA_ERROR);
     switch (reply->fault) {
     case PG_JOB_SUBMIT_LUA_NO_FAULT:
@@ -193,6 +197,8 @@ static bool run_in_worker(struct pg_pool *pool, struct turn *turn)
     struct pg_job_submit_lua_service *service = turn->service;
     enum pg_turn_outcome outcome =
         pg_dispatch_take_turn(pool, &service->supervisor.dispatch, &turn->base);
+    if (turn->lacked_connection)
+        postpone(pool, turn, "has lost its connections until it loads again");
     if (outcome == PG_TURN_ANSWERED)
         return true;
     if (outcome == PG_TURN_TIMED_OUT || outcome == PG_TURN_SPOILED) {

@@ -43,6 +43,7 @@ static struct pg_dispatch_worker *copy(struct pg_dispatch_worker *base, pg_deadl
         free(spare);
         return NULL;
     }
+    spare->base.is_stopgap |= base->is_stopgap;
     spare->service = worker->service;
     spare->base.process = &spare->client.worker;
     return &spare->base;
@@ -150,15 +151,13 @@ static struct pg_job_submit_lua_reply load(struct pg_pool *scratch,
     return pg_job_submit_lua_client_ask(scratch, client, order, &settings, &listener);
 }
 
-static const char *start(struct pg_pool *scratch, struct pg_supervisor *supervisor,
-                         struct pg_version *version, struct pg_dispatch_worker **base,
-                         pg_millis *retry_after)
+static struct pg_load_failure start(struct pg_pool *scratch, struct pg_supervisor *supervisor,
+                                    struct pg_version *version, struct pg_dispatch_worker **base)
 {
     struct pg_job_submit_lua_service *service = (struct pg_job_submit_lua_service *)supervisor;
     struct pg_error error;
-    *retry_after = RETRY_MS;
     if (!open_library(scratch, service, &error))
-        return error.message;
+        return (struct pg_load_failure){error.message, RETRY_MS, false};
     struct pg_job_submit_lua_worker *worker = calloc(1, sizeof *worker);
     if (!worker)
         pg_pool_run_out(scratch);
@@ -170,11 +169,12 @@ static const char *start(struct pg_pool *scratch, struct pg_supervisor *supervis
         reply = load(scratch, service, version, &worker->client);
     if (!reply.fault)
         service->is_in_daemon = false;
-    if (reply.fault != PG_JOB_SUBMIT_LUA_BROKEN && reply.fault != PG_JOB_SUBMIT_LUA_ABSENT)
-        *retry_after = SLOW_RETRY_MS;
-    return reply.fault == PG_JOB_SUBMIT_LUA_UNSUPPORTED
-               ? give_up(scratch, service, version->origin.path, reply.text)
-               : reply.text;
+    if (reply.fault == PG_JOB_SUBMIT_LUA_UNSUPPORTED)
+        reply.text = give_up(scratch, service, version->origin.path, reply.text);
+    bool is_absent = reply.fault == PG_JOB_SUBMIT_LUA_ABSENT;
+    return (struct pg_load_failure){
+        reply.text, is_absent || reply.fault == PG_JOB_SUBMIT_LUA_BROKEN ? RETRY_MS : SLOW_RETRY_MS,
+        is_absent || reply.fault == PG_JOB_SUBMIT_LUA_TIMEOUT};
 }
 
 static void forget_learned(struct pg_job_submit_lua_service *service)

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -22,25 +23,34 @@ static pid_t fork_sibling(void)
 #endif
 }
 
-/* The script's connections to servers. */
+static bool is_connection(int fd)
+{
+    struct stat status;
+    struct sockaddr peer;
+    int type;
+    return (fstat(fd, &status) == 0 && S_ISFIFO(status.st_mode)) ||
+           (getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){sizeof type}) == 0 &&
+            type == SOCK_STREAM && getpeername(fd, &peer, &(socklen_t){sizeof peer}) == 0);
+}
+
+/* The script's connections to servers, and its pipes to commands. */
 static pg_ids find_connections(struct pg_pool *pool)
 {
     pg_ids found = {0};
     pg_strings names = pg_file_list_folder(pool, "/proc/self/fd", "");
     PG_EACH (name, names) {
         uint64_t fd;
-        int type;
-        struct sockaddr peer;
         if (pg_parse_number(*name, INT32_MAX, &fd) && fd > STDERR_FILENO &&
-            (int)fd != pg_job_submit_lua_link.channel &&
-            getsockopt((int)fd, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){sizeof type}) == 0 &&
-            type == SOCK_STREAM && getpeername((int)fd, &peer, &(socklen_t){sizeof peer}) == 0)
+            (int)fd != pg_job_submit_lua_link.channel && is_connection((int)fd))
             PG_PUSH(pool, &found, (uint32_t)fd);
     }
     return found;
 }
 
-/* On one that it shared, the copy would read the answer to the question that hung its original. */
+/*
+ * On one that it shared, the copy would read the answer to the question that hung its original. And
+ * a command would wait for ever for the end of its input.
+ */
 static void cut(pg_ids connections)
 {
     int unconnected = socket(AF_UNIX, SOCK_STREAM, 0);

@@ -18,7 +18,7 @@ struct work {
     struct pg_decision decision;
     struct pg_job matched; /* the job, in the partition where it will really run */
     bool policy_accepts;   /* so far; once it has not, it is asked nothing more */
-    bool policy_postponed;
+    bool policy_postponed, was_crowded_out;
     pg_millis policy_spent, policy_waited;
 };
 
@@ -48,6 +48,7 @@ static struct pg_policy_answer ask_policy(struct work *work, enum pg_hook hook)
     work->policy_spent = answer.spent;
     work->policy_waited = answer.waited;
     work->policy_postponed = answer.is_postponed;
+    work->was_crowded_out = answer.was_crowded_out;
     decision->slurm_error = answer.slurm_error;
     return answer;
 }
@@ -366,8 +367,15 @@ struct pg_decision pg_decide_submit(struct pg_pool *pool, const struct pg_reques
         work.matched.partition = request->default_partition;
 
     choose_profile(&work);
+    /*
+     * A job that pilot_classify had no time for may be a pilot. A moment later it will have,
+     * whereas a policy that has lost its workers must not hold up ordinary jobs.
+     */
     if (!is_guarded(&work))
-        return (struct pg_decision){.findings = work.decision.findings};
+        return (struct pg_decision){
+            .findings = work.decision.findings,
+            .may_retry = work.was_crowded_out && request->config->mode == PG_MODE_ENFORCE &&
+                         request->config->on_policy_error == PG_DOUBT_REFUSE};
     work.decision.tag.profile = work.decision.profile->name;
     if (work.decision.profile->uses_name && !work.decision.tag.name)
         work.decision.tag.name = request->job->name;

@@ -33,7 +33,7 @@ struct pg_decision {
     const char *tag_text;   /* of a submission: the tag as pg_tag_format gives it */
     pg_findings findings;
     bool rejected;      /* never in observe mode, where an error says what would have happened */
-    bool may_retry;     /* it was rejected only because the policy was taken up with others */
+    bool may_retry;     /* the policy had no time for it, so it is neither accepted nor rejected */
     int slurm_error;    /* the code that the policy chose for its refusal, or 0 */
     pg_pairs edits;     /* valid, in order, with no-requeue and the tag last */
     pg_pairs withheld;  /* the edits that observe mode leaves out */

@@ -45,6 +45,7 @@ struct pg_policy_answer {
     enum pg_policy_verdict verdict;
     const char *text;         /* why it refuses or how it failed; one printable line */
     bool is_postponed;        /* it failed for no fault of this job's, and is worth another try */
+    bool was_crowded_out;     /* and that only because other jobs took up the time */
     int slurm_error;          /* an ESLURM_ code that it returned to refuse, or 0 */
     const char *profile;      /* chosen by PG_HOOK_CLASSIFY, or NULL */
     pg_pairs edits;           /* as for pg_job_edit */

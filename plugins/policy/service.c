@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "policy/service.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -66,11 +67,12 @@ static void take_turn(struct pg_pool *pool, struct pg_dispatch *dispatch, struct
             "the policy is being skipped, after three failures in a row for this job's source";
     else if (outcome == PG_TURN_UNLOADED)
         answer->text = pg_dispatch_status(dispatch, pool).error;
-    else if (outcome == PG_TURN_POSTPONED)
+    else if (outcome == PG_TURN_POSTPONED || outcome == PG_TURN_CROWDED_OUT)
         answer->text = pg_concat(pool, "the policy ", turn->base.excuse);
     answer->text =
         answer->text || outcome == PG_TURN_ANSWERED ? answer->text : "the policy has not loaded";
-    answer->is_postponed = outcome == PG_TURN_POSTPONED;
+    answer->was_crowded_out = outcome == PG_TURN_CROWDED_OUT;
+    answer->is_postponed = answer->was_crowded_out || outcome == PG_TURN_POSTPONED;
 }
 
 static struct pg_policy_answer call_policy(struct pg_policy *policy, struct pg_pool *pool,
@@ -104,9 +106,8 @@ static struct pg_policy_answer call_policy(struct pg_policy *policy, struct pg_p
     return *answer;
 }
 
-static const char *start(struct pg_pool *scratch, struct pg_supervisor *supervisor,
-                         struct pg_version *version, struct pg_dispatch_worker **base,
-                         pg_millis *retry_after)
+static struct pg_load_failure start(struct pg_pool *scratch, struct pg_supervisor *supervisor,
+                                    struct pg_version *version, struct pg_dispatch_worker **base)
 {
     struct worker *worker = calloc(1, sizeof *worker);
     if (!worker)
@@ -122,9 +123,10 @@ static const char *start(struct pg_pool *scratch, struct pg_supervisor *supervis
     pg_pairs reply;
     struct pg_error error;
     if (pg_policy_client_load(scratch, &worker->client, &load, &reply, &error))
-        return NULL;
-    *retry_after = error.number ? RETRY_MS : 0;
-    return error.message;
+        return (struct pg_load_failure){0};
+    bool may_pass = error.number == ETIMEDOUT || error.number == EAGAIN || error.number == ENOMEM;
+    pg_millis pause = may_pass && !supervisor->version ? PG_SECOND : RETRY_MS;
+    return (struct pg_load_failure){error.message, error.number ? pause : 0, may_pass};
 }
 
 static void end(struct pg_dispatch_worker *worker)

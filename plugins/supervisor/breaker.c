@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "supervisor/breaker.h"
 
+#include <string.h>
+
 #define NS_PER_MS 1000000
 #define LONG_SHARE 10
 #define SHORT_SHARE 12
@@ -49,20 +51,45 @@ pg_millis pg_breaker_spare_time(const struct pg_breaker *breaker, uint64_t sourc
     return left < (is_listed ? RESERVE_MS / 2 : 2 * SHORTEST_MS) ? 0 : left / 2;
 }
 
+/* One slow call alone may have filled a cache. */
+pg_millis pg_breaker_usual_need(const struct pg_breaker *breaker)
+{
+    pg_millis slowest = 0;
+    pg_millis second = 0;
+    for (size_t i = 0; i < PG_COUNT(breaker->answered_in); i++) {
+        pg_millis took = breaker->answered_in[i];
+        pg_millis lesser = took < slowest ? took : slowest;
+        second = lesser > second ? lesser : second;
+        slowest = took > slowest ? took : slowest;
+    }
+    return second * 3 / 2;
+}
+
 pg_millis pg_breaker_allowance(const struct pg_breaker *breaker, uint64_t source, pg_millis timeout,
                                pg_deadline now)
 {
     if (now >= breaker->long_paid_at)
         return timeout;
     pg_millis spare = pg_breaker_spare_time(breaker, source, now);
+    pg_millis need = pg_breaker_usual_need(breaker);
+    spare = spare && need > spare ? need : spare;
     return spare < timeout ? spare : timeout;
 }
 
-void pg_breaker_note_answer(struct pg_breaker *breaker, uint64_t source)
+void pg_breaker_note_answer(struct pg_breaker *breaker, uint64_t source, pg_millis took)
 {
+    memmove(breaker->answered_in + 1, breaker->answered_in,
+            sizeof breaker->answered_in - sizeof took);
+    breaker->answered_in[0] = took;
     size_t at = find(breaker, source);
     if (at < breaker->source_count)
         breaker->sources[at] = breaker->sources[--breaker->source_count];
+}
+
+static void draw_on_reserve(struct pg_breaker *breaker, int64_t lost_ns, pg_deadline now)
+{
+    breaker->short_paid_at =
+        (breaker->short_paid_at > now ? breaker->short_paid_at : now) + lost_ns * SHORT_SHARE;
 }
 
 void pg_breaker_note_loss(struct pg_breaker *breaker, pg_millis lost, pg_deadline now)
@@ -70,8 +97,14 @@ void pg_breaker_note_loss(struct pg_breaker *breaker, pg_millis lost, pg_deadlin
     if (now >= breaker->long_paid_at && lost > reserve_left(breaker, now) / 2)
         breaker->long_paid_at = now + lost * (LONG_SHARE - 1) * NS_PER_MS;
     else
-        breaker->short_paid_at = (breaker->short_paid_at > now ? breaker->short_paid_at : now) +
-                                 lost * SHORT_SHARE * NS_PER_MS;
+        draw_on_reserve(breaker, lost * NS_PER_MS, now);
+}
+
+void pg_breaker_note_wait(struct pg_breaker *breaker, pg_deadline began, pg_deadline now)
+{
+    draw_on_reserve(breaker, now - (began > breaker->waited_until ? began : breaker->waited_until),
+                    now);
+    breaker->waited_until = now;
 }
 
 static struct pg_breaker_source *add_source(struct pg_breaker *breaker, uint64_t source)

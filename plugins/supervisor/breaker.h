@@ -24,6 +24,8 @@ struct pg_breaker {
     } sources[64];
     size_t source_count;
     pg_deadline long_paid_at, short_paid_at; /* when the time that was lost has been made up */
+    pg_deadline waited_until;                /* the end of the last wait that was counted */
+    pg_millis answered_in[4];                /* the latest calls that were answered */
 };
 
 bool pg_breaker_skips(const struct pg_breaker *breaker, uint64_t source, pg_deadline now);
@@ -34,12 +36,18 @@ bool pg_breaker_skips_any(const struct pg_breaker *breaker, pg_deadline now);
 /* The short deadline of a call, or of a wait for a worker to start; 0 if it must do without. */
 pg_millis pg_breaker_spare_time(const struct pg_breaker *breaker, uint64_t source, pg_deadline now);
 
-/* The same, but any call has the whole timeout while no long runaway is unpaid. */
+/* What a sound call may need: half as much again as the slower of the latest, bar one. */
+pg_millis pg_breaker_usual_need(const struct pg_breaker *breaker);
+
+/* The whole timeout while no long runaway is unpaid. Else the spare time, or that need. */
 pg_millis pg_breaker_allowance(const struct pg_breaker *breaker, uint64_t source, pg_millis timeout,
                                pg_deadline now);
 
-void pg_breaker_note_answer(struct pg_breaker *breaker, uint64_t source);
+void pg_breaker_note_answer(struct pg_breaker *breaker, uint64_t source, pg_millis took);
 void pg_breaker_note_loss(struct pg_breaker *breaker, pg_millis lost, pg_deadline now);
+
+/* Hooks that wait in vain side by side hold the controller only once. */
+void pg_breaker_note_wait(struct pg_breaker *breaker, pg_deadline began, pg_deadline now);
 
 /* True if the source is skipped from this runaway on, and was not before. */
 bool pg_breaker_note_runaway(struct pg_breaker *breaker, uint64_t source, pg_deadline now);

@@ -23,7 +23,7 @@ struct attempt {
     struct pg_turn *turn;
     pg_deadline began, deadline;
     enum pg_turn_outcome outcome;
-    bool is_cut_short; /* by the breaker, or by its wait */
+    bool is_rationed, has_waited; /* so it has less than its whole time */
     bool was_stopped, out_of_memory;
     bool wants_copy;
     struct pg_dispatch_worker *copy;
@@ -86,33 +86,42 @@ static bool turn_away(struct attempt *attempt, enum pg_turn_outcome outcome, con
     return false;
 }
 
+/* Any later, and a sound worker would be killed for lack of time. */
+static pg_deadline last_start(const struct attempt *attempt)
+{
+    int64_t need_ns = pg_breaker_usual_need(&attempt->dispatch->breaker) * NS_PER_MS;
+    int64_t least_ns = (attempt->deadline - attempt->began) / 4;
+    return attempt->deadline - (need_ns > least_ns ? need_ns : least_ns);
+}
+
 static bool await_worker(struct attempt *attempt)
 {
     struct pg_dispatch *dispatch = attempt->dispatch;
     uint64_t source = attempt->turn->source;
-    /* Any later, and a sound worker would be killed for lack of time. */
-    pg_deadline last_start = attempt->began + (attempt->deadline - attempt->began) / 4 * 3;
     for (bool is_late = false;;) {
         pg_deadline now = pg_clock_now_ns();
         bool is_busy = dispatch->serving;
         if (pg_breaker_skips(&dispatch->breaker, source, now))
             return turn_away(attempt, PG_TURN_SKIPPED, NULL);
-        if (!is_busy && dispatch->ready)
+        if (!is_busy && dispatch->ready && !is_late)
             return now >= dispatch->stopgap_serves_at ||
                    turn_away(attempt, PG_TURN_POSTPONED, "is being loaded again");
-        if (!dispatch->status.loaded_at && dispatch->status.error)
+        if (!dispatch->status.loaded_at && dispatch->status.error && !dispatch->error_may_pass)
             return turn_away(attempt, PG_TURN_UNLOADED, NULL);
+        if (is_late && (is_busy || dispatch->ready))
+            return turn_away(attempt, PG_TURN_CROWDED_OUT, "was busy with another job");
         if (is_late)
             return turn_away(attempt, PG_TURN_POSTPONED,
-                             is_busy                      ? "was busy with another job"
-                             : dispatch->status.loaded_at ? "has yet to get a new worker"
-                                                          : "is still loading");
-        pg_millis patience = pg_breaker_spare_time(&dispatch->breaker, source, now);
-        is_late = !wait_for(dispatch, &dispatch->worker_ready,
-                            is_busy ? last_start
-                                    : pg_deadline_sooner(last_start, pg_deadline_in(patience)));
+                             dispatch->status.loaded_at ? "has yet to get a new worker"
+                                                        : "is still loading");
+        pg_deadline until = last_start(attempt);
+        if (!is_busy)
+            until = pg_deadline_sooner(
+                until, pg_deadline_in(pg_breaker_spare_time(&dispatch->breaker, source, now)));
+        is_late = !wait_for(dispatch, &dispatch->worker_ready, until) ||
+                  pg_clock_now_ns() > last_start(attempt);
         if (is_late && !is_busy)
-            pg_breaker_note_loss(&dispatch->breaker, since(now), pg_clock_now_ns());
+            pg_breaker_note_wait(&dispatch->breaker, now, pg_clock_now_ns());
     }
 }
 
@@ -124,13 +133,13 @@ static bool acquire_worker(struct attempt *attempt)
         return false;
     pg_deadline now = pg_clock_now_ns();
     if (now >= attempt->deadline)
-        return turn_away(attempt, PG_TURN_POSTPONED, TOO_LITTLE_TIME);
+        return turn_away(attempt, PG_TURN_CROWDED_OUT, TOO_LITTLE_TIME);
     pg_millis allowed = pg_breaker_allowance(&dispatch->breaker, turn->source, turn->timeout, now);
     if (!allowed)
         return turn_away(attempt, PG_TURN_POSTPONED, "keeps running away, and is being spared");
     turn->deadline = pg_deadline_sooner(attempt->deadline, now + allowed * NS_PER_MS);
-    attempt->is_cut_short =
-        allowed < turn->timeout || turn->waited + since(attempt->began) > turn->timeout / 4;
+    attempt->is_rationed = allowed < turn->timeout;
+    attempt->has_waited = turn->waited + since(attempt->began) > turn->timeout / 4;
     turn->worker = dispatch->serving = dispatch->ready;
     dispatch->ready = turn->worker->next;
     dispatch->serving_is_stale = false;
@@ -142,9 +151,12 @@ static void tell_breaker(const struct attempt *attempt, pg_millis took)
 {
     struct pg_breaker *breaker = &attempt->dispatch->breaker;
     struct pg_turn *turn = attempt->turn;
+    /* A sound call that began late is no runaway. One that follows a runaway is rationed. */
+    bool began_late =
+        attempt->outcome == PG_TURN_TIMED_OUT && attempt->has_waited && !attempt->is_rationed;
     if (attempt->outcome == PG_TURN_ANSWERED) {
-        pg_breaker_note_answer(breaker, turn->source);
-    } else if (attempt->outcome != PG_TURN_MISSED && !attempt->was_stopped) {
+        pg_breaker_note_answer(breaker, turn->source, took);
+    } else if (attempt->outcome != PG_TURN_MISSED && !attempt->was_stopped && !began_late) {
         pg_breaker_note_loss(breaker, took, pg_clock_now_ns());
         turn->has_tripped = pg_breaker_note_runaway(breaker, turn->source, pg_clock_now_ns());
     }
@@ -236,8 +248,8 @@ enum pg_turn_outcome pg_dispatch_take_turn(struct pg_pool *pool, struct pg_dispa
     struct attempt attempt = make_attempt(pool, dispatch, turn);
     if (attempt.was_stopped && attempt.outcome != PG_TURN_ANSWERED)
         attempt = make_attempt(pool, dispatch, turn);
-    if (attempt.outcome == PG_TURN_TIMED_OUT && attempt.is_cut_short)
-        turn_away(&attempt, PG_TURN_POSTPONED, TOO_LITTLE_TIME);
+    if (attempt.outcome == PG_TURN_TIMED_OUT && (attempt.is_rationed || attempt.has_waited))
+        turn_away(&attempt, PG_TURN_CROWDED_OUT, TOO_LITTLE_TIME);
     return attempt.outcome;
 }
 
@@ -266,7 +278,7 @@ void pg_dispatch_init(struct pg_dispatch *dispatch)
 
 void pg_dispatch_finish(struct pg_dispatch *dispatch)
 {
-    pg_dispatch_set_error(dispatch, NULL);
+    pg_dispatch_set_error(dispatch, NULL, false);
     pthread_cond_destroy(&dispatch->worker_ready);
     pthread_cond_destroy(&dispatch->maintenance_due);
     pthread_mutex_destroy(&dispatch->lock);
@@ -310,12 +322,13 @@ void pg_dispatch_retire(struct pg_dispatch *dispatch, struct pg_dispatch_worker 
     pthread_mutex_unlock(&dispatch->lock);
 }
 
-void pg_dispatch_set_error(struct pg_dispatch *dispatch, const char *error)
+void pg_dispatch_set_error(struct pg_dispatch *dispatch, const char *error, bool may_pass)
 {
     char *copy = error ? strdup(error) : NULL;
     pthread_mutex_lock(&dispatch->lock);
     free((char *)dispatch->status.error);
     dispatch->status.error = copy;
+    dispatch->error_may_pass = may_pass;
     pthread_cond_broadcast(&dispatch->worker_ready);
     pthread_mutex_unlock(&dispatch->lock);
 }

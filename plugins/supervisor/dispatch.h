@@ -38,7 +38,7 @@ struct pg_dispatch {
 
     pthread_mutex_t lock; /* over what follows; never held while a worker is awaited */
     pthread_cond_t worker_ready, maintenance_due;
-    bool needs_maintenance;
+    bool needs_maintenance, error_may_pass;
     bool needs_load;                    /* the workers are unsound, though they live */
     struct pg_dispatch_worker *ready;   /* the one to serve next, then the spare */
     struct pg_dispatch_worker *serving; /* in a call */
@@ -55,9 +55,11 @@ enum pg_turn_outcome {
     PG_TURN_SPOILED, /* the call cost its worker otherwise, and the spare may be about to go too */
     PG_TURN_MISSED,  /* only from `ask`: the worker had died before the call */
     /* The rest are no fault of this call's. */
-    PG_TURN_SKIPPED,   /* its source keeps running away */
-    PG_TURN_UNLOADED,  /* no version is in force, for the reason in the status */
-    PG_TURN_POSTPONED, /* it had no worker, or too little time: it should be made again */
+    PG_TURN_SKIPPED,  /* its source keeps running away */
+    PG_TURN_UNLOADED, /* no version is in force, for the reason in the status */
+    /* These two should be made again. */
+    PG_TURN_CROWDED_OUT, /* other calls left it no time, or too little */
+    PG_TURN_POSTPONED,   /* no worker can be had for now */
 };
 
 /* One call. */
@@ -71,7 +73,7 @@ struct pg_turn {
 
     struct pg_dispatch_worker *worker;
     pg_deadline deadline;
-    const char *excuse; /* for PG_TURN_POSTPONED; it follows the name of what was called */
+    const char *excuse; /* for the last two outcomes; it follows the name of what was called */
     bool has_tripped;   /* the source is skipped from now on */
 };
 
@@ -92,8 +94,8 @@ void pg_dispatch_replace(struct pg_dispatch *dispatch, struct pg_dispatch_worker
 void pg_dispatch_add(struct pg_dispatch *dispatch, struct pg_dispatch_worker *worker);
 void pg_dispatch_retire(struct pg_dispatch *dispatch, struct pg_dispatch_worker *worker);
 
-/* Keeps a copy of the text, which may be NULL. */
-void pg_dispatch_set_error(struct pg_dispatch *dispatch, const char *error);
+/* Keeps a copy of the text, which may be NULL. If it may pass by itself, calls are postponed. */
+void pg_dispatch_set_error(struct pg_dispatch *dispatch, const char *error, bool may_pass);
 
 /* Hands over the list of workers that have died or been retired. */
 struct pg_dispatch_worker *pg_dispatch_take_retired(struct pg_dispatch *dispatch);

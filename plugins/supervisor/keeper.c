@@ -70,7 +70,8 @@ static void restore(struct pg_pool *scratch, const struct round *round, const ch
         draft->is_restored = draft->is_quiet = true;
         if (draft->files)
             load_draft(scratch, keeper);
-        if (draft->files && !draft->error && keeper->kind->put_in_force(scratch, keeper, draft))
+        if (draft->files && !draft->failure.error &&
+            keeper->kind->put_in_force(scratch, keeper, draft))
             promote_draft(keeper, &keeper->in_force);
     }
     replace(&keeper->draft, NULL);
@@ -109,8 +110,8 @@ static bool is_outdated(struct pg_pool *scratch, const struct pg_version *versio
 static void reject_draft(struct pg_pool *scratch, const struct round *round)
 {
     struct pg_keeper *keeper = round->keeper;
-    pg_millis retry_after = keeper->draft->retry_after;
-    if (!keeper->broken || !pg_equal(keeper->broken->error, keeper->draft->error))
+    pg_millis retry_after = keeper->draft->failure.retry_after;
+    if (!keeper->broken || !pg_equal(keeper->broken->failure.error, keeper->draft->failure.error))
         keeper->reminders = (struct pg_throttle){0};
     promote_draft(keeper, &keeper->broken);
     keeper->retry_at = retry_after ? pg_deadline_in(retry_after) : PG_NEVER;
@@ -123,7 +124,7 @@ static void decide(struct pg_pool *scratch, const struct round *round)
 {
     struct pg_keeper *keeper = round->keeper;
     keeper->draft->pool.escape = scratch->escape;
-    if (keeper->draft->error) {
+    if (keeper->draft->failure.error) {
         reject_draft(scratch, round);
     } else if (keeper->kind->put_in_force(scratch, keeper, keeper->draft)) {
         promote_draft(keeper, &keeper->in_force);

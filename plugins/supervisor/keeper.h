@@ -17,6 +17,12 @@ struct pg_origin {
     uint64_t memory;
 };
 
+struct pg_load_failure {
+    const char *error;     /* NULL if there was none */
+    pg_millis retry_after; /* 0 if only an edit can mend it */
+    bool may_pass;         /* it is no verdict on the files: time or memory was short */
+};
+
 /* The files at one moment. */
 struct pg_version {
     struct pg_pool pool;
@@ -25,9 +31,8 @@ struct pg_version {
     bool is_quiet;            /* it has been loaded before, so what it logs is old news */
 
     /* Set by `load`. */
-    const char *error;
-    pg_millis retry_after; /* 0 if only an edit can mend that error */
-    const char *data_dir;  /* where its last good copy belongs, if not in the origin's */
+    struct pg_load_failure failure;
+    const char *data_dir; /* where its last good copy belongs, if not in the origin's */
     void *loaded;
 
     bool is_restored;

@@ -30,10 +30,10 @@ static void load_version(struct pg_pool *scratch, struct pg_keeper *keeper,
 {
     struct pg_supervisor *supervisor = (struct pg_supervisor *)keeper;
     retire(supervisor, &supervisor->candidate);
-    version->error = pg_copy(&version->pool, supervisor->kind->start(scratch, supervisor, version,
-                                                                     &supervisor->candidate,
-                                                                     &version->retry_after));
-    if (version->error)
+    version->failure =
+        supervisor->kind->start(scratch, supervisor, version, &supervisor->candidate);
+    version->failure.error = pg_copy(&version->pool, version->failure.error);
+    if (version->failure.error)
         retire(supervisor, &supervisor->candidate);
 }
 
@@ -57,7 +57,7 @@ static bool put_in_force(struct pg_pool *scratch, struct pg_keeper *keeper,
     supervisor->candidate = NULL;
     pthread_mutex_unlock(&supervisor->lock);
     if (!version || line)
-        pg_dispatch_set_error(&supervisor->dispatch, NULL);
+        pg_dispatch_set_error(&supervisor->dispatch, NULL, false);
     /* Only a controller has a standby. A node loads the policy for each launch. */
     if (line)
         keeper->setup.log(keeper->setup.is_standby ? PG_LOG_INFO : PG_LOG_VERBOSE, line);
@@ -68,11 +68,12 @@ static void reject(struct pg_pool *scratch, struct pg_keeper *keeper, bool shoul
 {
     struct pg_supervisor *supervisor = (struct pg_supervisor *)keeper;
     const struct pg_supervisor_kind *kind = supervisor->kind;
-    pg_dispatch_set_error(&supervisor->dispatch, keeper->broken->error);
+    pg_dispatch_set_error(&supervisor->dispatch, keeper->broken->failure.error,
+                          keeper->broken->failure.may_pass);
     if (!should_log || !keeper->setup.keeps_last_good)
         return;
     const char *line =
-        pg_format(scratch, "%s: %s; %s", kind->complaint, keeper->broken->error,
+        pg_format(scratch, "%s: %s; %s", kind->complaint, keeper->broken->failure.error,
                   keeper->in_force ? "the last good version stays in force" : kind->fallback);
     keeper->setup.log(PG_LOG_ERROR, pg_printable(scratch, line));
 }
@@ -82,7 +83,7 @@ void pg_supervisor_load(struct pg_supervisor *supervisor, struct pg_origin origi
 {
     supervisor->timeout = timeout;
     if (!pg_keeper_follow(&supervisor->keeper, origin) && !supervisor->keeper.in_force)
-        pg_dispatch_set_error(&supervisor->dispatch, "there is no memory to load it");
+        pg_dispatch_set_error(&supervisor->dispatch, "there is no memory to load it", true);
     if (!supervisor->keeper.draft)
         retire(supervisor, &supervisor->candidate);
 }
@@ -98,9 +99,8 @@ static void start_replacements(struct pg_pool *scratch, void *context)
            (pg_dispatch_count(&supervisor->dispatch, &needs_load) < (kind->copy ? 1U : 2U) ||
             needs_load)) {
         bool has_failed = supervisor->restart_at;
-        pg_millis ignored;
         const char *error =
-            kind->start(scratch, supervisor, version, &supervisor->replacement, &ignored);
+            kind->start(scratch, supervisor, version, &supervisor->replacement).error;
         supervisor->restart_at = error ? pg_deadline_in(RESTART_PAUSE_MS) : 0;
         if (error && !has_failed)
             supervisor->keeper.setup.log(

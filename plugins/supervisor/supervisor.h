@@ -18,12 +18,10 @@ struct pg_supervisor_kind {
 
     /*
      * Starts a worker in `*worker`, which the caller ends whatever happens, and has it load the
-     * version. Files that are not sealed are read from the disk, and added. Returns an error or
-     * NULL, and may set how soon another try could succeed.
+     * version. Files that are not sealed are read from the disk, and added.
      */
-    const char *(*start)(struct pg_pool *scratch, struct pg_supervisor *supervisor,
-                         struct pg_version *version, struct pg_dispatch_worker **worker,
-                         pg_millis *retry_after);
+    struct pg_load_failure (*start)(struct pg_pool *scratch, struct pg_supervisor *supervisor,
+                                    struct pg_version *version, struct pg_dispatch_worker **worker);
     /* Reaps it, by force if need be, and frees what it holds. */
     void (*end)(struct pg_dispatch_worker *worker);
     /* See pg_dispatch. */

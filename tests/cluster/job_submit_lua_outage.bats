@@ -206,3 +206,44 @@ END
     run -1 submit -H -J slow --wrap true
     assert_equal "$(job_field "$(submit -H -J third --wrap true)" Comment)" third
 }
+
+@test "nor does one get past the script for want of the connection that its spare has lost" {
+    start_under pilotguard 'local native = require("native") native.connect()
+        os.execute("test -e WORK_DIR/down && until test -e WORK_DIR/up; do sleep 0.1; done")' <<'END'
+if job_desc.name == "exit" then os.exit() end
+if job_desc.name == "ask" then
+    native.send("judged")
+    assert(native.receive() == "judged", "the server is gone")
+end
+job_desc.comment = "judged"
+END
+    touch "$WORK/down"
+    run -1 submit -H -J exit --wrap true
+    assert_equal "$(comment_of "$OTHER_USER")" judged
+    submit -H -J ask --wrap true >"$WORK/job" 2>/dev/null 3>&- &
+    wait_until log_has slurmctld "the server is gone"
+    touch "$WORK/up"
+    wait $!
+    assert_equal "$(job_field "$(<"$WORK/job")" Comment)" judged
+}
+
+@test "it can close a pipe that an earlier call has opened" {
+    for plugin in slurm pilotguard; do
+        start_under $plugin 'local pipe' <<'END'
+if pipe then pipe:close() end
+pipe = io.popen("cat >/dev/null", "w")
+os.execute("sleep 0.1")
+END
+        for _ in 1 2 3; do
+            submit -H --wrap true
+        done
+    done
+}
+
+@test "with several clients, no call of a script that is slow but sound is cut short" {
+    start_under pilotguard '' <<<'os.execute("echo >>WORK_DIR/begun; sleep 1.8; echo >>WORK_DIR/ended")'
+    submit -H --wrap true
+    seq 4 | as_user xargs -P 4 -I {} sbatch -H --wrap true
+    have_lines 5 "$WORK/ended"
+    have_lines 5 "$WORK/begun"
+}

@@ -22,7 +22,7 @@ TEST(three_runaways_skip_their_source_until_a_try_is_answered)
     struct pg_breaker breaker = {0};
     assert_false(run_away(&breaker, 1, 2, 0));
     assert_false(pg_breaker_skips_any(&breaker, 0));
-    pg_breaker_note_answer(&breaker, GOOD);
+    pg_breaker_note_answer(&breaker, GOOD, 0);
     assert_true(run_away(&breaker, 1, 1, 0));
     assert_true(pg_breaker_skips(&breaker, 1, RETRY_NS - 1));
     assert_false(pg_breaker_skips(&breaker, GOOD, 0));
@@ -31,7 +31,7 @@ TEST(three_runaways_skip_their_source_until_a_try_is_answered)
     assert_false(pg_breaker_skips(&breaker, 1, RETRY_NS));
     assert_false(run_away(&breaker, 1, 1, RETRY_NS));
     assert_true(pg_breaker_skips(&breaker, 1, RETRY_NS));
-    pg_breaker_note_answer(&breaker, 1);
+    pg_breaker_note_answer(&breaker, 1, 0);
     assert_false(run_away(&breaker, 1, 2, RETRY_NS));
     assert_false(pg_breaker_skips_any(&breaker, RETRY_NS));
 }
@@ -97,7 +97,28 @@ TEST(after_one_long_runaway_every_source_has_half_a_second_and_later_the_whole_t
                      TIMEOUT_MS);
 }
 
-RUN(CASE(three_runaways_skip_their_source_until_a_try_is_answered),
+TEST(a_short_deadline_fits_calls_that_are_usually_slow_but_not_one_that_filled_a_cache)
+{
+    struct pg_breaker breaker = {0};
+    pg_breaker_note_loss(&breaker, TIMEOUT_MS, 0);
+    pg_breaker_note_answer(&breaker, GOOD, 1500);
+    pg_breaker_note_answer(&breaker, GOOD, 1);
+    assert_int_equal(pg_breaker_allowance(&breaker, GOOD, TIMEOUT_MS, 0), 500);
+    pg_breaker_note_answer(&breaker, GOOD, 600);
+    assert_int_equal(pg_breaker_allowance(&breaker, GOOD, TIMEOUT_MS, 0), 900);
+}
+
+TEST(a_hundred_hooks_that_wait_side_by_side_count_once)
+{
+    struct pg_breaker breaker = {0};
+    for (int i = 0; i < 100; i++)
+        pg_breaker_note_wait(&breaker, 0, 500 * MS);
+    assert_int_equal(pg_breaker_spare_time(&breaker, GOOD, 500 * MS), 250);
+}
+
+RUN(CASE(a_short_deadline_fits_calls_that_are_usually_slow_but_not_one_that_filled_a_cache),
+    CASE(a_hundred_hooks_that_wait_side_by_side_count_once),
+    CASE(three_runaways_skip_their_source_until_a_try_is_answered),
     CASE(a_full_table_forgets_the_longest_silent),
     CASE(runaways_take_at_most_a_fifth_of_the_time_and_still_get_a_full_try_now_and_then),
     CASE(a_few_sources_that_hang_never_turn_another_away),

@@ -138,6 +138,12 @@ TEST(a_pilot_that_only_waited_for_the_policy_may_try_again)
     answers[PG_HOOK_SUBMIT].is_postponed = true;
     assert_true(pg_decide_submit(pool, &request).may_retry);
 
+    request = request_for("analysis", "");
+    answers[PG_HOOK_CLASSIFY] = (struct pg_policy_answer){PG_POLICY_FAILS, .is_postponed = true};
+    assert_false(pg_decide_submit(pool, &request).may_retry);
+    answers[PG_HOOK_CLASSIFY].was_crowded_out = true;
+    assert_true(pg_decide_submit(pool, &request).may_retry);
+
     request = request_for("pilot-A", "OnPolicyError=allow");
     answers[PG_HOOK_SUBMIT] = (struct pg_policy_answer){PG_POLICY_FAILS, .is_postponed = true};
     assert_false(pg_decide_submit(pool, &request).may_retry);
