@@ -16,13 +16,13 @@
 
 static const struct pg_option options[] = {
     {"profile", "NAME", "Only the pilots of this profile"},
-    {"capture", "KEY=VALUE", "Only those with this capture, such as site=STFC; may be repeated"},
+    {"capture", "KEY=VALUE", "Only those with this capture; may be repeated"},
     {"user", "USER", "Only this user's"},
     {"health", "HEALTH,...", "Only those that are so, such as idle or blocked"},
     {"node", "NODES", "Only those that run on one of these nodes"},
     {"ids", NULL, "Print only their ids, for scancel"},
     {"alive", NULL, "Only the live ones, and exit 1 if there is none"},
-    {"ended", NULL, "Those that have just ended, and how, in place of the others"},
+    {"ended", NULL, "Show those that have just ended instead, and how"},
     {0},
 };
 

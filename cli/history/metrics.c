@@ -240,8 +240,7 @@ const struct pg_command pg_command_metrics = {
     .summary = "Print metrics for Prometheus",
     .options =
         (const struct pg_option[]){
-            {"output", "FILE",
-             "Replace this file in one step, for node_exporter, and print nothing"},
+            {"output", "FILE", "Replace this file in one step, and print nothing"},
             {"sources", "N", "Sources to name; 0 leaves the queue unread (50)"},
             {0},
         },

@@ -49,7 +49,7 @@ static const char *next_attempt(const struct pg_overview *overview, const struct
         return "blocked";
     PG_EACH (each, source->slurm_reasons)
         if (!pg_equal(each->reason, "None"))
-            return each->reason;
+            return pg_cut_to_width(pool, each->reason, pg_terminal_width() / 4);
     return overview->has_queue && overview->has_table ? "at once" : "?";
 }
 
