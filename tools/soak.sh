@@ -15,7 +15,8 @@ build_and_install
 configure_in "$BUILD-asan" --enable-werror --enable-sanitizers CFLAGS="-g -O1"
 configure_in "$BUILD-tsan" --enable-werror --enable-sanitizers=thread CFLAGS="-g -O1"
 echo "Building with sanitizers"
-make_in "$BUILD-asan" lua/pilotguard-policy lua/job_submit_lua/pilotguard-job-submit-lua spank/pilotguard-launch
+make_in "$BUILD-asan" lua/pilotguard-policy lua/job_submit_lua/pilotguard-job-submit-lua \
+    spank/pilotguard-launch spank/pilotguard-idle job_submit/pilotguard-queue
 make_in "$BUILD-tsan" job_submit/job_submit_pilotguard.so
 
 logs=$(mktemp -d)

@@ -27,16 +27,19 @@ sanitize_controller() {
 # A worker has no environment and no stderr. The policy's may not write a file, so it gets a pipe.
 # Workers are killed when they have served, which leaves no time to look for leaks.
 sanitize_workers() {
-    local real=$CLUSTER/workers/real options=(env UBSAN_OPTIONS=abort_on_error=1)
+    local name real=$CLUSTER/workers/real options=(env UBSAN_OPTIONS=abort_on_error=1)
     local address=ASAN_OPTIONS=handle_abort=1:detect_leaks=0
-    install -D -t "$real" "$BUILD-asan"/{lua/pilotguard-policy,lua/job_submit_lua/pilotguard-job-submit-lua,spank/pilotguard-launch}
+    install -D -t "$real" "$BUILD-asan"/{lua/pilotguard-policy,lua/job_submit_lua/pilotguard-job-submit-lua,spank/pilotguard-launch} \
+        "$BUILD-asan"/{job_submit/pilotguard-queue,spank/pilotguard-idle}
     mkfifo "$CLUSTER/workers/pipe"
     # shellcheck disable=SC2016 # the inner shell expands them
     daemon_start reports sh -c 'exec cat <>"$0" >"$1"' "$CLUSTER/workers/pipe" "$REPORTS/memory.policy"
     wrap "$CLUSTER/workers/pilotguard-policy" "${options[@]}" "$address" \
         "$real/pilotguard-policy" "2>$CLUSTER/workers/pipe"
-    wrap "$CLUSTER/workers/pilotguard-launch" "${options[@]}" "$address:log_path=$REPORTS/memory" \
-        "$real/pilotguard-launch"
+    for name in launch queue idle; do
+        wrap "$CLUSTER/workers/pilotguard-$name" "${options[@]}" "$address:log_path=$REPORTS/memory" \
+            "$real/pilotguard-$name"
+    done
     # This one has slurmctld's environment, and a shell does not survive ThreadSanitizer's runtime.
     wrap "$CLUSTER/workers/pilotguard-job-submit-lua" "${options[@]}" \
         "$address:log_path=$REPORTS/memory" "$real/pilotguard-job-submit-lua"
