@@ -19,7 +19,7 @@ packages_of() {
     test) echo bats binutils jq man-db openssl procps socat strace ;;
     peers)
         echo busybox-static curl dnsmasq-base fuse3 globus-proxy-utils libfuse3-dev \
-            mariadb-client-core mariadb-server-core
+            mariadb-client-core mariadb-server-core nordugrid-arc-arex voms-clients
         ! is_installed slurmd || echo slurmdbd slurmrestd
         case $(debian_release) in
         bookworm) echo prometheus ;;
