@@ -6,10 +6,16 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "checks/blame.h"
+#include "checks/engine_run.h"
 #include "checks/token/variable.h"
 #include "core/credential_text.h"
 #include "core/size_limits.h"
 #include "core/template.h"
+
+/* Facts between the expansion and its reader of the script. */
+#define FACT_NAME "name"
+#define FACT_VALUE "value"
+#define FACT_DOUBT "doubt"
 
 struct expansion {
     struct pg_pool *pool;
@@ -17,6 +23,8 @@ struct expansion {
     struct pg_template_values values;
     pg_findings *findings;
     const char *program; /* whose arguments are being filled in, which may hold a password */
+    pg_pairs doubts;     /* for each script:NAME that has been read; "" for none */
+    size_t unjudged;     /* how many templates only a run can fill in */
 };
 
 static pg_pairs words_of(struct pg_pool *pool, const struct pg_launch *launch,
@@ -34,19 +42,96 @@ static pg_pairs words_of(struct pg_pool *pool, const struct pg_launch *launch,
     return words;
 }
 
+static void tell_variable(struct pg_check *check)
+{
+    struct pg_script_variable variable =
+        pg_script_variable_read(check, pg_pairs_get(check->facts, FACT_NAME));
+    pg_pairs_add(check->pool, &check->facts, FACT_VALUE, variable.value ? variable.value : "");
+    pg_pairs_add(check->pool, &check->facts, FACT_DOUBT, variable.doubt ? variable.doubt : "");
+}
+
+static bool is_batch(const struct pg_launch *launch)
+{
+    return !launch->is_step;
+}
+
+/* Root reads no script, so a check does it. A step has what its script exported. */
+static void read_variable(struct expansion *expansion, const char *word)
+{
+    static const struct pg_check_row row = {"the scan of the script", tell_variable, is_batch,
+                                            .as_user = true};
+    struct pg_pool *pool = expansion->pool;
+    const struct pg_launch *launch = expansion->launch;
+    const char *name = pg_after(word, PG_SCRIPT_PREFIX);
+    struct pg_launch_result result = {0};
+    pg_pairs_add(pool, &result.facts, FACT_NAME, name);
+    pg_engine_run_checks(pool, &row, 1, launch, &result);
+    const char *value = launch->is_step ? pg_env_get(launch->job->environment, name)
+                                        : pg_pairs_get(result.facts, FACT_VALUE);
+    const char *doubt = pg_pairs_get(result.facts, FACT_DOUBT);
+    if (launch->is_admitted && !value)
+        doubt = "the script has not exported it";
+    else if (!doubt)
+        doubt = result.findings.count ? result.findings.items[0].message : "";
+    if (!pg_empty(value))
+        pg_pairs_add(pool, &expansion->values.words, word, value);
+    pg_pairs_add(pool, &expansion->doubts, word, doubt);
+}
+
+/* Reads the template's variables from the script. Returns why only a run can tell one, or NULL. */
+static const char *read_script(struct expansion *expansion, const char *template)
+{
+    pg_strings words = {0};
+    struct pg_error ignored;
+    if (pg_template_reads_script(template))
+        pg_template_words(expansion->pool, template, &words, &ignored);
+    PG_EACH (word, words) {
+        if (pg_after(*word, PG_SCRIPT_PREFIX) && !pg_pairs_get(expansion->doubts, *word))
+            read_variable(expansion, *word);
+        if (!pg_empty(pg_pairs_get(expansion->doubts, *word)))
+            return pg_pairs_get(expansion->doubts, *word);
+    }
+    return NULL;
+}
+
+static const char *shown(const struct expansion *expansion, const char *template)
+{
+    if (expansion->program)
+        return pg_concat(expansion->pool, "an argument of ", expansion->program);
+    return pg_credential_find(template) ? "a value that holds a credential" : template;
+}
+
 static void report_failure(struct expansion *expansion, const char *template,
                            enum pg_reason_id reason, const char *cause)
 {
     const struct pg_launch *launch = expansion->launch;
-    if (expansion->program)
-        template = pg_concat(expansion->pool, "an argument of ", expansion->program);
-    else if (pg_credential_find(template))
-        template = "a value that holds a credential";
     pg_add_finding(expansion->pool, expansion->findings, reason, "cannot fill in %s on %s: %s",
-                   template, launch->node, cause)
+                   shown(expansion, template), launch->node, cause)
         ->remedy =
         pg_format(expansion->pool, "Submit the job with a usable value, or change profile \"%s\".",
                   launch->profile->name);
+}
+
+/* A job must not escape the state or the site's own test by hiding a value: OnUnknown= decides. */
+static void report_doubt(struct expansion *expansion, const char *template,
+                         enum pg_reason_id reason, const char *doubt)
+{
+    expansion->unjudged++;
+    if (expansion->launch->is_admitted)
+        return;
+    if (reason == PG_STATE_UNKNOWN || reason == PG_SITE_CHECK)
+        report_failure(expansion, template, reason == PG_SITE_CHECK ? PG_CHECK_FAILED : reason,
+                       doubt);
+    else
+        pg_add_unjudged(expansion->pool, expansion->findings, shown(expansion, template), doubt);
+}
+
+static bool is_relative_to_script(const char *template, const char *value, enum pg_template_use use,
+                                  enum pg_reason_id reason)
+{
+    bool is_name = reason == PG_UNREACHABLE || reason == PG_COMMAND_MISSING;
+    return use == PG_USE_PATH && !is_name && pg_after(template, "{" PG_SCRIPT_PREFIX) &&
+           *value != '/' && !strstr(value, "://");
 }
 
 /*
@@ -58,6 +143,11 @@ static const char *expand(struct expansion *expansion, const char *template,
 {
     if (!template)
         return NULL;
+    const char *doubt = read_script(expansion, template);
+    if (doubt) {
+        report_doubt(expansion, template, reason, doubt);
+        return NULL;
+    }
     struct pg_error error;
     const char *value =
         pg_template_expand(expansion->pool, template, &expansion->values, use, &error);
@@ -70,6 +160,8 @@ static const char *expand(struct expansion *expansion, const char *template,
                        reason == PG_TOKEN_MISSING
                            ? PG_TOKEN_AS_PATH
                            : "a credential itself stands where a path or a name belongs");
+    else if (is_relative_to_script(template, value, use, reason))
+        report_doubt(expansion, template, reason, PG_RELATIVE_DOUBT);
     else
         return value;
     return NULL;
@@ -97,12 +189,15 @@ static void set_variables(struct expansion *expansion, pg_pairs *environment)
         const char *equals = strchr(*assignment, '=');
         const char *name = pg_copy_bytes(pool, *assignment, (size_t)(equals - *assignment));
         struct pg_error error;
+        const char *doubt = read_script(expansion, equals + 1);
+        if (doubt && expansion->launch->is_admitted)
+            continue;
         const char *value =
             pg_template_expand(pool, equals + 1, &expansion->values, PG_USE_TEXT, &error);
         struct pg_pair edit = {pg_concat(pool, PG_EDIT_ENV, name), value};
         if (!value || !pg_size_count_edit(pool, edit, &total_bytes, &error)) {
             pg_add_finding(pool, expansion->findings, PG_VARIABLE_UNSET, "%s is not set: %s", name,
-                           error.message);
+                           doubt ? doubt : error.message);
             continue;
         }
         pg_pairs_add(pool, environment, name, value);
@@ -126,14 +221,27 @@ static const char *expand_token_source(struct expansion *expansion, const char *
     return pg_path_join(expansion->pool, pg_empty(folder) ? "." : folder, source);
 }
 
-/* Token= is a list of places to try, so one that cannot be built counts only if none can. */
+/*
+ * Token= is a list of places to try, so one that cannot be built counts only if none can. Beside
+ * one that only a run can tell, the others prove nothing.
+ */
 static void expand_tokens(struct expansion *expansion)
 {
     struct pg_launch *launch = expansion->launch;
     size_t findings_before = expansion->findings->count;
     launch->tokens = (pg_strings){0};
     PG_EACH (template, launch->profile->token) {
+        size_t own_findings = expansion->findings->count;
+        size_t unjudged = expansion->unjudged;
         const char *source = expand_token_source(expansion, *template);
+        if (expansion->unjudged > unjudged) {
+            pg_findings *findings = expansion->findings;
+            if (findings->count > own_findings)
+                findings->items[findings_before++] = findings->items[own_findings];
+            findings->count = findings_before;
+            launch->tokens.count = 0;
+            return;
+        }
         if (source)
             PG_PUSH(expansion->pool, &launch->tokens, source);
     }

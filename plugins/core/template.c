@@ -20,7 +20,8 @@ size_t pg_template_word_length(const char *text)
 
 static bool is_path(const char *word)
 {
-    return pg_equal(word, "home") || pg_equal(word, "work_dir") || pg_after(word, ENV_PREFIX);
+    return pg_equal(word, "home") || pg_equal(word, "work_dir") || pg_after(word, ENV_PREFIX) ||
+           pg_after(word, PG_SCRIPT_PREFIX);
 }
 
 bool pg_template_is_built_in(const char *word)
@@ -32,7 +33,12 @@ bool pg_template_is_built_in(const char *word)
 bool pg_template_is_absolute(const char *template)
 {
     return *template == '/' || pg_after(template, "{home}") || pg_after(template, "{work_dir}") ||
-           pg_after(template, "{" ENV_PREFIX);
+           pg_after(template, "{" ENV_PREFIX) || pg_after(template, "{" PG_SCRIPT_PREFIX);
+}
+
+bool pg_template_reads_script(const char *template)
+{
+    return template && strstr(template, "{" PG_SCRIPT_PREFIX);
 }
 
 /*
@@ -48,7 +54,9 @@ static const char *next_word(const char **at, struct pg_text *plain)
     if (!**at)
         return "";
     const char *word = *at + 1;
-    const char *name = pg_after(word, ENV_PREFIX) ? pg_after(word, ENV_PREFIX) : word;
+    const char *name = pg_after(word, pg_after(word, ENV_PREFIX) ? ENV_PREFIX : PG_SCRIPT_PREFIX);
+    if (!name)
+        name = word;
     const char *close = name + pg_template_word_length(name);
     if (close == name || *close != '}')
         return NULL;
@@ -58,7 +66,8 @@ static const char *next_word(const char **at, struct pg_text *plain)
 
 static bool fail_syntax(struct pg_pool *pool, struct pg_error *error)
 {
-    return pg_fail(pool, error, "a { opens no {word} or {env:NAME}; write a plain one as {{");
+    return pg_fail(pool, error,
+                   "a { opens no {word}, {env:NAME} or {script:NAME}; write a plain one as {{");
 }
 
 bool pg_template_words(struct pg_pool *pool, const char *template, pg_strings *words,

@@ -15,6 +15,8 @@
 
 #define MOST_CERTIFICATES 64
 #define DRAFT_PROXY_EXTENSION "1.3.6.1.4.1.3536.1.222"
+#define VOMS_EXTENSION "1.3.6.1.4.1.8005.100.100.5"
+#define VALIDITY_MEMBER 5 /* of an AttributeCertificateInfo, in RFC 5755 */
 
 /* The process ends after one answer, so nothing of OpenSSL's is freed. */
 struct chain {
@@ -148,6 +150,50 @@ static const char *add_times(struct pg_pool *pool, const struct chain *chain, pg
     return NULL;
 }
 
+static ASN1_SEQUENCE_ANY *parse_sequence(const ASN1_STRING *encoded)
+{
+    const unsigned char *bytes = ASN1_STRING_get0_data(encoded);
+    return d2i_ASN1_SEQUENCE_ANY(NULL, &bytes, ASN1_STRING_length(encoded));
+}
+
+/* NULL unless the sequence, which may be NULL, has another in that place. */
+static ASN1_SEQUENCE_ANY *inner_sequence(const ASN1_SEQUENCE_ANY *outer, int index)
+{
+    const ASN1_TYPE *member = sk_ASN1_TYPE_value(outer, index);
+    return member && member->type == V_ASN1_SEQUENCE ? parse_sequence(member->value.sequence)
+                                                     : NULL;
+}
+
+/* Each VO has an attribute certificate. Returns their earliest end, or 0 if none can be read. */
+static long long attributes_end(X509_EXTENSION *extension)
+{
+    ASN1_SEQUENCE_ANY *all = inner_sequence(parse_sequence(X509_EXTENSION_get_data(extension)), 0);
+    long long earliest = 0;
+    for (int i = 0; i < sk_ASN1_TYPE_num(all); i++) {
+        ASN1_SEQUENCE_ANY *info = inner_sequence(inner_sequence(all, i), 0);
+        const ASN1_TYPE *time = sk_ASN1_TYPE_value(inner_sequence(info, VALIDITY_MEMBER), 1);
+        long long end;
+        if (time && time->type == V_ASN1_GENERALIZEDTIME &&
+            read_time(time->value.generalizedtime, &end) && (!earliest || end < earliest))
+            earliest = end;
+    }
+    return earliest;
+}
+
+/* The newest attributes count: a proxy that renews them keeps the old ones further down. */
+static void add_attributes(struct pg_pool *pool, const struct chain *chain, pg_pairs *answer)
+{
+    for (size_t i = 0; i < chain->count; i++) {
+        int at = X509_get_ext_by_OBJ(chain->certificates[i], OBJ_txt2obj(VOMS_EXTENSION, 1), -1);
+        if (at < 0)
+            continue;
+        long long end = attributes_end(X509_get_ext(chain->certificates[i], at));
+        if (end)
+            pg_pairs_add_number(pool, answer, PG_PROXY_VOMS_END, end);
+        return;
+    }
+}
+
 static pg_pairs inspect(struct pg_pool *pool, const char *text)
 {
     struct chain chain = {0};
@@ -161,6 +207,8 @@ static pg_pairs inspect(struct pg_pool *pool, const char *text)
         fault = add_times(pool, &chain, &answer);
     if (fault)
         pg_pairs_add(pool, &answer, PG_PROXY_FAULT, fault);
+    else
+        add_attributes(pool, &chain, &answer);
     return answer;
 }
 

@@ -6,8 +6,6 @@ load ../harness/bats
 load ../harness/launch_checks
 load ../harness/proxy
 
-ISSUER=https://issuer.example.org
-
 setup_file() {
     cluster_create 2
     guard_on
@@ -53,21 +51,6 @@ setup() {
     cd "$WORK/grid" || return
 }
 
-# own NAME: makes standard input a private file of the job's user.
-own() {
-    install -m 600 -o "$JOB_USER" /dev/stdin "$WORK/grid/$1"
-}
-
-# mint_bearer NAME [SECONDS_LEFT [ISSUER [MORE_CLAIMS]]]: really signed, with RS256.
-mint_bearer() {
-    local claims signed
-    printf -v claims '{"wlcg.ver":"1.0","sub":"pilot","iss":"%s","exp":%d.5%s}' \
-        "${3-$ISSUER}" $((EPOCHSECONDS + ${2-86400})) "${4-}"
-    signed=$(base64url '{"alg":"RS256","kid":"rsa1"}').$(base64url "$claims")
-    printf '%s.%s\n' "$signed" "$(printf %s "$signed" | openssl dgst -sha256 -sign "$WORK/grid/ca.key" |
-        basenc --base64url -w 0 | tr -d =)" | own "$1"
-}
-
 # assert_hides JOB FILE: nothing that pilotguard said or kept has the end of a line of the file.
 assert_hides() {
     run ! grep -rFf <(grep -v -e ----- "$2" | grep -o '.\{20\}$') \
@@ -108,6 +91,21 @@ assert_hides() {
 @test "the year that backfill gives a job without a time limit is no limit to warn of" {
     assert_runs "$(pilot proxy-good -t 365-0)"
     assert_warned "$(pilot proxy-good -t 364-0)" proxy-expired "before the job's time limit"
+}
+
+@test "a proxy lasts no longer than its newest VOMS attributes" {
+    need_tool voms-proxy-fake
+    make_voms_proxy vo-day -vomslife 24
+    make_voms_proxy vo-hour -vomslife 1
+    make_voms_proxy vo-past -vomslife 1 -pastac 2:00
+    make_proxy vo-delegated -cert vo-past -key vo-past
+    make_voms_proxy vo-renewed -vomslife 24 -cert vo-past -key vo-past
+    assert_runs "$(pilot proxy-vo-day)"
+    assert_runs "$(pilot proxy-vo-renewed)"
+    assert_refused "$(pilot proxy-vo-past)" 78 proxy-expired "VOMS extension" "vo-past expired 1h"
+    assert_refused "$(pilot proxy-vo-delegated)" 78 proxy-expired "VOMS extension"
+    assert_refused "$(pilot proxy-vo-hour)" 78 proxy-expired "VOMS extension" "left, and needs 2h"
+    assert_warned "$(pilot proxy-vo-day -t 2-0)" proxy-expired "before the job's time limit"
 }
 
 @test "each way to damage a proxy is named, and its key is never shown" {
@@ -170,6 +168,26 @@ assert_hides() {
     job=$(pilot bearer-stale)
     assert_refused "$job" 78 token-expired "grid/stale expired"
     assert_hides "$job" stale
+}
+
+@test "a WLCG token must have an exp, and another bearer token need not" {
+    sign_bearer endless "{\"wlcg.ver\":\"1.0\",\"iss\":\"$ISSUER\"}"
+    sign_bearer plain "{\"iss\":\"$ISSUER\"}"
+    assert_refused "$(pilot bearer-endless)" 78 token-malformed "WLCG token with no exp"
+    assert_runs "$(pilot bearer-plain)"
+}
+
+@test "a pilot may outlive its bearer token without a warning" {
+    assert_runs "$(pilot bearer-sci -t 3-0)"
+}
+
+@test "a credential that the script has yet to write never refuses" {
+    mint_bearer renewed -600
+    for row in "proxy-staged good" "bearer-renewed sci"; do
+        read -r name file <<<"$row"
+        job=$(run_job -J "$name" --wrap "cp grid/$file grid/${name#*-}; echo script ran")
+        assert_warned "$job" check-failed "may have yet to put it there"
+    done
 }
 
 @test "a NUL byte in a bearer token's file is refused, and one that spoils a proxy is named" {

@@ -2,9 +2,13 @@
 #include "checks/token/credential_file.h"
 
 #include <errno.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "checks/path_lookup.h"
+#include "checks/scan/written_paths.h"
+#include "checks/token/variable.h"
 
 #define MOST_BYTES PG_MIB
 
@@ -27,4 +31,42 @@ bool pg_credential_read(struct pg_check *check, const struct pg_credential_key *
     finding->remedy = pg_reasons[PG_TOKEN_UNREADABLE].remedy;
     pg_path_blame_mount(check, finding, path, number);
     return false;
+}
+
+bool pg_credential_is_fetched(const struct pg_job *job)
+{
+    static const char *const programs[] = {"htgettoken",      "oidc-token", "voms-proxy-init",
+                                           "grid-proxy-init", "arcproxy",   "myproxy-logon"};
+    for (size_t i = 0; job->script && i < PG_COUNT(programs); i++)
+        if (strstr(job->script, programs[i]))
+            return true;
+    return false;
+}
+
+static bool may_be_staged(struct pg_check *check, const char *path, bool is_scripts_choice)
+{
+    const struct pg_job *job = check->launch->job;
+    if (is_scripts_choice && pg_credential_is_fetched(job))
+        return true;
+    struct pg_scan scan = pg_scan_job(check->pool, job);
+    if (is_scripts_choice && scan.has_unread_code && access(path, F_OK) < 0)
+        return true;
+    return pg_written_covers(
+        pg_written_create(check, &scan),
+        &(struct pg_script_bind){.source = path, .paths_before = scan.paths.count});
+}
+
+bool pg_credential_excuse_staging(struct pg_check *check, const char *path, bool is_scripts_choice,
+                                  pg_findings *findings)
+{
+    /* The scan may wait for a mount, and a fault that stood meanwhile would refuse. */
+    pg_findings found = *findings;
+    *findings = (pg_findings){0};
+    if (!pg_findings_error(found) || *path != '/' ||
+        !may_be_staged(check, path, is_scripts_choice)) {
+        *findings = found;
+        return false;
+    }
+    pg_add_unjudged(check->pool, findings, path, "the script may have yet to put it there");
+    return true;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Reading the one file that BearerToken= or Proxy= names. */
+/* A credential's file: reading it, and whether the script has yet to put it there. */
 #ifndef PG_CHECKS_TOKEN_CREDENTIAL_FILE_H
 #define PG_CHECKS_TOKEN_CREDENTIAL_FILE_H
 
@@ -14,5 +14,16 @@ struct pg_credential_key {
 /* False, with a finding, if it cannot be read. `path` is absolute. */
 bool pg_credential_read(struct pg_check *check, const struct pg_credential_key *key,
                         const char *path, struct pg_file *file);
+
+/* Does the script name a program whose job is to get a token or a proxy? */
+bool pg_credential_is_fetched(const struct pg_job *job);
+
+/*
+ * If the findings about the file have an error and the script may write it, replaces them with a
+ * warning and returns true. Where the script chose the path, code that the scan cannot read may
+ * make the file too.
+ */
+bool pg_credential_excuse_staging(struct pg_check *check, const char *path, bool is_scripts_choice,
+                                  pg_findings *findings);
 
 #endif

@@ -72,6 +72,7 @@ bool pg_jwt_parse(struct pg_pool *pool, const char *line, struct pg_jwt *jwt)
                                .sub = text_claim(pool, claims, "sub"),
                                .scope = text_claim(pool, claims, "scope"),
                                .jti = text_claim(pool, claims, "jti"),
+                               .wlcg_version = text_claim(pool, claims, "wlcg.ver"),
                                .iat = time_claim(claims, "iat"),
                                .exp = time_claim(claims, "exp"),
                                .nbf = time_claim(claims, "nbf"),

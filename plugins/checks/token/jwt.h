@@ -19,7 +19,7 @@ struct pg_jwt_time {
 
 /* A claim that is absent, or is no string, is NULL. The signature is the secret and is not kept. */
 struct pg_jwt {
-    const char *alg, *kid, *iss, *sub, *scope, *jti;
+    const char *alg, *kid, *iss, *sub, *scope, *jti, *wlcg_version;
     struct pg_jwt_time iat, exp, nbf;
     size_t signature_length; /* in characters */
 };

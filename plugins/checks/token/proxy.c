@@ -9,6 +9,7 @@
 #include "checks/token/kind.h"
 #include "checks/token/life.h"
 #include "checks/token/proxy_protocol.h"
+#include "core/template.h"
 #include "os/worker.h"
 
 /* What Globus allows for, and by which it dates a new proxy back. */
@@ -36,17 +37,25 @@ static bool ask_worker(struct pg_check *check, const char *path, const char *tex
     return false;
 }
 
+static const char *first_to_end(struct pg_pool *pool, const char *path, pg_pairs answer)
+{
+    long long number = pg_pairs_get_number(answer, PG_PROXY_FIRST_TO_END, 1);
+    return number == 1 ? pg_concat(pool, "the proxy ", path)
+                       : pg_format(pool, "certificate %lld of %lld in the proxy %s", number,
+                                   pg_pairs_get_number(answer, PG_PROXY_CERTIFICATES, 0), path);
+}
+
 static void judge_life(struct pg_check *check, const char *path, pg_pairs answer)
 {
     struct pg_pool *pool = check->pool;
     const struct pg_launch *launch = check->launch;
-    long long first_to_end = pg_pairs_get_number(answer, PG_PROXY_FIRST_TO_END, 1);
+    long long chain_end = pg_pairs_get_number(answer, PG_PROXY_NOT_AFTER, 0);
+    long long voms_end = pg_pairs_get_number(answer, PG_PROXY_VOMS_END, chain_end);
+    long long end = voms_end < chain_end ? voms_end : chain_end;
     const struct pg_life life = {
-        .what = first_to_end == 1
-                    ? pg_concat(pool, "the proxy ", path)
-                    : pg_format(pool, "certificate %lld of %lld in the proxy %s", first_to_end,
-                                pg_pairs_get_number(answer, PG_PROXY_CERTIFICATES, 0), path),
-        .left = (pg_pairs_get_number(answer, PG_PROXY_NOT_AFTER, 0) - launch->now) * PG_SECOND,
+        .what = end < chain_end ? pg_concat(pool, "the VOMS extension of the proxy ", path)
+                                : first_to_end(pool, path, answer),
+        .left = (end - launch->now) * PG_SECOND,
         .now = launch->now,
         .end_time = launch->end_time};
     if (life.left <= 0)
@@ -58,7 +67,7 @@ static void judge_life(struct pg_check *check, const char *path, pg_pairs answer
             ->remedy = "Correct the clock of the node, or of the host that made the proxy.";
     else
         pg_life_judge(pool, launch->profile, &life, PG_PROXY_EXPIRED, &check->findings);
-    pg_pairs_add(pool, &check->facts, PG_FACT_EXPIRY, pg_pairs_get(answer, PG_PROXY_NOT_AFTER));
+    pg_pairs_add_number(pool, &check->facts, PG_FACT_EXPIRY, end);
 }
 
 static void judge_access(struct pg_check *check, const char *path, const struct stat *status)
@@ -75,10 +84,9 @@ static void judge_access(struct pg_check *check, const char *path, const struct 
         finding->severity = PG_WARNING;
 }
 
-void pg_check_proxy(struct pg_check *check)
+static void judge_file(struct pg_check *check, const char *path)
 {
     static const struct pg_credential_key key = {"Proxy", PG_PROXY_MISSING, PG_PROXY_MISSING};
-    const char *path = pg_path_resolve(check, check->launch->proxy);
     struct pg_file file;
     pg_pairs answer;
     if (!pg_credential_read(check, &key, path, &file))
@@ -100,4 +108,14 @@ void pg_check_proxy(struct pg_check *check)
     }
     judge_life(check, path, answer);
     judge_access(check, path, &file.status);
+}
+
+void pg_check_proxy(struct pg_check *check)
+{
+    const char *path = pg_path_resolve(check, check->launch->proxy);
+    size_t facts_before = check->facts.count;
+    judge_file(check, path);
+    if (pg_credential_excuse_staging(
+            check, path, pg_template_reads_script(check->launch->profile->proxy), &check->findings))
+        check->facts.count = facts_before;
 }

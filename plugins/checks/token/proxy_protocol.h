@@ -14,5 +14,6 @@
 #define PG_PROXY_NOT_BEFORE "not_before"     /* the latest in the chain, in Unix time */
 #define PG_PROXY_NOT_AFTER "not_after"       /* the earliest */
 #define PG_PROXY_FIRST_TO_END "first_to_end" /* the certificate which has that, from 1 */
+#define PG_PROXY_VOMS_END "voms_end"         /* of its attributes, if it has any */
 
 #endif

@@ -10,8 +10,10 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "checks/path_lookup.h"
+#include "checks/token/credential_file.h"
 #include "checks/token/variable.h"
 #include "core/credential_text.h"
+#include "core/template.h"
 #include "core/verdict.h"
 
 #define MOST_BYTES PG_MIB /* of one file */
@@ -176,6 +178,26 @@ static struct attempt try_path(struct pg_check *check, const char *path)
     return attempt;
 }
 
+static bool script_names_token(const struct pg_profile *profile)
+{
+    PG_EACH (template, profile->token)
+        if (pg_template_reads_script(*template))
+            return true;
+    return false;
+}
+
+/* A site that names an IDTOKEN's path itself means it to be there before the script. */
+static struct attempt try_file(struct pg_check *check, const char *path)
+{
+    struct attempt attempt = try_path(check, path);
+    if (!script_names_token(check->launch->profile))
+        return attempt;
+    struct attempt staged = attempt.absent ? try_absence(check, path) : attempt;
+    return pg_credential_excuse_staging(check, path, true, &staged.findings)
+               ? (struct attempt){.path = path, .findings = staged.findings}
+               : attempt;
+}
+
 static struct attempt try_source(struct pg_check *check, const char *source)
 {
     struct pg_token_variable variable;
@@ -183,7 +205,7 @@ static struct attempt try_source(struct pg_check *check, const char *source)
         return try_absence(check, PG_TOKEN_AS_PATH);
     if (pg_token_variable_read(check, source, &variable))
         return try_variable(check, source, &variable);
-    return try_path(check, pg_path_resolve(check, source));
+    return try_file(check, pg_path_resolve(check, source));
 }
 
 static void report(struct pg_check *check, const struct attempt *attempt)

@@ -8,6 +8,9 @@
 #include "checks/scan/scan.h"
 #include "core/credential_text.h"
 
+#define UNREAD "the script could not be read"
+#define NOT_FOLLOWED "the script may set it in a way that the scan does not follow"
+
 static void read_environment(struct pg_check *check, struct pg_token_variable *variable)
 {
     const char *value = pg_env_get(check->launch->job->environment, variable->name);
@@ -65,6 +68,13 @@ static bool unread_code_may_set(const struct pg_scan *scan)
     return scan->has_unread_code && !(scan->final_value && pg_credential_find(scan->final_value));
 }
 
+/* As in `--env NAME=...`. */
+static bool has_unseen_assignment(struct pg_pool *pool, const char *script,
+                                  const struct pg_scan *scan, const char *name)
+{
+    return count_occurrences(script, pg_concat(pool, name, "=")) > scan->values.count;
+}
+
 /* The job's own value comes first, so that a refusal is about the script's last. */
 static void read_script(struct pg_check *check, struct pg_token_variable *variable)
 {
@@ -79,18 +89,54 @@ static void read_script(struct pg_check *check, struct pg_token_variable *variab
     if (variable->doubt)
         return;
 
-    /* As in `--env NAME=...`. Beside a value of the script's, that mostly just hands it on. */
-    bool has_unseen_assignment =
-        variable->values.count == job_values &&
-        count_occurrences(job->script, pg_concat(pool, variable->name, "=")) > scan.values.count;
+    /* Beside a value of the script's, an unseen assignment mostly just hands that on. */
+    bool is_set_unseen = variable->values.count == job_values &&
+                         has_unseen_assignment(pool, job->script, &scan, variable->name);
     if (!job->script && !check->launch->is_step)
-        variable->doubt = "the script could not be read";
-    else if (unread_code_may_set(&scan) || has_unseen_assignment ||
+        variable->doubt = UNREAD;
+    else if (unread_code_may_set(&scan) || is_set_unseen ||
              container_gets_other_value(pool, job->script, variable->name) ||
              scan.values.count == PG_SCAN_MOST)
-        variable->doubt = "the script may set it in a way that the scan does not follow";
+        variable->doubt = NOT_FOLLOWED;
     else if (!variable->values.count)
         variable->absence = pg_format(pool, "the job's script gives %s no value", variable->name);
+}
+
+static const char *doubt_of_one_value(struct pg_pool *pool, const char *script,
+                                      const struct pg_scan *scan,
+                                      const struct pg_token_variable *assigned)
+{
+    bool ends_known = scan->final_value && !pg_has_hole(scan->final_value);
+    if (assigned->doubt)
+        return assigned->doubt;
+    if (((scan->has_unread_code || scan->stop_cause) && !ends_known) ||
+        scan->values.count == PG_SCAN_MOST ||
+        container_gets_other_value(pool, script, assigned->name) ||
+        (!assigned->values.count && has_unseen_assignment(pool, script, scan, assigned->name)))
+        return NOT_FOLLOWED;
+    PG_EACH (each, assigned->values)
+        if (!pg_equal(each->value, assigned->values.items[0].value) ||
+            (scan->may_use_job_value && !ends_known))
+            return "its value depends on the way that the script takes";
+    return NULL;
+}
+
+struct pg_script_variable pg_script_variable_read(struct pg_check *check, const char *name)
+{
+    const struct pg_job *job = check->launch->job;
+    if (!job->script && !check->launch->is_step)
+        return (struct pg_script_variable){.doubt = UNREAD};
+    struct pg_scan scan =
+        pg_scan_job_with(check->pool, job, (struct pg_scan_extras){.variable = name});
+    struct pg_token_variable assigned = {.name = name};
+    take_assignments(check, &scan, &assigned);
+    const char *doubt = doubt_of_one_value(check->pool, job->script, &scan, &assigned);
+    if (doubt)
+        return (struct pg_script_variable){.doubt = doubt};
+    const char *value = scan.may_use_job_value ? pg_env_get(job->environment, name) : NULL;
+    if (assigned.values.count)
+        value = assigned.values.items[0].value;
+    return (struct pg_script_variable){.value = pg_empty(value) ? NULL : value};
 }
 
 const char *pg_token_variable_name(const char *source)
@@ -110,6 +156,17 @@ bool pg_token_variable_read(struct pg_check *check, const char *source,
     return variable->name;
 }
 
+struct pg_finding *pg_add_unjudged(struct pg_pool *pool, pg_findings *findings, const char *what,
+                                   const char *doubt)
+{
+    struct pg_finding *finding =
+        pg_add_finding(pool, findings, PG_CHECK_FAILED, "%s was not judged: %s", what, doubt);
+    finding->severity = PG_WARNING;
+    finding->remedy = "Nothing is needed. If that holds for all its pilots, take the key out of "
+                      "the profile.";
+    return finding;
+}
+
 bool pg_token_variable_apply_doubt(struct pg_check *check, const struct pg_token_variable *variable,
                                    pg_findings *findings)
 {
@@ -118,9 +175,8 @@ bool pg_token_variable_apply_doubt(struct pg_check *check, const struct pg_token
         return false;
     *findings = (pg_findings){0};
     struct pg_finding *finding =
-        pg_add_finding(check->pool, findings, PG_CHECK_FAILED, "the token in %s was not judged: %s",
-                       variable->name, variable->doubt);
-    finding->severity = PG_WARNING;
+        pg_add_unjudged(check->pool, findings,
+                        pg_concat(check->pool, "the token in ", variable->name), variable->doubt);
     if (fault)
         finding->detail = pg_format(check->pool, "If it gets no other value, %s.", fault->message);
     finding->remedy = "If the script reads it from a file, give the profile that file's path.";

@@ -23,6 +23,19 @@ const char *pg_token_variable_name(const char *source);
 bool pg_token_variable_read(struct pg_check *check, const char *source,
                             struct pg_token_variable *variable);
 
+/* The one value that the script's programs find in a variable: the script's, or else the job's. */
+struct pg_script_variable {
+    const char *value; /* NULL if it is unset, empty or in doubt */
+    const char *doubt; /* why only a run can tell; or NULL */
+};
+struct pg_script_variable pg_script_variable_read(struct pg_check *check, const char *name);
+
+#define PG_RELATIVE_DOUBT "its path is relative, and the script may change its folder"
+
+/* The warning for what only a run of the script can tell. */
+struct pg_finding *pg_add_unjudged(struct pg_pool *pool, pg_findings *findings, const char *what,
+                                   const char *doubt);
+
 /*
  * Takes the findings about the best of the values. If none is usable and the variable has a doubt,
  * replaces them with a warning and returns true.
