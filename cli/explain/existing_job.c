@@ -11,6 +11,7 @@
 #include "core/config.h"
 #include "core/config_keys.h"
 #include "core/profile.h"
+#include "core/template.h"
 #include "slurm/client/controller.h"
 #include "slurm/client/job_info.h"
 
@@ -82,7 +83,8 @@ static bool needs_environment(struct pg_pool *pool, const struct pg_key *key,
 {
     pg_strings values = key->is_template ? pg_key_values(pool, key, profile) : (pg_strings){0};
     PG_EACH (value, values)
-        if (pg_after(*value, "env:") || strstr(*value, "{env:"))
+        if (pg_after(*value, "env:") || strstr(*value, "{env:") ||
+            pg_template_reads_script(*value) || pg_equal(*value, PG_DISCOVER))
             return true;
     return false;
 }

@@ -25,6 +25,7 @@ bool pg_blame_declares(struct pg_pool *pool, const struct pg_launch *launch, con
     pg_strings words = {0};
     struct pg_error ignored;
     if (launch->profile_is_from_job || pg_token_variable_name(template) ||
+        pg_equal(template, PG_DISCOVER) || pg_template_reads_script(template) ||
         strstr(template, "{env:") || !pg_template_words(pool, template, &words, &ignored))
         return false;
     /* These differ from job to job, so that a start elsewhere says nothing of this path. */

@@ -51,7 +51,8 @@ static bool accepts_job_path(struct pg_pool *pool, const char *value, struct pg_
     if (pg_credential_find(value))
         return pg_fail(pool, error, "this looks like a credential itself; give a path");
     return pg_template_is_absolute(value) ||
-           pg_fail(pool, error, "\"%s\" must start with /, {home}, {work_dir} or {env:NAME}",
+           pg_fail(pool, error,
+                   "\"%s\" must start with /, {home}, {work_dir}, {env:NAME} or {script:NAME}",
                    value);
 }
 
@@ -75,7 +76,8 @@ static bool accepts_no_list(struct pg_pool *pool, const char *value, struct pg_e
 
 static bool accepts_one_token(struct pg_pool *pool, const char *value, struct pg_error *error)
 {
-    return accepts_no_list(pool, value, error) && accepts_token(pool, value, error);
+    return pg_equal(value, PG_DISCOVER) ||
+           (accepts_no_list(pool, value, error) && accepts_token(pool, value, error));
 }
 
 static bool accepts_proxy(struct pg_pool *pool, const char *value, struct pg_error *error)

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "core/carried_profile.h"
 #include "core/config_keys.h"
+#include "core/template.h"
 
 /* The saved copy of a file that has gone grows stale, so it serves only for what no job carries. */
 static bool does_without_file(const struct pg_config_file *file, const struct pg_profile *saved)
@@ -18,7 +19,8 @@ static bool does_without_file(const struct pg_config_file *file, const struct pg
 
 static bool reads_variable(const char *template)
 {
-    return template && (strstr(template, "env:") || pg_after(template, "script:"));
+    return template && (strstr(template, "env:") || strstr(template, "script:") ||
+                        pg_equal(template, PG_DISCOVER));
 }
 
 static pg_strings without_variables(struct pg_pool *pool, pg_strings templates)
