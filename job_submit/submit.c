@@ -105,7 +105,7 @@ static void guard(struct pg_pool *pool, struct pg_hook_call *call, const struct 
     if ((decision->tag.wait.backoff_until || decision->tag.wait.paused_by) &&
         pg_daemon_is_federated())
         PG_PUSH(pool, &decision->notices,
-                "pilotguard: it waits only here; another cluster of the federation may start it");
+                "pilotguard: it waits only here: another cluster of the federation may start it");
     pg_hook_announce(pool, call, decision);
     if (decision->rejected && request->job->from_scrontab)
         reject_through_partition(pool, call, decision);

@@ -1,7 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "core/delay.h"
 
-#include <inttypes.h>
+/* Dispatchers search sbatch's output for a number or "error", so these tell no details. */
+#define BACKOFF_NOTICE                                                                             \
+    "pilotguard: back-off: this pilot waits because its source keeps failing: see pilotguard "     \
+    "status"
+#define PAUSE_NOTICE                                                                               \
+    "pilotguard: this pilot waits because its source is paused: see pilotguard status"
 
 #define BEGIN_TIME "begin_time"
 /*
@@ -57,12 +62,7 @@ void pg_delay_for_backoff(struct pg_pool *pool, const struct pg_request *request
                                               .failed_job = wait->failed_job,
                                               .failed_reason = pg_copy(pool, wait->reason)};
     rewrite_tag(pool, decision);
-    PG_PUSH(pool, &decision->notices,
-            pg_format(pool,
-                      "pilotguard: back-off: this pilot waits %s, because the last %" PRIu32
-                      " from its source failed; see `pilotguard why %" PRIu32 "`",
-                      pg_format_duration(pool, wait->seconds * PG_SECOND), wait->failures,
-                      wait->failed_job));
+    PG_PUSH(pool, &decision->notices, BACKOFF_NOTICE);
 }
 
 /* Returns false if the job's begin time is later already. */
@@ -118,7 +118,5 @@ void pg_delay_for_pause(struct pg_pool *pool, const struct pg_request *request,
     wait->paused_reason = *pause->reason ? pg_copy(pool, pause->reason) : NULL;
     wait->paused_until = (uint64_t)pause->until;
     rewrite_tag(pool, decision);
-    PG_PUSH(pool, &decision->notices,
-            pg_concat(pool, "pilotguard: this pilot waits, because its source is ",
-                      pg_delay_describe_pause(pool, pause, request->now)));
+    PG_PUSH(pool, &decision->notices, PAUSE_NOTICE);
 }

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "core/verdict.h"
 
+#include <string.h>
+
 #include "base/text.h"
 
 enum pg_mode pg_verdict_mode(const struct pg_profile *profile, const struct pg_tag *tag)
@@ -117,5 +119,20 @@ const char *pg_verdict_text(struct pg_pool *pool, const struct pg_tag *tag, pg_f
     PG_EACH (finding, findings)
         if (finding != error && finding->severity != PG_INFO)
             add_finding(&text, *finding, tag->observe);
+    return pg_text_string(&text);
+}
+
+const char *pg_verdict_harmless(struct pg_pool *pool, const char *lines)
+{
+    static const char special[] = ";()<>&|$\\";
+    static const char plain[] = ",[][]+/__";
+    struct pg_text text = {.pool = pool};
+    for (; *lines; lines++) {
+        const char *found = strchr(special, *lines);
+        if (found)
+            pg_text_add_char(&text, plain[found - special]);
+        else if (!strchr("'\"`", *lines))
+            pg_text_add_char(&text, *lines);
+    }
     return pg_text_string(&text);
 }

@@ -44,4 +44,10 @@ void pg_verdict_mark(struct pg_pool *pool, struct pg_tag *tag, pg_findings findi
 /* The findings for a person, with the deciding one first. "" if there are none. */
 const char *pg_verdict_text(struct pg_pool *pool, const struct pg_tag *tag, pg_findings findings);
 
+/*
+ * For whatever is told to the submitter of an accepted job: ARC runs sbatch's output as shell. The
+ * result has no character that quotes, expands, redirects or ends a command.
+ */
+const char *pg_verdict_harmless(struct pg_pool *pool, const char *lines);
+
 #endif

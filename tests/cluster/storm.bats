@@ -45,7 +45,8 @@ END
     fail_pilots 3 -J brief-1
     mint_token "$WORK/brief/idtoken"
     run -0 --separate-stderr submit -J brief-1 --wrap true
-    assert_contains "${stderr-}" "back-off: this pilot waits 3s"
+    assert_contains "${stderr-}" "back-off: this pilot waits"
+    assert_contains "$(job_comment "$output")" backoff-delay=3,
     wait_until job_is "$output" COMPLETED
     wait_until source_is brief '' '. == null'
 }
@@ -54,7 +55,8 @@ END
     fail_pilots 3 -J pilot-CERN-1
     run -0 --separate-stderr submit -J pilot-CERN-1 --wrap true
     job=$output
-    assert_contains "${stderr-}" "pilotguard: back-off: this pilot waits 30s, because the last 3"
+    assert_contains "${stderr-}" "pilotguard: back-off: this pilot waits"
+    assert_equal "$(delay_of "$job")" 30
     assert_equal "$(delay_of "$(submit -J pilot-good-1 --wrap true)")" 0
     wait_until grep -q '"site":"CERN".*"delay"' "$CLUSTER/data/journal.jsonl"
     assert_matches "$(pilotguard why "$job")" 'Back-off delayed it by 30s.*not to begin before'

@@ -56,7 +56,7 @@ queue_and_counters_are_taken_over() {
     # So that only the claim knows of the lock.
     rm -f "$CLUSTER"/state/pilotguard/launches.1
     start_upgraded
-    assert_contains "$(submit --test-only -J pilot-bad --wrap true 2>&1)" "because the last 3"
+    assert_contains "$(submit --test-only -J pilot-bad --wrap true 2>&1)" "back-off: this pilot waits"
     assert_contains "$(pilotguard why "$refused")" "token-missing: $WORK/bad/idtoken"
     assert_equal "$(pilotguard claims --json | jq -c '[.claims[].job_id | tonumber]')" "[$running]"
     touch "$WORK/go"

@@ -269,7 +269,7 @@ TEST(counters_and_back_off_outlive_the_process)
     struct pg_decision decision = submit(pool, pg_job_unset(), false);
     pg_recorder_destroy(recorder);
 
-    assert_contains(decision.notices.items[0], "waits 1m, because the last 4");
+    assert_int_equal(decision.backoff_s, 60);
     assert_contains(journal(), "\"delay\":60");
     assert_int_equal(saved_counter(REFUSALS), 4);
 }
@@ -300,7 +300,7 @@ TEST(a_backup_with_its_own_data_dir_takes_over_back_off_counters_and_starts)
     fail_pilots(1, false);
     struct pg_decision decision = submit(pool, pg_job_unset(), false);
     pg_recorder_destroy(recorder);
-    assert_contains(pg_join(pool, decision.notices, ""), "the last 4");
+    assert_int_equal(decision.backoff_s, 60);
     assert_int_equal(saved_counter(REFUSALS), 4);
 }
 
@@ -335,7 +335,7 @@ TEST(a_backup_that_takes_control_again_goes_on_from_what_the_primary_did_meanwhi
     assert_int_equal(ask_to_start(100), PG_ANSWER_STARTED);
     struct pg_decision decision = submit(pool, pg_job_unset(), false);
     pg_recorder_destroy(recorder);
-    assert_contains(pg_join(pool, decision.notices, ""), "the last 3");
+    assert_int_equal(decision.backoff_s, 30);
     assert_int_equal(saved_counter(REFUSALS), 4);
 }
 
@@ -363,7 +363,7 @@ TEST(the_status_that_the_first_release_left_in_data_dir_is_taken_over_whole)
     start();
     struct pg_decision decision = submit(pool, pg_job_unset(), false);
     pg_recorder_destroy(recorder);
-    assert_contains(pg_join(pool, decision.notices, ""), "waits 30s, because the last 3");
+    assert_int_equal(decision.backoff_s, 30);
 
     struct pg_file file;
     assert_true(pg_file_read(pool, scratch_path("state/" PG_STATUS_FILE), PG_MIB, &file, &error));
