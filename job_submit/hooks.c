@@ -41,14 +41,20 @@ bool pg_hook_postpone(struct pg_pool *pool, struct pg_hook_call *call,
     return decision->may_retry;
 }
 
+void pg_hook_tell(struct pg_pool *pool, struct pg_hook_call *call, bool is_rejected,
+                  const char *lines)
+{
+    pg_descriptor_tell(pool, call->message, is_rejected ? lines : pg_verdict_harmless(pool, lines));
+}
+
 void pg_hook_announce(struct pg_pool *pool, struct pg_hook_call *call,
                       const struct pg_decision *decision)
 {
     PG_EACH (notice, decision->notices)
-        pg_descriptor_tell(pool, call->message, *notice);
+        pg_hook_tell(pool, call, decision->rejected, *notice);
     if (decision->profile)
-        pg_descriptor_tell(pool, call->message,
-                           pg_verdict_text(pool, &decision->tag, decision->findings));
+        pg_hook_tell(pool, call, decision->rejected,
+                     pg_verdict_text(pool, &decision->tag, decision->findings));
     if (decision->rejected)
         call->result = decision->slurm_error ? decision->slurm_error : ESLURM_ACCESS_DENIED;
 

@@ -35,4 +35,8 @@ bool pg_hook_postpone(struct pg_pool *pool, struct pg_hook_call *call,
 void pg_hook_announce(struct pg_pool *pool, struct pg_hook_call *call,
                       const struct pg_decision *decision);
 
+/* Our own words to the client. Those about an accepted job are made harmless to a shell. */
+void pg_hook_tell(struct pg_pool *pool, struct pg_hook_call *call, bool is_rejected,
+                  const char *lines);
+
 #endif

@@ -38,8 +38,8 @@ static void fail(struct pg_pool *pool, const struct turn *turn, enum pg_job_subm
 {
     bool refuses = turn->call->config->job_submit_lua.on_error == PG_DOUBT_REFUSE;
     count_failure(turn, fault);
-    pg_descriptor_tell(
-        pool, turn->call->message,
+    pg_hook_tell(
+        pool, turn->call, refuses,
         pg_format(pool, "pilotguard: JobSubmitLua: %s; %s", text,
                   refuses ? "tell the cluster's administrators" : "the job goes on without it"));
     turn->call->result = refuses ? ESLURM_ACCESS_DENIED : SLURM_SUCCESS;

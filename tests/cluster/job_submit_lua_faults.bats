@@ -161,7 +161,7 @@ names_its_line() {
     reconfigure OnJobSubmitLuaError=allow Mode=off
     run -0 --separate-stderr submit -H -J exit --wrap true
     # shellcheck disable=SC2154 # run sets it
-    assert_contains "$stderr" "tried to end the process; the job goes on without it"
+    assert_contains "$stderr" "tried to end the process, the job goes on without it"
     assert_equal "$(job_field "$output" Comment)" ""
     gets_through
 }
