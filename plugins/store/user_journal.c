@@ -37,7 +37,8 @@ static bool let_read(const char *folder, uint32_t user_id)
 void pg_user_journal_add(struct pg_pool *pool, const char *data_dir, uint64_t journal_size,
                          const struct pg_journal_entry *entry)
 {
-    if (entry->event == PG_EVENT_SUBMIT || entry->event == PG_EVENT_UPDATE)
+    if (entry->event == PG_EVENT_UPDATE ||
+        (entry->event == PG_EVENT_SUBMIT && entry->outcome != PG_OUTCOME_REFUSED))
         return;
     const char *folder = pg_user_journal_folder(pool, data_dir, entry->user_id);
     struct pg_error ignored;

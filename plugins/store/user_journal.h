@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * A small journal for each user, in DataDir/users/UID, which that user may read and not write. It
- * holds the nodes' verdicts alone, which are in the job's own output too.
+ * holds only what Slurm has told that user too: the nodes' verdicts, and rejected submissions.
  */
 #ifndef PG_STORE_USER_JOURNAL_H
 #define PG_STORE_USER_JOURNAL_H

@@ -125,6 +125,13 @@ teardown() {
     wait_until pilotguard status
 }
 
+@test "an owner's status shows a rejected submission and its message, and another user's does not" {
+    need_root
+    run -0 as_user pilotguard status
+    assert_matches "$output" "a submission of $JOB_USER's refused: policy-refused.*no such site"
+    assert_lacks "$(as nobody pilotguard status)" "no such site"
+}
+
 @test "report picks by user and by reason, and shows a rejected submission's message" {
     run -0 pilotguard report --reason Policy-Refused --user "$JOB_USER"
     assert_matches "$output" $'^1 decision .*Rejected at submission:\n1 of profile "gateway" for policy-refused\n  For example: no such site'
