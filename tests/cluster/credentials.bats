@@ -99,7 +99,7 @@ assert_hides() {
     make_voms_proxy vo-hour -vomslife 1
     make_voms_proxy vo-past -vomslife 1 -pastac 2:00
     make_proxy vo-delegated -cert vo-past -key vo-past
-    make_voms_proxy vo-renewed -vomslife 24 -cert vo-past -key vo-past
+    { cat vo-day && openssl x509 -in vo-past; } | own vo-renewed
     assert_runs "$(pilot proxy-vo-day)"
     assert_runs "$(pilot proxy-vo-renewed)"
     assert_refused "$(pilot proxy-vo-past)" 78 proxy-expired "VOMS extension" "vo-past expired 1h"
