@@ -1,6 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "cli/history/zero_counters.h"
 
+#include "base/text.h"
+#include "job_submit_lua/protocol.h"
+#include "store/status.h"
+
 /* Each has about 140 counters. */
 #define MOST_PROFILES 50
 
@@ -85,6 +89,11 @@ static void add_profile(struct pg_pool *pool, struct pg_counters *counters,
 void pg_counters_add_zeros(struct pg_pool *pool, const struct pg_config *config,
                            struct pg_counters *counters)
 {
+    for (size_t cause = PG_JOB_SUBMIT_LUA_TIMEOUT; cause < PG_JOB_SUBMIT_LUA_FAULT_COUNT; cause++)
+        pg_counters_add(counters,
+                        pg_concat(pool, PG_COUNTER_JOB_SUBMIT_LUA_FAILURES "\t",
+                                  pg_job_submit_lua_fault_names[cause]),
+                        0);
     size_t count = 0;
     PG_EACH (profile, config->profiles) {
         if (profile->mode == PG_MODE_OFF || count++ >= MOST_PROFILES)

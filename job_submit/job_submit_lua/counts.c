@@ -7,7 +7,7 @@
 #include "store/status.h"
 
 static _Atomic uint64_t calls[2];
-static _Atomic uint64_t failures[PG_JOB_SUBMIT_LUA_ERROR + 1];
+static _Atomic uint64_t failures[PG_JOB_SUBMIT_LUA_FAULT_COUNT];
 static _Atomic uint64_t latency[PG_LATENCY_BUCKETS + 1]; /* the buckets, then their sum */
 
 void pg_job_submit_lua_count_call(bool is_update, int64_t nanoseconds)
@@ -28,23 +28,21 @@ void pg_job_submit_lua_count_failure(unsigned cause)
 static void take(struct pg_pool *scratch, struct pg_counters *counters, const char *family,
                  const char *label, _Atomic uint64_t *count)
 {
-    pg_counters_add(counters, pg_format(scratch, "%s\t%s", family, label),
-                    atomic_exchange(count, 0));
+    if (*count) {
+        const char *key = pg_format(scratch, "%s\t%s", family, label);
+        pg_counters_add(counters, key, atomic_exchange(count, 0));
+    }
 }
 
 void pg_job_submit_lua_counts_take(struct pg_pool *scratch, struct pg_counters *counters)
 {
-    /* From the first call on, every cause has a sample: an alert sees only the rise of one. */
-    if (!calls[false] && !calls[true])
-        return;
     take(scratch, counters, PG_COUNTER_JOB_SUBMIT_LUA_CALLS, PG_JOB_SUBMIT_LUA_SUBMIT,
          &calls[false]);
     take(scratch, counters, PG_COUNTER_JOB_SUBMIT_LUA_CALLS, PG_JOB_SUBMIT_LUA_MODIFY,
          &calls[true]);
-    for (unsigned cause = PG_JOB_SUBMIT_LUA_TIMEOUT; cause <= PG_JOB_SUBMIT_LUA_ERROR; cause++)
+    for (unsigned cause = PG_JOB_SUBMIT_LUA_TIMEOUT; cause < PG_JOB_SUBMIT_LUA_FAULT_COUNT; cause++)
         take(scratch, counters, PG_COUNTER_JOB_SUBMIT_LUA_FAILURES,
-             cause == PG_JOB_SUBMIT_LUA_ERROR ? "lua-error" : pg_job_submit_lua_fault_names[cause],
-             &failures[cause]);
+             pg_job_submit_lua_fault_names[cause], &failures[cause]);
     for (size_t bucket = 0; bucket <= PG_LATENCY_BUCKETS; bucket++) {
         if (latency[bucket]) {
             const char *key =

@@ -6,9 +6,6 @@
 #include "job_submit_lua/protocol.h"
 #include "store/counters.h"
 
-/* Beside each enum pg_job_submit_lua_fault. */
-#define PG_JOB_SUBMIT_LUA_ERROR PG_JOB_SUBMIT_LUA_FAULT_COUNT
-
 /* Any thread may call these. */
 void pg_job_submit_lua_count_call(bool is_update, int64_t nanoseconds);
 void pg_job_submit_lua_count_failure(unsigned cause);

@@ -23,6 +23,7 @@ const char *const pg_job_submit_lua_fault_names[] = {
     [PG_JOB_SUBMIT_LUA_BROKEN] = "broken",
     [PG_JOB_SUBMIT_LUA_UNSUPPORTED] = "unsupported",
     [PG_JOB_SUBMIT_LUA_ABSENT] = "absent",
+    [PG_JOB_SUBMIT_LUA_ERROR] = "lua-error",
 };
 
 struct exchange {

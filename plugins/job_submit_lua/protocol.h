@@ -116,6 +116,7 @@ enum pg_job_submit_lua_fault {
     PG_JOB_SUBMIT_LUA_BROKEN,      /* the script does not load */
     PG_JOB_SUBMIT_LUA_UNSUPPORTED, /* this Slurm's plugin cannot be contained */
     PG_JOB_SUBMIT_LUA_ABSENT,      /* there was no worker to take the order */
+    PG_JOB_SUBMIT_LUA_ERROR,       /* only counted: the worker answers as Slurm would */
     PG_JOB_SUBMIT_LUA_FAULT_COUNT,
 };
 extern const char *const pg_job_submit_lua_fault_names[PG_JOB_SUBMIT_LUA_FAULT_COUNT];

@@ -11,6 +11,7 @@ setup_file() {
     cluster_add_node c2 2 Weight=2 # used only by a job that needs both
     guard_on
     guard_conf <<END
+OnPolicyError=allow
 Profile=gateway MatchName=pilot-{site}-* Token=$WORK/{site}/idtoken BackoffAfter=0
 END
     guard_policy <<'END'
