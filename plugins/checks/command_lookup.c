@@ -22,20 +22,26 @@ static bool is_program(struct pg_check *check, const char *path)
            access(path, X_OK) == 0;
 }
 
-const char *pg_command_find(struct pg_check *check, const char *folders, const char *name)
+const char *pg_command_find_next(struct pg_check *check, const char **folders, const char *name)
 {
-    if (strchr(name, '/'))
-        folders = ".";
-    for (const char *at = folders ? folders : PG_DEFAULT_PATH;; at++) {
+    if (*folders && strchr(name, '/'))
+        *folders = ".";
+    while (*folders) {
+        const char *at = *folders;
         size_t length = strcspn(at, ":");
+        *folders = at[length] ? at + length + 1 : NULL;
         const char *folder = length ? pg_copy_bytes(check->pool, at, length) : ".";
         const char *path = pg_path_resolve(check, pg_path_join(check->pool, folder, name));
         if (is_program(check, path))
             return path;
-        at += length;
-        if (!*at)
-            return NULL;
     }
+    return NULL;
+}
+
+const char *pg_command_find(struct pg_check *check, const char *folders, const char *name)
+{
+    const char *left = folders ? folders : PG_DEFAULT_PATH;
+    return pg_command_find_next(check, &left, name);
 }
 
 static const char *known_folders(struct pg_pool *pool, const char *value)
@@ -100,6 +106,20 @@ bool pg_command_search_may_differ_in_image(const struct pg_check *check)
     const char *call = script ? pg_find_call_in_text(script) : NULL;
     return has_any(script, variables) || may_set_path(call ? call : script) ||
            script_was_found_to_set_path(check->launch);
+}
+
+struct pg_finding *pg_command_report_interpreter(struct pg_check *check, const char *program,
+                                                 const char *interpreter, const char *place)
+{
+    struct pg_pool *pool = check->pool;
+    struct pg_finding *finding =
+        pg_add_finding(pool, &check->findings, PG_COMMAND_MISSING,
+                       "%s cannot start %s: it needs %s, which is no program there", program, place,
+                       pg_printable(pool, interpreter));
+    finding->remedy = pg_ends_with(interpreter, "\r")
+                          ? "Its first line ends as on Windows: convert the file with dos2unix."
+                          : "Install that interpreter or loader, or install the program anew.";
+    return finding;
 }
 
 void pg_command_only_warn(struct pg_check *check, struct pg_finding *finding)

@@ -11,6 +11,13 @@
 /* `folders` is a value of PATH, or NULL. Returns the program's path, or NULL. */
 const char *pg_command_find(struct pg_check *check, const char *folders, const char *name);
 
+/* The same, for each such program in turn: moves *folders on, to NULL at the end. */
+const char *pg_command_find_next(struct pg_check *check, const char **folders, const char *name);
+
+/* Adds the finding that a program lacks its interpreter or loader. `place` is as "on c1". */
+struct pg_finding *pg_command_report_interpreter(struct pg_check *check, const char *program,
+                                                 const char *interpreter, const char *place);
+
 /* What the job's script does to its PATH. */
 struct pg_script_search {
     pg_strings paths; /* each value that it gives PATH, less the folders that only a run can tell */

@@ -23,6 +23,7 @@ Profile=inside MatchName=inside Image={env:IMAGE} RequireCommand=cat
 Profile=lenient MatchName=lenient TryImage=yes Warn=container-failed
 Profile=watched MatchName=watched TryImage=yes Mode=observe
 Profile=needs MatchName=needs RequireCommand=pool_worker
+Profile=node MatchName=node-{tool} RequireCommand={tool}
 END
     cluster_start
     install -D /dev/stdin "$WORK/venv/pool_worker" <<<$'#!/bin/sh\necho script ran'
@@ -161,6 +162,40 @@ END
     assert_refused "$(job needs pool_worker)" 78 command-missing "not in the job's PATH"
     assert_runs "$(job needs "PATH=$WORK/venv:\$PATH; pool_worker")"
     assert_runs "$(job needs 'export PATH="$PWD/venv:$(echo /bin)"; pool_worker')"
+}
+
+# broken_programs FOLDER: `scripted`, `searched` and `linked`, none of which can start.
+broken_programs() {
+    install -D /dev/stdin "$1/scripted" <<<'#!/usr/bin/python0 -u'
+    install /dev/stdin "$1/searched" <<<'#!/bin/env python0'
+    LC_ALL=C sed 's|/ld-linux|/ld-older|' /bin/true | install /dev/stdin "$1/linked"
+}
+
+@test "RequireCommand= names the interpreter or loader without which a program fails" {
+    broken_programs "$WORK/broken"
+    for pair in scripted:/usr/bin/python0 searched:python0 linked:/ld-older; do
+        path=--export=PATH=$WORK/broken:/bin
+        job_is "$(job unguarded "${pair%:*}" "$path")" FAILED
+        assert_refused "$(job "node-${pair%:*}" "${pair%:*}" "$path")" 78 command-missing "${pair#*:}"
+    done
+    assert_runs "$(job node-ls 'echo script ran')"
+}
+
+@test "so it does inside an image, but only warns of one that a bind may bring" {
+    need_apptainer
+    cp -a "$IMAGE" "$WORK/broken-image"
+    IMAGE=$WORK/broken-image
+    for tool in env grep head tr; do
+        ln -sf busybox "$IMAGE/bin/$tool"
+    done
+    broken_programs "$IMAGE/bin"
+    for pair in scripted:/usr/bin/python0 searched:python0 linked:/ld-older; do
+        assert_refused "$(contained "tools-${pair%:*}" "")" 78 command-missing "${pair#*:}"
+    done
+    install /dev/stdin "$IMAGE/bin/good" <<<'#!/bin/env sh'
+    assert_runs "$(contained tools-good "")"
+    install /dev/stdin "$IMAGE/bin/bound" <<<'#!/cvmfs/sw/python'
+    assert_warned "$(contained tools-bound "")" command-missing /cvmfs/sw/python
 }
 
 @test "RequireCommand= only warns where a run alone can tell the PATH, also in the pilot's steps" {

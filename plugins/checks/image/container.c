@@ -12,10 +12,28 @@
 
 #define MOST_OUTPUT (64 * 1024)
 
-/* Prints the number of each argument that is no command. They never become shell text. */
+/*
+ * Prints the number of each argument that is no command, or whose interpreter or loader is none,
+ * with that one's name. The arguments never become shell text. An image without head, tr or grep
+ * tells nothing of interpreters.
+ */
 static const char probe[] =
-    "n=0; for name do command -v -- \"$name\" >/dev/null || echo \"pilotguard lacks $n.\"; "
-    "n=$((n + 1)); done; echo 'pilotguard done.'";
+    "set -f; export LC_ALL=C\n"
+    "lacking() {\n"
+    "  case $(head -c 4 \"$1\") in\n"
+    "  '#!'*) line=$(head -c 255 \"$1\" | head -n 1); set -- ${line#??} ;;\n"
+    "  ?ELF) set -- $(head -c 2048 \"$1\" | tr '\\0' '\\n' | grep -a '^/.*/ld.*\\.so[.0-9]*$') ;;\n"
+    "  *) return ;;\n"
+    "  esac\n"
+    "  case $1 in /*) [ -x \"$1\" ] || { printf %s \"$1\"; return; } ;; esac\n"
+    "  case $1:$2 in *:*[=/]*) ;; */env:[!-]*) command -v \"$2\" >&2 || printf %s \"$2\" ;; esac\n"
+    "}\n"
+    "n=0; for name do\n"
+    "  found=$(command -v -- \"$name\") || echo \"pilotguard lacks $n.\"\n"
+    "  case $found in */*) found=$(lacking \"$found\" 2>/dev/null) ;; *) found= ;; esac\n"
+    "  [ -z \"$found\" ] || printf 'pilotguard needs %s: %s\\n' $n \"$found\"\n"
+    "  n=$((n + 1))\n"
+    "done; echo 'pilotguard done.'";
 
 /* What Apptainer and Singularity print for the failures that no option mends. */
 static const struct {
@@ -110,6 +128,24 @@ static void report_missing(struct pg_check *check, const char *command, const ch
         pg_command_only_warn(check, finding);
 }
 
+/* `line` starts with the interpreter's name. */
+static void report_interpreter(struct pg_check *check, const char *command, const char *image,
+                               const char *line)
+{
+    const char *name = pg_copy_bytes(check->pool, line, strcspn(line, "\n"));
+    struct pg_finding *finding = pg_command_report_interpreter(
+        check, command, name,
+        pg_format(check->pool, "in the image %s on %s", image, check->launch->node));
+    if (*name == '/' && !pg_after(name, "/usr/") && !pg_after(name, "/bin/") &&
+        !pg_after(name, "/lib")) {
+        finding->severity = PG_WARNING;
+        finding->detail = "One of the job's binds may bring it.";
+    } else if ((*name != '/' || !strchr(command, '/')) &&
+               pg_command_search_may_differ_in_image(check)) {
+        pg_command_only_warn(check, finding);
+    }
+}
+
 struct pg_container_result pg_container_start(struct pg_check *check,
                                               const struct pg_container *container)
 {
@@ -141,8 +177,14 @@ struct pg_container_result pg_container_start(struct pg_check *check,
     }
     if (!strstr(output, "pilotguard done."))
         return describe_failure(pool, output);
-    for (size_t i = 0; i < container->commands.count; i++)
-        if (strstr(output, pg_format(pool, "pilotguard lacks %zu.", i)))
-            report_missing(check, container->commands.items[i], container->image);
+    for (size_t i = 0; i < container->commands.count; i++) {
+        const char *command = container->commands.items[i];
+        const char *needs = pg_format(pool, "pilotguard needs %zu: ", i);
+        const char *line = pg_after(strstr(output, needs), needs);
+        if (line)
+            report_interpreter(check, command, container->image, line);
+        else if (strstr(output, pg_format(pool, "pilotguard lacks %zu.", i)))
+            report_missing(check, command, container->image);
+    }
     return (struct pg_container_result){.outcome = PG_CONTAINER_RAN};
 }
