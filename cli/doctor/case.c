@@ -21,7 +21,7 @@ const char *pg_case_subject(struct pg_pool *pool, const struct pg_case *found)
     if (found->repair[PG_ACTION_RECONFIGURE])
         return "controller";
     if (found->repair[PG_ACTION_DROP_MAINT])
-        return pg_format(pool, "reservation %s", found->reservation->name);
+        return pg_format(pool, "reservation %s", pg_join(pool, found->reservations, ","));
     return pg_format(pool, "node %s", found->view->node->name);
 }
 
@@ -31,5 +31,5 @@ struct pg_target pg_case_target(struct pg_pool *pool, const struct pg_case *foun
     return (struct pg_target){.nodes = nodes,
                               .reason =
                                   pg_format(pool, PG_OUR_REASON "%s", found->diagnosis->reason),
-                              .reservation = found->reservation ? found->reservation->name : NULL};
+                              .reservations = found->reservations};
 }

@@ -29,9 +29,9 @@ struct pg_case {
     bool due;             /* a finding; until then it is only watched */
 
     bool repair[PG_ACTION_COUNT];
-    const struct pg_reservation *reservation; /* for PG_ACTION_DROP_MAINT */
-    const char *hold;                         /* why the repair must not be made, as a clause */
-    const char *note;                         /* a sentence on what the repair leaves undone */
+    pg_strings reservations; /* for PG_ACTION_DROP_MAINT */
+    const char *hold;        /* why the repair must not be made, as a clause */
+    const char *note;        /* a sentence on what the repair leaves undone */
 
     bool fixed;
     const char *failure; /* of a repair that was made */

@@ -38,6 +38,10 @@ void pg_topology_forget_places(struct pg_memory *memory);
 /* The reservation that would put this node in ParallelCluster's loop, now or later; or NULL. */
 const struct pg_reservation *pg_hazardous_reservation(const struct pg_node_view *view);
 
+/* Gives the case the repair that frees its node of the MAINT reservations that start by `until`. */
+void pg_case_drop_maint(const struct pg_analysis *analysis, struct pg_case *found,
+                        pg_unix_time until);
+
 /* Does a power-down wait for nothing but the end of completing jobs? */
 bool pg_power_down_awaits_epilog(const struct pg_node *node);
 

@@ -77,7 +77,8 @@ static const struct member partition_members[] = {
 
 static const struct member reservation_members[] = {
     M(pg_reservation, name, NAME), M(pg_reservation, nodes, TEXT), M(pg_reservation, start, TIME),
-    M(pg_reservation, end, TIME),  M(pg_reservation, maint, FLAG), {0}};
+    M(pg_reservation, end, TIME),  M(pg_reservation, maint, FLAG),
+    M(pg_reservation, overlap, FLAG), M(pg_reservation, repeats, FLAG), {0}};
 
 static const struct member streak_members[] = {
     M(pg_streak, node, NAME),   M(pg_streak, profile, TEXT),  M(pg_streak, failures, NUMBER),

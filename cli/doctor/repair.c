@@ -91,11 +91,11 @@ static bool commit(struct pg_doctor *doctor, case_refs cases, struct pg_error *e
     return pg_doctor_save_memory(doctor, error);
 }
 
-static bool is_still_maint(pg_reservations reservations, const char *name)
+static bool any_is_still_maint(pg_reservations reservations, pg_strings names)
 {
     PG_EACH (reservation, reservations)
-        if (pg_equal(reservation->name, name))
-            return reservation->maint;
+        if (reservation->maint && pg_strings_have(names, reservation->name))
+            return true;
     return false;
 }
 
@@ -103,10 +103,11 @@ static bool has_worked(struct pg_pool *pool, enum pg_action action, const struct
                        const struct pg_snapshot *after)
 {
     struct pg_node *node = pg_nodes_find(after->nodes, found->view->node->name);
-    if (action == PG_ACTION_DROP_MAINT)
-        return !is_still_maint(after->reservations, found->reservation->name);
     if (action == PG_ACTION_DELETE || !node)
         return !node;
+    if (action == PG_ACTION_DROP_MAINT) /* the node does not show one that has yet to start */
+        return !pg_node_has(node, NODE_STATE_MAINT) &&
+               !any_is_still_maint(after->reservations, found->reservations);
     if (action == PG_ACTION_RECONFIGURE)
         return pg_node_is_usable(node) &&
                pg_node_probe(pool, node, after->partitions, &(struct pg_error){0}) && node->placed;
@@ -198,21 +199,53 @@ static bool repair(struct pg_doctor *doctor, case_refs cases, struct pg_error *e
     return true;
 }
 
-/* A delete can cost other nodes their place, so all are probed anew. */
-static bool check_topology(struct pg_doctor *doctor, struct pg_analysis *analysis,
+static bool awaits_repair(const struct pg_case *found)
+{
+    return pg_case_has_repair(found) && !found->fixed && !found->failure;
+}
+
+/* One repair can end another finding, or be the very one that it advises. */
+static void revise(struct pg_analysis *analysis, const struct pg_analysis *after)
+{
+    size_t kept = 0;
+    PG_EACH (found, analysis->cases) {
+        if (awaits_repair(found)) {
+            const struct pg_case *now =
+                pg_analysis_case(after, found->diagnosis->reason, found->view->node->name);
+            if (!now)
+                continue;
+            found->evidence = now->evidence;
+            found->reservations = now->reservations;
+            pg_case_hold(found, now->hold);
+        }
+        analysis->cases.items[kept++] = *found;
+    }
+    analysis->cases.count = kept;
+}
+
+/* A delete can cost other nodes their place in the topology, so after one all are probed anew. */
+static bool look_at_result(struct pg_doctor *doctor, struct pg_analysis *analysis,
                            struct pg_error *error)
 {
-    pg_strings deleted = {0};
-    PG_EACH (found, analysis->cases)
-        if (found->fixed && found->repair[PG_ACTION_DELETE])
-            PG_PUSH(doctor->pool, &deleted, found->view->node->name);
-    if (!deleted.count || !doctor->settings.has_topology)
+    pg_strings treated = {0};
+    bool any_deleted = false;
+    bool any_awaits = false;
+    PG_EACH (found, analysis->cases) {
+        if (found->fixed || found->failure)
+            PG_PUSH(doctor->pool, &treated, found->view->node->name);
+        any_deleted |= found->fixed && found->repair[PG_ACTION_DELETE];
+        any_awaits |= awaits_repair(found);
+    }
+    bool probes_anew = any_deleted && doctor->settings.has_topology;
+    if (!treated.count || !(probes_anew || any_awaits))
         return true;
 
-    pg_topology_forget_places(&doctor->memory);
-    const struct pg_analysis *after = pg_doctor_look(doctor, deleted, error);
+    if (probes_anew)
+        pg_topology_forget_places(&doctor->memory);
+    const struct pg_analysis *after = pg_doctor_look(doctor, treated, error);
     if (!after)
         return false;
+    revise(analysis, after);
     PG_EACH (found, after->cases)
         if (found->repair[PG_ACTION_RECONFIGURE] &&
             !pg_analysis_case(analysis, found->diagnosis->reason, found->view->node->name))
@@ -231,5 +264,5 @@ bool pg_doctor_repair(struct pg_doctor *doctor, struct pg_analysis *analysis,
                               repair(doctor, chosen, error)))
             return false;
     }
-    return check_topology(doctor, analysis, error);
+    return look_at_result(doctor, analysis, error);
 }

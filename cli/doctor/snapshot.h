@@ -22,15 +22,16 @@ struct pg_snapshot {
 };
 
 typedef PG_LIST(const struct pg_queued_job *) pg_job_refs;
+typedef PG_LIST(const struct pg_reservation *) pg_reservation_refs;
 
 /* A node, with all that a snapshot says about it. */
 struct pg_node_view {
     const struct pg_node *node;
     pg_job_refs completing, active;
-    pg_job_refs requiring; /* pending, and naming this node as one that they must have */
-    PG_LIST(const struct pg_reservation *) reservations; /* future ones too */
-    const struct pg_streak *streak; /* an interleaved one if it has any; or NULL */
-    const struct pg_node *owner;    /* if its address is shared: the node that answers there */
+    pg_job_refs requiring;            /* pending, and naming this node as one that they must have */
+    pg_reservation_refs reservations; /* future ones too */
+    const struct pg_streak *streak;   /* an interleaved one if it has any; or NULL */
+    const struct pg_node *owner;      /* if its address is shared: the node that answers there */
 };
 typedef PG_LIST(struct pg_node_view) pg_node_views;
 

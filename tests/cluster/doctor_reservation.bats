@@ -16,10 +16,10 @@ setup() {
     cluster_start
 }
 
-# reserve NAME NODE [START]
+# reserve NAME NODES [START [FLAGS]]
 reserve() {
-    scontrol create reservation ReservationName="$1" Nodes="$2" Users=root Flags=MAINT \
-        StartTime="${3-now}" Duration=60
+    scontrol create reservation ReservationName="$1" Nodes="$2" Users="$JOB_USER" \
+        Flags="${4-MAINT}" StartTime="${3-now}" Duration=60
 }
 
 # replace_instance ADDRESS
@@ -68,4 +68,78 @@ replace_instance() {
     scontrol delete ReservationName=work
     node_start q-st-cr-1
     a_pilot_runs_on q-st-cr-1
+}
+
+start_loop() {
+    local address
+    for address in 127.0.0.11 127.0.0.12 127.0.0.13; do
+        replace_instance "$address"
+        doctor >/dev/null || :
+    done
+    wait_until node_is q-st-cr-1 'DOWN+CLOUD+MAINTENANCE+RESERVED*'
+}
+
+reasons_and_fixed() {
+    jq -c '[.findings[] | .reason, .fixed]' <<<"$output"
+}
+
+# runs_in RESERVATION NODE
+runs_in() {
+    job_is "$(run_job --reservation "$1" -w "$2" --wrap true)" COMPLETED
+}
+
+@test "the loop ends beside an ordinary reservation, whose jobs keep their nodes and gain none" {
+    power_up q-st-cr-1
+    power_up q-st-cr-2
+    reserve course 'q-st-cr-[1-2]' now IGNORE_JOBS
+    running=$(start_pilot q-st-cr-2 --reservation course)
+    reserve work q-st-cr-1
+    start_loop
+
+    run -0 doctor --fix=replacement-loop
+    assert_equal "$(reasons_and_fixed)" '["replacement-loop",true]'
+    node_is q-st-cr-1 'DOWN+CLOUD+RESERVED*'
+
+    scontrol update NodeName=q-st-cr-1 NodeAddr="$CLUSTER_HOST" State=RESUME
+    daemon_stop q-st-cr-1
+    node_start q-st-cr-1
+    runs_in work q-st-cr-1
+    runs_in course q-st-cr-2
+    job_is "$running" RUNNING
+    run -1 submit --reservation course -w q-st-cr-1 --wrap true
+    assert_contains "$output" "not available"
+}
+
+@test "MAINT reservations that overlap lose the flag together, and each still runs its jobs" {
+    power_up q-st-cr-1
+    power_up q-dy-cr-1
+    reserve first q-st-cr-1
+    reserve second q-st-cr-1,q-dy-cr-1
+    reserve third q-dy-cr-1
+    reserve tomorrow q-st-cr-1 now+1day
+    start_loop
+
+    run -0 doctor --fix=replacement-loop
+    assert_equal "$(reasons_and_fixed)" '["replacement-loop",true,"maint-reservation",false]'
+    node_is q-st-cr-1 'DOWN+CLOUD+RESERVED*'
+    runs_in second q-dy-cr-1
+    runs_in third q-dy-cr-1
+
+    advised=$(finding maint-reservation .command)
+    assert_equal "$advised" "scontrol update ReservationName=tomorrow Flags=+OVERLAP,-MAINT"
+    sh -c "$advised"
+    assert_lacks "$(scontrol show reservation)" MAINT
+    assert_contains "$(scontrol show reservation tomorrow)" OVERLAP
+}
+
+@test "MAINT stays where it alone keeps other jobs off, or where the node would keep the flag" {
+    reserve guests q-dy-cr-1 now OVERLAP
+    reserve work q-st-cr-1,q-dy-cr-1
+    reserve pcluster-block q-st-cr-2
+    reserve more-work q-st-cr-2
+
+    run -0 doctor --fix=maint-reservation
+    assert_contains "$(finding maint-reservation 'select(.node == "q-st-cr-1").held')" guests
+    assert_contains "$(finding maint-reservation 'select(.node == "q-st-cr-2").held')" pcluster-block
+    no_action_was_taken
 }

@@ -44,6 +44,7 @@ power_up() {
     scontrol update NodeName="$1" State=POWER_UP
     wait_until node_is "$1" '*POWERING_UP*'
     scontrol update NodeName="$1" NodeAddr="$CLUSTER_HOST"
+    wait_for_a_new_second # or its boot may seem older than the request
     node_start "$1" -b
     wait_until node_is "$1" IDLE+CLOUD
 }

@@ -101,6 +101,25 @@ TEST(only_a_static_cloud_node_under_a_persons_maint_reservation_is_a_hazard)
     assert_contains(found->evidence, "soon will hold");
 }
 
+TEST(reservations_meet_only_on_one_node_at_one_time_or_when_one_repeats)
+{
+    fake_cluster_create();
+    fake_node(STATIC_NODE, "IDLE+CLOUD");
+    fake_node("c1", "IDLE");
+    fake_node("c2", "IDLE");
+    fake_reservation("beside", "c1");
+    fake_reservation("apart", "c2");
+    fake_reservation("work", STATIC_NODE ",c1");
+    struct pg_reservation *guests = fake_reservation("guests", "c1");
+    *guests =
+        (struct pg_reservation){"guests", "c1", guests->end, guests->end + 1, .overlap = true};
+    const struct pg_case *found = fake_case(0, "maint-reservation", STATIC_NODE);
+    assert_string_equal(pg_join(pool, found->reservations, ","), "beside,work");
+    assert_null(found->hold);
+    guests->repeats = true;
+    assert_contains(fake_case(0, "maint-reservation", STATIC_NODE)->hold, "guests has OVERLAP");
+}
+
 static bool loops_at(struct pg_node *node, const char *address)
 {
     node->address = address;
@@ -247,6 +266,7 @@ RUN(CASE(stored_keys_are_those_of_version_1),
     CASE(a_placed_node_is_probed_again_only_after_its_slurmd_restarts_or_a_delete),
     CASE(a_reconfigure_never_undoes_a_partition_set_or_made_by_hand),
     CASE(only_a_static_cloud_node_under_a_persons_maint_reservation_is_a_hazard),
+    CASE(reservations_meet_only_on_one_node_at_one_time_or_when_one_repeats),
     CASE(a_loop_takes_two_new_addresses_with_no_new_slurmd),
     CASE(a_failure_that_blames_no_node_neither_makes_a_streak_nor_breaks_one),
     CASE(a_black_hole_fails_before_and_after_its_source_starts_elsewhere),

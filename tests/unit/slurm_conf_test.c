@@ -72,11 +72,11 @@ TEST(a_long_hostlist_is_never_cut)
 
 TEST(a_name_in_a_command_stays_one_word_for_the_shell)
 {
-    struct pg_target target = {.nodes = "c[1-2]", .reservation = "it's $(x)"};
+    struct pg_target target = {.nodes = "c[1-2]", .reservations = pg_split(pool, "it's $(x)", ',')};
     assert_string_equal(pg_action_command(pool, PG_ACTION_DELETE, &target),
                         "scontrol delete NodeName='c[1-2]'");
     assert_string_equal(pg_action_command(pool, PG_ACTION_DROP_MAINT, &target),
-                        "scontrol update ReservationName='it'\\''s $(x)' Flags-=MAINT");
+                        "scontrol update ReservationName='it'\\''s $(x)' Flags=+OVERLAP,-MAINT");
 }
 
 RUN(CASE(a_file_reads_alike_however_it_was_saved),

@@ -35,6 +35,5 @@ void pg_diagnose_replacement_loop(const struct pg_analysis *analysis, struct pg_
         pg_format(analysis->pool, "under reservation %s, %s", reservation->name,
                   found->due ? "it gets one new instance after another and none registers"
                              : "it is being replaced");
-    found->reservation = reservation;
-    found->repair[PG_ACTION_DROP_MAINT] = true;
+    pg_case_drop_maint(analysis, found, analysis->snapshot->now);
 }

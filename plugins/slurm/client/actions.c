@@ -33,14 +33,23 @@ static const char *quote(struct pg_pool *pool, const char *word)
     return pg_format(pool, "'%s'", pg_text_string(&text));
 }
 
+static const char *drop_maint_command(struct pg_pool *pool, pg_strings names)
+{
+    pg_strings commands = {0};
+    PG_EACH (name, names)
+        PG_PUSH(pool, &commands,
+                pg_format(pool, "scontrol update ReservationName=%s Flags=+OVERLAP,-MAINT",
+                          quote(pool, *name)));
+    return pg_join(pool, commands, "; ");
+}
+
 const char *pg_action_command(struct pg_pool *pool, enum pg_action action,
                               const struct pg_target *target)
 {
     if (action == PG_ACTION_RECONFIGURE)
         return "scontrol reconfigure";
     if (action == PG_ACTION_DROP_MAINT)
-        return pg_format(pool, "scontrol update ReservationName=%s Flags-=MAINT",
-                         quote(pool, target->reservation));
+        return drop_maint_command(pool, target->reservations);
     if (action == PG_ACTION_DELETE)
         return pg_format(pool, "scontrol delete NodeName=%s", quote(pool, target->nodes));
     const char *command = pg_format(pool, "scontrol update NodeName=%s State=%s",
@@ -50,13 +59,21 @@ const char *pg_action_command(struct pg_pool *pool, enum pg_action action,
                : command;
 }
 
-static int drop_maint(struct pg_pool *pool, const char *name)
+/*
+ * MAINT also lets a reservation share nodes with others, and lets its jobs run there. OVERLAP keeps
+ * both; without it Slurm refuses the change, or takes the shared nodes from those jobs.
+ */
+static int drop_maint(struct pg_pool *pool, pg_strings names)
 {
-    resv_desc_msg_t request;
-    slurm_init_resv_desc_msg(&request);
-    request.name = pg_copy(pool, name);
-    request.flags = RESERVE_FLAG_NO_MAINT;
-    return slurm_update_reservation(&request);
+    PG_EACH (name, names) {
+        resv_desc_msg_t request;
+        slurm_init_resv_desc_msg(&request);
+        request.name = pg_copy(pool, *name);
+        request.flags = RESERVE_FLAG_OVERLAP | RESERVE_FLAG_NO_MAINT;
+        if (slurm_update_reservation(&request) != SLURM_SUCCESS)
+            return SLURM_ERROR;
+    }
+    return SLURM_SUCCESS;
 }
 
 static int send_request(struct pg_pool *pool, enum pg_action action, const struct pg_target *target)
@@ -64,7 +81,7 @@ static int send_request(struct pg_pool *pool, enum pg_action action, const struc
     if (action == PG_ACTION_RECONFIGURE)
         return slurm_reconfigure();
     if (action == PG_ACTION_DROP_MAINT)
-        return drop_maint(pool, target->reservation);
+        return drop_maint(pool, target->reservations);
 
     update_node_msg_t request;
     slurm_init_update_node_msg(&request);

@@ -20,7 +20,8 @@ enum pg_action {
 /* What an action is done to. Each takes the members that it needs. */
 struct pg_target {
     const char *nodes; /* a hostlist */
-    const char *reason, *reservation;
+    const char *reason;
+    pg_strings reservations;
 };
 
 /* The scontrol command that does the same, quoted for a shell. */

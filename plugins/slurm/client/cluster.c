@@ -110,6 +110,8 @@ bool pg_partitions_load(struct pg_pool *pool, pg_partitions *partitions, struct 
 bool pg_reservations_load(struct pg_pool *pool, pg_reservations *reservations,
                           struct pg_error *error)
 {
+    const uint64_t repeating = RESERVE_FLAG_HOURLY | RESERVE_FLAG_DAILY | RESERVE_FLAG_WEEKDAY |
+                               RESERVE_FLAG_WEEKEND | RESERVE_FLAG_WEEKLY;
     reserve_info_msg_t *answer;
     if (slurm_load_reservations(0, &answer) != SLURM_SUCCESS)
         return pg_controller_fail(pool, error, "load the reservations");
@@ -121,7 +123,9 @@ bool pg_reservations_load(struct pg_pool *pool, pg_reservations *reservations,
                                         .nodes = pg_copy(pool, info->node_list),
                                         .start = info->start_time,
                                         .end = info->end_time,
-                                        .maint = info->flags & RESERVE_FLAG_MAINT});
+                                        .maint = info->flags & RESERVE_FLAG_MAINT,
+                                        .overlap = info->flags & RESERVE_FLAG_OVERLAP,
+                                        .repeats = info->flags & repeating});
     }
     slurm_free_reservation_info_msg(answer);
     return true;

@@ -34,7 +34,8 @@ typedef PG_LIST(struct pg_partition) pg_partitions;
 struct pg_reservation {
     const char *name, *nodes;
     pg_unix_time start, end;
-    bool maint;
+    bool maint, overlap; /* its flags */
+    bool repeats;
 };
 typedef PG_LIST(struct pg_reservation) pg_reservations;
 
