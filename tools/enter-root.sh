@@ -8,7 +8,7 @@ mount --bind "$root" "$root"
 for folder in /dev /proc /sys; do
     mount --rbind "$folder" "$root$folder"
 done
-for lent in "$cache"/{apptainer,dispatchers}; do
+for lent in "$cache"/{apptainer,cctools,dispatchers}; do
     [[ -d $lent ]] || continue
     mkdir -p "$root$lent"
     mount --bind -o ro "$lent" "$root$lent"

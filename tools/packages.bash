@@ -72,21 +72,28 @@ want_peers() {
     provide_conda_peers
 }
 
-# What Debian 12 and 13 lack, and conda-forge has.
+# What Debian 12 and 13 lack, and conda-forge has. TaskVine needs an older Python than the others.
 provide_conda_peers() {
     DISPATCHERS=$(cache_folder)/dispatchers
-    export DISPATCHERS
-    install_from_conda "$DISPATCHERS" process_worker_pool.py dask-jobqueue parsl
+    CCTOOLS=$(cache_folder)/cctools
+    export DISPATCHERS CCTOOLS
+    install_from_conda "$DISPATCHERS" dask-jobqueue=0.9.0 distributed=2026.8.0 parsl=2026.4.20 \
+        python=3.14.8
+    install_from_conda "$CCTOOLS" ndcctools=7.16.4
     ! command -v apptainer >/dev/null || return 0
-    install_from_conda "$(cache_folder)/apptainer" apptainer apptainer
+    install_from_conda "$(cache_folder)/apptainer" apptainer=1.4.5
     PATH=$PATH:$(cache_folder)/apptainer/bin
 }
 
-# install_from_conda FOLDER PROGRAM PACKAGE...: unless the folder has that program already.
+# install_from_conda FOLDER PACKAGE=VERSION...: unless the folder has those versions already.
 install_from_conda() {
-    if [[ ! -e $1/bin/$2 ]] && command -v micromamba >/dev/null; then
-        echo "About to install ${*:3} from conda-forge, in $1"
-        micromamba create -q -y --always-copy -p "$1" -c conda-forge "${@:3}" ||
-            echo "Going on without ${*:3}."
+    local pin is_current=true
+    for pin in "${@:2}"; do
+        compgen -G "$1/conda-meta/${pin/=/-}-*.json" >/dev/null || is_current=false
+    done
+    if ! $is_current && command -v micromamba >/dev/null; then
+        echo "About to install ${*:2} from conda-forge, in $1"
+        micromamba create -q -y --always-copy -p "$1" -c conda-forge "${@:2}" ||
+            echo "Going on without ${*:2}."
     fi
 }
