@@ -21,6 +21,9 @@ static const struct special_case {
     {"arc-ce", .wraps_others = true},
     {"dask", .usual_name = "dask-worker"},
     {"hyperqueue", .usual_name = "hq-[0-9]*-[0-9]*"},
+    {"clustermq", .usual_name = "cmq[0-9][0-9][0-9][0-9]"},
+    {"crew", .usual_name = "crew-worker-*-????????"},
+    {"radical-pilot", .usual_name = "pilot.[0-9][0-9][0-9][0-9]"},
 };
 
 static struct special_case special_case_of(const char *name)

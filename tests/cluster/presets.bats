@@ -11,7 +11,8 @@ setup_file() {
     {
         echo "Profile=arvados Preset=arvados MatchUser=$JOB_USER StateSource=https://localhost:$(
             cluster_port 21) StateTokenFile=$CLUSTER/etc/arvados.token"
-        for preset in gateway glideinwms htcondor-ce arc-ce osg dirac parsl dask hyperqueue; do
+        for preset in gateway glideinwms htcondor-ce arc-ce osg dirac parsl dask hyperqueue \
+            taskvine work-queue clustermq crew jalien radical-pilot tardis; do
             echo "Profile=$preset Preset=$preset"
         done
     } | guard_conf
@@ -116,6 +117,47 @@ END
     assert_equal "$output" "pilotguard:profile=hyperqueue,queue=hq-1 Requeue=0"
     run -0 tag_of -J run-2 <<<$'#!/bin/bash\nhq worker start'
     assert_equal "$output" " Requeue=1"
+}
+
+@test "taskvine and work-queue match their submit scripts' names" {
+    assert_equal "$(tag_of -J vineWorker --wrap true)" "pilotguard:profile=taskvine Requeue=0"
+    assert_equal "$(tag_of -J wqWorker --wrap true)" "pilotguard:profile=work-queue Requeue=0"
+}
+
+@test "clustermq and crew match their arrays, and not the R session that writes them" {
+    worker="CMQ_AUTH=abcde R --no-save -e 'clustermq:::worker(\"tcp://head:7313\")'"
+    assert_equal "$(tag_of -J cmq7313 --array 1-1 --wrap "$worker")" "pilotguard:profile=clustermq Requeue=0"
+    assert_equal "$(tag_of -J analysis --wrap "echo $worker >slurm.tmpl")" " Requeue=1"
+    worker="Rscript -e 'crew::crew_worker(settings = list(url = \"tcp://head:5000\"))'"
+    assert_equal "$(tag_of -J crew-worker-big-0a1b2c3d --array 1-1 --wrap "$worker")" \
+        "pilotguard:profile=crew Requeue=0"
+    assert_equal "$(tag_of -J analysis --wrap "$worker")" " Requeue=1"
+}
+
+@test "jalien matches a name that ends in milliseconds" {
+    run -0 tag_of -J jobagent_vobox.example.org_1700000000123 --wrap 'srun /tmp/agent.startup'
+    assert_equal "$output" "pilotguard:profile=jalien Requeue=0"
+}
+
+@test "radical-pilot matches through SAGA, and through PSI/J, which drops the job's name" {
+    start='/bin/bash -l /sandbox/pilot.0000/bootstrap_0.sh -p pilot.0000'
+    run -0 tag_of -J pilot.0000 --wrap "export RP_PILOT_SANDBOX=\"/sandbox\"; $start"
+    assert_equal "$output" "pilotguard:profile=radical-pilot Requeue=0"
+    run -0 tag_of -J /bin/bash --wrap "export RP_PILOT_SANDBOX=/sandbox; $start"
+    assert_equal "$output" "pilotguard:profile=radical-pilot Requeue=0"
+}
+
+@test "tardis matches the variable that it exports" {
+    run -0 tag_of --export=SLURM_Walltime=60,TardisDroneCores=8,TardisDroneUuid=site-0a1b2c --wrap true
+    assert_equal "$output" "pilotguard:profile=tardis Requeue=0"
+}
+
+@test "no preset matches a job that only resembles a pilot" {
+    # shellcheck disable=SC2016 # the job's own shell expands it
+    script='./bootstrap_0.sh; ls $RP_PILOT_SANDBOX $TardisDroneUuid; Rscript -e "clustermq::Q(f)"'
+    for name in cmq2024 crew-schedule jobagent_test_1 pilot.0001 vineWorkers makeflow3; do
+        assert_equal "$name$(tag_of -J "$name" --wrap "$script")" "$name Requeue=1"
+    done
 }
 
 @test "no preset matches an ordinary job" {

@@ -304,6 +304,25 @@ TEST(a_script_in_the_queue_speaks_for_its_family_in_accounting)
     assert_int_equal(good_config(text)->profiles.count, 3); /* with opt-in */
 }
 
+TEST(a_name_alone_proposes_a_preset_only_if_it_is_the_systems_own)
+{
+    begin();
+    enqueue("pilot.0001", "./bootstrap_0.sh");
+    account(USER, "cmq1", 0);
+    account(USER, "crew-schedule", 0);
+    account(USER, "jobagent_test_1", 0);
+    assert_contains(discovered(), "No pilots were found");
+
+    begin();
+    account(USER, "cmq7313", 0);
+    account(USER, "crew-worker-big-0a1b2c3d", 0);
+    account(USER, "pilot.0001", 0);
+    const char *text = discovered();
+    assert_contains(text, "Profile=clustermq Preset=clustermq MatchUser=");
+    assert_contains(text, "Profile=crew Preset=crew MatchUser=");
+    assert_contains(text, "Profile=radical-pilot Preset=radical-pilot MatchUser=");
+}
+
 TEST(every_preset_loads_and_a_ce_comes_after_what_it_wraps)
 {
     pg_presets presets = pg_presets_load(pool);
@@ -368,6 +387,7 @@ RUN(CASE(a_pattern_keeps_the_words_that_never_change),
     CASE(workflow_engines_tasks_stay_out_however_they_are_known),
     CASE(each_run_is_paid_for_once_and_only_within_the_period),
     CASE(a_script_in_the_queue_speaks_for_its_family_in_accounting),
+    CASE(a_name_alone_proposes_a_preset_only_if_it_is_the_systems_own),
     CASE(every_preset_loads_and_a_ce_comes_after_what_it_wraps),
     CASE(profiles_have_names_of_their_own_and_none_hides_another),
     CASE(a_preset_with_many_users_is_for_anyone),
