@@ -29,6 +29,24 @@ replace_instance() {
     scontrol update NodeName=q-st-cr-1 NodeAddr="$1"
 }
 
+start_loop() {
+    local address
+    for address in 127.0.0.11 127.0.0.12 127.0.0.13; do
+        replace_instance "$address"
+        doctor >/dev/null || :
+    done
+    wait_until node_is q-st-cr-1 'DOWN+CLOUD+MAINTENANCE+RESERVED*'
+}
+
+reasons_and_fixed() {
+    jq -c '[.findings[] | .reason, .fixed]' <<<"$output"
+}
+
+# runs_in RESERVATION NODE
+runs_in() {
+    job_is "$(run_job --reservation "$1" -w "$2" --wrap true)" COMPLETED
+}
+
 @test "a person's reservation of a static node is a hazard beforehand, and no other is" {
     reserve pcluster-block q-st-cr-2
     reserve cloud-work q-dy-cr-1
@@ -68,24 +86,6 @@ replace_instance() {
     scontrol delete ReservationName=work
     node_start q-st-cr-1
     a_pilot_runs_on q-st-cr-1
-}
-
-start_loop() {
-    local address
-    for address in 127.0.0.11 127.0.0.12 127.0.0.13; do
-        replace_instance "$address"
-        doctor >/dev/null || :
-    done
-    wait_until node_is q-st-cr-1 'DOWN+CLOUD+MAINTENANCE+RESERVED*'
-}
-
-reasons_and_fixed() {
-    jq -c '[.findings[] | .reason, .fixed]' <<<"$output"
-}
-
-# runs_in RESERVATION NODE
-runs_in() {
-    job_is "$(run_job --reservation "$1" -w "$2" --wrap true)" COMPLETED
 }
 
 @test "the loop ends beside an ordinary reservation, whose jobs keep their nodes and gain none" {
