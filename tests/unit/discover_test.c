@@ -311,7 +311,7 @@ TEST(a_name_alone_proposes_a_preset_only_if_it_is_the_systems_own)
     account(USER, "cmq1", 0);
     account(USER, "crew-schedule", 0);
     account(USER, "jobagent_test_1", 0);
-    assert_contains(discovered(), "No pilots were found");
+    assert_string_equal(discovered(), "");
 
     begin();
     account(USER, "cmq7313", 0);
