@@ -1,10 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "job_submit/reload.h"
 
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
 #include "base/path.h"
 #include "base/text.h"
 #include "job_submit/live_config.h"
 #include "os/file.h"
+#include "os/thread.h"
 #include "slurm/daemon.h"
 #include "store/config_load.h"
 #include "store/pairs_file.h"
@@ -13,6 +19,7 @@
 #define LOOKUP_RETRY_MS (10 * PG_SECOND)
 #define FIRST_LOOKUP_WAIT_MS (4 * PG_SECOND)
 #define LOOKUP_WAIT_MS PG_SECOND
+#define STATE_DIR_WAIT_MS (3 * PG_SECOND)
 
 /* From Slurm 23.11 on, each reconfigure is a new process, which would otherwise forget these. */
 static const char *memory_path(struct pg_pool *pool, const struct pg_reload *reload)
@@ -22,7 +29,7 @@ static const char *memory_path(struct pg_pool *pool, const struct pg_reload *rel
 
 static void remember(struct pg_pool *scratch, struct pg_reload *reload)
 {
-    if (reload->is_remembered || pg_daemon_is_standby())
+    if (reload->is_remembered || !reload->keeper.setup.state_dir || pg_daemon_is_standby())
         return;
     pg_pairs pairs = {0};
     struct pg_error error;
@@ -185,6 +192,24 @@ void pg_reload_poll(struct pg_reload *reload)
     pg_pool_clear(&scratch);
 }
 
+static void *visit(void *folder)
+{
+    close(open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    free(folder);
+    return NULL;
+}
+
+/* It may be a mount of its own, and slurmctld is waiting. */
+static bool answers(const char *folder)
+{
+    pthread_t thread;
+    char *copy = strdup(folder);
+    if (copy && pg_thread_start(&thread, visit, copy))
+        return pg_thread_join(thread, STATE_DIR_WAIT_MS);
+    free(copy);
+    return false;
+}
+
 void pg_reload_init(struct pg_pool *pool, struct pg_reload *reload,
                     const struct pg_keeper_setup *setup)
 {
@@ -192,7 +217,11 @@ void pg_reload_init(struct pg_pool *pool, struct pg_reload *reload,
     reload->keeper.kind = &kind;
     reload->keeper.setup = *setup;
     reload->path = pg_daemon_config_path(pool);
-    pg_pairs remembered = pg_pairs_file_load(pool, memory_path(pool, reload));
+    pg_pairs remembered = {0};
+    if (answers(setup->state_dir))
+        remembered = pg_pairs_file_load(pool, memory_path(pool, reload));
+    else
+        reload->keeper.setup.state_dir = NULL;
     pg_standing_script_restore(&reload->script, remembered,
                                pg_daemon_lists_submit_plugin(pool, "lua"));
     reload->accounts = pg_account_lookup_restore(remembered);

@@ -49,10 +49,10 @@ static void load_draft(struct pg_pool *scratch, struct pg_keeper *keeper)
 
 /* Where the last good copies lie, the surest first. */
 static pg_strings folders_of(struct pg_pool *scratch, const struct pg_keeper *keeper,
-                             const char *data_dir)
+                             struct pg_origin origin, const char *data_dir)
 {
-    const char *state_dir = keeper->setup.state_dir;
-    const char *candidates[] = {state_dir, data_dir, state_dir ? PG_DATA_DIR : NULL};
+    const char *candidates[] = {keeper->setup.state_dir, data_dir,
+                                origin.data_dir ? NULL : PG_DATA_DIR};
     pg_strings folders = {0};
     for (size_t i = 0; keeper->setup.keeps_last_good && i < PG_COUNT(candidates); i++)
         if (candidates[i] && !pg_strings_have(folders, candidates[i]))
@@ -63,7 +63,7 @@ static pg_strings folders_of(struct pg_pool *scratch, const struct pg_keeper *ke
 static void restore(struct pg_pool *scratch, const struct round *round, const char *data_dir)
 {
     struct pg_keeper *keeper = round->keeper;
-    pg_strings folders = folders_of(scratch, keeper, data_dir);
+    pg_strings folders = folders_of(scratch, keeper, round->origin, data_dir);
     for (size_t i = 0; i < folders.count && !keeper->in_force; i++) {
         struct pg_version *draft = begin_draft(scratch, round);
         draft->files = pg_fileset_restore(&draft->pool, folders.items[i], draft->origin.path);
@@ -86,7 +86,7 @@ static void save(struct pg_pool *scratch, const struct pg_keeper *keeper)
         (setup->is_standby && setup->is_standby()))
         return;
     version->saved_files = version->files->files.count;
-    pg_strings folders = folders_of(scratch, keeper, version->data_dir);
+    pg_strings folders = folders_of(scratch, keeper, version->origin, version->data_dir);
     struct pg_error error = {0};
     bool is_saved = !folders.count;
     if (setup->state_dir)

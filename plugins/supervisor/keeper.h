@@ -13,7 +13,8 @@
 /* What is to be kept. A change of any member calls for a new version. */
 struct pg_origin {
     const char *path; /* NULL for nothing */
-    const char *data_dir;
+    const char
+        *data_dir; /* NULL if the files themselves name it; the default one then has a copy */
     uint64_t memory;
 };
 
@@ -58,8 +59,7 @@ struct pg_keeper_setup {
     /* It serves until the files have been read, which on a dead mount is never. */
     bool starts_with_last_good;
     bool (*is_standby)(void); /* while true, saving is put off; or NULL */
-    /* For files that themselves name DataDir: a place for a last good copy that they cannot lose.
-     */
+    /* One more place for the last good copy, which comes first; or NULL. */
     const char *state_dir;
 };
 
