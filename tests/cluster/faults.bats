@@ -80,11 +80,10 @@ END
     mount_dead "$WORK/dead"
     echo "Include $WORK/dead/more.conf" >>"$GUARD_CONF"
     cluster_start
-    job=$(run_job --wrap true)
-    daemon_stop slurmctld
+    squeue
     unmount_dead "$WORK/dead"
     log_has slurmctld "still reading the configuration"
-    [[ -e $WORK/slurm-$job.out ]]
+    job_is "$(run_job --wrap true)" COMPLETED
 }
 
 @test "an ordinary srun starts although pilotguard.conf is on a hung mount, and a pilot is refused" {

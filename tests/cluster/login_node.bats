@@ -10,6 +10,10 @@ setup_file() {
     need_root
     need_tool slurmdbd mariadbd mariadb-install-db
     cluster_create 1
+    # As on a login node, and whatever other tests have left in the default DataDir.
+    [[ ${SANDBOX_IS_PRIVATE-} ]] || lacking "a sandbox, for a mount of its own"
+    mkdir -p "$PREFIX/var/lib/pilotguard"
+    mount -t tmpfs -o mode=755 none "$PREFIX/var/lib/pilotguard"
     accounting_on
     slurm_conf MinJobAge=2 PrivateData=jobs AccountingStorageEnforce=associations
     guard_on
