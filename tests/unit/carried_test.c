@@ -65,7 +65,9 @@ static const char *carried_from(const char *line)
     assert_int_equal(chmod(path, 0644), 0);
     struct pg_config_file file = pg_config_file_load(pool, path, (struct pg_trust){0});
     struct pg_error error;
-    assert_true(pg_config_file_keep(pool, &file, &error));
+    /* Not pg_config_file_keep, which would also write to the default DataDir. */
+    assert_true(file.errors.count ||
+                pg_fileset_save(pool, file.on_disk, scratch_path("data"), path, &error));
     pg_carried_profile_prepare(pool, file.config);
     return pg_config_profile(file.config, "p")->carried_variable;
 }
