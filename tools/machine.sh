@@ -80,7 +80,7 @@ guest_provide "$guest" &
 providing=$!
 provide_packages "$scratch/files/packages"
 wait "$providing"
-env -C "$TOP" cp -r --parents README tests/harness tests/machine "$scratch/files"
+env -C "$TOP" cp -r --parents README docs tests/harness tests/machine "$scratch/files"
 for file in "${files[@]}"; do
     while (($(jobs -pr | wc -l) >= JOBS)); do
         wait -n || :

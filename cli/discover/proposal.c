@@ -12,7 +12,7 @@
 #include "core/glob.h"
 #include "os/accounts.h"
 
-/* What tells a program from a person; docs/discover.md gives the rule. */
+/* What tells a program from a person. */
 #define LEAST_SUBMISSIONS 20
 #define LEAST_HOURS 24
 #define LEAST_HOURS_OF_DAY 18

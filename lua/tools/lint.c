@@ -133,7 +133,7 @@ static void check_field(const struct spot *spot)
         report(
             spot, "field", severity,
             about(full_name(use), use->assigned ? "is no field" : "is no field, and reads as nil"),
-            suggest(use->name->text, use->member, names, "See the fields in policy-reference.md."));
+            suggest(use->name->text, use->member, names, "See the fields in reference/lua.md."));
     else if (use->assigned && !pg_lua_job_is_writable(use->member))
         report(spot, "field", severity, about(full_name(use), "cannot be written"),
                "Refuse the job instead, or keep the value in a local.");
@@ -172,7 +172,7 @@ static void check_member(const struct spot *spot, const char *table)
         report(
             spot, "global", is_code ? PG_WARNING : PG_ERROR,
             about(name, is_code ? "is not listed, and stands for slurm.ERROR" : "does not exist"),
-            suggest(table, spot->use->member, members, "See policy-reference.md for what does."));
+            suggest(table, spot->use->member, members, "See reference/lua.md for what does."));
     }
     lua_pop(spot->lua, 1);
 }

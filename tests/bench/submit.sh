@@ -10,7 +10,8 @@ cluster_create 1
 trap cluster_stop EXIT
 export STOPWATCH_FILE=$CLUSTER/times
 build_stopwatch stopwatch_submit.c "$CLUSTER/job_submit_"
-slurm_conf "$(grep ^PluginDir= "$SLURM_CONF"):$CLUSTER" SchedulerParameters=defer,max_script_size=8000000
+slurm_conf "$(grep ^PluginDir= "$SLURM_CONF"):$CLUSTER" SchedulerParameters=defer,max_script_size=8000000 \
+    MaxJobCount=100000
 munge_start
 
 # configure PROFILES [POLICY]: the same rules for both plugins. Pilots match the last profile.
@@ -65,8 +66,10 @@ sbatch_each() {
 time_plugin() {
     local plugins=start,$1,stop
     slurm_conf "JobSubmitPlugins=${plugins/,none/}"
-    rm -rf "$CLUSTER"/state/* "$STOPWATCH_FILE"
+    rm -rf "$CLUSTER"/state/*
     controller_start
+    [[ ! ${QUEUED-} ]] || one_client "$QUEUED" pilot-p8-RAL-7f3a 1 1
+    rm -f "$STOPWATCH_FILE"
     "${@:2}"
     daemon_stop slurmctld
     cat "$STOPWATCH_FILE" >>"$CLUSTER/$1.times"
@@ -98,6 +101,8 @@ configure_short_script
 PLUGIN=none measure "the stopwatch alone" sbatch_each 50 analysis
 measure "ordinary job" sbatch_each 100 analysis
 measure "pilot" sbatch_each 100 pilot-p8-RAL-7f3a
+QUEUED=10000 ROUNDS=2 measure "ordinary job, 10,000 pilots queued" sbatch_each 300 analysis
+QUEUED=10000 ROUNDS=2 measure "pilot, 10,000 pilots queued" sbatch_each 300 pilot-p8-RAL-7f3a
 configure 8 "$CAP"
 configure_short_script "$CAP"
 measure "pilot, Lua policy" sbatch_each 100 pilot-p8-RAL-7f3a

@@ -3,9 +3,9 @@
 # pilotguard check, on the files of a cluster that is not running.
 
 load ../harness/bats
+load ../harness/manual
 load ../harness/arvados
 load ../harness/check
-load ../harness/delivery
 
 STALE="error:plugin-version error:plugin-version" # what pretend_slurm causes
 
@@ -354,6 +354,11 @@ configless() {
     finds "$STALE"
 }
 
+# deliver NAME...: has configless Slurm send those files.
+deliver() {
+    printf '%s\n' '--[[' "${@/#/include }" ']]' | put_file "$CLUSTER/etc/scrun.lua"
+}
+
 @test "Slurm's delivery is recognised from 23.11 on, with the files that pilotguard.conf includes" {
     configless 23.11.0
     guard_conf <<<$'Policy=site.lua\nInclude more.conf'
@@ -485,6 +490,6 @@ END
 }
 
 @test "the manual lists every reason, and no other" {
-    assert_equal "$(grep -oP '^\| .\K[a-z-]+(?=. \| (error|warning|info))' "$TOP/docs/check.md" | sort)" \
+    assert_equal "$(section reference/reasons.md "pilotguard check" | grep -oP '^\| .\K[a-z-]+(?=. \|)' | sort)" \
         "$(grep -oP '^FAULT\(\w+, "\K[^"]+' "$TOP/cli/check/faults.def" | sort)"
 }

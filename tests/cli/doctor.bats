@@ -73,6 +73,6 @@ END
     run -2 pilotguard doctor --fix=x
     IFS=', ' read -ra reasons <<<"${output#*only for }"
     for reason in "${reasons[@]}"; do
-        assert_contains "$(<"$TOP/docs/doctor.md")" "| \`$reason\` |"
+        assert_contains "$(<"$TOP/docs/reference/reasons.md")" "| \`$reason\` |"
     done
 }

@@ -44,7 +44,7 @@ reference_fields() {
     awk -F ' *[|] *' '$3 ~ /^(read|write)$/ {
         gsub(/`/, ""); count = split($5, names, " ")
         for (i = 1; i <= count; i++) print $2, $3, $4, names[i]
-    }' "$TOP/docs/policy-reference.md"
+    }' "$TOP/docs/reference/lua.md"
 }
 
 @test "the installed examples lint clean and pass their tests" {
@@ -55,12 +55,6 @@ reference_fields() {
     assert_lacks "$output" warning
     run -0 --separate-stderr pilotguard policy test "${cases[@]}"
     assert_equal "${lines[0]}" "1..$(grep -c '^ok ' <<<"$output")"
-}
-
-@test "the manual's policy passes the manual's tests" {
-    awk '/^```/ { file = "" } /^-- pilotguard.*lua$/ { file = $2 } file { print > file }' "$TOP/docs/policy.md"
-    run -0 pilotguard policy test pilotguard.lua
-    assert_equal "${lines[0]}" 1..2
 }
 
 @test "the reference and the annotations list exactly the fields of the tables" {
@@ -113,7 +107,7 @@ END
     assert_contains "$output" pilot.refuse
     while read -r name; do
         grep -qE "^(function $name\(|---@field ${name#*.} )" "$TOP/lua/pilotguard.d.lua" || fail "no annotation: $name"
-        [[ $name == *[A-Z]* ]] || grep -qwF "$name" "$TOP/docs/policy-reference.md" || fail "no reference: $name"
+        [[ $name == *[A-Z]* ]] || grep -qwF "$name" "$TOP/docs/reference/lua.md" || fail "no reference: $name"
     done < <(grep -oE '\b(pilot|slurm)\.\w+' <<<"$output")
 }
 

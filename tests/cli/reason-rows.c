@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Prints the table of reasons as the rows of docs/reasons.md. */
+/* Prints the table of reasons as the rows of docs/reference/reasons.md. */
 #include <stdio.h>
 
 #include "core/reason.h"

@@ -2,6 +2,7 @@
 # The manual's profiles for an HTCondor-CE, behind the real blahp.
 
 load ../harness/bats
+load ../harness/manual
 load ../harness/proxy
 
 setup_file() {
@@ -31,13 +32,12 @@ setup() {
     need_tool blahpd grid-proxy-init
 }
 
-# use_example PROFILE: as docs/tokens.md has it, for JOB_USER.
+# use_example PROFILE: as docs/grid.md has it, for JOB_USER.
 use_example() {
     {
         sed 's/^DataDir=[^ ]*//' "$WORK/start.conf"
         echo Profile=DEFAULT BackoffAfter=0 AvoidNodes=0
-        grep "^Profile=$1 " "$BATS_TEST_DIRNAME/../../docs/tokens.md" |
-            sed -E "s/MatchUser=[^ ]+/MatchUser=$JOB_USER/"
+        local_example grid-credentials | grep "^Profile=$1 "
     } | guard_conf_in_force
 }
 

@@ -4,7 +4,7 @@
 
 load ../harness/bats
 load ../harness/check
-load ../harness/delivery
+load ../harness/manual
 
 setup_file() {
     slurm_at_least 23.11 || return 0
@@ -28,7 +28,7 @@ function pilot_launch(job, node)
 end
 END
     ban pilot-banned
-    deliver pilotguard.conf pilotguard.lua rules.lua
+    example install-scrun | put_file "$CLUSTER/etc/scrun.lua"
     pilotguard check --init
     [[ ${SANDBOX_IS_PRIVATE-} ]] || return 0
 

@@ -4,6 +4,7 @@
 
 load ../harness/bats
 load ../harness/doctor
+load ../harness/manual
 
 @test "a pilot stuck on a dead dynamic node is found, repaired, and followed by a new one" {
     doctor_cluster 0
@@ -18,6 +19,8 @@ load ../harness/doctor
     run -1 as_user pilotguard list --alive --capture site=STFC
     assert_matches "$(as_user pilotguard why "$job")" 'Its node d1 looks dead: .*It is a zombie'
 
+    run -0 run_example operating-doctor
+    assert_contains "$output" "zombie-node: d1"
     run -0 doctor --fix
     assert_equal "$(finding zombie-node '[.severity, .watching, .fixed]')" '["info",true,false]'
     wait_until is_due zombie-node

@@ -3,6 +3,7 @@
 # The configuration, the policy and the credential in volumes as the kubelet lays them out.
 
 load ../harness/bats
+load ../harness/manual
 load ../harness/arvados
 load ../harness/check
 
@@ -51,7 +52,7 @@ start_with_config_map() {
     mount_volume config "$@"
     publish one
     ln -sf "$CLUSTER"/config/{pilotguard.conf,profiles.conf,pilotguard.lua,site.lua,lib} "$CLUSTER/etc"
-    sed -i "s|\$| config=$CLUSTER/config/pilotguard.conf|" "$CLUSTER/etc/plugstack.conf"
+    example install-config | sed "s|/etc/pilotguard|$CLUSTER/config|" >"$CLUSTER/etc/plugstack.conf"
     cluster_start
 }
 

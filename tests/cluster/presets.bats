@@ -78,25 +78,6 @@ END
     assert_equal "$output" "pilotguard:profile=dirac Requeue=0"
 }
 
-# manual_explains PAGE SBATCH_ARGUMENT...: prints the tag that a job gets under that page's policy.
-manual_explains() {
-    # shellcheck disable=SC2016 # the backticks are Markdown's
-    sed -n '/^```lua/,/^```$/{/^```/!p}' "$TOP/docs/$1" >"$BATS_TEST_TMPDIR/page.lua"
-    printf '%s\n' "Policy=$BATS_TEST_TMPDIR/page.lua PolicyTimeout=10s" "Profile=parsl Preset=parsl" \
-        "Profile=dask Preset=dask" >"$BATS_TEST_TMPDIR/page.conf"
-    pilotguard explain --json --config "$BATS_TEST_TMPDIR/page.conf" "${@:2}" | jq -r .tag
-}
-
-@test "the manual's policies find Parsl's certificates and Dask's scheduler" {
-    need_root # for a network of its own, since explain tries the address
-    block=(presets.md -J parsl.htex.block-0.1 --wrap)
-    assert_contains "$(manual_explains "${block[@]}" 'pool.py --cert_dir /run/000/c --poll 9')" bind=/run/000/c
-    assert_equal "$(manual_explains "${block[@]}" 'pool.py --cert_dir None')" pilotguard:profile=parsl,label=htex
-    assert_contains "$(manual_explains launch-checks.md --wrap \
-        "python -m distributed.cli.dask_worker tcp://127.0.0.1:$(cluster_port 22) --name w")" \
-        "reach-address=127.0.0.1%3A$(cluster_port 22)"
-}
-
 @test "parsl captures the executor's label" {
     run -0 tag_of <<'END'
 #!/bin/bash

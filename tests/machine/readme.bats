@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# The README's first screen, followed word for word on a running cluster; then the units.
+# The README's steps, followed word for word on a running cluster; then the manual's lines for systemd.
 
 load site
 load readme
+load ../harness/manual
 
 METRICS=/var/lib/prometheus/node-exporter/pilotguard.prom
 
@@ -48,7 +49,7 @@ journal_has() {
 
 @test "the metrics timer works where no exporter has been installed" {
     [[ ! -e ${METRICS%/*} ]]
-    systemctl enable --now pilotguard-metrics.timer
+    run_example operating-units
     systemctl start pilotguard-metrics.service
     assert_contains "$(<"$METRICS")" 'reason="token-missing"'
 }
@@ -61,7 +62,7 @@ doctor_remembers() {
 }
 
 @test "the doctor's unit keeps its memory in DataDir" {
-    systemctl enable pilotguard-doctor
+    systemctl is-enabled pilotguard-doctor
     doctor_remembers /var/lib/pilotguard
 }
 
@@ -69,4 +70,16 @@ doctor_remembers() {
     sed -i '1i DataDir=/usr/local/var/lib/pilotguard' /etc/slurm/pilotguard.conf
     pilotguard check --init
     doctor_remembers /usr/local/var/lib/pilotguard
+}
+
+# The guest is the only node, so clush has only to run its command.
+@test "with the drop-in, the ordered restart brings both daemons back" {
+    example operating-drop-in | install -D -m 644 /dev/stdin /etc/systemd/system/slurmctld.service.d/wait.conf
+    systemctl daemon-reload
+    printf '#!/bin/sh\nshift\nexec "$@"\n' | install /dev/stdin /usr/local/bin/clush
+    before=$(systemctl show -P MainPID slurmd)
+    run_example operating-restart
+    [[ $(systemctl show -P MainPID slurmd) != "$before" ]]
+    assert_matches "$(systemctl show -P ExecStartPost slurmctld)" 'wait controller.*code=exited ; status=0'
+    assert_ran "$(run_pilot pilot-CERN-2)"
 }

@@ -3,6 +3,7 @@
 # The tarball, and the RPM spec in it as far as Debian's rpmbuild can take it.
 
 load ../harness/bats
+load ../harness/manual
 
 setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
@@ -25,8 +26,10 @@ setup_file() {
 @test "the RPM spec builds three packages that require this Slurm series" {
     need_tool rpmbuild
     release=$(slurmd -V | cut -d ' ' -f 2)
-    run -0 rpmbuild -tb --nodeps --define "_topdir $PWD/rpm" --define "_dbpath $PWD/rpm/db" \
-        --define "slurm_version $release" --define 'optflags -O0' "$TARBALL"
+    export HOME=$PWD
+    printf '%s\n' "%_topdir $PWD/rpm" "%_dbpath $PWD/rpm/db" "%slurm_version $release" >.rpmmacros
+    tar -xf "$TARBALL"
+    (cd slurm-pilotguard-*/ && run_example install-rpm "s/rpmbuild/& --nodeps --define 'optflags -O0'/")
     query=(rpm --dbpath "$PWD/rpm/db" -qp)
     assert_contains "$("${query[@]}" --requires rpm/RPMS/*/*guard-[0-9]*)" \
         "(slurm >= ${release%.*} with slurm < ${release%.*}.999)"

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# guard-a-pilot.sh PREFIX [SLURM_CONF_LINE]: in a fresh root, does what docs/installing.md tells an
+# guard-a-pilot.sh PREFIX [SLURM_CONF_LINE]: in a fresh root, does what docs/start.md tells an
 # administrator to do, with Slurm in its usual places, and prints what became of three pilots.
 set -euo pipefail
 prefix=$1

@@ -3,6 +3,7 @@
 # A git clone of the last commit, on a fresh system. Each test builds on the one before.
 
 load fresh
+load ../harness/manual
 
 setup_file() {
     fresh_create
@@ -29,12 +30,10 @@ as_newcomer() {
 }
 
 @test "make install puts everything under the prefix, and it guards a pilot from there" {
-    # shellcheck disable=SC2016
-    as_newcomer 'autoreconf -fi && ./configure --prefix=/opt/guard CFLAGS=-O0 && make -s -j"$(nproc)"'
-    as_newcomer 'sudo make -s install'
+    as_newcomer "export CFLAGS=-O0 MAKEFLAGS=-j$(nproc) && $(example install-source)"
     rm -r "$FRESH/home/newcomer/clone"
     assert_equal "$(find "$FRESH"/{etc,usr,var/lib} -name '*pilotguard*')" ""
-    guard_a_pilot /opt/guard "PluginDir=$(slurm_plugin_folder):/opt/guard/lib/slurm"
+    guard_a_pilot /opt/pilotguard "PluginDir=$(slurm_plugin_folder):/opt/pilotguard/lib/slurm"
 }
 
 @test "beside SchedMD's packages, with no slurmd, ./run package builds packages that fit them" {
@@ -46,9 +45,7 @@ as_newcomer() {
     assert_contains "$output" "install slurm-smd-dev"
 
     in_fresh dpkg -i /root/slurm-smd-dev.deb
-    as_newcomer 'DEB_BUILD_OPTIONS="nocheck noopt" ./run package'
-    debs=("$FRESH"/home/newcomer/clone/build/packages/*.deb)
-    fresh_install "${debs[@]#"$FRESH"}"
+    as_newcomer "export DEB_BUILD_OPTIONS='nocheck noopt' && $(example install-debian | sed 's/ install /&-y /')"
     # shellcheck disable=SC2016 # dpkg-query expands it
     assert_contains "$(in_fresh dpkg-query -W -f '${Depends}' slurm-pilotguard-controller)" \
         "slurm-smd (>= ${release%.*}), slurm-smd (<< ${release%.*}.999)"
