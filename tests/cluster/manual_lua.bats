@@ -52,7 +52,7 @@ END
     guard_conf <<<"Profile=p MatchName=pilot"
     {
         echo 'function slurm_job_submit() return slurm.SUCCESS end'
-        example script-verdicts | sed 's/-- your own rules/return slurm.ERROR/'
+        example script-verdicts | sed 's/-- your own rules/do return slurm.ERROR end/'
     } | put_file "$CLUSTER/etc/job_submit.lua"
     cluster_start
     run ! scontrol update "JobId=$(submit -H --wrap true)" Comment=other
