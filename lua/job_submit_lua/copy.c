@@ -13,7 +13,10 @@
 #include "lua/job_submit_lua/link.h"
 #include "os/file.h"
 
-/* The copy is slurmctld's child, so that it outlives this worker and is reaped like any other. */
+/*
+ * The copy is slurmctld's child, so that it outlives this worker and is reaped like any other. It
+ * stays in this worker's process group until slurmctld has heard of it.
+ */
 static pid_t fork_sibling(void)
 {
 #ifdef __s390__
@@ -65,7 +68,6 @@ bool pg_job_submit_lua_copy(struct pg_pool *pool)
     int ends[2] = {-1, -1};
     pid_t pid = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 ? fork_sibling() : -1;
     if (pid == 0) {
-        setpgid(0, 0);
         cut(connections);
         pg_job_submit_lua_link_adopt(ends[1]);
         pg_job_submit_lua_faults_renew();

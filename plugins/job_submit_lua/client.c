@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "job_submit_lua/copy_note.h"
 
@@ -218,8 +219,12 @@ bool pg_job_submit_lua_client_copy(struct pg_job_submit_lua_client *client,
     if (!pg_channel_send(&pool, channel,
                          pg_job_submit_lua_client_order(&pool, PG_JOB_SUBMIT_LUA_COPY), deadline,
                          &ignored) ||
-        !pg_job_submit_lua_copy_note_receive(channel, &note, deadline))
+        !pg_job_submit_lua_copy_note_receive(channel, &note, deadline)) {
         shutdown(channel, SHUT_RDWR);
+        client->late_copy_group = client->worker.pid;
+    }
+    if (note.pid)
+        setpgid(note.pid, note.pid);
     pg_pool_clear(&pool);
     *copy = (struct pg_job_submit_lua_client){
         {note.pid, note.channel, .running = note.pid, .spares_group = true},
@@ -235,5 +240,11 @@ void pg_job_submit_lua_client_end(struct pg_job_submit_lua_client *client)
         pg_worker_reap(&client->worker, pg_deadline_in(DISMISSAL_MS));
     }
     pg_worker_stop_patiently(&client->worker);
+    /* Such a copy ends by itself, since nobody has its channel. */
+    pg_deadline deadline = pg_deadline_in(DISMISSAL_MS);
+    while (client->late_copy_group && waitpid(-client->late_copy_group, NULL, WNOHANG) == 0 &&
+           pg_deadline_pause(deadline, 1))
+        continue;
+    client->late_copy_group = 0;
     pg_pool_clear(&client->pool);
 }

@@ -13,7 +13,8 @@
 struct pg_job_submit_lua_client {
     struct pg_worker worker;
     struct pg_job_submit_lua_layout layout;
-    struct pg_pool pool; /* holds the last message */
+    struct pg_pool pool;   /* holds the last message */
+    pid_t late_copy_group; /* where a spare would be whose pid was never told; or 0 */
 };
 
 /* What the worker takes from slurm.conf. */
