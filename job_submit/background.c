@@ -46,12 +46,11 @@ struct background {
 
 static struct background *running;
 
-static struct pg_lua_health health_of(struct pg_supervisor *supervisor, uint64_t *failures)
+static struct pg_lua_health health_of(struct pg_supervisor *supervisor)
 {
     struct pg_pool scratch = {0};
     struct pg_dispatch_status status = pg_dispatch_status(&supervisor->dispatch, &scratch);
     pg_pool_clear(&scratch);
-    *failures = status.failures;
     return (struct pg_lua_health){.hash = status.hash,
                                   .loaded_at = status.loaded_at,
                                   .recent_failures = status.recent_failures,
@@ -63,16 +62,16 @@ static struct pg_lua_health health_of(struct pg_supervisor *supervisor, uint64_t
 static void tell_recorder(struct background *background, const struct pg_config *config)
 {
     struct pg_job_submit_lua_service *script = background->script;
-    uint64_t failures;
     struct pg_health health = {.config_broken = background->config_is_broken,
-                               .script = health_of(&script->supervisor, &failures),
+                               .policy = health_of(&background->policy->supervisor),
+                               .script = health_of(&script->supervisor),
                                .script_in_daemon = script->is_in_daemon,
                                .script_is_slurms = script->is_slurms,
                                .script_unlisted = config->job_submit_lua.is_unlisted};
     health.script.broken &= !health.script_in_daemon;
-    health.policy = health_of(&background->policy->supervisor, &failures);
     if (background->recorder)
-        pg_recorder_configure(background->recorder, config, &health, failures);
+        pg_recorder_configure(background->recorder, config, &health,
+                              background->policy->unanswered);
 }
 
 /* False if there is no configuration to go by yet. */

@@ -80,9 +80,9 @@ static struct pg_decision decide(struct pg_pool *pool, struct side *side, struct
 {
     request.config = &side->config;
     request.policy = &side->service->policy;
-    uint64_t failures = pg_dispatch_status(&side->service->supervisor.dispatch, pool).failures;
+    uint64_t unanswered = side->service->unanswered;
     struct pg_decision decision = pg_decide_submit(pool, &request);
-    if (pg_dispatch_status(&side->service->supervisor.dispatch, pool).failures != failures)
+    if (side->service->unanswered != unanswered)
         pg_supervisor_replace_workers(&side->service->supervisor);
     return decision;
 }

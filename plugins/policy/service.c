@@ -99,7 +99,9 @@ static struct pg_policy_answer call_policy(struct pg_policy *policy, struct pg_p
     if (answer->verdict != PG_POLICY_FAILS)
         return *answer;
 
-    pg_dispatch_count_failure(&supervisor->dispatch);
+    service->unanswered++;
+    if (!answer->is_postponed)
+        pg_dispatch_count_failure(&supervisor->dispatch);
     pg_failure_log_call(pool, &service->logged, turn.log, call, &turn.result);
     if (turn.base.has_tripped)
         pg_failure_log_breaker(pool, turn.log, call);

@@ -11,7 +11,8 @@ struct pg_policy_service {
     /* For any thread. Its calls make no file, network or name-service call in this process. */
     struct pg_policy policy;
     atomic_uint hooks;
-    atomic_uint private_facts; /* a bit for each of pg_private_facts that a call has read */
+    atomic_uint private_facts;   /* a bit for each of pg_private_facts that a call has read */
+    _Atomic uint64_t unanswered; /* calls that gave no verdict, whether they failed or waited */
     struct pg_failure_log logged;
 };
 

@@ -258,7 +258,6 @@ void pg_dispatch_count_failure(struct pg_dispatch *dispatch)
     struct pg_dispatch_status *status = &dispatch->status;
     time_t now = time(NULL);
     pthread_mutex_lock(&dispatch->lock);
-    status->failures++;
     status->recent_failures =
         now - status->failed_at < PG_FAILURES_RECENT_S ? status->recent_failures + 1 : 1;
     status->failed_at = now;

@@ -21,9 +21,8 @@ struct pg_dispatch_worker {
 struct pg_dispatch_status {
     uint64_t hash; /* of the files in force; 0 if there are none */
     time_t loaded_at;
-    const char *error; /* why the files on disk are not in force, or NULL */
-    bool skipped;      /* calls are being turned away untried, for one source or for all */
-    uint64_t failures;
+    const char *error;        /* why the files on disk are not in force, or NULL */
+    bool skipped;             /* calls are being turned away untried, for one source or for all */
     uint64_t recent_failures; /* since there were none for PG_FAILURES_RECENT_S */
     time_t failed_at;
 };
@@ -86,6 +85,7 @@ void pg_dispatch_finish(struct pg_dispatch *dispatch);
 enum pg_turn_outcome pg_dispatch_take_turn(struct pg_pool *pool, struct pg_dispatch *dispatch,
                                            struct pg_turn *turn);
 
+/* A call that only waited for its turn is none. */
 void pg_dispatch_count_failure(struct pg_dispatch *dispatch);
 
 /* Each takes over the worker: in place of all others, and it may be NULL; as one more; to end. */

@@ -152,4 +152,11 @@ runaways_trip_only_their_source() {
     assert_equal "$(job_field "${lines[-1]}" TimeLimit)" 00:07:00
     wait $! || :
     assert_contains "$(<"$WORK/first")" "policy-error: "
+
+    # The metric has every call without a verdict, and status only the one that failed.
+    has_both() {
+        pilotguard metrics | awk '/^pilotguard_policy_failures_total/ { n = $2 } END { exit n < 2 }'
+    }
+    wait_until has_both
+    assert_matches "$(pilotguard status)" 'policy +warn +failed calls: 1, last'
 }
