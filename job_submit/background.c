@@ -132,6 +132,7 @@ static void create_services(struct pg_pool *pool, void *context)
     struct background *background = context;
     struct pg_keeper_setup setup = {.trust.slurm_user = pg_daemon_slurm_user(),
                                     .log = pg_daemon_log,
+                                    .is_lasting = true,
                                     .keeps_last_good = true,
                                     .is_standby = pg_daemon_is_standby};
     hold_workers(pool);

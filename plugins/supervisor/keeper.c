@@ -94,7 +94,7 @@ static void save(struct pg_pool *scratch, const struct pg_keeper *keeper)
     PG_EACH (folder, folders)
         is_saved |= pg_fileset_save(scratch, version->files, *folder, version->origin.path, &error);
     if (!is_saved)
-        setup->log(setup->is_standby ? PG_LOG_ERROR : PG_LOG_VERBOSE,
+        setup->log(setup->is_lasting ? PG_LOG_ERROR : PG_LOG_VERBOSE,
                    pg_format(scratch, "no last good version of %s will survive a restart: %s",
                              pg_printable(scratch, version->origin.path), error.message));
 }

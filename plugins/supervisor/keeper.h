@@ -55,6 +55,7 @@ struct pg_keeper_kind {
 struct pg_keeper_setup {
     struct pg_trust trust;
     pg_log_fn *log;
+    bool is_lasting; /* else it loads for one launch or command, and logs that only as verbose */
     bool keeps_last_good;
     /* It serves until the files have been read, which on a dead mount is never. */
     bool starts_with_last_good;

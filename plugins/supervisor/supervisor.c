@@ -58,9 +58,8 @@ static bool put_in_force(struct pg_pool *scratch, struct pg_keeper *keeper,
     pthread_mutex_unlock(&supervisor->lock);
     if (!version || line)
         pg_dispatch_set_error(&supervisor->dispatch, NULL, false);
-    /* Only a controller has a standby. A node loads the policy for each launch. */
     if (line)
-        keeper->setup.log(keeper->setup.is_standby ? PG_LOG_INFO : PG_LOG_VERBOSE, line);
+        keeper->setup.log(keeper->setup.is_lasting ? PG_LOG_INFO : PG_LOG_VERBOSE, line);
     return true;
 }
 
