@@ -63,7 +63,7 @@ void pg_idle_watch_round(struct pg_pool *pool, void *context)
     PG_EACH (name, names) {
         long period = strtol(*name, NULL, 10);
         has_any |= period > 0;
-        is_due |= period > 0 && (now - watch->last) / 1000000 / PG_SECOND >= period;
+        is_due |= period > 0 && (now - watch->last) / PG_NS_PER_MS / PG_SECOND >= period;
     }
     if (is_due || !has_any)
         watch->last = now;

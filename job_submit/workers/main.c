@@ -103,7 +103,7 @@ static uint64_t digest_of(const struct pg_backoff_lists *table, uint32_t user_id
 static void age_counts(struct schedule *schedule)
 {
     struct snapshot *young = &schedule->young;
-    if (pg_clock_now_ns() < young->taken_at + SETTLING_MS * 1000000 && young->taken_at)
+    if (pg_clock_now_ns() < young->taken_at + SETTLING_MS * PG_NS_PER_MS && young->taken_at)
         return;
     pg_pool_clear(&schedule->settled.pool);
     schedule->settled = *young;

@@ -6,18 +6,16 @@
 #include <poll.h>
 #include <time.h>
 
-#define NANOS_PER_MILLI 1000000
-
 pg_deadline pg_clock_now_ns(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * PG_SECOND * NANOS_PER_MILLI + now.tv_nsec;
+    return now.tv_sec * PG_SECOND * PG_NS_PER_MS + now.tv_nsec;
 }
 
 pg_deadline pg_deadline_in(pg_millis duration)
 {
-    return pg_clock_now_ns() + duration * NANOS_PER_MILLI;
+    return pg_clock_now_ns() + duration * PG_NS_PER_MS;
 }
 
 pg_deadline pg_deadline_sooner(pg_deadline one, pg_deadline other)
@@ -28,7 +26,7 @@ pg_deadline pg_deadline_sooner(pg_deadline one, pg_deadline other)
 pg_millis pg_deadline_left_ms(pg_deadline deadline)
 {
     pg_deadline now = pg_clock_now_ns();
-    return deadline > now ? (deadline - now - 1) / NANOS_PER_MILLI + 1 : 0;
+    return deadline > now ? (deadline - now - 1) / PG_NS_PER_MS + 1 : 0;
 }
 
 bool pg_deadline_pause(pg_deadline deadline, pg_millis duration)

@@ -9,6 +9,7 @@
 typedef int64_t pg_deadline;
 
 #define PG_NEVER INT64_MAX
+#define PG_NS_PER_MS 1000000
 
 pg_deadline pg_clock_now_ns(void);
 pg_deadline pg_deadline_in(pg_millis duration);

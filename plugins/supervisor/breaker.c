@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#define NS_PER_MS 1000000
 #define LONG_SHARE 10
 #define SHORT_SHARE 12
 #define RESERVE_MS PG_SECOND /* that short runaways may take at a stretch */
@@ -26,7 +25,7 @@ static bool is_skipped(const struct pg_breaker_source *entry, pg_deadline now)
 static pg_millis reserve_left(const struct pg_breaker *breaker, pg_deadline now)
 {
     int64_t debt_ns = breaker->short_paid_at > now ? breaker->short_paid_at - now : 0;
-    return RESERVE_MS - debt_ns / NS_PER_MS / SHORT_SHARE;
+    return RESERVE_MS - debt_ns / PG_NS_PER_MS / SHORT_SHARE;
 }
 
 bool pg_breaker_skips(const struct pg_breaker *breaker, uint64_t source, pg_deadline now)
@@ -95,9 +94,9 @@ static void draw_on_reserve(struct pg_breaker *breaker, int64_t lost_ns, pg_dead
 void pg_breaker_note_loss(struct pg_breaker *breaker, pg_millis lost, pg_deadline now)
 {
     if (now >= breaker->long_paid_at && lost > reserve_left(breaker, now) / 2)
-        breaker->long_paid_at = now + lost * (LONG_SHARE - 1) * NS_PER_MS;
+        breaker->long_paid_at = now + lost * (LONG_SHARE - 1) * PG_NS_PER_MS;
     else
-        draw_on_reserve(breaker, lost * NS_PER_MS, now);
+        draw_on_reserve(breaker, lost * PG_NS_PER_MS, now);
 }
 
 void pg_breaker_note_wait(struct pg_breaker *breaker, pg_deadline began, pg_deadline now)
@@ -125,6 +124,6 @@ bool pg_breaker_note_runaway(struct pg_breaker *breaker, uint64_t source, pg_dea
     size_t at = find(breaker, source);
     struct pg_breaker_source *entry =
         at < breaker->source_count ? &breaker->sources[at] : add_source(breaker, source);
-    entry->retry_at = now + PG_BREAKER_RETRY_MS * NS_PER_MS;
+    entry->retry_at = now + PG_BREAKER_RETRY_MS * PG_NS_PER_MS;
     return ++entry->runaways == PG_BREAKER_SOURCE_RUNAWAYS;
 }

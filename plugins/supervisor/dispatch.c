@@ -8,7 +8,6 @@
 #include "base/text.h"
 #include "store/status.h"
 
-#define NS_PER_MS 1000000
 /* No wait overruns its deadline by this much unless the daemon itself was stopped. */
 #define STOPPED_MS 250
 #define STOPGAP_WAIT_MS PG_SECOND
@@ -31,7 +30,7 @@ struct attempt {
 
 static pg_millis since(pg_deadline moment)
 {
-    return (pg_clock_now_ns() - moment) / NS_PER_MS;
+    return (pg_clock_now_ns() - moment) / PG_NS_PER_MS;
 }
 
 /* Down to `ask`, the functions need the lock to be held. */
@@ -89,7 +88,7 @@ static bool turn_away(struct attempt *attempt, enum pg_turn_outcome outcome, con
 /* Any later, and a sound worker would be killed for lack of time. */
 static pg_deadline last_start(const struct attempt *attempt)
 {
-    int64_t need_ns = pg_breaker_usual_need(&attempt->dispatch->breaker) * NS_PER_MS;
+    int64_t need_ns = pg_breaker_usual_need(&attempt->dispatch->breaker) * PG_NS_PER_MS;
     int64_t least_ns = (attempt->deadline - attempt->began) / 4;
     return attempt->deadline - (need_ns > least_ns ? need_ns : least_ns);
 }
@@ -137,7 +136,7 @@ static bool acquire_worker(struct attempt *attempt)
     pg_millis allowed = pg_breaker_allowance(&dispatch->breaker, turn->source, turn->timeout, now);
     if (!allowed)
         return turn_away(attempt, PG_TURN_POSTPONED, "keeps running away, and is being spared");
-    turn->deadline = pg_deadline_sooner(attempt->deadline, now + allowed * NS_PER_MS);
+    turn->deadline = pg_deadline_sooner(attempt->deadline, now + allowed * PG_NS_PER_MS);
     attempt->is_rationed = allowed < turn->timeout;
     attempt->has_waited = turn->waited + since(attempt->began) > turn->timeout / 4;
     turn->worker = dispatch->serving = dispatch->ready;

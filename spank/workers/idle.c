@@ -145,7 +145,7 @@ static bool save(struct run *run)
 
 static bool has_worked(const struct pg_watch *watch, struct pg_processor_use use, pg_deadline now)
 {
-    pg_millis gap = (now - watch->measured_at) / 1000000;
+    pg_millis gap = (now - watch->measured_at) / PG_NS_PER_MS;
     gap = gap < SHORTEST_GAP_MS ? SHORTEST_GAP_MS : gap;
     gap = gap > LONGEST_GAP_MS ? LONGEST_GAP_MS : gap;
     return !use.is_running || use.is_unknown || use.steps != watch->steps ||
@@ -173,9 +173,10 @@ static void end(struct run *run, struct pg_watch *watch)
         watch->quiet_since = watch->measured_at;
         pg_watch_tell(pool, watch);
     } else if (slurm_kill_job2(watch->label, SIGKILL, 0, NULL) == SLURM_SUCCESS) {
-        log_line(pool, pg_format(pool, "idle: ended job %u, which used next to no processor for %s",
-                                 watch->job_id,
-                                 pg_format_duration(pool, (now - watch->quiet_since) / 1000000)));
+        log_line(pool,
+                 pg_format(pool, "idle: ended job %u, which used next to no processor for %s",
+                           watch->job_id,
+                           pg_format_duration(pool, (now - watch->quiet_since) / PG_NS_PER_MS)));
     } else {
         log_line(pool, pg_format(pool, "cannot end the idle job %u: %s", watch->job_id,
                                  slurm_strerror(errno)));
@@ -222,7 +223,7 @@ static void look(struct run *run)
     recall(run);
     PG_EACH (watch, run->watches)
         if (watch->ended_files.count ||
-            llabs(now - watch->measured_at) >= SHORTEST_GAP_MS * 1000000)
+            llabs(now - watch->measured_at) >= SHORTEST_GAP_MS * PG_NS_PER_MS)
             measure(run, watch, now);
     if (save(run) && tell(run, (uint64_t)now / 1000))
         save(run);

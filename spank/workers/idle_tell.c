@@ -12,7 +12,7 @@
 
 static pg_millis quiet_for(const struct pg_watch *watch)
 {
-    return (watch->measured_at - watch->quiet_since) / 1000000;
+    return (watch->measured_at - watch->quiet_since) / PG_NS_PER_MS;
 }
 
 static bool is_overdue(const struct pg_watch *watch)
@@ -64,7 +64,7 @@ static void discount_suspension(struct pg_watch *watch, const struct pg_job_info
     pg_seconds resumed_ago = info->is_suspended ? 0 : info->read_at - info->suspend_time;
     if (resumed_ago * PG_SECOND < quiet_for(watch))
         watch->quiet_since =
-            watch->measured_at - (resumed_ago > 0 ? resumed_ago : 0) * PG_SECOND * 1000000;
+            watch->measured_at - (resumed_ago > 0 ? resumed_ago : 0) * PG_SECOND * PG_NS_PER_MS;
 }
 
 /*
@@ -78,7 +78,7 @@ enum pg_told pg_watch_tell(struct pg_pool *pool, struct pg_watch *watch)
     if (!load(pool, watch, &info))
         return PG_TOLD_NOBODY;
     uint32_t node_count = (uint32_t)pg_pairs_get_number(info.fields, "min_nodes", 0);
-    pg_deadline later = watch->measured_at + watch->idle_after * 1000000;
+    pg_deadline later = watch->measured_at + watch->idle_after * PG_NS_PER_MS;
     watch->is_left_alone = info.het_job_id || node_count > PG_IDLE_MOST_NODES;
     if (!info.exists || watch->is_left_alone) {
         watch->noted_since = 0;
@@ -91,7 +91,7 @@ enum pg_told pg_watch_tell(struct pg_pool *pool, struct pg_watch *watch)
     if (!is_idle && !watch->noted_since)
         return PG_TOLD;
     pg_unix_time seen =
-        info.read_at - (pg_clock_now_ns() - watch->measured_at) / 1000000 / PG_SECOND;
+        info.read_at - (pg_clock_now_ns() - watch->measured_at) / PG_NS_PER_MS / PG_SECOND;
     struct pg_idleness own = {is_idle ? seen - quiet_for(watch) / PG_SECOND : 0, seen};
     pg_idle_note(pool, &info.tag, watch->node, own);
     struct pg_idleness whole = pg_idle_of_pilot(pool, &info.tag, node_count, info.suspend_time);

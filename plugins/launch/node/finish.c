@@ -130,7 +130,7 @@ static void report_bad_end(const struct delivery *launch, const struct pg_step_r
     struct pg_pool *pool = delivery.io->pool;
     struct pg_report *report = &delivery.report;
     pg_millis least = result->min_run_time;
-    pg_millis lasted = (end->at - result->started_at) / 1000000;
+    pg_millis lasted = (end->at - result->started_at) / PG_NS_PER_MS;
     bool is_short = lasted < least && !was_cancelled(end->wait_status);
     report->exit_code = report->message.is_shared ? 0 : code_of_own_failure(end->wait_status);
     if (!is_short && !report->exit_code)

@@ -1,19 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "launch/node/io.h"
 
-#define NS_PER_MS 1000000
 #define FIRST_PAUSE_MS 62
 #define MOST_DOUBLINGS 8 /* to 16 s: slurmstepd repeats its own messages every 15 s */
 
 pg_deadline pg_io_deadline_in(struct pg_io *io, pg_millis duration)
 {
-    return io->now() + duration * NS_PER_MS;
+    return io->now() + duration * PG_NS_PER_MS;
 }
 
 pg_millis pg_io_left_ms(struct pg_io *io, pg_deadline deadline)
 {
     pg_deadline now = io->now();
-    return deadline > now ? (deadline - now - 1) / NS_PER_MS + 1 : 0;
+    return deadline > now ? (deadline - now - 1) / PG_NS_PER_MS + 1 : 0;
 }
 
 bool pg_io_retry(struct pg_io *io, struct pg_retry *retry)
