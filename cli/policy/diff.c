@@ -132,6 +132,8 @@ static pg_strings describe(struct pg_pool *pool, const struct pg_decision *decis
         PG_PUSH(pool, &lines, pg_format(pool, "token %s", pg_printable(pool, *path)));
     PG_EACH (path, decision->tag.binds)
         PG_PUSH(pool, &lines, pg_format(pool, "bind %s", pg_printable(pool, *path)));
+    PG_EACH (address, decision->tag.addresses)
+        PG_PUSH(pool, &lines, pg_format(pool, "address %s", pg_printable(pool, *address)));
     return lines;
 }
 

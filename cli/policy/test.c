@@ -192,6 +192,9 @@ static pg_strings actual_lines(struct pg_pool *pool, const struct test_case *tes
         add_line(pool, &lines, "tokens", *path);
     PG_EACH (path, answer->binds)
         add_line(pool, &lines, "binds", *path);
+    if (pg_pairs_get(test->values, "expect.addresses"))
+        PG_EACH (address, answer->addresses)
+            add_line(pool, &lines, "addresses", *address);
     PG_EACH (index, answer->waived)
         add_line(pool, &lines, "waived", test->call.findings.items[*index].reason->name);
     return lines;

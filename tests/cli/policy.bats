@@ -385,6 +385,18 @@ END
     assert_contains "$output" "--since"
 }
 
+@test "test and diff see the addresses that a policy adds" {
+    echo 'function pilot_submit() pilot.add_address("old:1") end' >old.lua
+    echo 'function pilot_submit() pilot.add_address("new:1") end' >p.lua
+    passes <<<'test("named", { expect = { addresses = { "new:1" } } }) test("not named", {})'
+    run -1 passes <<<'test("wrong", { expect = { addresses = { "old:1" } } })'
+    assert_contains "$output" "actual:   addresses = new:1"
+
+    printf '#!/bin/sh\n#SBATCH -J pilot-A-1\n' >job.sh
+    run -1 pilotguard policy diff old.lua p.lua job.sh
+    assert_contains "$output" $'  - address old:1\n  + address new:1\n'
+}
+
 # record PROFILE AGE FIELDS
 record() {
     mkdir -p data
