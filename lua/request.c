@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "lua/request.h"
 
-#include <string.h>
 #include <unistd.h>
 
 #include "base/pairs_codec.h"
@@ -54,17 +53,9 @@ pg_pairs pg_lua_request_ask(const char *key, const char *value)
     return receive();
 }
 
-struct pg_pair *pg_lua_request_find(pg_pairs pairs, const char *key)
-{
-    PG_EACH (pair, pairs)
-        if (strcmp(pair->key, key) == 0)
-            return pair;
-    return NULL;
-}
-
 static const char *fetch(const char *key)
 {
-    const struct pg_pair *known = pg_lua_request_find(pg_lua_request.question, key);
+    const struct pg_pair *known = pg_pairs_find(pg_lua_request.question, key);
     if (known)
         return known->value;
     pg_pairs reply = pg_lua_request_ask(PG_WIRE_WANT, key);
@@ -75,7 +66,7 @@ static const char *fetch(const char *key)
 
 const char *pg_lua_request_fact(const char *key)
 {
-    const struct pg_pair *edit = pg_lua_request_find(pg_lua_request.edits, key);
+    const struct pg_pair *edit = pg_pairs_find(pg_lua_request.edits, key);
     return edit ? edit->value : fetch(key);
 }
 

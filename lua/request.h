@@ -36,9 +36,6 @@ pg_pairs pg_lua_request_ask(const char *key, const char *value);
 const char *pg_lua_request_fact(const char *key);
 pg_strings pg_lua_request_list(const char *key);
 
-/* The pair of this key, even if it has no value; or NULL. */
-struct pg_pair *pg_lua_request_find(pg_pairs pairs, const char *key);
-
 /* Adds to the answer. False if that has PG_POLICY_MAX_LINES of this key already. */
 bool pg_lua_request_add_answer(const char *key, const char *value);
 

@@ -238,16 +238,10 @@ static int by_submission(const void *one, const void *other)
                    ((const struct sighting *)other)->submitted);
 }
 
-static void sort_sightings(struct pg_census *census, int (*order)(const void *, const void *))
-{
-    if (census->sightings.count)
-        qsort(census->sightings.items, census->sightings.count, sizeof(struct sighting), order);
-}
-
 /* Each job's first sighting comes to speak for it. A second run in accounting shows a requeue. */
 static uint32_t merge_sightings(struct pg_census *census)
 {
-    sort_sightings(census, by_job);
+    PG_SORT(census->sightings, by_job);
     struct sighting *job = NULL;
     uint32_t jobs = 0;
     size_t runs = 0;
@@ -306,14 +300,6 @@ static void add_name(struct pg_pool *pool, struct pg_evidence *evidence, uint16_
     PG_PUSH(pool, &evidence->names, hash);
 }
 
-static void add_user(struct pg_pool *pool, pg_ids *users, uint32_t user_id)
-{
-    PG_EACH (user, *users)
-        if (*user == user_id)
-            return;
-    PG_PUSH(pool, users, user_id);
-}
-
 /* Jobs must come in the order of their hours. */
 static void count_job(struct pg_pool *pool, struct pg_evidence *evidence,
                       const struct sighting *job)
@@ -322,7 +308,8 @@ static void count_job(struct pg_pool *pool, struct pg_evidence *evidence,
     pg_cost_add(&evidence->cost, &job->holding);
     if (job->marks & FOLLOWING)
         return;
-    add_user(pool, &evidence->users, job->user_id);
+    if (!pg_ids_have(evidence->users, job->user_id))
+        PG_PUSH(pool, &evidence->users, job->user_id);
     evidence->jobs++;
     evidence->requeued += (job->marks & REQUEUED) != 0;
     evidence->ended_soon += (job->marks & ENDED_SOON) != 0;
@@ -353,7 +340,7 @@ struct pg_census_result pg_census_finish(struct pg_census *census)
     struct pg_pool *pool = census->pool;
     uint32_t jobs = merge_sightings(census);
     fold_families(census);
-    sort_sightings(census, by_submission);
+    PG_SORT(census->sightings, by_submission);
 
     struct pg_census_result result = {.jobs = jobs,
                                       .unreadable_scripts = census->unreadable_scripts};

@@ -2,7 +2,6 @@
 #include "cli/discover/proposal.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -130,12 +129,6 @@ static int narrowest_first(const void *one, const void *other)
     return largest_first(one, other);
 }
 
-static void sort(pg_evidence_list list, int (*order)(const void *, const void *))
-{
-    if (list.count)
-        qsort(list.items, list.count, sizeof(const struct pg_evidence *), order);
-}
-
 /* Of how many of these families, its own included, would the family's profile take a job? */
 static size_t count_matched(struct pg_pool *pool, const struct pg_family *family,
                             pg_evidence_list families)
@@ -182,11 +175,11 @@ struct pg_proposals pg_propose(struct pg_pool *pool, const struct pg_census_resu
         else if (is_programs(pool, *family))
             PG_PUSH(pool, &families, *family);
     if (families.count > MOST_FAMILIES) {
-        sort(families, largest_first);
+        PG_SORT(families, largest_first);
         proposals.families_left_out = families.count - MOST_FAMILIES;
         families.count = MOST_FAMILIES;
     }
-    sort(families, narrowest_first);
+    PG_SORT(families, narrowest_first);
     while (families.count) {
         const struct pg_evidence *evidence = take_next(pool, &families);
         const struct pg_name_shape *shape = &evidence->family->shape;

@@ -47,13 +47,11 @@ static void doubt(struct reading *reading, const struct pg_reason *reason, const
 
 static void note_given(struct reading *reading, const char *name, const char *value)
 {
-    PG_EACH (pair, reading->given) {
-        if (pg_equal(pair->key, name)) {
-            pair->value = value;
-            return;
-        }
-    }
-    pg_pairs_add(reading->pool, &reading->given, name, value);
+    struct pg_pair *earlier = pg_pairs_find(reading->given, name);
+    if (earlier)
+        earlier->value = value;
+    else
+        pg_pairs_add(reading->pool, &reading->given, name, value);
 }
 
 static bool note_memory(struct reading *reading, const char *name)

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "cli/policy/load.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 struct pg_load pg_policy_load(struct pg_pool *pool, const struct pg_config *config,
@@ -55,18 +54,12 @@ const char *pg_policy_of_cases(struct pg_pool *pool, const char *cases)
     return with_suffix(pool, cases, PG_CASES_SUFFIX, ".lua");
 }
 
-static int compare(const void *one, const void *other)
-{
-    return strcmp(*(const char *const *)one, *(const char *const *)other);
-}
-
 pg_strings pg_policy_lines_not_in(struct pg_pool *pool, pg_strings lines, pg_strings others)
 {
     pg_strings lacking = {0};
     PG_EACH (line, lines)
         if (!pg_strings_have(others, *line))
             PG_PUSH(pool, &lacking, *line);
-    if (lacking.items)
-        qsort(lacking.items, lacking.count, sizeof *lacking.items, compare);
+    PG_SORT(lacking, pg_strings_order);
     return lacking;
 }

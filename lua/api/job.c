@@ -269,7 +269,7 @@ static void note_edit(lua_State *lua, const char *name)
     if (pg_lua_request.hook != PG_HOOK_SUBMIT && pg_lua_request.hook != PG_HOOK_MODIFY)
         luaL_error(lua, "job.%s can be written only in pilot_submit and pilot_modify", name);
     struct pg_pair edit = pg_lua_job_edit(lua, name, 3);
-    struct pg_pair *earlier = pg_lua_request_find(pg_lua_request.edits, edit.key);
+    struct pg_pair *earlier = pg_pairs_find(pg_lua_request.edits, edit.key);
     if (earlier)
         *earlier = edit;
     else if (pg_lua_request.edits.count < PG_POLICY_MAX_EDITS)
@@ -309,7 +309,7 @@ static int environment_index(lua_State *lua)
     if (lua_type(lua, 2) != LUA_TSTRING || strchr(lua_tostring(lua, 2), '='))
         return 0;
     const char *key = variable_key(lua);
-    if (!pg_lua_request_find(pg_lua_request.edits, key) &&
+    if (!pg_pairs_find(pg_lua_request.edits, key) &&
         lua_getfield(lua, LUA_REGISTRYINDEX, WHOLE_ENVIRONMENT) == LUA_TTABLE)
         lua_getfield(lua, -1, lua_tostring(lua, 2));
     else

@@ -18,12 +18,25 @@ void *pg_list_room(struct pg_pool *pool, void *list, size_t size)
     return any.items + any.count * size;
 }
 
+bool pg_ids_have(pg_ids ids, uint32_t wanted)
+{
+    PG_EACH (id, ids)
+        if (*id == wanted)
+            return true;
+    return false;
+}
+
 bool pg_strings_have(pg_strings strings, const char *wanted)
 {
     PG_EACH (string, strings)
         if (*string == wanted || (*string && wanted && strcmp(*string, wanted) == 0))
             return true;
     return false;
+}
+
+int pg_strings_order(const void *one, const void *other)
+{
+    return strcmp(*(const char *const *)one, *(const char *const *)other);
 }
 
 pg_strings pg_strings_copy(struct pg_pool *pool, pg_strings strings)
@@ -59,12 +72,18 @@ void pg_pairs_add_number(struct pg_pool *pool, pg_pairs *pairs, const char *key,
     pg_pairs_add(pool, pairs, key, digits);
 }
 
-const char *pg_pairs_get(pg_pairs pairs, const char *key)
+struct pg_pair *pg_pairs_find(pg_pairs pairs, const char *key)
 {
     PG_EACH (pair, pairs)
         if (*pair->key == *key && strcmp(pair->key, key) == 0)
-            return pair->value;
+            return pair;
     return NULL;
+}
+
+const char *pg_pairs_get(pg_pairs pairs, const char *key)
+{
+    const struct pg_pair *pair = pg_pairs_find(pairs, key);
+    return pair ? pair->value : NULL;
 }
 
 pg_strings pg_pairs_get_all(struct pg_pool *pool, pg_pairs pairs, const char *key)

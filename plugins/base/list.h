@@ -4,6 +4,7 @@
 #define PG_BASE_LIST_H
 
 #include <stdint.h>
+#include <stdlib.h>
 
 #include "base/pool.h"
 
@@ -25,13 +26,23 @@
     for (__typeof__(*(list).items) *(item) = (list).items;                                         \
          (item) && (item) < (list).items + (list).count; (item)++)
 
+/* qsort, which may not be given the NULL of an empty list. */
+#define PG_SORT(list, order)                                                                       \
+    ((list).count                                                                                  \
+         ? qsort((void *)(list).items, (list).count, sizeof(__typeof__(*(list).items)), order)     \
+         : (void)0)
+
 /* Makes room after the last item of any list, and returns it. */
 void *pg_list_room(struct pg_pool *pool, void *list, size_t size) __attribute__((returns_nonnull));
 
 typedef PG_LIST(uint32_t) pg_ids;
 typedef PG_LIST(const char *) pg_strings;
 
+bool pg_ids_have(pg_ids ids, uint32_t wanted);
 bool pg_strings_have(pg_strings strings, const char *wanted);
+
+/* For PG_SORT: as strcmp orders them. */
+int pg_strings_order(const void *one, const void *other);
 
 /* A list of its own, so that pushing to it leaves the original alone. */
 pg_strings pg_strings_copy(struct pg_pool *pool, pg_strings strings);
@@ -45,6 +56,9 @@ typedef PG_LIST(struct pg_pair) pg_pairs;
 void pg_pairs_add(struct pg_pool *pool, pg_pairs *pairs, const char *key, const char *value);
 void pg_pairs_add_all(struct pg_pool *pool, pg_pairs *pairs, const char *key, pg_strings values);
 void pg_pairs_add_number(struct pg_pool *pool, pg_pairs *pairs, const char *key, long long value);
+
+/* The first pair of a key, even if it has no value; or NULL. */
+struct pg_pair *pg_pairs_find(pg_pairs pairs, const char *key);
 
 /* The first value of a key, or NULL. */
 const char *pg_pairs_get(pg_pairs pairs, const char *key);

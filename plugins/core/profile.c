@@ -125,19 +125,12 @@ bool pg_profile_counts_failure(const struct pg_profile *profile, uint32_t run_ti
            (profile->failed_exit == PG_FAILED_EXIT_EARLY && run_time_s < EARLY_FAILURE_S);
 }
 
-static bool has_id(pg_ids ids, uint64_t wanted)
-{
-    PG_EACH (id, ids)
-        if (*id == wanted)
-            return true;
-    return false;
-}
-
 bool pg_profile_admits(const struct pg_profile *profile, const struct pg_job *job)
 {
-    return (!profile->match_user.count || has_id(profile->user_ids, job->user_id)) &&
-           (!profile->match_group.count || has_id(profile->group_ids, job->group_id) ||
-            has_id(profile->group_member_ids, job->user_id));
+    return (!profile->match_user.count || pg_ids_have(profile->user_ids, (uint32_t)job->user_id)) &&
+           (!profile->match_group.count ||
+            pg_ids_have(profile->group_ids, (uint32_t)job->group_id) ||
+            pg_ids_have(profile->group_member_ids, (uint32_t)job->user_id));
 }
 
 static bool matches_text(struct pg_pool *pool, pg_strings patterns, const char *text,

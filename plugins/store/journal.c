@@ -31,8 +31,8 @@ pg_strings pg_journal_rotated(struct pg_pool *pool, const char *data_dir)
     PG_EACH (name, paths)
         if (pg_equal(*name + strspn(*name, "0123456789"), ".jsonl"))
             paths.items[count++] = pg_format(pool, "%s/" ROTATED "%s", data_dir, *name);
-    if ((paths.count = count))
-        qsort(paths.items, count, sizeof *paths.items, compare_paths);
+    paths.count = count;
+    PG_SORT(paths, compare_paths);
     return paths;
 }
 

@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -115,17 +114,11 @@ bool pg_status_ask(struct pg_pool *pool, const char *data_dir,
     return pg_file_replace(pool, path, bytes.bytes, bytes.length, 0644, error);
 }
 
-static int by_name(const void *one, const void *other)
-{
-    return strcmp(*(const char *const *)one, *(const char *const *)other);
-}
-
 pg_status_requests pg_status_read_requests(struct pg_pool *pool, const char *data_dir)
 {
     pg_status_requests requests = {0};
     pg_strings names = pg_file_list_folder(pool, data_dir, REQUEST);
-    if (names.count)
-        qsort(names.items, names.count, sizeof *names.items, by_name);
+    PG_SORT(names, pg_strings_order);
     PG_EACH (name, names) {
         struct pg_status_request request = {.name = pg_concat(pool, REQUEST, *name)};
         struct pg_file file;
