@@ -403,11 +403,5 @@ struct pg_launch_heard pg_recorder_report(struct pg_recorder *recorder, struct p
 
 void pg_recorder_latency(struct pg_recorder *recorder, bool pilot, int64_t nanoseconds)
 {
-    _Atomic uint64_t *histogram = recorder->shared.latency[pilot];
-    size_t bucket = 0;
-    while (nanoseconds > pg_latency_bounds[bucket])
-        bucket++;
-    atomic_fetch_add_explicit(&histogram[bucket], 1, memory_order_relaxed);
-    atomic_fetch_add_explicit(&histogram[PG_LATENCY_BUCKETS], (uint64_t)nanoseconds,
-                              memory_order_relaxed);
+    pg_histogram_add(&recorder->shared.latency[pilot], nanoseconds);
 }

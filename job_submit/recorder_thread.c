@@ -102,13 +102,6 @@ static void write_some(struct pg_pool *pool, void *context)
     writer->unwritten = item;
 }
 
-static void count_latency(struct pg_pool *pool, struct writer *writer, bool pilot)
-{
-    for (size_t bucket = 0; bucket <= PG_LATENCY_BUCKETS; bucket++)
-        pg_counters_add(&writer->counters, pg_counters_latency_key(pool, pilot, bucket),
-                        atomic_exchange(&writer->shared->latency[pilot][bucket], 0));
-}
-
 struct listing {
     struct pg_backoff *table;
     struct pg_status *status;
@@ -131,8 +124,10 @@ static void save(struct pg_pool *pool, void *context)
     pg_counters_add(&writer->counters, PG_COUNTER_POLICY_FAILURES,
                     writer->settings.policy_failures - writer->policy_failures);
     writer->policy_failures = writer->settings.policy_failures;
-    count_latency(pool, writer, false);
-    count_latency(pool, writer, true);
+    pg_histogram_take(pool, &writer->counters, PG_LATENCY_OF_OTHERS,
+                      &writer->shared->latency[false]);
+    pg_histogram_take(pool, &writer->counters, PG_LATENCY_OF_PILOTS,
+                      &writer->shared->latency[true]);
     pg_job_submit_lua_counts_take(pool, &writer->counters);
 
     struct pg_status status = {

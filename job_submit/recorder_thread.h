@@ -43,10 +43,9 @@ struct pg_recorder_shared {
     char slurm_conf[PATH_MAX + 1];
     _Atomic uint64_t next_submission;
     atomic_bool configured, restored, stopping;
-    _Atomic time_t restored_for; /* the control_since at the last reading of the status */
-    _Atomic uint64_t dropped;    /* in this process */
-    /* For other jobs and for pilots: the buckets, then their sum. The writer empties them. */
-    _Atomic uint64_t latency[2][PG_LATENCY_BUCKETS + 1];
+    _Atomic time_t restored_for;    /* the control_since at the last reading of the status */
+    _Atomic uint64_t dropped;       /* in this process */
+    struct pg_histogram latency[2]; /* of other jobs, and of pilots */
 
     pthread_mutex_t lock; /* guards the rest, and is never held over I/O */
     struct pg_backlog backlog;

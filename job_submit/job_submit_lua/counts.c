@@ -8,16 +8,12 @@
 
 static _Atomic uint64_t calls[2];
 static _Atomic uint64_t failures[PG_JOB_SUBMIT_LUA_FAULT_COUNT];
-static _Atomic uint64_t latency[PG_LATENCY_BUCKETS + 1]; /* the buckets, then their sum */
+static struct pg_histogram latency;
 
 void pg_job_submit_lua_count_call(bool is_update, int64_t nanoseconds)
 {
-    size_t bucket = 0;
-    while (nanoseconds > pg_latency_bounds[bucket])
-        bucket++;
     calls[is_update]++;
-    latency[bucket]++;
-    latency[PG_LATENCY_BUCKETS] += (uint64_t)nanoseconds;
+    pg_histogram_add(&latency, nanoseconds);
 }
 
 void pg_job_submit_lua_count_failure(unsigned cause)
@@ -43,11 +39,5 @@ void pg_job_submit_lua_counts_take(struct pg_pool *scratch, struct pg_counters *
     for (unsigned cause = PG_JOB_SUBMIT_LUA_TIMEOUT; cause < PG_JOB_SUBMIT_LUA_FAULT_COUNT; cause++)
         take(scratch, counters, PG_COUNTER_JOB_SUBMIT_LUA_FAILURES,
              pg_job_submit_lua_fault_names[cause], &failures[cause]);
-    for (size_t bucket = 0; bucket <= PG_LATENCY_BUCKETS; bucket++) {
-        if (latency[bucket]) {
-            const char *key =
-                pg_counters_bucket_key(scratch, PG_COUNTER_JOB_SUBMIT_LUA_LATENCY, bucket);
-            pg_counters_add(counters, key, atomic_exchange(&latency[bucket], 0));
-        }
-    }
+    pg_histogram_take(scratch, counters, PG_COUNTER_JOB_SUBMIT_LUA_LATENCY, &latency);
 }

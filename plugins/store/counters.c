@@ -2,6 +2,7 @@
 #include "store/counters.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <string.h>
 
 const int64_t pg_latency_bounds[] = {1000,   2500,    5000,     10000,     25000,      50000,
@@ -92,8 +93,21 @@ const char *pg_counters_bucket_key(struct pg_pool *pool, const char *histogram, 
     return pg_format(pool, "%s\t%" PRId64, histogram, pg_latency_bounds[bucket]);
 }
 
-const char *pg_counters_latency_key(struct pg_pool *pool, bool pilot, size_t bucket)
+void pg_histogram_add(struct pg_histogram *histogram, int64_t nanoseconds)
 {
-    return pg_counters_bucket_key(pool, pilot ? PG_LATENCY_OF_PILOTS : PG_LATENCY_OF_OTHERS,
-                                  bucket);
+    size_t bucket = 0;
+    while (nanoseconds > pg_latency_bounds[bucket])
+        bucket++;
+    histogram->counts[bucket]++;
+    histogram->counts[PG_LATENCY_BUCKETS] += (uint64_t)nanoseconds;
+}
+
+void pg_histogram_take(struct pg_pool *scratch, struct pg_counters *counters, const char *name,
+                       struct pg_histogram *histogram)
+{
+    for (size_t bucket = 0; bucket <= PG_LATENCY_BUCKETS; bucket++) {
+        const char *key = pg_counters_bucket_key(scratch, name, bucket);
+        if (histogram->counts[bucket])
+            pg_counters_add(counters, key, atomic_exchange(&histogram->counts[bucket], 0));
+    }
 }

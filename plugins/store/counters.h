@@ -43,9 +43,18 @@ void pg_counters_count(struct pg_pool *scratch, struct pg_counters *counters,
 
 /* The key of one bucket of a histogram, or of its sum for PG_LATENCY_BUCKETS. */
 const char *pg_counters_bucket_key(struct pg_pool *pool, const char *histogram, size_t bucket);
-/* The same for the submit hook's two histograms. */
+/* The submit hook's two histograms. */
 #define PG_LATENCY_OF_PILOTS "latency\tpilot"
 #define PG_LATENCY_OF_OTHERS "latency\tother"
-const char *pg_counters_latency_key(struct pg_pool *pool, bool pilot, size_t bucket);
+
+/* What any thread may add to, on its way to the counters. Starts as {0}. */
+struct pg_histogram {
+    _Atomic uint64_t counts[PG_LATENCY_BUCKETS + 1]; /* the buckets, then their sum */
+};
+
+void pg_histogram_add(struct pg_histogram *histogram, int64_t nanoseconds);
+/* Empties it into the counters. */
+void pg_histogram_take(struct pg_pool *scratch, struct pg_counters *counters, const char *name,
+                       struct pg_histogram *histogram);
 
 #endif
