@@ -48,15 +48,9 @@ static struct background *running;
 
 static struct pg_lua_health health_of(struct pg_supervisor *supervisor)
 {
-    struct pg_pool scratch = {0};
-    struct pg_dispatch_status status = pg_dispatch_status(&supervisor->dispatch, &scratch);
-    pg_pool_clear(&scratch);
-    return (struct pg_lua_health){.hash = status.hash,
-                                  .loaded_at = status.loaded_at,
-                                  .recent_failures = status.recent_failures,
-                                  .failed_at = status.failed_at,
-                                  .broken = status.error || supervisor->restart_at,
-                                  .skipped = status.skipped};
+    struct pg_lua_health health = pg_dispatch_health(&supervisor->dispatch);
+    health.broken |= supervisor->restart_at != 0;
+    return health;
 }
 
 static void tell_recorder(struct background *background, const struct pg_config *config)

@@ -72,7 +72,7 @@ static bool open_side(struct pg_cli *cli, struct side *side, const struct pg_con
     if (!side->service)
         return pg_cli_fail(cli, "out of memory");
     pg_policy_service_load(side->service, &side->config);
-    const char *error = pg_dispatch_status(&side->service->supervisor.dispatch, cli->pool).error;
+    const char *error = pg_dispatch_error(&side->service->supervisor.dispatch, cli->pool);
     return !error || pg_cli_fail(cli, "%s", error);
 }
 

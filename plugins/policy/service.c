@@ -66,7 +66,7 @@ static void take_turn(struct pg_pool *pool, struct pg_dispatch *dispatch, struct
         answer->text =
             "the policy is being skipped, after three failures in a row for this job's source";
     else if (outcome == PG_TURN_UNLOADED)
-        answer->text = pg_dispatch_status(dispatch, pool).error;
+        answer->text = pg_dispatch_error(dispatch, pool);
     else if (outcome == PG_TURN_POSTPONED || outcome == PG_TURN_CROWDED_OUT)
         answer->text = pg_concat(pool, "the policy ", turn->base.excuse);
     answer->text =

@@ -6,7 +6,6 @@
 #include <sys/socket.h>
 
 #include "base/text.h"
-#include "store/status.h"
 
 /* No wait overruns its deadline by this much unless the daemon itself was stopped. */
 #define STOPPED_MS 250
@@ -105,13 +104,13 @@ static bool await_worker(struct attempt *attempt)
         if (!is_busy && dispatch->ready && !is_late)
             return now >= dispatch->stopgap_serves_at ||
                    turn_away(attempt, PG_TURN_POSTPONED, "is being loaded again");
-        if (!dispatch->status.loaded_at && dispatch->status.error && !dispatch->error_may_pass)
+        if (!dispatch->health.loaded_at && dispatch->error && !dispatch->error_may_pass)
             return turn_away(attempt, PG_TURN_UNLOADED, NULL);
         if (is_late && (is_busy || dispatch->ready))
             return turn_away(attempt, PG_TURN_CROWDED_OUT, "was busy with another job");
         if (is_late)
             return turn_away(attempt, PG_TURN_POSTPONED,
-                             dispatch->status.loaded_at ? "has yet to get a new worker"
+                             dispatch->health.loaded_at ? "has yet to get a new worker"
                                                         : "is still loading");
         pg_deadline until = last_start(attempt);
         if (!is_busy)
@@ -254,12 +253,12 @@ enum pg_turn_outcome pg_dispatch_take_turn(struct pg_pool *pool, struct pg_dispa
 
 void pg_dispatch_count_failure(struct pg_dispatch *dispatch)
 {
-    struct pg_dispatch_status *status = &dispatch->status;
+    struct pg_lua_health *health = &dispatch->health;
     time_t now = time(NULL);
     pthread_mutex_lock(&dispatch->lock);
-    status->recent_failures =
-        now - status->failed_at < PG_FAILURES_RECENT_S ? status->recent_failures + 1 : 1;
-    status->failed_at = now;
+    health->recent_failures =
+        now - health->failed_at < PG_FAILURES_RECENT_S ? health->recent_failures + 1 : 1;
+    health->failed_at = now;
     pthread_mutex_unlock(&dispatch->lock);
 }
 
@@ -285,18 +284,18 @@ void pg_dispatch_finish(struct pg_dispatch *dispatch)
 void pg_dispatch_replace(struct pg_dispatch *dispatch, struct pg_dispatch_worker *worker,
                          uint64_t hash)
 {
-    struct pg_dispatch_status *status = &dispatch->status;
+    struct pg_lua_health *health = &dispatch->health;
     pthread_mutex_lock(&dispatch->lock);
     replace_ready(dispatch, worker);
     dispatch->serving_is_stale = true;
     dispatch->needs_load = false;
     dispatch->stopgap_serves_at = 0;
-    if (hash != status->hash) {
+    if (hash != health->hash) {
         dispatch->breaker = (struct pg_breaker){0};
-        status->recent_failures = 0;
+        health->recent_failures = 0;
     }
-    status->hash = hash;
-    status->loaded_at = worker ? time(NULL) : 0;
+    health->hash = hash;
+    health->loaded_at = worker ? time(NULL) : 0;
     request_maintenance(dispatch);
     pthread_cond_broadcast(&dispatch->worker_ready);
     pthread_mutex_unlock(&dispatch->lock);
@@ -324,8 +323,8 @@ void pg_dispatch_set_error(struct pg_dispatch *dispatch, const char *error, bool
 {
     char *copy = error ? strdup(error) : NULL;
     pthread_mutex_lock(&dispatch->lock);
-    free((char *)dispatch->status.error);
-    dispatch->status.error = copy;
+    free(dispatch->error);
+    dispatch->error = copy;
     dispatch->error_may_pass = may_pass;
     pthread_cond_broadcast(&dispatch->worker_ready);
     pthread_mutex_unlock(&dispatch->lock);
@@ -371,19 +370,27 @@ void pg_dispatch_sleep(struct pg_dispatch *dispatch, pg_deadline deadline)
     pthread_mutex_unlock(&dispatch->lock);
 }
 
-static void copy_error(struct pg_pool *pool, void *context)
-{
-    struct pg_dispatch_status *status = context;
-    status->error = pg_copy(pool, status->error);
-}
-
-struct pg_dispatch_status pg_dispatch_status(struct pg_dispatch *dispatch, struct pg_pool *pool)
+struct pg_lua_health pg_dispatch_health(struct pg_dispatch *dispatch)
 {
     pthread_mutex_lock(&dispatch->lock);
-    struct pg_dispatch_status status = dispatch->status;
-    status.skipped = pg_breaker_skips_any(&dispatch->breaker, pg_clock_now_ns());
-    if (!pg_pool_try(pool, copy_error, &status))
-        status.error = "it did not load";
+    struct pg_lua_health health = dispatch->health;
+    health.broken = dispatch->error;
+    health.skipped = pg_breaker_skips_any(&dispatch->breaker, pg_clock_now_ns());
     pthread_mutex_unlock(&dispatch->lock);
-    return status;
+    return health;
+}
+
+static void copy_text(struct pg_pool *pool, void *context)
+{
+    const char **text = context;
+    *text = pg_copy(pool, *text);
+}
+
+const char *pg_dispatch_error(struct pg_dispatch *dispatch, struct pg_pool *pool)
+{
+    pthread_mutex_lock(&dispatch->lock);
+    const char *error = dispatch->error;
+    bool is_copied = pg_pool_try(pool, copy_text, (void *)&error);
+    pthread_mutex_unlock(&dispatch->lock);
+    return is_copied ? error : "it did not load";
 }

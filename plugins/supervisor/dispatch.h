@@ -9,6 +9,7 @@
 #include <pthread.h>
 
 #include "os/worker.h"
+#include "store/status.h"
 #include "supervisor/breaker.h"
 
 /* The start of a block from malloc, whose rest is its owner's. */
@@ -16,15 +17,6 @@ struct pg_dispatch_worker {
     struct pg_worker *process;
     bool is_stopgap; /* it lacks something of a loaded one, which should soon take its place */
     struct pg_dispatch_worker *next;
-};
-
-struct pg_dispatch_status {
-    uint64_t hash; /* of the files in force; 0 if there are none */
-    time_t loaded_at;
-    const char *error;        /* why the files on disk are not in force, or NULL */
-    bool skipped;             /* calls are being turned away untried, for one source or for all */
-    uint64_t recent_failures; /* since there were none for PG_FAILURES_RECENT_S */
-    time_t failed_at;
 };
 
 struct pg_dispatch {
@@ -44,7 +36,8 @@ struct pg_dispatch {
     struct pg_dispatch_worker *retired; /* and not yet ended */
     bool serving_is_stale;              /* it was replaced during its call */
     pg_deadline stopgap_serves_at, copy_due_at;
-    struct pg_dispatch_status status;
+    struct pg_lua_health health; /* but for `broken` and `skipped` */
+    char *error;                 /* why the files on disk are not in force, or NULL */
     struct pg_breaker breaker;
 };
 
@@ -55,7 +48,7 @@ enum pg_turn_outcome {
     PG_TURN_MISSED,  /* only from `ask`: the worker had died before the call */
     /* The rest are no fault of this call's. */
     PG_TURN_SKIPPED,  /* its source keeps running away */
-    PG_TURN_UNLOADED, /* no version is in force, for the reason in the status */
+    PG_TURN_UNLOADED, /* no version is in force, for the reason in `error` */
     /* These two should be made again. */
     PG_TURN_CROWDED_OUT, /* other calls left it no time, or too little */
     PG_TURN_POSTPONED,   /* no worker can be had for now */
@@ -106,6 +99,9 @@ size_t pg_dispatch_count(struct pg_dispatch *dispatch, bool *needs_load);
 /* Sleeps until a worker has been retired or replaced, or the deadline has come. */
 void pg_dispatch_sleep(struct pg_dispatch *dispatch, pg_deadline deadline);
 
-struct pg_dispatch_status pg_dispatch_status(struct pg_dispatch *dispatch, struct pg_pool *pool);
+struct pg_lua_health pg_dispatch_health(struct pg_dispatch *dispatch);
+
+/* A copy of `error`. */
+const char *pg_dispatch_error(struct pg_dispatch *dispatch, struct pg_pool *pool);
 
 #endif

@@ -110,7 +110,7 @@ static void start_replacements(struct pg_pool *scratch, void *context)
             return;
         if (needs_load)
             pg_dispatch_replace(&supervisor->dispatch, supervisor->replacement,
-                                pg_dispatch_status(&supervisor->dispatch, scratch).hash);
+                                pg_dispatch_health(&supervisor->dispatch).hash);
         else
             pg_dispatch_add(&supervisor->dispatch, supervisor->replacement);
         supervisor->replacement = NULL;

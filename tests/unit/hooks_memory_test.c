@@ -409,7 +409,7 @@ TEST(a_supervisor_that_ran_out_of_memory_loads_the_policy_in_its_next_round)
         failed = allocations_left < 0;
         allocations_left = -1;
         pg_policy_service_load(service, config);
-        assert_true(pg_dispatch_status(&service->supervisor.dispatch, pool).loaded_at);
+        assert_true(pg_dispatch_health(&service->supervisor.dispatch).loaded_at);
         pg_policy_service_destroy(service);
     }
 }
