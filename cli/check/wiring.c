@@ -6,9 +6,8 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "cli/check/audit.h"
+#include "job_submit_lua/files.h"
 #include "os/file.h"
-
-#define LARGEST_SCRIPT (16 * PG_MIB)
 
 static bool is_ours(const char *name)
 {
@@ -36,10 +35,8 @@ static bool lets_verdicts_pass(const char *condensed)
 
 static void check_job_submit_lua(struct pg_audit *audit, const void *path)
 {
-    struct pg_file file;
-    struct pg_error ignored;
-    if (pg_file_read(audit->pool, path, LARGEST_SCRIPT, &file, &ignored) &&
-        !lets_verdicts_pass(condense(audit->pool, file.bytes)))
+    const char *script = pg_file_text(audit->pool, path, PG_JOB_SUBMIT_LUA_LARGEST_SCRIPT);
+    if (script && !lets_verdicts_pass(condense(audit->pool, script)))
         pg_audit_find(audit, PG_FAULT_SUBMIT_LUA,
                       "slurm_job_modify in %s sees each of the nodes' verdicts as an update from "
                       "root; if it refuses one, the pilot's tag is not written",

@@ -13,22 +13,17 @@
 #include "slurm/client/installed.h"
 #include "slurm/client/slurm_conf.h"
 
-#define LARGEST_SCRIPT (16 * PG_MIB)
-
 bool pg_job_submit_lua_script_recognise(struct pg_pool *pool, const struct pg_config *config,
                                         const char *path)
 {
-    struct pg_file file;
-    struct pg_error ignored;
     if (pg_file_is_same(path, config->policy))
         return false;
     if (pg_file_is_same(path, config->job_submit_lua.script) ||
         pg_equal(pg_path_name(path), PG_JOB_SUBMIT_LUA_SLURMS_SCRIPT))
         return true;
-    if (!pg_file_read(pool, path, LARGEST_SCRIPT, &file, &ignored))
-        return false;
-    return strstr(file.bytes, "slurm_job_submit") && strstr(file.bytes, "slurm_job_modify") &&
-           !strstr(file.bytes, "function pilot_");
+    const char *text = pg_file_text(pool, path, PG_JOB_SUBMIT_LUA_LARGEST_SCRIPT);
+    return text && strstr(text, "slurm_job_submit") && strstr(text, "slurm_job_modify") &&
+           !strstr(text, "function pilot_");
 }
 
 void pg_job_submit_lua_script_warn(void)

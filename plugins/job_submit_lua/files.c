@@ -6,7 +6,6 @@
 #include "os/file.h"
 
 #define MOST_FILES 1000
-#define LARGEST_SCRIPT (16 * PG_MIB)
 
 void pg_job_submit_lua_files_encode(struct pg_pool *pool, pg_pairs *message,
                                     const struct pg_fileset *files)
@@ -40,12 +39,9 @@ struct comparison {
 static void compare(struct pg_pool *pool, void *context)
 {
     struct comparison *paths = context;
-    struct pg_file one;
-    struct pg_file other;
-    struct pg_error ignored;
-    paths->is_alike = pg_file_read(pool, paths->one, LARGEST_SCRIPT, &one, &ignored) &&
-                      pg_file_read(pool, paths->other, LARGEST_SCRIPT, &other, &ignored) &&
-                      pg_equal(one.bytes, other.bytes);
+    const char *one = pg_file_text(pool, paths->one, PG_JOB_SUBMIT_LUA_LARGEST_SCRIPT);
+    paths->is_alike =
+        one && pg_equal(one, pg_file_text(pool, paths->other, PG_JOB_SUBMIT_LUA_LARGEST_SCRIPT));
 }
 
 bool pg_job_submit_lua_files_are_alike(const char *one, const char *other)

@@ -5,6 +5,8 @@
 
 #include "store/fileset.h"
 
+#define PG_JOB_SUBMIT_LUA_LARGEST_SCRIPT (16 * PG_MIB)
+
 void pg_job_submit_lua_files_encode(struct pg_pool *pool, pg_pairs *message,
                                     const struct pg_fileset *files);
 

@@ -77,6 +77,12 @@ bool pg_file_read(struct pg_pool *pool, const char *path, size_t most_bytes, str
     return number == 0 || fail_to_read(pool, path, most_bytes, number, error);
 }
 
+const char *pg_file_text(struct pg_pool *pool, const char *path, size_t most_bytes)
+{
+    struct pg_file file;
+    return pg_file_read(pool, path, most_bytes, &file, &(struct pg_error){0}) ? file.bytes : NULL;
+}
+
 bool pg_file_read_stream(struct pg_pool *pool, int fd, const char *name, size_t most_bytes,
                          struct pg_file *file, struct pg_error *error)
 {
@@ -97,10 +103,13 @@ static bool is_roots_link(const char *path)
 }
 
 /*
+ * Is it in a ConfigMap or a Secret of Kubernetes? Such a folder is mounted read-only, whatever its
+ * mode says, and root links each name in it through "..data".
+ *
  * A read-only mount alone proves little, since the same folder may be writable by another path.
  * Whoever used that path would own the links that they made there.
  */
-bool pg_file_is_projected(struct pg_pool *pool, const char *path)
+static bool is_projected(struct pg_pool *pool, const char *path)
 {
     const char *folder = pg_path_folder(pool, path);
     struct statvfs mount;
@@ -112,7 +121,7 @@ bool pg_file_is_in_open_folder(struct pg_pool *pool, const char *path)
 {
     struct stat folder;
     return stat(pg_path_folder(pool, path), &folder) == 0 && folder.st_mode & S_IWOTH &&
-           !(folder.st_mode & S_ISVTX) && !pg_file_is_projected(pool, path);
+           !(folder.st_mode & S_ISVTX) && !is_projected(pool, path);
 }
 
 bool pg_file_trusted(struct pg_pool *pool, const char *path, const struct stat *status, uid_t also,
@@ -133,7 +142,7 @@ bool pg_file_trusted(struct pg_pool *pool, const char *path, const struct stat *
 bool pg_file_is_private(struct pg_pool *pool, const char *path, const struct stat *status)
 {
     mode_t shared = status->st_mode & (S_IRWXG | S_IRWXO);
-    return !shared || (shared == S_IRGRP && pg_file_is_projected(pool, path));
+    return !shared || (shared == S_IRGRP && is_projected(pool, path));
 }
 
 bool pg_file_is_same(const char *one, const char *other)

@@ -21,15 +21,12 @@ struct pg_file {
 bool pg_file_read(struct pg_pool *pool, const char *path, size_t most_bytes, struct pg_file *file,
                   struct pg_error *error);
 
+/* The same, for a caller that needs no cause: its text, or NULL. */
+const char *pg_file_text(struct pg_pool *pool, const char *path, size_t most_bytes);
+
 /* Reads an open descriptor of any kind to its end. `name` is for the error. */
 bool pg_file_read_stream(struct pg_pool *pool, int fd, const char *name, size_t most_bytes,
                          struct pg_file *file, struct pg_error *error);
-
-/*
- * Is it in a ConfigMap or a Secret of Kubernetes? Such a folder is mounted read-only, whatever its
- * mode says, and root links each name in it through "..data".
- */
-bool pg_file_is_projected(struct pg_pool *pool, const char *path);
 
 /* Could anyone put another file in its place? */
 bool pg_file_is_in_open_folder(struct pg_pool *pool, const char *path);
