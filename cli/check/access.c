@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "cli/check/audit.h"
-#include "os/accounts.h"
 
 static void try_reading(struct pg_audit *audit, const char *path)
 {
@@ -17,10 +16,7 @@ static void try_reading(struct pg_audit *audit, const char *path)
 static void try_as_slurm_user(struct pg_audit *audit, const void *subject)
 {
     const pg_pairs *notes = subject;
-    struct pg_user user;
-    struct pg_error error;
-    if (!pg_user_find(audit->pool, audit->slurm_user, &user, &error) ||
-        !pg_user_become(audit->pool, &user, &error) || geteuid() != user.uid) {
+    if (!pg_audit_become(audit, audit->slurm_user)) {
         pg_audit_find(audit, PG_FAULT_NOT_CHECKED,
                       "what SlurmUser=%s may read and write was not checked", audit->slurm_user);
         return;

@@ -2,10 +2,12 @@
 #include "cli/check/audit.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 #include "base/pairs_codec.h"
 #include "cli/cli.h"
 #include "launch/report.h"
+#include "os/accounts.h"
 #include "os/worker.h"
 
 #define GRACE_MS PG_SECOND /* lets a step that timed out by itself send its findings */
@@ -55,6 +57,14 @@ void pg_audit_note(struct pg_audit *audit, const char *name, const char *value)
 pg_deadline pg_audit_deadline(const struct pg_audit *audit)
 {
     return pg_deadline_in(pg_cli_timeout(audit->config));
+}
+
+bool pg_audit_become(struct pg_audit *audit, const char *user_name)
+{
+    struct pg_user user;
+    struct pg_error ignored;
+    return pg_user_find(audit->pool, user_name, &user, &ignored) &&
+           pg_user_become(audit->pool, &user, &ignored) && geteuid() == user.uid;
 }
 
 struct step_call {

@@ -26,7 +26,8 @@ struct pg_audit {
     pg_slurm_conf slurm_conf;
     const char *slurm_user; /* NULL if there is no such account */
     uid_t slurm_uid;
-    uint32_t release; /* of the Slurm that is installed */
+    uint32_t release;          /* of the Slurm that is installed */
+    const char *slurms_script; /* the job_submit.lua that Slurm's own plugin would run */
     bool is_controller, is_node;
     bool is_cached;       /* slurm.conf came from a configless controller */
     bool has_other_hosts; /* the cluster is more than this host */
@@ -57,6 +58,9 @@ pg_deadline pg_audit_deadline(const struct pg_audit *audit);
 typedef void pg_audit_step(struct pg_audit *audit, const void *subject);
 bool pg_audit_in_worker(struct pg_audit *audit, const char *what, pg_audit_step *step,
                         const void *subject);
+
+/* In such a step. False if this process stays somebody else, whose rights prove nothing. */
+bool pg_audit_become(struct pg_audit *audit, const char *user_name);
 
 /* Can the configuration and the policy be read without hanging? They may be on a shared mount. */
 bool pg_audit_config_answers(struct pg_audit *audit, const char *path);

@@ -10,6 +10,7 @@
 #include "cli/check/audit.h"
 #include "cli/this_host.h"
 #include "core/job.h"
+#include "job_submit_lua/library.h"
 #include "os/accounts.h"
 #include "slurm/client/installed.h"
 #include "slurm/client/slurm_conf.h"
@@ -117,6 +118,8 @@ void pg_audit_host(struct pg_audit *audit)
         return;
     }
     audit->slurm_conf_path = path;
+    audit->slurms_script = pg_path_join(audit->pool, pg_path_folder(audit->pool, path),
+                                        PG_JOB_SUBMIT_LUA_SLURMS_SCRIPT);
     audit->is_cached = pg_slurm_conf_is_cached(audit->pool, path);
     audit->is_controller =
         !audit->is_cached && pg_this_host_role(audit->pool, audit->slurm_conf) != PG_HOST_OTHER;

@@ -8,22 +8,14 @@
 #include "cli/policy/job_submit_lua.h"
 #include "job_submit_lua/files.h"
 #include "job_submit_lua/library.h"
-#include "os/accounts.h"
 #include "os/file.h"
 #include "slurm/client/installed.h"
 
 #define LARGEST_PROGRAM (256 * PG_MIB)
 
-static const char *slurms_script(const struct pg_audit *audit)
-{
-    return pg_path_join(audit->pool, pg_path_folder(audit->pool, audit->slurm_conf_path),
-                        PG_JOB_SUBMIT_LUA_SLURMS_SCRIPT);
-}
-
 static bool is_slurms_script(const struct pg_audit *audit)
 {
-    return audit->slurm_conf_path &&
-           pg_file_is_same(audit->config->job_submit_lua.script, slurms_script(audit));
+    return pg_file_is_same(audit->config->job_submit_lua.script, audit->slurms_script);
 }
 
 static void check_place(struct pg_audit *audit)
@@ -31,7 +23,7 @@ static void check_place(struct pg_audit *audit)
     const char *script = audit->config->job_submit_lua.script;
     if (pg_audit_lists(audit, "jobsubmitplugins", "lua") ||
         pg_audit_lists(audit, "jobsubmitplugins", "job_submit/lua")) {
-        if (pg_job_submit_lua_files_are_alike(script, slurms_script(audit)))
+        if (pg_job_submit_lua_files_are_alike(script, audit->slurms_script))
             pg_audit_find(audit, PG_FAULT_JOB_SUBMIT_LUA_TWICE,
                           "JobSubmitPlugins still has lua, so Slurm runs %s, and no worker does",
                           script);
@@ -40,7 +32,7 @@ static void check_place(struct pg_audit *audit)
             audit, PG_FAULT_JOB_SUBMIT_LUA_NO_FALLBACK,
             "if a release of Slurm cannot be contained, its own plugin would run only %s, "
             "which is not %s",
-            slurms_script(audit), script);
+            audit->slurms_script, script);
     }
 }
 
@@ -53,11 +45,10 @@ static bool exports(struct pg_file file, const char *name)
 static const char *missing_in_daemon(struct pg_audit *audit)
 {
     struct pg_pool *pool = audit->pool;
-    const char *folders = pg_slurm_conf_get(audit->slurm_conf, "plugindir");
     const char *program = pg_installed_program(pool, "slurmctld");
     struct pg_error error;
     const char *plugin = pg_job_submit_lua_library_find(
-        pool, folders ? folders : pg_installed_plugin_dir(pool), &error);
+        pool, pg_installed_plugin_dir(pool, audit->slurm_conf), &error);
     struct pg_file daemon = {0};
     struct pg_file common = {0};
     if (!program || !plugin || !pg_file_read(pool, program, LARGEST_PROGRAM, &daemon, &error) ||
@@ -84,11 +75,8 @@ static void report_uncontained(struct pg_audit *audit, const char *cause)
 /* Its top level runs, so it must not have more rights than it has under slurmctld. */
 static bool drop_root(struct pg_audit *audit)
 {
-    struct pg_user user;
-    struct pg_error error;
     return geteuid() != 0 || !audit->is_controller || !audit->slurm_user ||
-           (pg_user_find(audit->pool, audit->slurm_user, &user, &error) &&
-            pg_user_become(audit->pool, &user, &error));
+           pg_audit_become(audit, audit->slurm_user);
 }
 
 static void check_script(struct pg_audit *audit, const void *subject)

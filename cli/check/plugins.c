@@ -133,9 +133,7 @@ static void check_worker(struct pg_audit *audit, const char *program, enum pg_se
 
 void pg_audit_plugins(struct pg_audit *audit)
 {
-    const char *folders = pg_slurm_conf_get(audit->slurm_conf, "plugindir");
-    if (!folders)
-        folders = pg_installed_plugin_dir(audit->pool);
+    const char *folders = pg_installed_plugin_dir(audit->pool, audit->slurm_conf);
     check_job_submit(audit, folders);
     PG_EACH (line, audit->spank_lines)
         check_spank(audit, line, folders);

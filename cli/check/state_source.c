@@ -50,16 +50,6 @@ struct question {
     const char *user; /* whose job would read the source; NULL for the daemon itself */
 };
 
-/* False if this process stays somebody else, whose rights prove nothing. */
-static bool become(struct pg_pool *pool, const char *name)
-{
-    struct pg_user user;
-    struct pg_error ignored;
-    /* A relative source is judged by the current folder, which may be closed to that user. */
-    return chdir("/") == 0 && pg_user_find(pool, name, &user, &ignored) &&
-           pg_user_become(pool, &user, &ignored) && geteuid() == user.uid;
-}
-
 static void probe(struct pg_audit *audit, const void *subject)
 {
     const struct question *question = subject;
@@ -67,7 +57,8 @@ static void probe(struct pg_audit *audit, const void *subject)
     struct pg_error error;
     if (profile->state == PG_STATE_ARVADOS && !credential_is_usable(audit, profile))
         return;
-    bool is_user = question->user && become(audit->pool, question->user);
+    /* A relative source is judged by the current folder, which may be closed to that user. */
+    bool is_user = question->user && chdir("/") == 0 && pg_audit_become(audit, question->user);
     if (pg_state_probe(audit->pool, profile, pg_audit_deadline(audit), &error))
         return;
     if (!question->user || error.number != EACCES)

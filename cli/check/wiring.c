@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "base/path.h"
 #include "base/text.h"
 #include "cli/check/audit.h"
 #include "job_submit_lua/files.h"
@@ -58,11 +57,8 @@ static void check_job_submit(struct pg_audit *audit)
                       "JobSubmitPlugins in %s has %s after pilotguard, where it can change a job "
                       "unseen, or undo no-requeue and the tag",
                       audit->slurm_conf_path, names.items[end]);
-    if (end && (pg_strings_have(names, "lua") || pg_strings_have(names, "job_submit/lua"))) {
-        const char *path = pg_path_join(
-            audit->pool, pg_path_folder(audit->pool, audit->slurm_conf_path), "job_submit.lua");
-        pg_audit_in_worker(audit, path, check_job_submit_lua, path);
-    }
+    if (end && (pg_strings_have(names, "lua") || pg_strings_have(names, "job_submit/lua")))
+        pg_audit_in_worker(audit, audit->slurms_script, check_job_submit_lua, audit->slurms_script);
 }
 
 static void check_spank_line(struct pg_audit *audit, const struct pg_plugstack_line *line)

@@ -58,9 +58,8 @@ static bool find_slurm(struct pg_pool *pool, struct pg_job_submit_lua_slurm *slu
 {
     pg_slurm_conf conf = {0};
     pg_slurm_conf_read(pool, pg_slurm_conf_path(), &conf, error);
-    const char *plugin_dir = pg_slurm_conf_get(conf, "plugindir");
     const char *cluster = pg_slurm_conf_get(conf, "clustername");
-    slurm->plugin_dir = plugin_dir ? plugin_dir : pg_installed_plugin_dir(pool);
+    slurm->plugin_dir = pg_installed_plugin_dir(pool, conf);
     slurm->cluster = cluster ? cluster : "cluster";
     slurm->library = pg_job_submit_lua_library_find(pool, slurm->plugin_dir, error);
     return slurm->library;

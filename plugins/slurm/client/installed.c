@@ -8,7 +8,6 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "os/worker.h"
-#include "slurm/client/slurm_conf.h"
 
 #define DAEMON_FOLDERS PG_SLURM_CONF_DIR "/../sbin:/usr/local/sbin:/usr/sbin"
 #define MOST_OUTPUT 4096
@@ -73,8 +72,11 @@ uint32_t pg_installed_release(struct pg_pool *pool, const char *daemon, pg_deadl
     return 0;
 }
 
-const char *pg_installed_plugin_dir(struct pg_pool *pool)
+const char *pg_installed_plugin_dir(struct pg_pool *pool, pg_slurm_conf conf)
 {
+    const char *folders = pg_slurm_conf_get(conf, "plugindir");
+    if (folders)
+        return folders;
     const char *library = pg_release_find_loaded("libslurm.so");
     if (!library)
         library = "/usr/lib64/libslurm.so";

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "os/clock.h"
+#include "slurm/client/slurm_conf.h"
 #include "slurm/release.h"
 
 /* From text that starts like "24.11.5"; otherwise 0. */
@@ -17,7 +18,7 @@ const char *pg_installed_program(struct pg_pool *pool, const char *name);
 uint32_t pg_installed_release(struct pg_pool *pool, const char *daemon, pg_deadline deadline,
                               struct pg_error *error);
 
-/* What PluginDir is when slurm.conf does not set it: a folder beside libslurm. */
-const char *pg_installed_plugin_dir(struct pg_pool *pool);
+/* PluginDir, which unless slurm.conf sets it is a folder beside libslurm. */
+const char *pg_installed_plugin_dir(struct pg_pool *pool, pg_slurm_conf conf);
 
 #endif
