@@ -125,6 +125,14 @@ json_t *pg_cli_string(const struct pg_cli *cli, const char *text)
     return string ? string : json_string(pg_printable(cli->pool, text));
 }
 
+json_t *pg_cli_strings(const struct pg_cli *cli, pg_strings strings)
+{
+    json_t *array = json_array();
+    PG_EACH (string, strings)
+        json_array_append_new(array, pg_cli_string(cli, *string));
+    return array;
+}
+
 static json_t *add_finding(struct pg_cli *cli, const struct pg_finding *finding)
 {
     const char *message = finding->detail
@@ -153,6 +161,16 @@ json_t *pg_cli_report(struct pg_cli *cli, const struct pg_finding *finding)
     if (finding->severity == PG_ERROR && cli->status == PG_CLI_FINE)
         cli->status = PG_CLI_FOUND;
     return add_finding(cli, finding);
+}
+
+void pg_cli_find(struct pg_cli *cli, const struct pg_reason *reason, enum pg_severity severity,
+                 const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *message = pg_printable(cli->pool, pg_vformat(cli->pool, format, arguments));
+    va_end(arguments);
+    pg_cli_report(cli, &(struct pg_finding){reason, severity, message, .remedy = reason->remedy});
 }
 
 bool pg_cli_fail(struct pg_cli *cli, const char *format, ...)

@@ -69,6 +69,10 @@ void pg_cli_print(const struct pg_cli *cli, const char *format, ...) PG_PRINTF(2
 /* Reports a finding; an error makes the status 1. Returns its JSON object, to add members to. */
 json_t *pg_cli_report(struct pg_cli *cli, const struct pg_finding *finding);
 
+/* Reports one with the reason's own remedy. */
+void pg_cli_find(struct pg_cli *cli, const struct pg_reason *reason, enum pg_severity severity,
+                 const char *format, ...) PG_PRINTF(4);
+
 /* Says why the job could not be done, and makes the status 2. Returns false. */
 bool pg_cli_fail(struct pg_cli *cli, const char *format, ...) PG_PRINTF(2);
 
@@ -77,6 +81,7 @@ void pg_cli_flush(struct pg_cli *cli);
 
 /* A JSON string from any bytes, or null from NULL. */
 json_t *pg_cli_string(const struct pg_cli *cli, const char *text);
+json_t *pg_cli_strings(const struct pg_cli *cli, pg_strings strings); /* an array of them */
 
 /* A pg_log_fn for standard error. */
 void pg_cli_log(enum pg_log_level level, const char *line);

@@ -110,14 +110,6 @@ static const char *configuration(struct pg_pool *pool, const struct survey *surv
     return pg_text_string(&text);
 }
 
-static json_t *strings_json(const struct pg_cli *cli, pg_strings strings)
-{
-    json_t *array = json_array();
-    PG_EACH (string, strings)
-        json_array_append_new(array, pg_cli_string(cli, *string));
-    return array;
-}
-
 static json_t *profiles_json(const struct pg_cli *cli, const struct pg_proposals *proposals)
 {
     json_t *array = json_array();
@@ -126,7 +118,7 @@ static json_t *profiles_json(const struct pg_cli *cli, const struct pg_proposals
         json_t *object =
             json_pack("{ss ss? ss? so sI sI sI}", "name", profile->name, "preset",
                       evidence->preset ? evidence->preset->name : NULL, "pattern", profile->pattern,
-                      "users", strings_json(cli, profile->users), "jobs",
+                      "users", pg_cli_strings(cli, profile->users), "jobs",
                       (json_int_t)evidence->jobs, "requeued", (json_int_t)evidence->requeued,
                       "ended_within_a_minute", (json_int_t)evidence->ended_soon);
         json_array_append_new(array, pg_cost_add_json(&evidence->cost, object));
@@ -142,7 +134,7 @@ static void print_result(struct pg_cli *cli, const struct survey *survey)
     const char *text = configuration(cli->pool, survey, census.jobs, notes, &proposals);
     pg_cli_print(cli, "%s", text);
     json_object_set_new(cli->result, "jobs", json_integer(census.jobs));
-    json_object_set_new(cli->result, "notes", strings_json(cli, notes));
+    json_object_set_new(cli->result, "notes", pg_cli_strings(cli, notes));
     json_object_set_new(cli->result, "profiles", profiles_json(cli, &proposals));
     json_object_set_new(cli->result, "configuration", pg_cli_string(cli, text));
 }

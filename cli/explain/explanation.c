@@ -30,9 +30,7 @@ static void show_existing(const struct pg_explanation *explanation)
     struct pg_cli *cli = explanation->cli;
     const char *id = pg_cli_option(cli, "job");
     const char *profile = explanation->existing->tag.profile;
-    json_t *unchecked = json_array();
-    PG_EACH (key, explanation->unchecked)
-        json_array_append_new(unchecked, json_string(*key));
+    json_t *unchecked = pg_cli_strings(cli, explanation->unchecked);
     json_object_set_new(cli->result, "job",
                         json_pack("{ss so so}", "id", id, "profile", pg_cli_string(cli, profile),
                                   "unchecked", unchecked));
@@ -193,10 +191,7 @@ static void warn_of_job_submit_lua(const struct pg_explanation *explanation)
 static void show_unchecked(const struct pg_explanation *explanation)
 {
     struct pg_cli *cli = explanation->cli;
-    json_t *unchecked = json_array();
-    PG_EACH (check, explanation->needing_id)
-        json_array_append_new(unchecked, pg_cli_string(cli, *check));
-    json_object_set_new(cli->result, "unchecked", unchecked);
+    json_object_set_new(cli->result, "unchecked", pg_cli_strings(cli, explanation->needing_id));
     if (explanation->needing_id.count)
         pg_cli_print(cli, "\nNot checked, since the job has no id yet: %s.\n",
                      pg_printable(cli->pool, pg_join(cli->pool, explanation->needing_id, ", ")));

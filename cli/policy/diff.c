@@ -238,13 +238,8 @@ static void warn_of_unrecorded(struct pg_cli *cli, const struct side *side)
     unsigned read = side->service->private_facts;
     for (size_t i = 0; i < PG_COUNT(pg_private_facts); i++)
         if (read & 1U << i)
-            pg_cli_report(
-                cli,
-                &(struct pg_finding){
-                    &blind, PG_WARNING,
-                    pg_format(cli->pool, "%s reads job.%s, which a recorded job lacks",
-                              pg_printable(cli->pool, side->config.policy), pg_private_facts[i]),
-                    .remedy = blind.remedy});
+            pg_cli_find(cli, &blind, PG_WARNING, "%s reads job.%s, which a recorded job lacks",
+                        side->config.policy, pg_private_facts[i]);
 }
 
 static void compare_journal(struct comparison *comparison, const char *data_dir)
@@ -260,10 +255,9 @@ static void compare_journal(struct comparison *comparison, const char *data_dir)
     if (!pg_journal_read(cli->pool, data_dir, &query, &error))
         pg_cli_fail(cli, "%s; name job scripts to compare over those instead", error.message);
     if (!comparison->old.service) {
-        pg_cli_report(cli, &(struct pg_finding){&blind, PG_WARNING,
-                                                "the journal has only pilots, as the script left "
-                                                "them, without scripts or variables",
-                                                .remedy = blind.remedy});
+        pg_cli_find(
+            cli, &blind, PG_WARNING,
+            "the journal has only pilots, as the script left them, without scripts or variables");
         return;
     }
     warn_of_unrecorded(cli, &comparison->old);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* pilotguard policy lint: a policy's mistakes, before a job meets them. */
+#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -113,9 +114,7 @@ static pg_findings lint_job_submit_lua(struct pg_cli *cli, const struct pg_confi
 static void lint(struct pg_cli *cli, const struct pg_config *config, const char *path)
 {
     if (access(path, R_OK) < 0) {
-        struct pg_error error;
-        pg_fail_errno(cli->pool, &error, "cannot read %s", path);
-        pg_cli_fail(cli, "%s", error.message);
+        pg_cli_fail(cli, "cannot read %s: %s", path, strerror(errno));
         return;
     }
     pg_findings findings =

@@ -82,15 +82,10 @@ static void warn_of_partitions(struct pg_cli *cli, const struct pg_cluster_setti
                                pg_partitions partitions)
 {
     const struct pg_partition *partition = pg_partition_at_risk(settings, partitions);
-    if (!partition)
-        return;
-    const char *message =
-        pg_format(cli->pool, "the restart undoes partition %s, which is %s by hand",
-                  partition->name, partition->state);
-    pg_cli_report(cli, &(struct pg_finding){.reason = &partition_state,
-                                            .severity = PG_WARNING,
-                                            .message = pg_printable(cli->pool, message),
-                                            .remedy = partition_state.remedy});
+    if (partition)
+        pg_cli_find(cli, &partition_state, PG_WARNING,
+                    "the restart undoes partition %s, which is %s by hand", partition->name,
+                    partition->state);
 }
 
 /* While the old controller still runs, if it does: is the caller allowed, and which nodes live? */

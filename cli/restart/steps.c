@@ -13,8 +13,8 @@
 #define LONGEST_PAUSE_MS (2 * PG_SECOND)
 #define PROGRESS_PAUSE_MS (5 * PG_SECOND)
 
-static const struct pg_reason wait_timeout = {.name = "wait-timeout"};
-static const struct pg_reason not_examined = {.name = "not-examined"};
+static const struct pg_reason not_examined = {.name = "not-examined",
+                                              .remedy = "Submit a job to see that it starts."};
 
 /* One attempt at a wait. Its pool lasts no longer. */
 struct attempt {
@@ -119,14 +119,6 @@ static pg_strings probe_nodes(struct attempt *attempt, pg_partitions partitions,
     return unplaced;
 }
 
-static void warn_untested(struct pg_cli *cli, const char *cause)
-{
-    pg_cli_report(cli, &(struct pg_finding){.reason = &not_examined,
-                                            .severity = PG_WARNING,
-                                            .message = cause,
-                                            .remedy = "Submit a job to see that it starts."});
-}
-
 static const char *placement_lacking(struct attempt *attempt)
 {
     struct pg_pool *pool = attempt->pool;
@@ -142,8 +134,8 @@ static const char *placement_lacking(struct attempt *attempt)
         return pg_format(pool, "the scheduler to accept a job on %s",
                          pg_hostlist_format(pool, unplaced));
     if (error.message || !attempt->placed->count)
-        warn_untested(attempt->steps->cli,
-                      error.message ? error.message : "no node takes jobs now");
+        pg_cli_find(attempt->steps->cli, &not_examined, PG_WARNING, "%s",
+                    error.message ? error.message : "no node takes jobs now");
     return NULL;
 }
 
@@ -164,13 +156,9 @@ static const char *try_once(const struct wait *wait, struct attempt *attempt,
 
 static bool time_out(const struct pg_steps *steps, const struct wait *wait, const char *lacking)
 {
-    struct pg_pool *pool = steps->cli->pool;
-    const char *message = pg_format(pool, "after %s, still waiting for %s",
-                                    pg_format_duration(pool, steps->timeout), lacking);
-    pg_cli_report(steps->cli, &(struct pg_finding){.reason = &wait_timeout,
-                                                   .severity = PG_ERROR,
-                                                   .message = pg_printable(pool, message),
-                                                   .remedy = wait->remedy});
+    const struct pg_reason reason = {.name = "wait-timeout", .remedy = wait->remedy};
+    pg_cli_find(steps->cli, &reason, PG_ERROR, "after %s, still waiting for %s",
+                pg_format_duration(steps->cli->pool, steps->timeout), lacking);
     return false;
 }
 
