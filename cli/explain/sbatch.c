@@ -316,13 +316,3 @@ bool pg_sbatch_submission(struct pg_pool *pool, pg_strings words, struct pg_subm
     export_environment(pool, job);
     return true;
 }
-
-bool pg_sbatch_read(struct pg_pool *pool, pg_strings words, struct pg_job *job,
-                    const char **script_path, struct pg_error *error)
-{
-    struct pg_submission submission = {0};
-    bool read = pg_sbatch_submission(pool, words, &submission, error);
-    *job = submission.job;
-    *script_path = submission.script_path;
-    return read;
-}

@@ -22,8 +22,4 @@ struct pg_submission {
 bool pg_sbatch_submission(struct pg_pool *pool, pg_strings words, struct pg_submission *submission,
                           struct pg_error *error);
 
-/* The same, for a caller that has no use for the doubts. */
-bool pg_sbatch_read(struct pg_pool *pool, pg_strings words, struct pg_job *job,
-                    const char **script_path, struct pg_error *error);
-
 #endif

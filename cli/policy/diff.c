@@ -193,11 +193,11 @@ static void compare_script(struct comparison *comparison, const char *path)
     struct pg_pool pool = {0};
     pg_strings words = {0};
     PG_PUSH(&pool, &words, *path == '-' && path[1] ? pg_format(&pool, "./%s", path) : path);
-    struct pg_job job;
-    const char *script_path;
+    struct pg_submission submission;
     struct pg_error error;
-    if (pg_sbatch_read(&pool, words, &job, &script_path, &error))
-        compare(&pool, comparison, (struct pg_request){.job = &job, .now = time(NULL)}, path);
+    if (pg_sbatch_submission(&pool, words, &submission, &error))
+        compare(&pool, comparison, (struct pg_request){.job = &submission.job, .now = time(NULL)},
+                path);
     else
         pg_cli_fail(cli, "%s", error.message);
     pg_pool_clear(&pool);
