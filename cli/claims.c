@@ -63,8 +63,7 @@ static bool load_queued(struct pg_pool *pool, pg_queue *queued, struct pg_error 
     PG_EACH (job, queue)
         if (job->pending || job->active || job->completing)
             PG_PUSH(pool, queued, *job);
-    if (queued->count)
-        qsort(queued->items, queued->count, sizeof *queued->items, by_id);
+    PG_SORT(*queued, by_id);
     return true;
 }
 

@@ -49,10 +49,7 @@ static json_t *time_json(struct pg_jwt_time time)
 static json_t *token_json(const struct pg_cli *cli, const struct pg_idtoken *token, time_t now)
 {
     const struct pg_jwt *jwt = &token->jwt;
-    json_t *scopes = json_array();
-    pg_strings words = pg_split(cli->pool, jwt->scope, ' ');
-    PG_EACH (word, words)
-        json_array_append_new(scopes, pg_cli_string(cli, *word));
+    json_t *scopes = pg_cli_strings(cli, pg_split(cli->pool, jwt->scope, ' '));
     struct pg_jwt_time left = {.kind = jwt->exp.kind,
                                .seconds = pg_idtoken_life_left(jwt, now) / PG_SECOND};
     return json_pack("{so sI so so so so so so so so}", "path", pg_cli_string(cli, token->file),

@@ -258,8 +258,7 @@ static void find_repeated_names(struct parser *parser)
     PG_LIST(const struct pg_profile *) sorted = {0};
     PG_EACH (profile, parser->config->profiles)
         PG_PUSH(parser->pool, &sorted, profile);
-    if (sorted.count)
-        qsort(sorted.items, sorted.count, sizeof(const struct pg_profile *), compare_names);
+    PG_SORT(sorted, compare_names);
     for (size_t i = 1; i < sorted.count; i++)
         if (strcasecmp(sorted.items[i - 1]->name, sorted.items[i]->name) == 0)
             fault(parser, 0, "%s: profile \"%s\" is already defined at %s", sorted.items[i]->place,

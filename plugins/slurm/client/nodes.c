@@ -89,8 +89,7 @@ static int by_name(const void *one, const void *other)
 
 void pg_nodes_sort(pg_nodes nodes)
 {
-    if (nodes.count)
-        qsort(nodes.items, nodes.count, sizeof *nodes.items, by_name);
+    PG_SORT(nodes, by_name);
 }
 
 struct pg_node *pg_nodes_find(pg_nodes nodes, const char *name)
