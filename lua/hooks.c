@@ -2,7 +2,6 @@
 #include "lua/hooks.h"
 
 #include "lua/api/arguments.h"
-#include "lua/api/files.h"
 #include "lua/api/job.h"
 #include "lua/api/sandbox.h"
 #include "lua/limits.h"

@@ -10,7 +10,6 @@
 #include "cli/commands.h"
 #include "cli/explain/explanation.h"
 #include "cli/explain/unchecked.h"
-#include "core/verdict.h"
 #include "policy/service.h"
 #include "slurm/client/slurm_conf.h"
 #include "slurm/compat.h"

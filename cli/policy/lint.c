@@ -43,8 +43,7 @@ static pg_findings decode(struct pg_pool *pool, pg_pairs reply)
          i < kinds.count && i < severities.count && i < messages.count && i < remedies.count; i++)
         PG_PUSH(pool, &findings,
                 (struct pg_finding){.reason = reason_for(kinds.items[i]),
-                                    .severity = pg_equal(severities.items[i], "error") ? PG_ERROR
-                                                                                       : PG_WARNING,
+                                    .severity = pg_severity_named(severities.items[i]),
                                     .message = pg_policy_wire_line(pool, messages.items[i]),
                                     .remedy = pg_policy_wire_line(pool, remedies.items[i])});
     return findings;

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* pilotguard-job-submit-lua: runs a site's job_submit.lua in Slurm's own plugin, for slurmctld. */
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "lua/job_submit_lua/binding.h"

@@ -3,7 +3,6 @@
 
 #include <slurm/slurm_errno.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "lua/job_submit_lua/link.h"

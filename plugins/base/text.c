@@ -164,7 +164,6 @@ const char *pg_skip_bom(const char *string)
     return rest ? rest : string;
 }
 
-/* The length of the character that starts here, or 0 if it is a control or not UTF-8. */
 /* These reorder or break the text around them. */
 static bool is_layout_control(uint32_t point)
 {
@@ -172,6 +171,7 @@ static bool is_layout_control(uint32_t point)
            (point >= 0x2028 && point <= 0x202e) || (point >= 0x2066 && point <= 0x2069);
 }
 
+/* The length of the character that starts here, or 0 if it is a control or not UTF-8. */
 static size_t printable_length(const unsigned char *at)
 {
     static const uint32_t least[] = {0, 0, 0xa0, 0x800, 0x10000};

@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <slurm/slurm_version.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>

@@ -2,7 +2,6 @@
 #include "policy/client.h"
 
 #include <errno.h>
-#include <string.h>
 
 #include "base/path.h"
 #include "base/text.h"

@@ -69,8 +69,8 @@ static void take_turn(struct pg_pool *pool, struct pg_dispatch *dispatch, struct
         answer->text = pg_dispatch_error(dispatch, pool);
     else if (outcome == PG_TURN_POSTPONED || outcome == PG_TURN_CROWDED_OUT)
         answer->text = pg_concat(pool, "the policy ", turn->base.excuse);
-    answer->text =
-        answer->text || outcome == PG_TURN_ANSWERED ? answer->text : "the policy has not loaded";
+    if (!answer->text && outcome != PG_TURN_ANSWERED)
+        answer->text = "the policy has not loaded";
     answer->was_crowded_out = outcome == PG_TURN_CROWDED_OUT;
     answer->is_postponed = answer->was_crowded_out || outcome == PG_TURN_POSTPONED;
 }
