@@ -79,7 +79,7 @@ bool pg_file_read(struct pg_pool *pool, const char *path, size_t most_bytes, str
 
 const char *pg_file_text(struct pg_pool *pool, const char *path, size_t most_bytes)
 {
-    struct pg_file file;
+    struct pg_file file = {0};
     return pg_file_read(pool, path, most_bytes, &file, &(struct pg_error){0}) ? file.bytes : NULL;
 }
 
