@@ -47,13 +47,11 @@ static void doubt(struct reading *reading, const struct pg_reason *reason, const
 
 static void note_given(struct reading *reading, const char *name, const char *value)
 {
-    PG_EACH (pair, reading->given) {
-        if (pg_equal(pair->key, name)) {
-            pair->value = value;
-            return;
-        }
-    }
-    pg_pairs_add(reading->pool, &reading->given, name, value);
+    struct pg_pair *earlier = pg_pairs_find(reading->given, name);
+    if (earlier)
+        earlier->value = value;
+    else
+        pg_pairs_add(reading->pool, &reading->given, name, value);
 }
 
 static bool note_memory(struct reading *reading, const char *name)
@@ -317,14 +315,4 @@ bool pg_sbatch_submission(struct pg_pool *pool, pg_strings words, struct pg_subm
     pg_sbatch_add_implied(pool, job, reading.given);
     export_environment(pool, job);
     return true;
-}
-
-bool pg_sbatch_read(struct pg_pool *pool, pg_strings words, struct pg_job *job,
-                    const char **script_path, struct pg_error *error)
-{
-    struct pg_submission submission = {0};
-    bool read = pg_sbatch_submission(pool, words, &submission, error);
-    *job = submission.job;
-    *script_path = submission.script_path;
-    return read;
 }

@@ -72,7 +72,7 @@ static bool open_side(struct pg_cli *cli, struct side *side, const struct pg_con
     if (!side->service)
         return pg_cli_fail(cli, "out of memory");
     pg_policy_service_load(side->service, &side->config);
-    const char *error = pg_dispatch_status(&side->service->supervisor.dispatch, cli->pool).error;
+    const char *error = pg_dispatch_error(&side->service->supervisor.dispatch, cli->pool);
     return !error || pg_cli_fail(cli, "%s", error);
 }
 
@@ -80,9 +80,9 @@ static struct pg_decision decide(struct pg_pool *pool, struct side *side, struct
 {
     request.config = &side->config;
     request.policy = &side->service->policy;
-    uint64_t failures = pg_dispatch_status(&side->service->supervisor.dispatch, pool).failures;
+    uint64_t unanswered = side->service->unanswered;
     struct pg_decision decision = pg_decide_submit(pool, &request);
-    if (pg_dispatch_status(&side->service->supervisor.dispatch, pool).failures != failures)
+    if (side->service->unanswered != unanswered)
         pg_supervisor_replace_workers(&side->service->supervisor);
     return decision;
 }
@@ -132,6 +132,8 @@ static pg_strings describe(struct pg_pool *pool, const struct pg_decision *decis
         PG_PUSH(pool, &lines, pg_format(pool, "token %s", pg_printable(pool, *path)));
     PG_EACH (path, decision->tag.binds)
         PG_PUSH(pool, &lines, pg_format(pool, "bind %s", pg_printable(pool, *path)));
+    PG_EACH (address, decision->tag.addresses)
+        PG_PUSH(pool, &lines, pg_format(pool, "address %s", pg_printable(pool, *address)));
     return lines;
 }
 
@@ -191,11 +193,11 @@ static void compare_script(struct comparison *comparison, const char *path)
     struct pg_pool pool = {0};
     pg_strings words = {0};
     PG_PUSH(&pool, &words, *path == '-' && path[1] ? pg_format(&pool, "./%s", path) : path);
-    struct pg_job job;
-    const char *script_path;
+    struct pg_submission submission;
     struct pg_error error;
-    if (pg_sbatch_read(&pool, words, &job, &script_path, &error))
-        compare(&pool, comparison, (struct pg_request){.job = &job, .now = time(NULL)}, path);
+    if (pg_sbatch_submission(&pool, words, &submission, &error))
+        compare(&pool, comparison, (struct pg_request){.job = &submission.job, .now = time(NULL)},
+                path);
     else
         pg_cli_fail(cli, "%s", error.message);
     pg_pool_clear(&pool);
@@ -236,13 +238,8 @@ static void warn_of_unrecorded(struct pg_cli *cli, const struct side *side)
     unsigned read = side->service->private_facts;
     for (size_t i = 0; i < PG_COUNT(pg_private_facts); i++)
         if (read & 1U << i)
-            pg_cli_report(
-                cli,
-                &(struct pg_finding){
-                    &blind, PG_WARNING,
-                    pg_format(cli->pool, "%s reads job.%s, which a recorded job lacks",
-                              pg_printable(cli->pool, side->config.policy), pg_private_facts[i]),
-                    .remedy = blind.remedy});
+            pg_cli_find(cli, &blind, PG_WARNING, "%s reads job.%s, which a recorded job lacks",
+                        side->config.policy, pg_private_facts[i]);
 }
 
 static void compare_journal(struct comparison *comparison, const char *data_dir)
@@ -258,10 +255,9 @@ static void compare_journal(struct comparison *comparison, const char *data_dir)
     if (!pg_journal_read(cli->pool, data_dir, &query, &error))
         pg_cli_fail(cli, "%s; name job scripts to compare over those instead", error.message);
     if (!comparison->old.service) {
-        pg_cli_report(cli, &(struct pg_finding){&blind, PG_WARNING,
-                                                "the journal has only pilots, as the script left "
-                                                "them, without scripts or variables",
-                                                .remedy = blind.remedy});
+        pg_cli_find(
+            cli, &blind, PG_WARNING,
+            "the journal has only pilots, as the script left them, without scripts or variables");
         return;
     }
     warn_of_unrecorded(cli, &comparison->old);

@@ -66,11 +66,11 @@ static void take_turn(struct pg_pool *pool, struct pg_dispatch *dispatch, struct
         answer->text =
             "the policy is being skipped, after three failures in a row for this job's source";
     else if (outcome == PG_TURN_UNLOADED)
-        answer->text = pg_dispatch_status(dispatch, pool).error;
+        answer->text = pg_dispatch_error(dispatch, pool);
     else if (outcome == PG_TURN_POSTPONED || outcome == PG_TURN_CROWDED_OUT)
         answer->text = pg_concat(pool, "the policy ", turn->base.excuse);
-    answer->text =
-        answer->text || outcome == PG_TURN_ANSWERED ? answer->text : "the policy has not loaded";
+    if (!answer->text && outcome != PG_TURN_ANSWERED)
+        answer->text = "the policy has not loaded";
     answer->was_crowded_out = outcome == PG_TURN_CROWDED_OUT;
     answer->is_postponed = answer->was_crowded_out || outcome == PG_TURN_POSTPONED;
 }
@@ -99,7 +99,9 @@ static struct pg_policy_answer call_policy(struct pg_policy *policy, struct pg_p
     if (answer->verdict != PG_POLICY_FAILS)
         return *answer;
 
-    pg_dispatch_count_failure(&supervisor->dispatch);
+    service->unanswered++;
+    if (!answer->is_postponed)
+        pg_dispatch_count_failure(&supervisor->dispatch);
     pg_failure_log_call(pool, &service->logged, turn.log, call, &turn.result);
     if (turn.base.has_tripped)
         pg_failure_log_breaker(pool, turn.log, call);

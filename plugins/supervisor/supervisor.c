@@ -58,9 +58,8 @@ static bool put_in_force(struct pg_pool *scratch, struct pg_keeper *keeper,
     pthread_mutex_unlock(&supervisor->lock);
     if (!version || line)
         pg_dispatch_set_error(&supervisor->dispatch, NULL, false);
-    /* Only a controller has a standby. A node loads the policy for each launch. */
     if (line)
-        keeper->setup.log(keeper->setup.is_standby ? PG_LOG_INFO : PG_LOG_VERBOSE, line);
+        keeper->setup.log(keeper->setup.is_lasting ? PG_LOG_INFO : PG_LOG_VERBOSE, line);
     return true;
 }
 
@@ -111,7 +110,7 @@ static void start_replacements(struct pg_pool *scratch, void *context)
             return;
         if (needs_load)
             pg_dispatch_replace(&supervisor->dispatch, supervisor->replacement,
-                                pg_dispatch_status(&supervisor->dispatch, scratch).hash);
+                                pg_dispatch_health(&supervisor->dispatch).hash);
         else
             pg_dispatch_add(&supervisor->dispatch, supervisor->replacement);
         supervisor->replacement = NULL;
