@@ -16,7 +16,17 @@ journal_has() {
     pilotguard why "$1" | grep "$2"
 }
 
+@test "discover finds the pilots that wait" {
+    # shellcheck disable=SC2016 # the inner shell expands them
+    as_user sh -c 'for site in STFC CERN; do for n in 1 2 3 4 5 6 7 8 9 a; do
+        sbatch -QH -J pilot-$site-${n}f3${n}b7 --wrap true; done; done'
+    pilotguard discover >/etc/slurm/pilotguard.conf
+    assert_contains "$(</etc/slurm/pilotguard.conf)" "$(readme_steps | grep -oP '`\KProfile=[^`]+') Mode=observe"
+    scancel -u "$JOB_USER"
+}
+
 @test "the README's lines pass its check" {
+    sed -i /^Profile=/d /etc/slurm/pilotguard.conf
     readme_add_lines
     readme_check
     allow_for_emulation
@@ -27,14 +37,28 @@ journal_has() {
     systemctl restart slurmctld
     job=$(start_pilot pilot-early-1 --hold)
     eventually grep -rq pilot-early-1 /var/lib/pilotguard
-    assert_equal "$(job_field "$job" Requeue)" 0
     scancel "$job"
 }
 
-@test "a pilot without its token is refused, and the node is kept" {
+@test "while it is observed, a pilot without its token runs, and status and report show it" {
     systemctl restart slurmd
     eventually node_is_up guest
+    job=$(run_pilot pilot-RAL-1)
+    assert_matches "$(job_output "$job")" $'token-missing.*\nran$'
+    eventually journal_has "$job" token-missing
+    assert_contains "$(pilotguard status)" token-missing
+    assert_contains "$(pilotguard report)" "1 of profile \"pilot\" for token-missing"
+}
+
+is_enforced() {
+    pilotguard status | grep '1 enforced'
+}
+
+@test "once it is enforced, such a pilot is refused, and the node is kept" {
+    sed -i /^Mode=observe/d /etc/slurm/pilotguard.conf
+    eventually is_enforced
     job=$(run_pilot pilot-STFC-1)
+    assert_equal "$(job_field "$job" Requeue)" 0
     assert_refused "$job" token-missing "/srv/STFC/idtoken does not exist on guest"
     eventually journal_has "$job" token-missing
     eventually node_is guest IDLE
