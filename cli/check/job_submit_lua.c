@@ -3,16 +3,14 @@
 #include <unistd.h>
 
 #include "base/path.h"
+#include "checks/elf.h"
 #include "cli/check/audit.h"
-#include "cli/check/elf.h"
 #include "cli/policy/job_submit_lua.h"
 #include "job_submit_lua/files.h"
 #include "job_submit_lua/library.h"
 #include "os/accounts.h"
 #include "os/file.h"
 #include "slurm/client/installed.h"
-
-#define LARGEST_PROGRAM (256 * PG_MIB)
 
 static const char *slurms_script(const struct pg_audit *audit)
 {
@@ -44,11 +42,6 @@ static void check_place(struct pg_audit *audit)
     }
 }
 
-static bool exports(struct pg_file file, const char *name)
-{
-    return file.bytes && pg_elf_exports(file.bytes, file.length, name);
-}
-
 /* The first of the names that the controller's side needs and would not find; or NULL. */
 static const char *missing_in_daemon(struct pg_audit *audit)
 {
@@ -58,17 +51,13 @@ static const char *missing_in_daemon(struct pg_audit *audit)
     struct pg_error error;
     const char *plugin = pg_job_submit_lua_library_find(
         pool, folders ? folders : pg_installed_plugin_dir(pool), &error);
-    struct pg_file daemon = {0};
-    struct pg_file common = {0};
-    if (!program || !plugin || !pg_file_read(pool, program, LARGEST_PROGRAM, &daemon, &error) ||
-        !exports(daemon, "main"))
+    if (!program || !plugin || !pg_elf_exports(pool, program, "main"))
         return NULL;
-    pg_file_read(pool,
-                 pg_path_join(pool, pg_path_folder(pool, plugin), PG_JOB_SUBMIT_LUA_COMMON_LIBRARY),
-                 LARGEST_PROGRAM, &common, &error);
+    const char *common =
+        pg_path_join(pool, pg_path_folder(pool, plugin), PG_JOB_SUBMIT_LUA_COMMON_LIBRARY);
     for (size_t i = 0; i < pg_job_submit_lua_daemon_symbol_count; i++) {
         const char *name = pg_job_submit_lua_daemon_symbols[i].name;
-        if (!exports(daemon, name) && !exports(common, name))
+        if (!pg_elf_exports(pool, program, name) && !pg_elf_exports(pool, common, name))
             return name;
     }
     return NULL;

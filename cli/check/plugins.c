@@ -2,18 +2,16 @@
 /* Would the installed Slurm find and accept each plugin, and are their workers there? */
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/path.h"
 #include "base/text.h"
+#include "checks/elf.h"
 #include "cli/check/audit.h"
-#include "cli/check/elf.h"
 #include "core/queue_protocol.h"
-#include "os/file.h"
 #include "os/worker.h"
 #include "slurm/client/installed.h"
-
-#define LARGEST_PLUGIN (64 * PG_MIB)
 
 struct plugin {
     const char *note;
@@ -36,11 +34,9 @@ static void check_not_writable(struct pg_audit *audit, const char *path)
 static bool would_load(struct pg_audit *audit, const struct plugin *plugin, const char *path,
                        uint32_t *built_for)
 {
-    struct pg_file file;
-    struct pg_error error;
-    if (!pg_file_read(audit->pool, path, LARGEST_PLUGIN, &file, &error))
-        pg_audit_find(audit, PG_FAULT_PLUGIN_DAMAGED, "%s", error.message);
-    else if (!pg_elf_number(file.bytes, file.length, "plugin_version", built_for))
+    if (access(path, R_OK) < 0)
+        pg_audit_find(audit, PG_FAULT_PLUGIN_DAMAGED, "cannot read %s: %s", path, strerror(errno));
+    else if (!pg_elf_number(audit->pool, path, "plugin_version", built_for))
         pg_audit_find(audit, PG_FAULT_PLUGIN_DAMAGED, "%s is not a Slurm plugin, so %s", path,
                       plugin->harm);
     else
