@@ -80,7 +80,7 @@ struct pg_launch {
 #define PG_FACT_STATE "state"               /* the record's state */
 #define PG_FACT_OWN_PATH "own_path"         /* the script may set its own PATH */
 #define PG_FACT_CHORE_UNDONE "chore_undone" /* why */
-#define PG_FACT_EXPIRY "expiry"             /* of a bearer token or a proxy */
+#define PG_FACT_EXPIRY "expiry"             /* of a proxy */
 #define PG_FACT_LOCK_COUNT "lock_count"
 #define PG_FACT_BIND "bind." /* + source, destination, line and status, in that order, per bind */
 

@@ -143,18 +143,19 @@ outlives_idle_ones() {
     pilot_is "$observed" idle
 }
 
-@test "a pilot is shown once its token has expired, and stays alive" {
+@test "a pilot is shown once its IDTOKEN has expired, and stays alive; it may outlive a bearer token" {
     mint_token "$WORK/idtoken" pool.example.org 3600
     start_pilot -J expiring --wrap 'sleep 600'
     pilot_is "$job" running
-    mint_token "$WORK/idtoken" pool.example.org 15
     printf '%s.%s.%s\n' "$(base64url '{"alg":"ES256"}')" \
         "$(base64url "{\"exp\":$((EPOCHSECONDS + 15)),\"iss\":\"https://issuer.example.org\"}")" \
         "$(base64url "$(printf %064d 0)")" | install -m 600 -o "$JOB_USER" /dev/stdin "$WORK/bearer"
-    bearer=$(submit -J bearer --wrap 'sleep 600')
+    start_pilot -J bearer --wrap 'sleep 600'
+    bearer=$job
+    mint_token "$WORK/idtoken" pool.example.org 15
     start_pilot -J expiring --wrap 'sleep 600'
     wait_until pilot_is "$job" expired
-    wait_until pilot_is "$bearer" expired
+    pilot_is "$bearer" running
     assert_matches "$(pilotguard list --alive)" "$job +expiring +- +RUNNING +c. +yes \(expired\)"
     assert_contains "$(pilotguard status --top 0)" "has 1 pilot whose credential has expired"
     assert_contains "$(pilotguard why "$job")" "A credential that it started with expired at"

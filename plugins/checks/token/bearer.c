@@ -66,7 +66,7 @@ static void judge_claims(struct pg_check *check, const char *place, const struct
 {
     struct pg_pool *pool = check->pool;
     const struct pg_launch *launch = check->launch;
-    /* These tokens last hours by design, so the job's time limit says nothing against one. */
+    /* These last hours by design, so a pilot may outlive one: no time limit, and no expiry fact. */
     const struct pg_life life = {pg_concat(pool, "the token in ", place),
                                  pg_idtoken_life_left(jwt, launch->now), launch->now, 0};
     pg_strings issuers = pg_token_issuers(pool, launch->profile, PG_KIND_BEARER);
@@ -83,8 +83,6 @@ static void judge_claims(struct pg_check *check, const char *place, const struct
             ->remedy = "Correct the clock of the node or of the issuer.";
     else
         pg_life_judge(pool, launch->profile, &life, PG_TOKEN_SHORT_LIVED, findings);
-    if (jwt->exp.kind == PG_TIME_GIVEN && !pg_findings_error(*findings))
-        pg_pairs_add_number(pool, &check->facts, PG_FACT_EXPIRY, jwt->exp.seconds);
 }
 
 /* Clients strip the white space around a token, and send all the rest. */
