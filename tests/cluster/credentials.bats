@@ -183,10 +183,18 @@ assert_hides() {
 
 @test "a credential that the script has yet to write never refuses" {
     mint_bearer renewed -600
-    for row in "proxy-staged good" "bearer-renewed sci"; do
+    mint_token "$WORK/grid/sent"
+    for row in "proxy-staged good" "bearer-renewed sci" "idtoken-copied sent"; do
         read -r name file <<<"$row"
         job=$(run_job -J "$name" --wrap "cp grid/$file grid/${name#*-}; echo script ran")
         assert_warned "$job" check-failed "may have yet to put it there"
+    done
+}
+
+@test "a script that only prepares for a credential, or uses it, does not excuse its absence" {
+    script='mkdir -p grid; chmod 600 grid/none; cp grid/none grid/good .; ./pilot grid/none >log'
+    for row in "proxy proxy" "bearer token" "idtoken token"; do
+        assert_refused "$(run_job -J "${row% *}-none" --wrap "$script")" 78 "${row#* }-missing"
     done
 }
 

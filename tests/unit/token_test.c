@@ -442,7 +442,85 @@ TEST(a_jobs_own_token_adds_a_check_and_replaces_none)
     assert_string_equal(trial_reasons(check_sources(trial, "new")), "token-missing");
 }
 
+static const char *reasons_under(const char *script, const char *sources)
+{
+    struct trial *trial = pool_trial();
+    trial->job.script = script;
+    trial->profile.token_access = PG_ACCESS_STRICT;
+    return pg_format(pool, "%s: %s", script, trial_reasons(check_sources(trial, sources)));
+}
+
+static void expect_under(const char *script, const char *sources, const char *reasons)
+{
+    assert_string_equal(reasons_under(script, sources), pg_format(pool, "%s: %s", script, reasons));
+}
+
+static void make_keys(void)
+{
+    assert_int_equal(mkdir(scratch_path("keys"), 0700), 0);
+    scratch_file("keys/old", expired());
+}
+
+TEST(a_token_that_the_script_writes_only_warns)
+{
+    static const char *const rows[][2] = {
+        {"keys/new", "cp /in/t keys/new; pilot"},
+        {"keys/new", "module load x; mv /in/new keys; pilot"},
+        {"keys/new", "install -m 600 /in/t keys/new"},
+        {"keys/new", "cp -t keys /in/new"},
+        {"keys/new", "cp /in/t keys/new -v"},
+        {"keys/new", "cd keys; echo \"$TOKEN\" >new"},
+        {"keys/new", "fetch | tee keys/new"},
+        {"keys/new", "cp /in/* keys/"},
+        {"keys/new", "cp -r /in/. keys"},
+        {"keys/new", "cp -rT /in keys"},
+        {"keys/new", "cp -r /in/keys/ ."},
+        {"keys/new", "cd keys; ln -s /in/new"},
+        {"keys/old", "cat /in/t >keys/old"},
+        {"keys", "cp /in/t keys/old"},
+        {"keys", "cp /in/t keys"},
+        {"keys", "cat /in/t >keys/new"},
+        {"keys", "cp /in/t keys/$(id -un)"},
+        {"later", "mkdir later; cp /in/t later/t"},
+        {"later/t", "cp -r /in later"},
+        {"absent,later", "cp /in/t later"},
+    };
+    make_keys();
+    for (size_t i = 0; i < PG_COUNT(rows); i++)
+        expect_under(rows[i][1], rows[i][0], "check-failed?");
+}
+
+TEST(a_script_that_only_uses_a_token_excuses_nothing)
+{
+    static const char *const scripts[] = {
+        "source setup; pilot --token keys/new keys >log",
+        "apptainer exec -W . -B keys/new:/root/secrets/idtoken pilot.sif run",
+        "mkdir -p keys; chmod -R go= . keys keys/new keys/old",
+        "cp keys/new keys/old .",
+        "install -m 600 keys/new /tmp/t",
+        "cp -t /tmp/t keys/new",
+        "cp -r /in/app run; echo >run/log",
+    };
+    make_keys();
+    for (size_t i = 0; i < PG_COUNT(scripts); i++) {
+        expect_under(scripts[i], "keys/new", "token-missing");
+        expect_under(scripts[i], "keys", "token-expired");
+    }
+}
+
+TEST(chmod_excuses_a_wrong_mode_and_a_good_token_is_preferred_to_a_promised_one)
+{
+    assert_int_equal(chmod(scratch_file("open", good()), 0644), 0);
+    expect_under("pilot", "open", "token-access");
+    expect_under("chmod 600 open; pilot", "open", "check-failed?");
+    scratch_file("ready", good());
+    expect_under("cp /in/t later", "later,ready", "");
+}
+
 RUN(CASE(a_good_token_hands_on_its_path_and_claims),
+    CASE(a_token_that_the_script_writes_only_warns),
+    CASE(a_script_that_only_uses_a_token_excuses_nothing),
+    CASE(chmod_excuses_a_wrong_mode_and_a_good_token_is_preferred_to_a_promised_one),
     CASE(space_comments_and_junk_around_a_token_do_no_harm), CASE(each_damage_is_named),
     CASE(a_token_that_is_cut_anywhere_is_called_cut),
     CASE(a_token_that_is_folded_anywhere_is_called_folded),

@@ -65,8 +65,9 @@ static void apply_setting(struct invocation *run, const char *name, size_t lengt
         parse(run, pg_parse_bind_option, value, place, &run->binds);
     else if (pg_is_one_of(name, length, "mount"))
         parse(run, pg_parse_mount_option, value, place, &run->mounts);
-    else if (pg_is_one_of(name, length, "W workdir"))
-        pg_shell_use_path(run->shell, value, PG_PATH_FILLED);
+    else if (pg_is_one_of(name, length, "W workdir") &&
+             pg_shell_use_path(run->shell, value, PG_PATH_FILLED))
+        pg_shell_last_path(run->shell)->effect = PG_PATH_GETS_NOTHING;
 }
 
 static void read_long_option(struct invocation *run, const char *name)

@@ -38,9 +38,18 @@ enum pg_path_use {
     PG_PATH_ENTERED, /* the scan went on as if `cd` to it had worked */
 };
 
+/* What that does to a file there. */
+enum pg_path_effect {
+    PG_PATH_GETS_CONTENT,
+    PG_PATH_GETS_MODE,    /* as from chmod */
+    PG_PATH_GETS_NOTHING, /* as from mkdir */
+};
+
 struct pg_script_path {
     const char *path; /* absolute */
     enum pg_path_use use;
+    enum pg_path_effect effect;
+    pg_strings names; /* of what is copied there, should it be a folder; none if it may be any */
 };
 
 /* The shell blames its errors on the line that opens the here-document. */

@@ -165,6 +165,6 @@ const char *pg_shell_use_path(struct pg_shell *shell, const char *path, enum pg_
     /* cd resolves ".." as text. */
     if (use == PG_PATH_ENTERED)
         path = pg_clean_path(shell->pool, path);
-    PG_PUSH(shell->pool, &shell->scan.paths, (struct pg_script_path){path, use});
+    PG_PUSH(shell->pool, &shell->scan.paths, (struct pg_script_path){.path = path, .use = use});
     return path;
 }

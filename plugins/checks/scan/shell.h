@@ -145,6 +145,11 @@ void pg_shell_doubt_binds(struct pg_shell *shell, size_t first, const char *doub
 void pg_shell_apply_to_earlier_binds(struct pg_shell *shell, size_t first);
 /* Returns it in full, or NULL if it is not known. */
 const char *pg_shell_use_path(struct pg_shell *shell, const char *path, enum pg_path_use use);
+/* The one that it has just returned. */
+static inline struct pg_script_path *pg_shell_last_path(const struct pg_shell *shell)
+{
+    return &shell->scan.paths.items[shell->scan.paths.count - 1];
+}
 /* From the present folder; it has a hole if that is not known. */
 const char *pg_shell_absolute(struct pg_shell *shell, const char *path);
 

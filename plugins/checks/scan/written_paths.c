@@ -160,6 +160,40 @@ bool pg_written_covers(struct pg_written *written, const struct pg_script_bind *
     return is_written(written, &source, bind->paths_before);
 }
 
+/* One that is written directly inside the source counts too, since that may be a folder. */
+static bool reaches(struct pg_pool *pool, const char *path, enum pg_path_use use,
+                    const struct location *source, folders above)
+{
+    struct location file = locate(pool, path);
+    struct location folder = locate(pool, pg_path_folder(pool, path));
+    return covers(&file, use, source, above) ||
+           (!*source->rest && folder.device == source->device && folder.inode == source->inode);
+}
+
+bool pg_written_stages(struct pg_check *check, const struct pg_scan *scan, const char *credential,
+                       bool mode_is_wrong)
+{
+    struct pg_pool *pool = check->pool;
+    struct location source = locate(pool, credential);
+    folders above = folders_above(pool, &source);
+    PG_EACH (each, scan->paths) {
+        if (each->use == PG_PATH_ENTERED || each->effect == PG_PATH_GETS_NOTHING ||
+            (each->effect == PG_PATH_GETS_MODE && !mode_is_wrong))
+            continue;
+        struct stat status;
+        pg_check_awaits(check, "%s", each->path);
+        if (!each->names.count || stat(each->path, &status) < 0 || !S_ISDIR(status.st_mode)) {
+            if (reaches(pool, each->path, each->use, &source, above))
+                return true;
+            continue;
+        }
+        PG_EACH (name, each->names)
+            if (reaches(pool, pg_path_join(pool, each->path, *name), each->use, &source, above))
+                return true;
+    }
+    return false;
+}
+
 static bool can_enter(const struct pg_written *written, size_t index)
 {
     const struct location *location = &written->locations[index];

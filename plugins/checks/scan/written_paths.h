@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Could the paths that a script writes include a bind's source, under this or another name? */
+/* Could the paths that a script writes include a given one, under this or another name? */
 #ifndef PG_CHECKS_SCAN_WRITTEN_PATHS_H
 #define PG_CHECKS_SCAN_WRITTEN_PATHS_H
 
@@ -16,5 +16,12 @@ bool pg_written_covers(struct pg_written *written, const struct pg_script_bind *
 
 /* Does each folder that it enters before the call exist by then? */
 bool pg_written_folders_exist(struct pg_written *written, const struct pg_script_bind *bind);
+
+/*
+ * Is it seen to give content to this file, or to a file in this folder? mkdir never counts, and
+ * chmod only if the mode is what is wrong.
+ */
+bool pg_written_stages(struct pg_check *check, const struct pg_scan *scan, const char *credential,
+                       bool mode_is_wrong);
 
 #endif

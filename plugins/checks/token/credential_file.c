@@ -33,7 +33,8 @@ bool pg_credential_read(struct pg_check *check, const struct pg_credential_key *
     return false;
 }
 
-bool pg_credential_is_fetched(const struct pg_job *job)
+/* Does the script name a program whose job is to get a token or a proxy? */
+static bool is_fetched(const struct pg_job *job)
 {
     static const char *const programs[] = {"htgettoken",      "oidc-token", "voms-proxy-init",
                                            "grid-proxy-init", "arcproxy",   "myproxy-logon"};
@@ -43,17 +44,25 @@ bool pg_credential_is_fetched(const struct pg_job *job)
     return false;
 }
 
-static bool may_be_staged(struct pg_check *check, const char *path, bool is_scripts_choice)
+/* A proxy has no reasons of its own for this, but has these remedies. */
+static bool is_about_mode(const struct pg_finding *fault)
+{
+    return fault->reason == &pg_reasons[PG_TOKEN_ACCESS] ||
+           fault->reason == &pg_reasons[PG_TOKEN_UNREADABLE] ||
+           fault->remedy == pg_reasons[PG_TOKEN_ACCESS].remedy ||
+           fault->remedy == pg_reasons[PG_TOKEN_UNREADABLE].remedy;
+}
+
+static bool may_be_staged(struct pg_check *check, const char *path, bool is_scripts_choice,
+                          const struct pg_finding *fault)
 {
     const struct pg_job *job = check->launch->job;
-    if (is_scripts_choice && pg_credential_is_fetched(job))
+    if (is_scripts_choice && is_fetched(job))
         return true;
     struct pg_scan scan = pg_scan_job(check->pool, job);
     if (is_scripts_choice && scan.has_unread_code && access(path, F_OK) < 0)
         return true;
-    return pg_written_covers(
-        pg_written_create(check, &scan),
-        &(struct pg_script_bind){.source = path, .paths_before = scan.paths.count});
+    return scan.paths.count && pg_written_stages(check, &scan, path, is_about_mode(fault));
 }
 
 bool pg_credential_excuse_staging(struct pg_check *check, const char *path, bool is_scripts_choice,
@@ -62,8 +71,8 @@ bool pg_credential_excuse_staging(struct pg_check *check, const char *path, bool
     /* The scan may wait for a mount, and a fault that stood meanwhile would refuse. */
     pg_findings found = *findings;
     *findings = (pg_findings){0};
-    if (!pg_findings_error(found) || *path != '/' ||
-        !may_be_staged(check, path, is_scripts_choice)) {
+    const struct pg_finding *fault = pg_findings_error(found);
+    if (!fault || *path != '/' || !may_be_staged(check, path, is_scripts_choice, fault)) {
         *findings = found;
         return false;
     }

@@ -15,9 +15,6 @@ struct pg_credential_key {
 bool pg_credential_read(struct pg_check *check, const struct pg_credential_key *key,
                         const char *path, struct pg_file *file);
 
-/* Does the script name a program whose job is to get a token or a proxy? */
-bool pg_credential_is_fetched(const struct pg_job *job);
-
 /*
  * If the findings about the file have an error and the script may write it, replaces them with a
  * warning and returns true. Where the script chose the path, code that the scan cannot read may

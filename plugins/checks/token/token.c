@@ -186,16 +186,17 @@ static bool script_names_token(const struct pg_profile *profile)
     return false;
 }
 
-/* A site that names an IDTOKEN's path itself means it to be there before the script. */
-static struct attempt try_file(struct pg_check *check, const char *path)
+/* Turns a failure into a warning if the script has yet to write its file. */
+static bool excuse_staging(struct pg_check *check, struct attempt *failure)
 {
-    struct attempt attempt = try_path(check, path);
-    if (!script_names_token(check->launch->profile))
-        return attempt;
-    struct attempt staged = attempt.absent ? try_absence(check, path) : attempt;
-    return pg_credential_excuse_staging(check, path, true, &staged.findings)
-               ? (struct attempt){.path = path, .findings = staged.findings}
-               : attempt;
+    pg_findings findings =
+        failure->absent ? try_absence(check, failure->path).findings : failure->findings;
+    if (!failure->path ||
+        !pg_credential_excuse_staging(check, failure->path,
+                                      script_names_token(check->launch->profile), &findings))
+        return false;
+    *failure = (struct attempt){.path = failure->path, .findings = findings};
+    return true;
 }
 
 static struct attempt try_source(struct pg_check *check, const char *source)
@@ -205,7 +206,7 @@ static struct attempt try_source(struct pg_check *check, const char *source)
         return try_absence(check, PG_TOKEN_AS_PATH);
     if (pg_token_variable_read(check, source, &variable))
         return try_variable(check, source, &variable);
-    return try_file(check, pg_path_resolve(check, source));
+    return try_path(check, pg_path_resolve(check, source));
 }
 
 static void report(struct pg_check *check, const struct attempt *attempt)
@@ -273,7 +274,10 @@ static void check_list(struct pg_check *check, pg_strings sources)
         PG_PUSH(check->pool, &failures, attempt);
     }
 
-    /* Next best is a source whose faults the profile's Warn= lets pass. */
+    /* Next best is one that the script stages, and then one whose faults Warn= lets pass. */
+    PG_EACH (failure, failures)
+        if (excuse_staging(check, failure) && use(check, failure))
+            return;
     PG_EACH (failure, failures) {
         pg_verdict_soften(check->launch->config, check->launch->profile, &failure->findings);
         if (use(check, failure))
