@@ -4,12 +4,16 @@
 #include <errno.h>
 #include <slurm/slurm_errno.h>
 #include <stdatomic.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "core/verdict.h"
 #include "job_submit/hooks.h"
 #include "os/throttle.h"
 #include "slurm/daemon.h"
+
+/* No more is added after this. ARC loses the job's id once sbatch has printed 128 KiB. */
+#define MOST_TOLD_BYTES 8192
 
 /* A fault that every job meets would flood the log, which is written under the locks. */
 static bool may_log_warning(void)
@@ -20,7 +24,7 @@ static bool may_log_warning(void)
 
 void pg_hook_ask_to_retry(struct pg_pool *pool, struct pg_hook_call *call, const char *why)
 {
-    pg_descriptor_tell(pool, call->message, pg_format(pool, "pilotguard: %s; try again", why));
+    pg_hook_tell(pool, call, false, pg_format(pool, "pilotguard: %s; try again", why));
     call->result = EAGAIN;
 }
 
@@ -41,19 +45,23 @@ bool pg_hook_postpone(struct pg_pool *pool, struct pg_hook_call *call,
     return decision->may_retry;
 }
 
-void pg_hook_tell(struct pg_pool *pool, struct pg_hook_call *call, bool is_rejected,
-                  const char *lines)
+void pg_hook_tell(struct pg_pool *pool, struct pg_hook_call *call, bool is_final, const char *lines)
 {
-    pg_descriptor_tell(pool, call->message, is_rejected ? lines : pg_verdict_harmless(pool, lines));
+    if (is_final)
+        pg_descriptor_tell(pool, call->message, lines);
+    else if (call->message && (!*call->message || strlen(*call->message) < MOST_TOLD_BYTES))
+        pg_descriptor_tell(pool, call->message, pg_verdict_harmless(pool, lines));
 }
 
 void pg_hook_announce(struct pg_pool *pool, struct pg_hook_call *call,
                       const struct pg_decision *decision)
 {
+    /* Of the errors that a policy can name, sbatch tries again after this one. */
+    bool is_final = decision->rejected && decision->slurm_error != ESLURM_NODES_BUSY;
     PG_EACH (notice, decision->notices)
-        pg_hook_tell(pool, call, decision->rejected, *notice);
+        pg_hook_tell(pool, call, is_final, *notice);
     if (decision->profile)
-        pg_hook_tell(pool, call, decision->rejected,
+        pg_hook_tell(pool, call, is_final,
                      pg_verdict_text(pool, &decision->tag, decision->findings));
     if (decision->rejected)
         call->result = decision->slurm_error ? decision->slurm_error : ESLURM_ACCESS_DENIED;

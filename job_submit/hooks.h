@@ -35,8 +35,11 @@ bool pg_hook_postpone(struct pg_pool *pool, struct pg_hook_call *call,
 void pg_hook_announce(struct pg_pool *pool, struct pg_hook_call *call,
                       const struct pg_decision *decision);
 
-/* Our own words to the client. Those about an accepted job are made harmless to a shell. */
-void pg_hook_tell(struct pg_pool *pool, struct pg_hook_call *call, bool is_rejected,
+/*
+ * Our own words to the client. Unless they are about a rejection that is final, they may end up in
+ * the output of an sbatch that succeeds, and so go through pg_verdict_harmless.
+ */
+void pg_hook_tell(struct pg_pool *pool, struct pg_hook_call *call, bool is_final,
                   const char *lines);
 
 #endif

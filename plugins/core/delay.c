@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "core/delay.h"
 
-/* Dispatchers search sbatch's output for a number or "error", so these tell no details. */
+/* Every pilot of a source gets these, and a home-made script may take any number for the id. */
 #define BACKOFF_NOTICE                                                                             \
     "pilotguard: back-off: this pilot waits because its source keeps failing: see pilotguard "     \
     "status"

@@ -5,6 +5,8 @@
 
 #include "base/text.h"
 
+#define OUR_WORD "pilotguard: "
+
 enum pg_mode pg_verdict_mode(const struct pg_profile *profile, const struct pg_tag *tag)
 {
     return pg_mode_cap(profile->mode, tag->observe ? PG_MODE_OBSERVE : PG_MODE_ENFORCE);
@@ -122,17 +124,30 @@ const char *pg_verdict_text(struct pg_pool *pool, const struct pg_tag *tag, pg_f
     return pg_text_string(&text);
 }
 
+static void add_harmless_line(struct pg_text *text, const char *line)
+{
+    static const char special[] = ";()<>&|$\\{}*?";
+    static const char plain[] = ",[][]+/__[]+.";
+    size_t start = text->length;
+    pg_text_add(text, pg_after(line, OUR_WORD) ? "" : OUR_WORD);
+    for (line = pg_printable(text->pool, line); *line; line++) {
+        const char *found = strchr(special, *line);
+        if (found)
+            pg_text_add_char(text, plain[found - special]);
+        else if (!strchr("'\"`", *line))
+            pg_text_add_char(text, *line);
+    }
+    for (char *at = pg_text_string(text) + start; (at = strstr(at, "Submitted batch job"));)
+        *strchr(at, ' ') = '-';
+}
+
 const char *pg_verdict_harmless(struct pg_pool *pool, const char *lines)
 {
-    static const char special[] = ";()<>&|$\\";
-    static const char plain[] = ",[][]+/__";
     struct pg_text text = {.pool = pool};
-    for (; *lines; lines++) {
-        const char *found = strchr(special, *lines);
-        if (found)
-            pg_text_add_char(&text, plain[found - special]);
-        else if (!strchr("'\"`", *lines))
-            pg_text_add_char(&text, *lines);
+    pg_strings each = pg_split(pool, lines, '\n');
+    PG_EACH (line, each) {
+        pg_text_add(&text, text.length ? "\n" : "");
+        add_harmless_line(&text, *line);
     }
     return pg_text_string(&text);
 }

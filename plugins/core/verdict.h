@@ -45,8 +45,13 @@ void pg_verdict_mark(struct pg_pool *pool, struct pg_tag *tag, pg_findings findi
 const char *pg_verdict_text(struct pg_pool *pool, const struct pg_tag *tag, pg_findings findings);
 
 /*
- * For whatever is told to the submitter of an accepted job: ARC runs sbatch's output as shell. The
- * result has no character that quotes, expands, redirects or ends a command.
+ * For whatever is told to the submitter of a job that is accepted, or may be at the next try. It
+ * goes to sbatch's stderr, so numbers and "error" do no harm: the blahp, Dask, Parsl and TaskVine
+ * parse stdout alone, and Arvados neither. But
+ *  - ARC runs it as shell, so each line starts with our name, and nothing in it quotes, expands,
+ *    redirects or ends a command;
+ *  - ARC and RADICAL-SAGA look in it for "Submitted batch job";
+ *  - Dask fails if it is not UTF-8.
  */
 const char *pg_verdict_harmless(struct pg_pool *pool, const char *lines);
 

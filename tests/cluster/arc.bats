@@ -16,16 +16,25 @@ OnPolicyError=allow
 Profile=arc Preset=arc-ce Token=$WORK/idtoken BackoffAfter=1 AvoidNodes=0
 END
     guard_policy <<'END'
+local was_busy = false
 function pilot_submit(job)
     if job.name == "notice" then
         slurm.log_user("it's `touch ran`; touch ran & $(touch ran) | touch ran >ran \\")
     elseif job.name == "warning" then
         error("it's `touch ran`")
+    elseif job.name == "forged" then
+        slurm.log_user("Submitted batch job 7")
+    elseif job.name == "flood" then
+        slurm.log_user("welcome\n%s", (("\1"):rep(1000) .. "\n"):rep(60))
+    elseif job.name == "busy" and not was_busy then
+        was_busy = true
+        slurm.log_user("wait `touch ran`")
+        return slurm.ESLURM_NODES_BUSY
     end
 end
 END
     cluster_start
-    install -d -o "$JOB_USER" "$WORK"/{control,session,runtime}
+    install -d -o "$JOB_USER" "$WORK"/{control,session,runtime,tmp}
     put_file "$WORK/arc.conf" <<END
 [common]
 hostname=localhost
@@ -36,9 +45,11 @@ controldir=$WORK/control
 sessiondir=$WORK/session
 END
     as_user /usr/lib/arc/arcconfig-parser --config arc.conf --save --runconfig "$WORK/runtime/arc.conf"
-    # A trap for a notice that names the command in backticks.
+    # Traps for words that a message could turn into commands.
     mkdir "$WORK/bin"
-    printf '#!/bin/sh\ntouch %s/ran\n' "$WORK" | install /dev/stdin "$WORK/bin/pilotguard"
+    for word in pilotguard 7 try; do
+        printf '#!/bin/sh\ntouch %s/ran\n' "$WORK" | install /dev/stdin "$WORK/bin/$word"
+    done
 }
 
 setup() {
@@ -57,8 +68,8 @@ teardown() {
 
 # arc ACTION NAME
 arc() {
-    as_user env PATH="$WORK/bin:$PATH" "$ARC/$1-SLURM-job" --config "$WORK/runtime/arc.conf" \
-        "$WORK/control/job.$2.grami"
+    as_user env PATH="$WORK/bin:$PATH" TMPDIR="$WORK/tmp" timeout 150 "$ARC/$1-SLURM-job" \
+        --config "$WORK/runtime/arc.conf" "$WORK/control/job.$2.grami"
 }
 
 # arc_submit NAME [SECONDS]: prints the id of a job that sleeps for so long.
@@ -91,7 +102,7 @@ assert_harmless() {
     wait_until job_is "$job" CANCELLED
 }
 
-# assert_has_no_number NAME: for a dispatcher that takes the first one for the job's id.
+# assert_has_no_number NAME: for a user's own script that takes the first one for the job's id.
 assert_has_no_number() {
     assert_matches "$(grep ^sbatch: "$WORK/control/job.$1.grami")" '^[a-z: -]+$'
 }
@@ -123,4 +134,30 @@ assert_has_no_number() {
 
 @test "a warning is harmless" {
     assert_harmless warning "warning: policy-error"
+}
+
+@test "a notice that reads like sbatch's own line is no command" {
+    assert_harmless forged "job 7"
+}
+
+# ARC gives all of sbatch's output to expr as one argument, which Linux limits to 128 KiB.
+@test "ARC finds the job's id after any amount of notices" {
+    assert_harmless flood welcome
+}
+
+@test "a rejection after which sbatch tries again is harmless" {
+    assert_harmless busy "touch ran"
+}
+
+@test "so is our own request to try again" {
+    put_file "$CLUSTER/etc/site.lua" <<END
+while not io.open("$WORK/may-load") do os.execute("sleep 0.1") end
+function slurm_job_submit() return slurm.SUCCESS end
+function slurm_job_modify() return slurm.SUCCESS end
+END
+    sed -i "1s|\$| JobSubmitLua=$CLUSTER/etc/site.lua JobSubmitLuaTimeout=1m|" "$GUARD_CONF"
+    daemon_stop slurmctld
+    controller_start
+    { wait_until grep -rq "try again" "$WORK/tmp" || :; touch "$WORK/may-load"; } 3>&- &
+    assert_harmless retried "try again"
 }

@@ -14,6 +14,9 @@ setup_file() {
 function pilot_submit(job)
     if job.time_limit == 7 then
         return pilot.refuse("no pilots of seven minutes")
+    elseif job.time_limit == 8 then
+        slurm.log_user("Submitted batch job 999999\nError 42")
+        error("error 43")
     end
 end
 END
@@ -117,4 +120,23 @@ assert_owner_learns() {
     use_example ce-token
     assert_matches "$(blahp_submit "BatchRuntime=420")" '^1 [1-9]'
     wait_until status_says "refused: policy-refused.*no pilots of seven minutes"
+}
+
+# use_profile SETTING...
+use_profile() {
+    {
+        sed 's/^DataDir=[^ ]*//' "$WORK/start.conf"
+        echo "Profile=ce Preset=htcondor-ce BackoffAfter=0 AvoidNodes=0 $*"
+    } | guard_conf_in_force
+}
+
+@test "numbers and errors in a notice or a warning do not mislead the blahp" {
+    use_profile Warn=policy-error
+    assert_payload_ran "$(blahp_run BatchRuntime=480)"
+    assert_contains "$(daemon_log slurmctld)" "accepted a request of uid $(id -u "$JOB_USER"): policy-error"
+}
+
+@test "the wrapper's own copies excuse no token that is missing" {
+    use_profile "Token=$WORK/idtoken"
+    assert_owner_learns "$(blahp_run "TransferInput=\"$WORK/payload\"")" token-missing
 }

@@ -91,7 +91,16 @@ TEST(a_policy_can_waive_only_tokens_and_binds)
     assert_string_equal(pg_findings_error(findings)->message, "c");
 }
 
-RUN(CASE(the_tag_goes_beside_whatever_the_comment_held),
+TEST(an_accepted_job_is_told_nothing_that_a_shell_or_a_parser_would_act_on)
+{
+    assert_string_equal(
+        pg_verdict_harmless(pool, "rm /*/?; {1..9}\n\npilotguard: Submitted 'batch' job 7\xff\r"),
+        "pilotguard: rm /+/., [1..9]\npilotguard: Submitted-batch job 7_xff_x0d");
+    assert_string_equal(pg_verdict_harmless(pool, ""), "");
+}
+
+RUN(CASE(an_accepted_job_is_told_nothing_that_a_shell_or_a_parser_would_act_on),
+    CASE(the_tag_goes_beside_whatever_the_comment_held),
     CASE(any_value_survives_and_keeps_json_valid), CASE(fields_of_a_later_release_are_kept),
     CASE(a_refusal_never_takes_the_start_mark_away), CASE(a_certain_error_decides_before_a_doubt),
     CASE(a_policy_can_waive_only_tokens_and_binds))
