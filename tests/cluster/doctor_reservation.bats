@@ -143,3 +143,28 @@ runs_in() {
     assert_contains "$(finding maint-reservation 'select(.node == "q-st-cr-2").held')" pcluster-block
     no_action_was_taken
 }
+
+@test "beside OVERLAP the finding names the step after which the loop can end, and no guest gets in" {
+    power_up q-st-cr-1
+    power_up q-st-cr-2
+    reserve guests 'q-st-cr-[1-2],q-dy-cr-1' now OVERLAP
+    reserve visitors q-st-cr-1 now OVERLAP
+    running=$(start_pilot q-st-cr-2 --reservation guests)
+    reserve work q-st-cr-1
+    start_loop
+
+    run -1 doctor --fix=replacement-loop
+    steps=$(finding replacement-loop .held | cut -d '`' -f 2)
+    assert_equal "$steps" "scontrol update ReservationName=guests Nodes=q-dy-cr-1,q-st-cr-2; \
+scontrol delete ReservationName=visitors"
+    sh -ec "$steps"
+    run -0 doctor --fix=replacement-loop
+    node_is q-st-cr-1 'DOWN+CLOUD+RESERVED*'
+
+    scontrol update NodeName=q-st-cr-1 NodeAddr="$CLUSTER_HOST" State=RESUME
+    daemon_stop q-st-cr-1
+    node_start q-st-cr-1
+    runs_in work q-st-cr-1
+    job_is "$running" RUNNING
+    run -1 submit --reservation guests -w q-st-cr-1 --wrap true
+}

@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 
 #include "cli/doctor/diagnosis.h"
+#include "slurm/client/hostlist.h"
 
 /* QUEUE-st-RESOURCE-NUMBER */
 #define STATIC_NAME "?*-st-?*-[0-9]*"
@@ -48,25 +49,62 @@ static bool meet(const struct pg_analysis *analysis, const struct pg_reservation
 
 /*
  * A reservation that kept MAINT would take the nodes that they share from the jobs of one that lost
- * it, so those that meet lose it together. Only MAINT keeps off the jobs of one with OVERLAP.
+ * it, so those that meet lose it together.
  */
-static void add_those_met(const struct pg_analysis *analysis, struct pg_case *found,
-                          pg_reservation_refs *chosen)
+static void add_those_met(const struct pg_analysis *analysis, pg_reservation_refs *chosen)
 {
-    for (size_t i = 0; i < chosen->count; i++) {
-        const struct pg_reservation *one = chosen->items[i];
-        PG_EACH (other, analysis->snapshot->reservations) {
-            if (is_persons_maint(other) && !is_among(*chosen, other) && meet(analysis, one, other))
+    for (size_t i = 0; i < chosen->count; i++)
+        PG_EACH (other, analysis->snapshot->reservations)
+            if (is_persons_maint(other) && !is_among(*chosen, other) &&
+                meet(analysis, chosen->items[i], other))
                 PG_PUSH(analysis->pool, chosen, other);
-            else if (!other->maint && other->overlap && meet(analysis, one, other))
-                pg_case_hold(
-                    found,
-                    pg_format(
-                        analysis->pool,
-                        "reservation %s has OVERLAP, so its jobs would start on the nodes of %s",
-                        other->name, one->name));
-        }
+}
+
+/* Its nodes that none of the others has. */
+static const char *nodes_outside(struct pg_pool *pool, const struct pg_reservation *reservation,
+                                 pg_reservation_refs others)
+{
+    pg_strings outside = {0};
+    pg_strings names = pg_hostlist_expand(pool, reservation->nodes);
+    PG_EACH (name, names) {
+        bool is_shared = false;
+        PG_EACH (other, others)
+            is_shared |= pg_hostlist_has((*other)->nodes, *name);
+        if (!is_shared)
+            PG_PUSH(pool, &outside, *name);
     }
+    return outside.count ? pg_hostlist_format(pool, outside) : "";
+}
+
+/*
+ * Nothing but MAINT keeps off the jobs of a reservation with OVERLAP, and Slurm cannot take that
+ * flag away. So either they get in or it loses the nodes for good, and a person must choose.
+ */
+static void hold_for_guests(const struct pg_analysis *analysis, struct pg_case *found,
+                            pg_reservation_refs chosen)
+{
+    struct pg_pool *pool = analysis->pool;
+    pg_strings guests = {0};
+    pg_strings commands = {0};
+    PG_EACH (other, analysis->snapshot->reservations) {
+        pg_reservation_refs met = {0};
+        PG_EACH (one, chosen)
+            if (!other->maint && other->overlap && meet(analysis, *one, other))
+                PG_PUSH(pool, &met, *one);
+        if (!met.count)
+            continue;
+        PG_PUSH(pool, &guests, other->name);
+        PG_PUSH(pool, &commands,
+                pg_action_shrink_command(pool, other->name, nodes_outside(pool, other, met)));
+    }
+    if (guests.count)
+        pg_case_hold(found,
+                     pg_format(pool,
+                               "reservation %s has OVERLAP, so without MAINT its jobs would "
+                               "start on the nodes of %s. To keep them off, run `%s` and "
+                               "then the doctor again; to let them in, repair it by hand",
+                               pg_join(pool, guests, ","), pg_join(pool, found->reservations, ","),
+                               pg_join(pool, commands, "; ")));
 }
 
 void pg_case_drop_maint(const struct pg_analysis *analysis, struct pg_case *found,
@@ -84,11 +122,12 @@ void pg_case_drop_maint(const struct pg_analysis *analysis, struct pg_case *foun
                          pg_format(pool, "ParallelCluster's reservation %s would keep it in MAINT",
                                    (*each)->name));
     }
-    add_those_met(analysis, found, &chosen);
+    add_those_met(analysis, &chosen);
     /* In Slurm's order, so that nodes with the same repair share one finding. */
     PG_EACH (reservation, analysis->snapshot->reservations)
         if (is_among(chosen, reservation))
             PG_PUSH(pool, &found->reservations, reservation->name);
+    hold_for_guests(analysis, found, chosen);
     found->repair[PG_ACTION_DROP_MAINT] = true;
 }
 

@@ -59,6 +59,14 @@ const char *pg_action_command(struct pg_pool *pool, enum pg_action action,
                : command;
 }
 
+const char *pg_action_shrink_command(struct pg_pool *pool, const char *reservation,
+                                     const char *nodes)
+{
+    return *nodes ? pg_format(pool, "scontrol update ReservationName=%s Nodes=%s",
+                              quote(pool, reservation), quote(pool, nodes))
+                  : pg_format(pool, "scontrol delete ReservationName=%s", quote(pool, reservation));
+}
+
 /*
  * MAINT also lets a reservation share nodes with others, and lets its jobs run there. OVERLAP keeps
  * both; without it Slurm refuses the change, or takes the shared nodes from those jobs.

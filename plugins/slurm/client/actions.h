@@ -28,6 +28,10 @@ struct pg_target {
 const char *pg_action_command(struct pg_pool *pool, enum pg_action action,
                               const struct pg_target *target);
 
+/* Likewise, for a person: leaves a reservation only these nodes, or deletes it if they are "". */
+const char *pg_action_shrink_command(struct pg_pool *pool, const char *reservation,
+                                     const char *nodes);
+
 bool pg_action_take(struct pg_pool *pool, enum pg_action action, const struct pg_target *target,
                     struct pg_error *error);
 
