@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "job_submit/job_submit_lua/counts.h"
+#include "job_submit/refusals.h"
 #include "os/clock.h"
 #include "os/file.h"
 #include "os/throttle.h"
@@ -77,6 +78,7 @@ static void add_line(struct writer *writer, struct pg_text *lines,
                      const struct pg_backlog_item *item)
 {
     struct pg_journal_entry entry = item->entry;
+    pg_refusals_keep(lines->pool, &entry);
     if (item->job)
         pg_job_encode(lines->pool, &entry.job, item->job);
     pg_journal_entry_format(lines, &entry);

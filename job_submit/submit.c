@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "job_submit/job_submit_lua/hook.h"
+#include "job_submit/refusals.h"
 #include "job_submit/reports.h"
 #include "slurm/daemon.h"
 
@@ -148,6 +149,11 @@ void pg_hook_submit(struct pg_pool *pool, void *context)
     struct pg_hook_call *call = context;
     if (is_probe(call)) {
         pg_reports_take(pool, call);
+        return;
+    }
+    if (!call->descriptor->script && pg_equal(call->descriptor->name, PG_REFUSALS_NAME)) {
+        pg_descriptor_tell(pool, call->message, pg_refusals_of(pool, call->caller));
+        call->result = ESLURM_INVALID_JOB_ID;
         return;
     }
     if (!pg_hook_has_config(pool, call) || !pg_job_submit_lua_hook(pool, call))

@@ -43,27 +43,48 @@ static int by_time(const void *first, const void *second)
                : (int)one->event - (int)other->event;
 }
 
-/* A job leaves the queue minutes after its end, so those are looked up in accounting too. */
+static bool has_job(pg_journal_entries entries, uint32_t job_id)
+{
+    PG_EACH (entry, entries)
+        if (entry->job_id == job_id)
+            return true;
+    return false;
+}
+
+/*
+ * A job leaves the queue minutes after its end, so those are looked up in accounting too. The
+ * controller knows more of a refusal than its tag, and a rejection has none. But a plugin ahead of
+ * ours would take that question for a job, and might log it or count it against the user.
+ */
 static void add_tags(struct pg_overview *overview, struct pg_overview_evidence *evidence,
                      pg_queue jobs, time_t since)
 {
     struct pg_pool *pool = overview->pool;
     struct pg_error error;
+    pg_journal_entries told = {0};
     pg_journal_entries entries = {0};
+    if (evidence->cluster->our_plugin_is_first && pg_overview_covers(overview, geteuid()))
+        told = pg_overview_ask_refusals(pool);
     if (!pg_accounting_load_user(pool, overview->user_id, since, &jobs, &error))
         evidence->accounting_error = error;
     PG_EACH (job, jobs) {
         struct pg_tag tag;
-        if (!pg_tag_read(pool, job->admin_comment, &tag))
+        if (!pg_tag_read(pool, job->admin_comment, &tag) ||
+            (tag.launch == PG_LAUNCH_REFUSED && has_job(told, job->id)))
             continue;
         pg_tag_entries_of_launch(pool, job, &tag, &entries);
         pg_tag_entries_of_idleness(pool, job, &tag, &entries);
     }
     if (entries.count)
         qsort(entries.items, entries.count, sizeof *entries.items, by_time);
-    PG_EACH (entry, entries)
-        if (entry->time >= since && (entry == entries.items || by_time(entry - 1, entry)))
+    for (size_t own = 0, next = 0; own < entries.count || next < told.count;) {
+        bool is_told = next < told.count &&
+                       (own == entries.count || told.items[next].time <= entries.items[own].time);
+        const struct pg_journal_entry *entry =
+            is_told ? &told.items[next++] : &entries.items[own++];
+        if (entry->time >= since && (is_told || own == 1 || by_time(entry - 1, entry)))
             pg_overview_add_entry(entry, overview);
+    }
 }
 
 /* A backup that has never had control has saved nothing. */

@@ -114,6 +114,9 @@ void pg_overview_finish(struct pg_overview *overview);
 void pg_overview_judge_parts(struct pg_overview *overview,
                              const struct pg_overview_evidence *evidence);
 
+/* refusals.c: oldest first. None if the controller does not answer. */
+pg_journal_entries pg_overview_ask_refusals(struct pg_pool *pool);
+
 /* release.c: adds a part only if the installed Slurm is of another series. */
 void pg_overview_judge_release(struct pg_overview *overview);
 

@@ -14,6 +14,8 @@
 
 /* The name of the job with which the doctor asks where a job could run. It is never submitted. */
 #define PG_PROBE_NAME "pilotguard-probe"
+/* Likewise, of the one with which `status` asks for the caller's latest refusals. */
+#define PG_REFUSALS_NAME "pilotguard-refusals"
 
 struct pg_request {
     const struct pg_config *config;

@@ -65,6 +65,8 @@ bool pg_cluster_settings_load(struct pg_pool *pool, struct pg_cluster_settings *
         .epilog_timeout_s = epilog_timeout(config),
         .has_our_plugin =
             config->job_submit_plugins && strstr(config->job_submit_plugins, "pilotguard"),
+        .our_plugin_is_first = pg_after(config->job_submit_plugins, "pilotguard") ||
+                               pg_after(config->job_submit_plugins, "job_submit/pilotguard"),
         .has_epilog = config->epilog || config->epilog_slurmctld,
         .has_topology = has_topology(pool, config),
         .topology_takes_dynamic_nodes = SINCE(23, 2),

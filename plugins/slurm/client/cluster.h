@@ -16,6 +16,7 @@ struct pg_cluster_settings {
     uint32_t slurmd_timeout_s, kill_wait_s, unkillable_timeout_s;
     uint32_t epilog_timeout_s; /* 0 if there is no limit */
     bool has_our_plugin;       /* in JobSubmitPlugins */
+    bool our_plugin_is_first;
     bool has_epilog, has_topology;
     bool topology_takes_dynamic_nodes;             /* never before Slurm 23.02 */
     bool hides_powered_down_nodes;                 /* Slurm 22.05 does, without PrivateData=cloud */

@@ -42,12 +42,11 @@ bool pg_pending_job_change(struct pg_pool *pool, const struct pg_queued_job *job
     return false;
 }
 
-/* Slurm passes the request through job_submit as if it were a job, and then uses only its id. */
-bool pg_pending_job_can_start(struct pg_pool *pool, const struct pg_queued_job *job)
+bool pg_pending_job_try(struct pg_pool *pool, uint32_t job_id, const char *name)
 {
     job_desc_msg_t request = new_request();
-    PG_DESCRIPTOR_JOB_ID(&request) = job->id;
-    request.name = pg_copy(pool, PG_PROBE_NAME);
+    PG_DESCRIPTOR_JOB_ID(&request) = job_id;
+    request.name = pg_copy(pool, name);
     request.work_dir = pg_copy(pool, "/");
     request.user_id = geteuid();
     request.group_id = getegid();
@@ -56,4 +55,9 @@ bool pg_pending_job_can_start(struct pg_pool *pool, const struct pg_queued_job *
     bool can_start = slurm_job_will_run2(&request, &answer) == SLURM_SUCCESS && answer;
     slurm_free_will_run_response_msg(answer);
     return can_start;
+}
+
+bool pg_pending_job_can_start(struct pg_pool *pool, const struct pg_queued_job *job)
+{
+    return pg_pending_job_try(pool, job->id, PG_PROBE_NAME);
 }
