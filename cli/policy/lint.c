@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* pilotguard policy lint: a policy's mistakes, before a job meets them. */
+#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -42,8 +43,7 @@ static pg_findings decode(struct pg_pool *pool, pg_pairs reply)
          i < kinds.count && i < severities.count && i < messages.count && i < remedies.count; i++)
         PG_PUSH(pool, &findings,
                 (struct pg_finding){.reason = reason_for(kinds.items[i]),
-                                    .severity = pg_equal(severities.items[i], "error") ? PG_ERROR
-                                                                                       : PG_WARNING,
+                                    .severity = pg_severity_named(severities.items[i]),
                                     .message = pg_policy_wire_line(pool, messages.items[i]),
                                     .remedy = pg_policy_wire_line(pool, remedies.items[i])});
     return findings;
@@ -113,9 +113,7 @@ static pg_findings lint_job_submit_lua(struct pg_cli *cli, const struct pg_confi
 static void lint(struct pg_cli *cli, const struct pg_config *config, const char *path)
 {
     if (access(path, R_OK) < 0) {
-        struct pg_error error;
-        pg_fail_errno(cli->pool, &error, "cannot read %s", path);
-        pg_cli_fail(cli, "%s", error.message);
+        pg_cli_fail(cli, "cannot read %s: %s", path, strerror(errno));
         return;
     }
     pg_findings findings =

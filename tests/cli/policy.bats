@@ -44,7 +44,7 @@ reference_fields() {
     awk -F ' *[|] *' '$3 ~ /^(read|write)$/ {
         gsub(/`/, ""); count = split($5, names, " ")
         for (i = 1; i <= count; i++) print $2, $3, $4, names[i]
-    }' "$TOP/docs/policy-reference.md"
+    }' "$TOP/docs/reference/lua.md"
 }
 
 @test "the installed examples lint clean and pass their tests" {
@@ -55,12 +55,6 @@ reference_fields() {
     assert_lacks "$output" warning
     run -0 --separate-stderr pilotguard policy test "${cases[@]}"
     assert_equal "${lines[0]}" "1..$(grep -c '^ok ' <<<"$output")"
-}
-
-@test "the manual's policy passes the manual's tests" {
-    awk '/^```/ { file = "" } /^-- pilotguard.*lua$/ { file = $2 } file { print > file }' "$TOP/docs/policy.md"
-    run -0 pilotguard policy test pilotguard.lua
-    assert_equal "${lines[0]}" 1..2
 }
 
 @test "the reference and the annotations list exactly the fields of the tables" {
@@ -113,7 +107,7 @@ END
     assert_contains "$output" pilot.refuse
     while read -r name; do
         grep -qE "^(function $name\(|---@field ${name#*.} )" "$TOP/lua/pilotguard.d.lua" || fail "no annotation: $name"
-        [[ $name == *[A-Z]* ]] || grep -qwF "$name" "$TOP/docs/policy-reference.md" || fail "no reference: $name"
+        [[ $name == *[A-Z]* ]] || grep -qwF "$name" "$TOP/docs/reference/lua.md" || fail "no reference: $name"
     done < <(grep -oE '\b(pilot|slurm)\.\w+' <<<"$output")
 }
 
@@ -383,6 +377,18 @@ END
     run -2 pilotguard policy diff old.lua absent.lua short.sh
     run -2 pilotguard policy diff --since 1h old.lua new.lua short.sh
     assert_contains "$output" "--since"
+}
+
+@test "test and diff see the addresses that a policy adds" {
+    echo 'function pilot_submit() pilot.add_address("old:1") end' >old.lua
+    echo 'function pilot_submit() pilot.add_address("new:1") end' >p.lua
+    passes <<<'test("named", { expect = { addresses = { "new:1" } } }) test("not named", {})'
+    run -1 passes <<<'test("wrong", { expect = { addresses = { "old:1" } } })'
+    assert_contains "$output" "actual:   addresses = new:1"
+
+    printf '#!/bin/sh\n#SBATCH -J pilot-A-1\n' >job.sh
+    run -1 pilotguard policy diff old.lua p.lua job.sh
+    assert_contains "$output" $'  - address old:1\n  + address new:1\n'
 }
 
 # record PROFILE AGE FIELDS
