@@ -14,6 +14,7 @@
 
 /* No more is added after this. ARC loses the job's id once sbatch has printed 128 KiB. */
 #define MOST_TOLD_BYTES 8192
+#define QUEUE_IS_FULL 2007 /* an error whose name differs between releases */
 
 /* A fault that every job meets would flood the log, which is written under the locks. */
 static bool may_log_warning(void)
@@ -53,11 +54,16 @@ void pg_hook_tell(struct pg_pool *pool, struct pg_hook_call *call, bool is_final
         pg_descriptor_tell(pool, call->message, pg_verdict_harmless(pool, lines));
 }
 
+static bool sbatch_retries(int code)
+{
+    return code == EAGAIN || code == QUEUE_IS_FULL || code == ESLURM_NODES_BUSY ||
+           code == ESLURM_PORTS_BUSY;
+}
+
 void pg_hook_announce(struct pg_pool *pool, struct pg_hook_call *call,
                       const struct pg_decision *decision)
 {
-    /* Of the errors that a policy can name, sbatch tries again after this one. */
-    bool is_final = decision->rejected && decision->slurm_error != ESLURM_NODES_BUSY;
+    bool is_final = decision->rejected && !sbatch_retries(decision->slurm_error);
     PG_EACH (notice, decision->notices)
         pg_hook_tell(pool, call, is_final, *notice);
     if (decision->profile)

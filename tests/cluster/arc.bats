@@ -16,7 +16,7 @@ OnPolicyError=allow
 Profile=arc Preset=arc-ce Token=$WORK/idtoken BackoffAfter=1 AvoidNodes=0
 END
     guard_policy <<'END'
-local was_busy = false
+local passing_errors = { slurm.ESLURM_NODES_BUSY, 11, 2007 } -- EAGAIN, and a full queue
 function pilot_submit(job)
     if job.name == "notice" then
         slurm.log_user("it's `touch ran`; touch ran & $(touch ran) | touch ran >ran \\")
@@ -26,10 +26,9 @@ function pilot_submit(job)
         slurm.log_user("Submitted batch job 7")
     elseif job.name == "flood" then
         slurm.log_user("welcome\n%s", (("\1"):rep(1000) .. "\n"):rep(60))
-    elseif job.name == "busy" and not was_busy then
-        was_busy = true
+    elseif job.name == "busy" and #passing_errors > 0 then
         slurm.log_user("wait `touch ran`")
-        return slurm.ESLURM_NODES_BUSY
+        return table.remove(passing_errors)
     end
 end
 END
