@@ -490,6 +490,6 @@ END
 }
 
 @test "the manual lists every reason, and no other" {
-    assert_equal "$(section reference/reasons.md "pilotguard check" | grep -oP '^\| .\K[a-z-]+(?=. \|)' | sort)" \
+    assert_equal "$(section reference/reasons.md "pilotguard check" | grep -oP '^\| .\K[a-z-]+(?=. \| (error|warning|info))' | sort)" \
         "$(grep -oP '^FAULT\(\w+, "\K[^"]+' "$TOP/cli/check/faults.def" | sort)"
 }
