@@ -319,9 +319,13 @@ static void write_guard(struct work *work)
 {
     struct pg_decision *decision = &work->decision;
     const char *comment = work->request->job->admin_comment;
+    decision->tag.signal_before = work->request->job->warn_time;
     PG_EACH (edit, decision->edits)
         if (pg_equal(edit->key, "admin_comment"))
             comment = edit->value;
+        else if (pg_equal(edit->key, "warn_time"))
+            pg_parse_number(edit->value ? edit->value : "0", UINT16_MAX,
+                            &decision->tag.signal_before);
     if (decision->profile->requeue == PG_REQUEUE_NEVER)
         pg_pairs_add(work->pool, edit_list(decision), "requeue", "0");
     if (work->request->submission)

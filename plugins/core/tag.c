@@ -33,6 +33,7 @@ static const struct field {
     {PG_TAG_ADDRESS, LIST, AT(addresses)},
     {"mode", MODE, AT(observe)},
     {"asked-requeue", NUMBER, AT(asked_requeue)},
+    {"signal-before", NUMBER, AT(signal_before)},
     {"own-begin", NUMBER, AT(wait.own_begin)},
     {"backoff-delay", NUMBER, AT(wait.backoff_s)},
     {"backoff-until", NUMBER, AT(wait.backoff_until)},

@@ -58,6 +58,7 @@ struct pg_tag {
     pg_strings addresses;     /* added by the policy */
     bool observe;             /* mode=observe */
     uint64_t asked_requeue;   /* 1 if the job did, and that was overridden */
+    uint64_t signal_before;   /* the seconds of its --signal, which Slurm shows to nobody */
     struct pg_tag_wait wait;
     enum pg_launch_mark launch;
     const char *reason, *node; /* of the last launch */
