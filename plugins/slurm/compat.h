@@ -48,6 +48,12 @@ void slurm_free_job_desc_msg(job_desc_msg_t *descriptor) __attribute__((weak));
  */
 #define PG_UPDATE_COUNTS_TASKS (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 2, 0))
 
+/*
+ * Has its grace time begun? Before 24.05 a job that then ends by itself is COMPLETED or FAILED, and
+ * only this tells of the preemption. Slurm may note the time of one that only suspends, too.
+ */
+#define PG_JOB_IS_PREEMPTED(job) ((job)->preempt_time > (job)->suspend_time)
+
 /* How this release spells a generic resource in tres_per_node. */
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 11, 0)
 #define PG_GRES_PREFIX "gres/"

@@ -45,7 +45,7 @@ static uint64_t shape_of(const slurm_job_info_t *job)
 {
     const char *texts[] = {job->partition, job->features,  job->tres_req_str, job->tres_per_node,
                            job->resv_name, job->req_nodes, job->account,      job->qos};
-    uint64_t shape = job->time_limit;
+    uint64_t shape = (uint64_t)job->time_min << 32 | job->time_limit;
     for (size_t i = 0; i < PG_COUNT(texts); i++)
         shape = shape * 31 + (texts[i] ? pg_hash(texts[i], strlen(texts[i])) : 0);
     return shape;
@@ -75,6 +75,14 @@ static pg_seconds run_time_of(const slurm_job_info_t *job, uint32_t base)
     time_t from = job->suspend_time ? job->suspend_time : job->start_time;
     time_t to = base == JOB_RUNNING ? time(NULL) : job->end_time;
     return job->pre_sus_time + (from && to > from ? to - from : 0);
+}
+
+static const char *end_state_of(const slurm_job_info_t *job, uint32_t base)
+{
+    if (PG_JOB_IS_PREEMPTED(job) &&
+        (base == JOB_COMPLETE || base == JOB_FAILED || base == JOB_TIMEOUT))
+        return slurm_job_state_string(JOB_PREEMPTED);
+    return base > JOB_SUSPENDED ? slurm_job_state_string(base) : NULL;
 }
 
 static struct pg_queued_job copy_job(struct pg_pool *pool, const slurm_job_info_t *job)
@@ -113,7 +121,7 @@ static struct pg_queued_job copy_job(struct pg_pool *pool, const slurm_job_info_
         .awaits_others = job->state_reason == WAIT_DEPENDENCY ||
                          job->state_reason == WAIT_ARRAY_TASK_LIMIT || !pg_empty(job->dependency),
         .is_configuring = job->job_state & JOB_CONFIGURING,
-        .end_state = base > JOB_SUSPENDED ? slurm_job_state_string(base) : NULL,
+        .end_state = end_state_of(job, base),
         .first_node = pending ? NULL : first_node_of(pool, job),
         .allocated = pending ? NULL : pg_copy(pool, job->tres_alloc_str),
         .run_time_s = run_time_of(job, base),

@@ -32,7 +32,7 @@ struct pg_queued_job {
     bool is_component, follows_component; /* of a heterogeneous job; and not its first */
     bool awaits_others;                   /* a dependency, or its array's throttle */
     bool is_configuring;                  /* its nodes are being started */
-    const char *end_state;                /* such as FAILED, even while it completes */
+    const char *end_state; /* even while it completes; PREEMPTED after a grace time */
     const char *first_node;
     const char *allocated;              /* its TRES, such as "cpu=8,node=1,gres/gpu=2" */
     pg_seconds run_time_s;              /* so far, less the time for which it was suspended */
