@@ -34,7 +34,7 @@ struct mention {
     struct pg_row *row;
     uint32_t id, user_id, time;
     uint8_t reason; /* counted from 1; 0 for none */
-    bool is_launch;
+    bool is_launch, is_preemption;
 };
 
 /* A pilot in the queue. Accounting learns the tag only at a job's end. */
@@ -85,7 +85,7 @@ static void visit(const struct pg_journal_entry *entry, void *context)
     PG_PUSH(report->cli->pool, &reading->mentions,
             (struct mention){row, entry->job_id, entry->user_id, (uint32_t)entry->time,
                              (uint8_t)(reason ? reason - pg_reasons + 1 : 0),
-                             entry->event == PG_EVENT_LAUNCH});
+                             entry->event == PG_EVENT_LAUNCH, pg_equal(entry->state, "PREEMPTED")});
 }
 
 static void visit_gap(const struct pg_journal_gap *gap, void *context)
@@ -163,6 +163,7 @@ static struct mention recall(const struct reading *reading, const struct pg_queu
             break;
         all.row = mention->row;
         all.is_launch |= mention->is_launch;
+        all.is_preemption |= mention->is_preemption;
         all.reason = mention->reason ? mention->reason : all.reason;
     }
     return all;
@@ -224,7 +225,10 @@ static void add_run(struct reading *reading, const struct pg_queued_job *run, pg
         reason = reason && !pg_equal(tag.reason, pg_reasons[PG_IDLE].name) ? reason : tag.reason;
     }
     if (known.row) {
-        struct pg_holding holding = pg_holding_of(run, reason, used, report->span);
+        struct pg_queued_job ended = *run;
+        /* Before Slurm 24.05, accounting does not know that a pilot left in its grace time. */
+        ended.end_state = known.is_preemption ? "PREEMPTED" : run->end_state;
+        struct pg_holding holding = pg_holding_of(&ended, reason, used, report->span);
         pg_totals_add_holding(&report->totals, known.row, &holding);
     }
     pg_pool_clear(&scratch);
@@ -285,6 +289,7 @@ static void take_run(void *context, const struct pg_queued_job *accounted, pg_mi
     if (listed) {
         listed->is_counted |= !pg_equal(run.state, "RESIZING");
         run.admin_comment = listed->job.admin_comment;
+        run.end_state = listed->is_counted ? listed->job.end_state : run.end_state;
         run.exit_code_is_cut &= !listed->job.wait_status;
         run.wait_status = listed->job.wait_status ? listed->job.wait_status : run.wait_status;
         /* The queue has a resized job's whole time, and only its last size. */

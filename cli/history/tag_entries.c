@@ -40,11 +40,10 @@ static struct pg_journal_entry end_from_tag(struct pg_pool *pool, const struct p
     end.outcome = outcome;
     end.reason = tag->reason;
     add_finding(pool, &end, tag->reason, PG_WARNING);
-    if (end.findings.count && WIFEXITED(job->wait_status) && WEXITSTATUS(job->wait_status) &&
-        job->ended >= job->started) {
+    if (end.findings.count && WIFEXITED(job->wait_status) && WEXITSTATUS(job->wait_status)) {
         end.exit_code = (uint32_t)WEXITSTATUS(job->wait_status);
         end.exit_code_is_cut = job->exit_code_is_cut;
-        end.run_time_s = (uint32_t)(job->ended - job->started);
+        end.run_time_s = (uint32_t)job->run_time_s;
         end.findings.items[0].message =
             pg_format(pool, "the pilot ended after %s with exit code %s",
                       pg_format_duration(pool, end.run_time_s * PG_SECOND),
@@ -76,7 +75,7 @@ void pg_tag_entries_of_idleness(struct pg_pool *pool, const struct pg_queued_job
     left.outcome = PG_OUTCOME_FAILED;
     left.reason = tag->reason;
     left.state = state;
-    left.run_time_s = job->ended > job->started ? (uint32_t)(job->ended - job->started) : 0;
+    left.run_time_s = (uint32_t)job->run_time_s;
     add_finding(pool, &left, tag->reason, PG_WARNING);
     PG_PUSH(pool, entries, left);
 }

@@ -257,6 +257,8 @@ static void show_conclusion(struct pg_cli *cli, const char *data_dir,
     pg_cli_print(cli, "\nSlurm has it as %s", pg_printable(cli->pool, job->state));
     if (WIFEXITED(job->wait_status) && WEXITSTATUS(job->wait_status))
         pg_cli_print(cli, ", with exit code %s", exit_code_of(cli->pool, history));
+    if (pg_equal(job->end_state, "PREEMPTED") && !pg_equal(job->state, job->end_state))
+        pg_cli_print(cli, ", after a preemption");
     if (job->pending && !job->held && job->eligible > time(NULL))
         pg_cli_print(cli, ", not to begin before %s", pg_history_time(cli->pool, job->eligible));
     pg_cli_print(cli, ".\n");

@@ -66,7 +66,8 @@ static struct pg_departure describe(struct pg_pool *pool, const struct pg_watche
                                  .was_idle = pg_equal(tag.reason, pg_reasons[PG_IDLE].name),
                                  .submitted_at = job->submitted,
                                  .started_at = job->started,
-                                 .ended_at = job->ended};
+                                 .ended_at = job->ended,
+                                 .run_time_s = (uint32_t)job->run_time_s};
 }
 
 bool pg_departures_report(struct pg_pool *pool, pg_watched_pilots pilots, pg_nodes nodes,

@@ -5,10 +5,9 @@
 
 #define M(member) PG_MEMBER(struct pg_departure, #member, member)
 const struct pg_member pg_departure_members[] = {
-    M(job_id),   M(user_id),      M(array_task),   M(tag),
-    M(state),    M(node),         M(was_launched), M(prolog_failed),
-    M(was_idle), M(submitted_at), M(started_at),   M(ended_at),
-    {0}};
+    M(job_id),     M(user_id),      M(array_task),    M(tag),      M(state),
+    M(node),       M(was_launched), M(prolog_failed), M(was_idle), M(submitted_at),
+    M(started_at), M(ended_at),     M(run_time_s),    {0}};
 
 static void add_failure(struct pg_pool *pool, struct pg_journal_entry *entry,
                         enum pg_reason_id reason, const char *what)
@@ -25,20 +24,18 @@ bool pg_departure_describe(struct pg_pool *pool, const struct pg_departure *depa
     struct pg_tag tag;
     if (!pg_tag_read(pool, departure->tag, &tag))
         return false;
-    bool has_run = departure->node && departure->ended_at > departure->started_at;
-    *entry = (struct pg_journal_entry){
-        .time = now,
-        .event = PG_EVENT_LEFT,
-        .submission = tag.submission,
-        .job_id = departure->job_id,
-        .array_task = departure->array_task,
-        .node = departure->node,
-        .profile = tag.profile,
-        .user_id = departure->user_id,
-        .captures = tag.captures,
-        .observe = tag.observe,
-        .state = departure->state,
-        .run_time_s = has_run ? (uint32_t)(departure->ended_at - departure->started_at) : 0};
+    *entry = (struct pg_journal_entry){.time = now,
+                                       .event = PG_EVENT_LEFT,
+                                       .submission = tag.submission,
+                                       .job_id = departure->job_id,
+                                       .array_task = departure->array_task,
+                                       .node = departure->node,
+                                       .profile = tag.profile,
+                                       .user_id = departure->user_id,
+                                       .captures = tag.captures,
+                                       .observe = tag.observe,
+                                       .state = departure->state,
+                                       .run_time_s = departure->node ? departure->run_time_s : 0};
     if (departure->prolog_failed)
         add_failure(pool, entry, PG_PROLOG_FAILED, "the Prolog failed, and drained");
     else if (pg_equal(entry->state, "OUT_OF_MEMORY"))

@@ -16,6 +16,7 @@ struct pg_departure {
     bool prolog_failed;
     bool was_idle; /* its tag has that reason */
     time_t submitted_at, started_at, ended_at;
+    uint32_t run_time_s; /* less the time for which it was suspended */
 };
 extern const struct pg_member pg_departure_members[];
 
