@@ -350,10 +350,20 @@ static void fail(struct pg_backoff *table, struct pg_backoff_source *source,
     source->failed_in = ++table->version;
 }
 
+/* An operator who pauses a source expects trouble, and wants it back at once afterwards. */
+static bool was_foreseen(const struct pg_backoff *table, const struct pg_journal_entry *entry,
+                         const struct pg_backoff_pilot *pilot)
+{
+    const struct pg_pause *pause =
+        pg_pauses_find(table->pauses.items, table->pauses.count, entry->profile, entry->user_id,
+                       pilot->pause_captures, entry->time);
+    return has_run(entry) && pause && !pause->is_automatic;
+}
+
 void pg_backoff_learn(struct pg_backoff *table, const struct pg_profile *profile,
                       struct pg_journal_entry *entry, const struct pg_backoff_pilot *pilot)
 {
-    bool failed = pg_journal_entry_is_failure(entry);
+    bool failed = pg_journal_entry_is_failure(entry) && !was_foreseen(table, entry, pilot);
     bool started = entry->event == PG_EVENT_LAUNCH && entry->outcome == PG_OUTCOME_ALLOWED;
     if (!profile || profile->mode == PG_MODE_OFF || !(failed || started))
         return;
