@@ -17,21 +17,34 @@
 #define REPORT "report"
 #define INNER "inner."
 #define RPC(member) PG_MEMBER(struct pg_rpc, #member, member)
-static const struct pg_member rpc_members[] = {
-    RPC(kind), RPC(job_id), RPC(tasks_to_say), RPC(admin_comment), {0}};
+static const struct pg_member rpc_members[] = {RPC(kind),          RPC(job_id), RPC(tasks_to_say),
+                                               RPC(admin_comment), RPC(node),   {0}};
 #define REPLY(member) PG_MEMBER(struct pg_rpc_reply, #member, member)
 #define INFO(member) PG_MEMBER(struct pg_rpc_reply, #member, info.member)
-static const struct pg_member reply_members[] = {REPLY(status),       REPLY(code),
-                                                 REPLY(error),        REPLY(has_lua_plugin),
-                                                 INFO(exists),        INFO(array_task),
-                                                 INFO(admin_comment), INFO(owner),
-                                                 INFO(restarts),      INFO(het_job_id),
-                                                 INFO(tasks_to_say),  INFO(is_batch),
-                                                 INFO(is_suspended),  INFO(has_ended),
-                                                 INFO(was_killed),    INFO(is_queued),
-                                                 INFO(suspend_time),  INFO(end_time),
-                                                 INFO(submit_time),   INFO(read_at),
-                                                 INFO(clock_lead_s),  {0}};
+static const struct pg_member reply_members[] = {REPLY(status),
+                                                 REPLY(code),
+                                                 REPLY(error),
+                                                 REPLY(has_lua_plugin),
+                                                 INFO(exists),
+                                                 INFO(array_task),
+                                                 INFO(admin_comment),
+                                                 INFO(owner),
+                                                 INFO(restarts),
+                                                 INFO(het_job_id),
+                                                 INFO(tasks_to_say),
+                                                 INFO(is_batch),
+                                                 INFO(is_suspended),
+                                                 INFO(has_ended),
+                                                 INFO(was_killed),
+                                                 INFO(is_queued),
+                                                 INFO(suspend_time),
+                                                 INFO(end_time),
+                                                 INFO(submit_time),
+                                                 INFO(read_at),
+                                                 INFO(clock_lead_s),
+                                                 INFO(is_preempted),
+                                                 REPLY(node_is_draining),
+                                                 {0}};
 #define DISK(member) PG_MEMBER(struct pg_disk_request, #member, member)
 static const struct pg_member disk_members[] = {DISK(operation), DISK(name), DISK(now), {0}};
 #define DISK_REPLY(member) PG_MEMBER(struct pg_disk_reply, #member, member)

@@ -60,7 +60,8 @@ static struct pg_job_info describe(struct pg_pool *pool, const slurm_job_info_t 
         .is_suspended = state == JOB_SUSPENDED,
         .has_ended = state > JOB_SUSPENDED,
         .was_killed = state == JOB_CANCELLED || state == JOB_PREEMPTED || state == JOB_TIMEOUT ||
-                      state == JOB_DEADLINE || state == JOB_NODE_FAIL || job->preempt_time,
+                      state == JOB_DEADLINE || state == JOB_NODE_FAIL || PG_JOB_IS_PREEMPTED(job),
+        .is_preempted = PG_JOB_IS_PREEMPTED(job),
         .is_queued = state <= JOB_SUSPENDED || job->job_state & JOB_COMPLETING,
         .suspend_time = job->suspend_time,
         .end_time = has_limit ? job->end_time : 0,
@@ -85,6 +86,16 @@ static struct pg_rpc_reply load(struct pg_pool *pool, uint32_t job_id)
             reply.info = describe(pool, &jobs->job_array[i], jobs->last_update);
     slurm_free_job_info_msg(jobs);
     return reply;
+}
+
+static struct pg_rpc_reply load_node(struct pg_pool *pool, const char *name)
+{
+    node_info_msg_t *nodes = NULL;
+    if (slurm_load_node_single(&nodes, pg_copy(pool, name), SHOW_ALL) != SLURM_SUCCESS)
+        return (struct pg_rpc_reply){.error = slurm_strerror(errno)};
+    bool is_draining = nodes->record_count && nodes->node_array->node_state & NODE_STATE_DRAIN;
+    slurm_free_node_info_msg(nodes);
+    return (struct pg_rpc_reply){PG_RPC_DONE, .node_is_draining = is_draining};
 }
 
 static int try_submission(struct pg_pool *pool, job_desc_msg_t *trial)
@@ -144,6 +155,8 @@ struct pg_rpc_reply pg_node_rpc(struct pg_pool *pool, const struct pg_rpc *rpc)
         return (struct pg_rpc_reply){.error = "its requests have an unknown layout"};
     if (rpc->kind == PG_RPC_LOAD)
         return load(pool, rpc->job_id);
+    if (rpc->kind == PG_RPC_LOAD_NODE)
+        return load_node(pool, rpc->node);
     job_desc_msg_t request;
     slurm_init_job_desc_msg(&request);
     request.spank_job_env = (char **)rpc->report.items;

@@ -53,9 +53,9 @@ static struct pg_rpc_reply write_tag(struct pg_pool *pool, const struct pg_watch
                                .comment = info->admin_comment,
                                .comment_read_at = info->read_at,
                                .tasks_to_say = info->tasks_to_say};
-    return pg_node_rpc(pool,
-                       &(struct pg_rpc){PG_RPC_UPDATE, watch->job_id, info->tasks_to_say,
-                                        info->admin_comment, pg_report_to_list(pool, &report)});
+    return pg_node_rpc(pool, &(struct pg_rpc){PG_RPC_UPDATE, watch->job_id, info->tasks_to_say,
+                                              info->admin_comment,
+                                              .report = pg_report_to_list(pool, &report)});
 }
 
 /* A frozen job looks like a quiet one from here. */

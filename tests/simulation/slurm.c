@@ -261,6 +261,8 @@ static struct pg_rpc_reply update(struct sim_job *job, const struct pg_rpc *rpc)
 
 struct pg_rpc_reply sim_slurm_serve(const struct pg_rpc *rpc)
 {
+    if (rpc->kind == PG_RPC_LOAD_NODE)
+        return (struct pg_rpc_reply){.status = PG_RPC_DONE};
     if (rpc->kind == PG_RPC_TRIAL)
         return answer(sim_controller_receive(rpc->report, NULL).reply);
     struct sim_job *job = rpc->job_id <= sim.last_id ? sim.by_id.items[rpc->job_id - 1] : NULL;

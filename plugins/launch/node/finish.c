@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "core/verdict.h"
+#include "launch/node/identify.h"
 #include "launch/node/outbox.h"
 #include "launch/node/send.h"
 
@@ -47,10 +48,16 @@ static void attempt(struct pg_pool *scratch, void *context)
     pg_outbox_drop(io, &report);
 }
 
+static bool is_preempted(struct pg_io *io, uint32_t job_id, pg_deadline deadline)
+{
+    struct pg_job_info info;
+    return pg_identify_load(io, job_id, deadline, &info) && info.is_preempted;
+}
+
 /*
  * A node refuses faster than a queue can be steered, and Slurm would send it the next pilot. The
  * question always repeats the launch's report. That of an end may have been dropped as a cancel's,
- * and the controller would take it for news.
+ * and the controller would take it for news. A job that preempts the pilot must not wait for this.
  */
 static void linger(const struct delivery *delivery, const char *failure)
 {
@@ -63,7 +70,7 @@ static void linger(const struct delivery *delivery, const char *failure)
         return;
     report.lingers = true;
     while (pg_send_trial(io, &report, retry.deadline).answer == PG_ANSWER_AGAIN &&
-           pg_io_retry(io, &retry))
+           pg_io_retry(io, &retry) && !is_preempted(io, report.message.job_id, retry.deadline))
         continue;
 }
 

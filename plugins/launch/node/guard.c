@@ -12,6 +12,9 @@
 #include "launch/node/outbox.h"
 #include "launch/node/worker_protocol.h"
 
+/* After checks that took so long, the job is read again. */
+#define SLOW_CHECKS_MS (2 * PG_SECOND)
+
 static void find_worker_lost(struct pg_guarded_step *guarded)
 {
     const struct pg_error *error = &guarded->checks.error;
@@ -88,6 +91,19 @@ static bool must_check_again(struct pg_guarded_step *guarded)
            pg_findings_error(guarded->report.findings) && reload(guarded);
 }
 
+/*
+ * The signal that begins a grace time is lost on a task that has yet to start, or kills its checks.
+ * The pilot would keep the other job waiting for all that time, or be refused.
+ */
+static bool was_preempted(struct pg_guarded_step *guarded, bool checks_were_slow)
+{
+    if (guarded->role != PG_ROLE_LAUNCH || guarded->tag.observe || guarded->checks.requeue_allowed)
+        return false;
+    if (checks_were_slow && guarded->has_info && !is_in_doubt(guarded->report.findings))
+        reload(guarded);
+    return guarded->info.is_preempted;
+}
+
 /* Logs the findings, and returns them for the step's stderr. */
 static const char *announce(const struct pg_guarded_step *guarded, pg_findings findings)
 {
@@ -138,7 +154,10 @@ static struct pg_step_result conclude(const struct pg_guarded_step *guarded)
     result.report_is_stored = guarded->report_is_stored;
     result.timeout = guarded->checks.timeout;
     result.started_at = guarded->io->now();
-    result.min_run_time = guarded->checks.min_run_time;
+    /* Backfill may have cut its time limit to less than that. */
+    pg_millis left = (guarded->info.end_time - guarded->info.read_at) * PG_SECOND;
+    if (!guarded->info.end_time || left > guarded->checks.min_run_time)
+        result.min_run_time = guarded->checks.min_run_time;
     return result;
 }
 
@@ -154,10 +173,11 @@ static struct pg_step_result refuse_unread(const struct pg_guarded_step *guarded
 }
 
 /* False if the step must be checked again. */
-static bool decide(struct pg_guarded_step *guarded)
+static bool decide(struct pg_guarded_step *guarded, bool checks_were_slow)
 {
     if (must_check_again(guarded))
         return false;
+    guarded->job_has_ended = guarded->job_has_ended || was_preempted(guarded, checks_were_slow);
     if (guarded->job_has_ended)
         return true;
     if (guarded->role == PG_ROLE_LAUNCH) {
@@ -190,10 +210,11 @@ static struct pg_step_result judge(struct pg_guarded_step *guarded)
 {
     recall_start(guarded);
     for (;; pg_checks_open(guarded, false)) {
+        pg_deadline slow_at = pg_io_deadline_in(guarded->io, SLOW_CHECKS_MS);
         run_checks(guarded, false);
         if (guarded->checks.mode == PG_MODE_OFF)
             return (struct pg_step_result){0};
-        if (decide(guarded))
+        if (decide(guarded, !pg_io_left_ms(guarded->io, slow_at)))
             break;
     }
     /* The signal of a cancel does not reach a task that has yet to start, so it would run on. */

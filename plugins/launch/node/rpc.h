@@ -18,6 +18,7 @@ struct pg_job_info {
     uint32_t tasks_to_say; /* see slurm/job_update.h */
     bool is_batch, is_suspended, has_ended;
     bool was_killed;     /* cancelled, preempted, out of time, or its node failed */
+    bool is_preempted;   /* it may still be in its grace time */
     bool is_queued;      /* unless it has ended, and its processes with it */
     time_t suspend_time; /* of the last suspension or resumption */
     time_t end_time;     /* 0 without a time limit */
@@ -33,10 +34,12 @@ struct pg_rpc {
         PG_RPC_LOAD,
         PG_RPC_UPDATE,
         PG_RPC_TRIAL, /* a trial submission, which names no job */
+        PG_RPC_LOAD_NODE,
     } kind;
     uint32_t job_id, tasks_to_say;
     const char *admin_comment;
     pg_strings report; /* KEY=value: the hooks see it in spank_job_env, and Slurm ignores it */
+    const char *node;
 };
 
 enum pg_rpc_status {
@@ -52,6 +55,7 @@ struct pg_rpc_reply {
     uint32_t code;
     const char *error;
     bool has_lua_plugin; /* slurmctld has, and it may be what refused this update */
+    bool node_is_draining;
     struct pg_job_info info;
 };
 

@@ -5,6 +5,9 @@
 #include "launch/answer_code.h"
 #include "launch/node/identify.h"
 
+/* Slurm looks at time limits this often, and sends a --signal early rather than late. */
+#define SIGNAL_LEAD_S 30
+
 static void find_tag_unwritable(struct pg_pool *pool, struct pg_report *report,
                                 const struct pg_rpc_reply *reply)
 {
@@ -45,7 +48,7 @@ static bool send_update(struct pg_io *io, struct pg_report *report, const struct
     /* The comment is composed here too, for a controller that has no plugin. */
     struct pg_rpc rpc = {PG_RPC_UPDATE, report->message.job_id, info->tasks_to_say,
                          pg_report_comment(io->pool, &update, NULL),
-                         pg_report_to_list(io->pool, &update)};
+                         .report = pg_report_to_list(io->pool, &update)};
     struct pg_rpc_reply reply = pg_io_ask(io, &rpc, deadline);
     sent->reply = pg_answer_of_code((int)reply.code);
     if (reply.status == PG_RPC_DONE)
@@ -76,14 +79,30 @@ struct pg_launch_reply pg_send_trial(struct pg_io *io, const struct pg_report *r
 }
 
 /*
+ * Slurm keeps no record of a signal that a script may catch. One is due near the time limit, and
+ * likely on a draining node, which gets no further pilot in any case.
+ */
+static bool was_told_to_end(struct pg_io *io, const struct pg_report *report,
+                            const struct pg_job_info *info, pg_deadline deadline)
+{
+    time_t warning_s = (time_t)info->tag.signal_before;
+    bool is_warned = warning_s && info->end_time && !info->has_ended &&
+                     info->end_time - info->read_at <= warning_s + SIGNAL_LEAD_S;
+    struct pg_rpc rpc = {PG_RPC_LOAD_NODE, .node = report->message.node};
+    return info->was_killed || info->restarts > report->restarts || is_warned ||
+           pg_io_ask(io, &rpc, deadline).node_is_draining;
+}
+
+/*
  * Only Slurm can tell if a step is a pilot's, and if a pilot that ended badly was told to. A step's
  * own tag is its user's word, so the job's takes its place.
  */
-static bool is_confirmed(struct pg_report *report, const struct pg_job_info *info, bool is_about)
+static bool is_confirmed(struct pg_io *io, struct pg_report *report, const struct pg_job_info *info,
+                         bool is_about, pg_deadline deadline)
 {
     if (report->message.moment != PG_AT_STEP)
         return !(is_about && pg_report_end_reason(report) &&
-                 (info->was_killed || info->restarts > report->restarts));
+                 was_told_to_end(io, report, info, deadline));
     if (!is_about || !info->tag.profile)
         return false;
     bool observe = report->tag.observe;
@@ -103,7 +122,7 @@ struct pg_sent pg_send_report(struct pg_io *io, struct pg_report *report,
     sent.controller_is_up = true;
     bool is_about = pg_identify_is_about(report, info);
     sent.job_has_ended = is_about && info->has_ended;
-    if (!is_confirmed(report, info, is_about)) {
+    if (!is_confirmed(io, report, info, is_about, deadline)) {
         sent.reply.answer = PG_ANSWER_TAKEN;
         return sent;
     }

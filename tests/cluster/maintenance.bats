@@ -1,0 +1,83 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Pilots in the last minutes before a reservation, and on a node that is set down.
+
+load ../harness/bats
+load ../harness/backoff
+load ../harness/outage
+load ../harness/queue
+load ../harness/retiring
+
+setup_file() {
+    create_with_slots 1 4
+    slurm_conf "$(grep ^SchedulerParameters= "$SLURM_CONF"),bf_interval=1"
+    guard_conf <<END
+Profile=lasting MatchName=lasting-{kind} MinRunTime=1h
+Profile=tokens MatchName=token-{kind} Token=$WORK/{kind}.token BackoffMax=10s
+END
+    cluster_start
+}
+
+teardown() {
+    report_on_failure
+    cancel_all_jobs
+    scontrol delete Reservation=outage || :
+}
+
+reserve() {
+    scontrol create reservation Reservation=outage StartTime=now+20minutes Duration=60 Nodes=ALL \
+        "Users=$(id -un)" Flags=MAINT
+}
+
+@test "a gap that is shorter than MinRunTime makes no short run, but a script can still fail in it" {
+    reserve
+    job=$(run_job -J lasting-gap --time 2-0 --time-min 5 --wrap true)
+    wait_until have_left 1 COMPLETED ".job_id == $job"
+    assert_blameless ".job_id == $job"
+    job=$(run_job -J lasting-gap --time 2-0 --time-min 5 --wrap 'exit 3')
+    wait_until journal_has 1 ".job_id == $job and .reason == \"script-failed\""
+}
+
+@test "a token need only outlast the gap, and a pause changes neither limit nor priority" {
+    reserve
+    mint_token "$WORK/short.token" pool.example.org 3600
+    job=$(submit -J token-short --begin now+600 --time 2-0 --time-min 5 --wrap true)
+    before=$(squeue -h -j "$job" -o '%l %Q')
+    pilotguard pause tokens
+    scontrol update "JobId=$job" StartTime=now+5
+    wait_until sh -c "scontrol show job $job | grep -q paused-by"
+    assert_equal "$(squeue -h -j "$job" -o '%l %Q') $(job_field "$job" TimeMin)" "$before 00:05:00"
+    pilotguard resume tokens
+    scontrol update "JobId=$job" StartTime=now
+    wait_until job_is "$job" COMPLETED
+    assert_lacks "$(job_comment "$job")" warn=
+    scontrol delete Reservation=outage
+    assert_contains "$(job_comment "$(run_job -J token-short --time 2-0 --wrap true)")" warn=
+}
+
+@test "a probe that must wait for the reservation is joined by one that fits the gap" {
+    echo garbage | install -o "$JOB_USER" -m 600 /dev/stdin "$WORK/dead.token"
+    fail_pilots 3 -J token-dead
+    wait_until source_is tokens kind=dead '.state == "probing"'
+    mint_token "$WORK/dead.token"
+    reserve
+    pilotguard pause tokens
+    long=$(submit -J token-dead --time 60 --wrap true)
+    fitting=$(submit -J token-dead --time 60 --time-min 5 --wrap true)
+    pilotguard resume tokens
+    wait_until job_is "$fitting" COMPLETED
+    job_is "$long" PENDING
+}
+
+@test "pilots that are lost with a node that is set down leave nothing against it, or their source" {
+    for _ in 1 2 3 4; do
+        start_retiring 1 -J lasting-down
+    done
+    scontrol update NodeName=c1 State=DOWN Reason=maintenance
+    wait_until have_left 4 NODE_FAIL '.reason == "node-failed"'
+    scontrol update NodeName=c1 State=RESUME || node_is_up c1 # ReturnToService may have been quicker
+    job=$(start_retiring 0 -J lasting-down)
+    assert_equal "$(delay_of "$job")" 0
+    assert_blameless '.captures.kind == "down"'
+    assert_lacks "$(pilotguard doctor)" black-hole-node
+}

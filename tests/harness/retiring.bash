@@ -1,0 +1,25 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Pilots that exit when they are told to, and what is then held against them.
+
+# retiring CODE: a script that exits with that code on SIGTERM.
+retiring() {
+    echo "trap 'exit $1' TERM; touch ready.\$SLURM_JOB_ID; sleep 600 & wait"
+}
+
+# start_retiring CODE SBATCH_ARGUMENT...: prints its id, once it is ready for the signal.
+start_retiring() {
+    local job
+    job=$(submit "${@:2}" --wrap "$(retiring "$1")") &&
+        wait_until test -e "$WORK/ready.$job" && echo "$job"
+}
+
+# have_left COUNT STATE FILTER: the journal has so many such departures. It is in order, so their
+# nodes' reports are there too.
+have_left() {
+    journal_has "$1" ".event == \"left\" and .state == \"$2\" and $3"
+}
+
+# assert_blameless FILTER: no such record of the journal is a bad end, a refusal or counted.
+assert_blameless() {
+    assert_equal "$(journalled "$1 and (.event == \"end\" or .outcome == \"refused\" or .failures)")" 0
+}
