@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Pilots in the last minutes before a reservation, and on a node that is set down.
+# Pilots in the last minutes before a reservation, and on a node that is set down or rebooted.
 
 load ../harness/bats
 load ../harness/backoff
@@ -32,7 +32,7 @@ reserve() {
 @test "a gap that is shorter than MinRunTime makes no short run, but a script can still fail in it" {
     reserve
     job=$(run_job -J lasting-gap --time 2-0 --time-min 5 --wrap true)
-    wait_until have_left 1 COMPLETED ".job_id == $job"
+    await_ends 1 COMPLETED ".job_id == $job"
     assert_blameless ".job_id == $job"
     job=$(run_job -J lasting-gap --time 2-0 --time-min 5 --wrap 'exit 3')
     wait_until journal_has 1 ".job_id == $job and .reason == \"script-failed\""
@@ -69,15 +69,29 @@ reserve() {
     job_is "$long" PENDING
 }
 
-@test "pilots that are lost with a node that is set down leave nothing against it, or their source" {
-    for _ in 1 2 3 4; do
-        start_retiring 1 -J lasting-down
-    done
+set_down() {
     scontrol update NodeName=c1 State=DOWN Reason=maintenance
-    wait_until have_left 4 NODE_FAIL '.reason == "node-failed"'
-    scontrol update NodeName=c1 State=RESUME || node_is_up c1 # ReturnToService may have been quicker
-    job=$(start_retiring 0 -J lasting-down)
-    assert_equal "$(delay_of "$job")" 0
-    assert_blameless '.captures.kind == "down"'
-    assert_lacks "$(pilotguard doctor)" black-hole-node
+}
+
+# Slurm takes a reboot within seconds of a launch for a launch that is still on its way.
+reboot_node() {
+    daemon_crash c1
+    holds_for 2 jobs_are 4 RUNNING
+    node_start c1 -b
+}
+
+@test "pilots that are lost with their node leave nothing against it, or their source" {
+    for loss in set_down reboot_node; do
+        for _ in 1 2 3 4; do
+            start_retiring 1 -J "lasting-$loss"
+        done
+        "$loss"
+        await_ends 4 NODE_FAIL ".reason == \"node-failed\" and .captures.kind == \"$loss\""
+        scontrol update NodeName=c1 State=RESUME || node_is_up c1 # ReturnToService may be quicker
+        job=$(start_retiring 0 -J "lasting-$loss")
+        assert_equal "$(delay_of "$job")" 0
+        assert_blameless ".captures.kind == \"$loss\""
+        assert_lacks "$(pilotguard doctor)" black-hole-node
+        cancel_all_jobs
+    done
 }

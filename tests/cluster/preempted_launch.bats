@@ -45,10 +45,11 @@ preempt() {
     for partition in main graceful; do
         job=$(submit -J slow -p "$partition" --signal B:TERM --wrap 'touch ran; sleep 600')
         wait_until test -e "$WORK/checking"
+        assert_contains "$(job_comment "$job")" signal-before=60
         urgent=$(preempt "$job")
         rm "$WORK/checking"
         wait_until job_is "$urgent" COMPLETED
-        wait_until have_left 1 PREEMPTED ".job_id == $job"
+        await_ends 1 PREEMPTED ".job_id == $job"
         assert_blameless ".job_id == $job"
         [[ ! -e $WORK/ran ]]
     done
@@ -60,7 +61,7 @@ preempt() {
     job=$(squeue -h -n slow -o %i)
     preempt "$job"
     rm "$WORK/checking"
-    wait_until journal_has 1 ".job_id == $job and .event == \"left\""
+    await_departures 1 ".job_id == $job"
     assert_blameless ".job_id == $job"
 }
 
@@ -85,7 +86,7 @@ preempt() {
     probe=$(start_retiring 1 -J token-dead -p graceful --signal B:TERM)
     next=$(submit -J token-dead -n 2 --wrap 'sleep 600')
     preempt "$probe"
-    wait_until have_left 1 PREEMPTED ".job_id == $probe"
+    await_ends 1 PREEMPTED ".job_id == $probe"
     assert_blameless ".job_id == $probe"
     wait_until job_is "$next" RUNNING
 }

@@ -32,7 +32,7 @@ have_ended_in_accounting() {
     start_retiring 0 -J lasting --qos backfill --signal B:TERM
     start_retiring 1 -J lasting --qos backfill --signal B:TERM
     run_job --qos urgent -n 2 --wrap true
-    wait_until have_left 2 PREEMPTED true
+    await_ends 2 PREEMPTED true
     assert_blameless true
     wait_until have_ended_in_accounting 2
     all_preempted='.cost.core_hours | .preempted == .held and .held > 0'

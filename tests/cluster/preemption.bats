@@ -42,8 +42,9 @@ waits_for_reservation() {
     failed=$(squeue -h -n "$PILOT-storm-1" -o %i | head -n 1)
     run_job -N 2 -n 16 --wrap true
 
-    wait_until have_left 16 PREEMPTED '.captures.site == "storm"'
+    await_ends 16 PREEMPTED '.captures.site == "storm"'
     assert_blameless '.captures.site == "storm"'
+    assert_lacks "$(sdiag)" REQUEST_JOB_WILL_RUN
     assert_equal "$(pilotguard backoff)" "No source is failing."
     assert_contains "$(pilotguard why "$failed")" "It ended PREEMPTED"
     assert_matches "$(run_example preempt-report)" $'gateway +PREEMPTED +16 .*IDLE +PREEMPTED\n'
@@ -65,7 +66,7 @@ waits_for_reservation() {
     assert_equal "$(pilotguard why "$waiter" --json | jq -c '.resubmit | [.action, .reason]')" '["no","waiting"]'
 
     scontrol update "JobId=$job" EndTime=now+120
-    wait_until -t 100 have_left 1 FAILED ".job_id == $job"
+    await_ends 1 FAILED ".job_id == $job"
     assert_blameless ".job_id == $job"
     scontrol delete Reservation=outage
     wait_until job_is "$waiter" COMPLETED
@@ -77,7 +78,7 @@ waits_for_reservation() {
     done
     job=$(start_retiring 1 -J "$PILOT-serving-1" -w c2)
     run_example maintenance-retire s/c7/c1/
-    wait_until journal_has 4 '.event == "left" and .captures.site == "drained"'
+    await_departures 4 '.captures.site == "drained"'
     scontrol update NodeName=c1 State=RESUME
     assert_blameless '.captures.site == "drained"'
     scancel --full --signal TERM "$job"

@@ -24,8 +24,8 @@ setup_file() {
     holds_for 3 job_is "$job" SUSPENDED
     scancel "$urgent"
     touch "$WORK/fail"
-    wait_until have_left 1 FAILED ".job_id == $job"
+    await_ends 1 FAILED ".job_id == $job"
     journal_has 1 '.reason == "script-failed" and .exit_code == 3'
     IFS=: read -r _ minutes seconds <<<"$(job_field "$job" RunTime)"
-    have_left 1 FAILED ".run_time == $((10#$minutes * 60 + 10#$seconds))"
+    journal_has 1 ".state and .run_time == $((10#$minutes * 60 + 10#$seconds))"
 }

@@ -13,10 +13,16 @@ start_retiring() {
         wait_until test -e "$WORK/ready.$job" && echo "$job"
 }
 
-# have_left COUNT STATE FILTER: the journal has so many such departures. It is in order, so their
-# nodes' reports are there too.
-have_left() {
-    journal_has "$1" ".event == \"left\" and .state == \"$2\" and $3"
+# await_departures COUNT FILTER: the journal is in order, so it then has their nodes' reports too. On
+# a busy machine the queue worker looks seldom.
+await_departures() {
+    wait_until -t 240 journal_has "$1" ".event == \"left\" and $2"
+}
+
+# await_ends COUNT STATE FILTER: the same, for departures in that state.
+await_ends() {
+    await_departures "$1" "$3"
+    assert_equal "$(journalled ".state == \"$2\" and $3")" "$1"
 }
 
 # assert_blameless FILTER: no such record of the journal is a bad end, a refusal or counted.

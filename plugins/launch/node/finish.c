@@ -74,7 +74,7 @@ static void linger(const struct delivery *delivery, const char *failure)
         continue;
 }
 
-/* False if it gave up. */
+/* False if it gave up, or had nothing to tell after all. */
 static bool deliver(struct delivery delivery)
 {
     struct pg_io *io = delivery.io;
@@ -86,7 +86,7 @@ static bool deliver(struct delivery delivery)
             retry.deadline = pg_io_deadline_in(io, LONGEST_WAIT_FOR_TAG_MS);
         if (delivery.is_over || !delivery.wait || delivery.sent.job_has_ended ||
             !pg_io_left_ms(io, retry.deadline))
-            return delivery.is_over;
+            return delivery.is_over && !delivery.sent.is_dropped;
     }
 }
 

@@ -124,6 +124,7 @@ struct pg_sent pg_send_report(struct pg_io *io, struct pg_report *report,
     sent.job_has_ended = is_about && info->has_ended;
     if (!is_confirmed(io, report, info, is_about, deadline)) {
         sent.reply.answer = PG_ANSWER_TAKEN;
+        sent.is_dropped = true;
         return sent;
     }
     /* Back-off compares this time with the controller's own. */

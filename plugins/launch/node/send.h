@@ -16,6 +16,7 @@ struct pg_sent {
     struct pg_launch_reply reply;
     bool controller_is_up; /* it gave the job's info */
     bool job_has_ended;
+    bool is_dropped;  /* the job's info showed that there is nothing to tell */
     bool tag_is_owed; /* a later attempt may yet write it */
 };
 
