@@ -10,7 +10,7 @@ load ../harness/retiring
 
 setup_file() {
     create_with_slots 1 4
-    slurm_conf "$(grep ^SchedulerParameters= "$SLURM_CONF"),bf_interval=1"
+    slurm_conf ReturnToService=1 "$(grep ^SchedulerParameters= "$SLURM_CONF"),bf_interval=1"
     guard_conf <<END
 Profile=lasting MatchName=lasting-{kind} MinRunTime=1h
 Profile=tokens MatchName=token-{kind} Token=$WORK/{kind}.token BackoffMax=10s
@@ -73,7 +73,7 @@ set_down() {
     scontrol update NodeName=c1 State=DOWN Reason=maintenance
 }
 
-# Slurm takes a reboot within seconds of a launch for a launch that is still on its way.
+# Slurm knows a reboot by a boot time that is later than the node's last answer.
 reboot_node() {
     daemon_crash c1
     holds_for 2 jobs_are 4 RUNNING
@@ -87,7 +87,7 @@ reboot_node() {
         done
         "$loss"
         await_ends 4 NODE_FAIL ".reason == \"node-failed\" and .captures.kind == \"$loss\""
-        scontrol update NodeName=c1 State=RESUME || node_is_up c1 # ReturnToService may be quicker
+        scontrol update NodeName=c1 State=RESUME
         job=$(start_retiring 0 -J "lasting-$loss")
         assert_equal "$(delay_of "$job")" 0
         assert_blameless ".captures.kind == \"$loss\""
