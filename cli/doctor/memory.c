@@ -14,9 +14,7 @@ static int by_node_then_reason(const void *first, const void *second)
 
 void pg_memory_sort(struct pg_memory *memory)
 {
-    if (memory->occurrences.count)
-        qsort(memory->occurrences.items, memory->occurrences.count, sizeof(struct pg_occurrence),
-              by_node_then_reason);
+    PG_SORT(memory->occurrences, by_node_then_reason);
 }
 
 struct pg_occurrence *pg_memory_occurrence(const struct pg_memory *memory, const char *reason,

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "cli/doctor/network.h"
 
-#include <stdlib.h>
-
 /* How long after the grace a silence may still be the network's doing. */
 #define LONGEST_FAULT_S 3600
 
@@ -39,8 +37,7 @@ static int earliest_first(const void *first, const void *second)
 static int64_t most_within(pg_seconds window, moments times)
 {
     size_t most = 0;
-    if (times.count)
-        qsort(times.items, times.count, sizeof *times.items, earliest_first);
+    PG_SORT(times, earliest_first);
     for (size_t first = 0, last = 0; last < times.count; last++) {
         while (times.items[last] - times.items[first] > window)
             first++;

@@ -67,8 +67,7 @@ static int by_label(const void *one, const void *other)
 
 static void sort_unique(pg_strings *strings)
 {
-    if (strings->count)
-        qsort((void *)strings->items, strings->count, sizeof *strings->items, by_label);
+    PG_SORT(*strings, by_label);
     size_t kept = 0;
     PG_EACH (string, *strings)
         if (!kept || !pg_equal(strings->items[kept - 1], *string))

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "cli/doctor/snapshot.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -73,9 +72,7 @@ static void find_owners(struct pg_pool *pool, pg_node_views views)
     PG_EACH (view, views)
         if (view->node->address && pg_node_is_awake(view->node))
             PG_PUSH(pool, &awake, view);
-    if (awake.count)
-        qsort((void *)awake.items, awake.count, sizeof(struct pg_node_view *),
-              by_place_then_newest);
+    PG_SORT(awake, by_place_then_newest);
 
     for (size_t i = 1, first = 0; i < awake.count; i++) {
         const struct pg_node *owner = awake.items[first]->node;

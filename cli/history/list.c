@@ -136,8 +136,7 @@ static pg_pilots select_pilots(struct pg_pool *pool, const struct filter *filter
     PG_EACH (pilot, all)
         if (pilot->tag.profile && passes(pool, filter, pilot))
             PG_PUSH(pool, &found, *pilot);
-    if (found.count)
-        qsort(found.items, found.count, sizeof *found.items, by_id);
+    PG_SORT(found, by_id);
     return found;
 }
 

@@ -171,7 +171,7 @@ static void recall(struct pg_pool *pool, const char *data_dir, bool any_may_requ
     if (!query.since)
         return;
     struct pg_error error;
-    qsort(untagged.items, untagged.count, sizeof *untagged.items, by_job_id);
+    PG_SORT(untagged, by_job_id);
     if (!pg_journal_read(pool, data_dir, &query, &error) && error.number == EACCES)
         pg_journal_read(pool, pg_user_journal_folder(pool, data_dir, getuid()), &query, &error);
 }

@@ -134,9 +134,7 @@ static bool read_journal(struct reading *reading, const char *data_dir, struct p
         report->span.since = reading->journal_begins <= report->span.until
                                  ? reading->journal_begins
                                  : report->span.until - DEFAULT_SPAN_S;
-    if (reading->mentions.count)
-        qsort(reading->mentions.items, reading->mentions.count, sizeof(struct mention),
-              by_id_and_time);
+    PG_SORT(reading->mentions, by_id_and_time);
     return true;
 }
 
@@ -261,8 +259,7 @@ static bool read_queue(struct reading *reading, struct pg_error *error)
     PG_EACH (job, queue)
         if (may_be_pilot(reading, job))
             PG_PUSH(pool, &reading->listed, (struct listed){*job, false});
-    if (reading->listed.count)
-        qsort(reading->listed.items, reading->listed.count, sizeof(struct listed), by_job_id);
+    PG_SORT(reading->listed, by_job_id);
     return true;
 }
 

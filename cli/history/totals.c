@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "cli/history/totals.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "core/backoff.h"
@@ -301,7 +300,6 @@ void pg_totals_sort(struct pg_totals *totals)
     for (struct pg_group *group = totals->groups; group < totals->groups + PG_GROUPINGS; group++) {
         if (sum(&group->rest, ~0U) || group->rest.cost)
             PG_PUSH(totals->pool, &group->rows, &group->rest);
-        if (group->rows.count)
-            qsort(group->rows.items, group->rows.count, sizeof(struct pg_row *), compare_rows);
+        PG_SORT(group->rows, compare_rows);
     }
 }

@@ -79,8 +79,7 @@ static bool look_again(struct pg_cli *cli, pg_queue *waiting, pg_strings *releas
     pg_queue queue = {0};
     bool is_loaded = pg_queue_load(&scratch, &queue, &error) ||
                      pg_cli_fail(cli, "cannot tell which pilots were released: %s", error.message);
-    if (queue.count)
-        qsort(queue.items, queue.count, sizeof *queue.items, by_id);
+    PG_SORT(queue, by_id);
     size_t kept = 0;
     PG_EACH (job, *waiting) {
         const struct pg_queued_job *seen =

@@ -3,7 +3,6 @@
 #include "cli/status/overview.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "cli/history/history.h"
@@ -75,8 +74,7 @@ static void add_tags(struct pg_overview *overview, struct pg_overview_evidence *
         pg_tag_entries_of_launch(pool, job, &tag, &entries);
         pg_tag_entries_of_idleness(pool, job, &tag, &entries);
     }
-    if (entries.count)
-        qsort(entries.items, entries.count, sizeof *entries.items, by_time);
+    PG_SORT(entries, by_time);
     for (size_t own = 0, next = 0; own < entries.count || next < told.count;) {
         bool is_told = next < told.count &&
                        (own == entries.count || told.items[next].time <= entries.items[own].time);

@@ -4,7 +4,6 @@
 
 #include <search.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 static int compare(uint64_t one, uint64_t other)
@@ -233,9 +232,7 @@ void pg_overview_finish(struct pg_overview *overview)
 {
     tdestroy(overview->source_tree, leave_to_pool);
     overview->source_tree = NULL;
-    if (overview->sources.count)
-        qsort(overview->sources.items, overview->sources.count, sizeof(struct pg_source *),
-              by_urgency);
+    PG_SORT(overview->sources, by_urgency);
     take_events(overview, &overview->troubles);
     take_events(overview, &overview->starts);
 }

@@ -129,8 +129,7 @@ void pg_counts_report(struct pg_pool *pool, uint32_t user_id, pg_watched_pilots 
         else
             PG_PUSH(pool, &parts, part);
     }
-    if (parts.count)
-        qsort(parts.items, parts.count, sizeof *parts.items, by_source);
+    PG_SORT(parts, by_source);
 
     pg_pairs message = {0};
     int64_t offset = 0;

@@ -223,10 +223,8 @@ pg_watched_pilots pg_watched_pilots_find(struct pg_pool *pool, pg_queue jobs,
     PG_EACH (known, earlier)
         if (known->is_array)
             PG_PUSH(pool, &arrays, *known);
-    if (arrays.count)
-        qsort(arrays.items, arrays.count, sizeof *arrays.items, by_array);
-    if (earlier.count)
-        qsort(earlier.items, earlier.count, sizeof *earlier.items, by_id);
+    PG_SORT(arrays, by_array);
+    PG_SORT(earlier, by_id);
 
     PG_EACH (job, jobs) {
         struct pg_tag tag;

@@ -58,8 +58,7 @@ void pg_fits_sort(pg_fits *fits, time_t now)
     size_t kept = 0;
     for (size_t i = 0; i < fits->count; i++)
         fits->items[i].number = i;
-    if (fits->count)
-        qsort(fits->items, fits->count, sizeof *fits->items, by_shape_latest_first);
+    PG_SORT(*fits, by_shape_latest_first);
     PG_EACH (fit, *fits)
         if (fit->tested_at > now - PG_FIT_LIFE_S &&
             (!kept || by_shape(fit, &fits->items[kept - 1])))
@@ -334,8 +333,7 @@ struct pg_plan pg_plan_queue(struct pg_pool *pool, const struct pg_backoff_lists
                              pg_fits fits, pg_watched_pilots pilots, time_t now)
 {
     struct pg_plan plan = {0};
-    if (pilots.count)
-        qsort(pilots.items, pilots.count, sizeof *pilots.items, by_flock);
+    PG_SORT(pilots, by_flock);
     for (size_t first = 0; first < pilots.count;) {
         struct flock flock = {pool, &plan, run_from(pilots, first, false), .now = now};
         look_up(&flock, table);

@@ -105,8 +105,7 @@ struct pg_processes *pg_processes_read(struct pg_pool *pool, const char *root)
             add_process(pool, &scratch, processes, (pid_t)pid);
         pg_pool_clear(&scratch);
     }
-    if (processes->all.count)
-        qsort(processes->all.items, processes->all.count, sizeof(struct process), by_pid);
+    PG_SORT(processes->all, by_pid);
     PG_EACH (process, processes->all)
         process->parent = find(processes, process->parent_pid);
     return processes;

@@ -358,8 +358,7 @@ static bool list_paths(const struct pg_claim_files *files, const char *ending, p
         if (pg_ends_with(entry->d_name, ending))
             PG_PUSH(files->pool, paths, pg_path_join(files->pool, files->folder, entry->d_name));
     closedir(folder);
-    if (paths->count)
-        qsort(paths->items, paths->count, sizeof *paths->items, compare_names);
+    PG_SORT(*paths, compare_names);
     return true;
 }
 

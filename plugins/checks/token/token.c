@@ -4,7 +4,6 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/path.h"
@@ -60,8 +59,7 @@ static pg_strings list_folder(struct pg_idtoken_choice *choice, const char *path
                         path, MOST_FILES);
         return (pg_strings){0};
     }
-    if (names.count)
-        qsort(names.items, names.count, sizeof *names.items, compare_names);
+    PG_SORT(names, compare_names);
     return names;
 }
 

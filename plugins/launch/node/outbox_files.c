@@ -84,8 +84,7 @@ static files list(struct pg_pool *pool, const char *folder, const char *part)
         if (**each != '.' && lstat(pg_path_join(pool, folder, name), &status) == 0)
             PG_PUSH(pool, &found, (struct file){name, status.st_mtime});
     }
-    if (found.count)
-        qsort(found.items, found.count, sizeof *found.items, by_age);
+    PG_SORT(found, by_age);
     return found;
 }
 

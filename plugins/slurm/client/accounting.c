@@ -279,8 +279,7 @@ static bool read_put_off(struct window *window, struct pg_error *error)
 {
     struct pg_accounting_reader reader = {.take = take_if_put_off, .context = window};
     size_t count = window->put_off.count;
-    if (count)
-        qsort(window->put_off.items, count, sizeof(struct run_name), by_name);
+    PG_SORT(window->put_off, by_name);
     for (size_t at = 0; at < count;) {
         struct pg_text ids = {.pool = &window->pool};
         for (size_t end = at + IDS_IN_QUERY; at < count && at < end; at++)

@@ -19,8 +19,7 @@ bool pg_pending_job_change(struct pg_pool *pool, const struct pg_queued_job *job
 
 /* Does Slurm see a time at which it could start, on the nodes that are in service? */
 bool pg_pending_job_can_start(struct pg_pool *pool, const struct pg_queued_job *job);
-/* The same. Slurm passes the trial through job_submit under that name, and then uses only its id.
- */
+/* The same. Slurm shows job_submit the trial under that name, and then uses only its id. */
 bool pg_pending_job_try(struct pg_pool *pool, uint32_t job_id, const char *name);
 
 #endif
