@@ -1,4 +1,4 @@
-AC_INIT([slurm-pilotguard], [1.1.0])
+AC_INIT([slurm-pilotguard], [1.1.1])
 AC_CONFIG_SRCDIR([plugins/core/config.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([m4])

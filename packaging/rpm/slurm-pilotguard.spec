@@ -18,7 +18,7 @@
 %undefine _strict_symbol_defs_build
 
 Name:           slurm-pilotguard
-Version:        1.1.0
+Version:        1.1.1
 Release:        1.slurm%{slurm_version}%{?dist}
 Summary:        Guard for the pilot jobs of a Slurm cluster
 License:        GPL-2.0-or-later
