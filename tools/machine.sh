@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # ./run machine [--short] [FILE...]: runs bats files side by side, each in a fresh guest that has
-# our packages.
+# our packages. --short leaves out the tests tagged "long"; ONLY=REGEX picks tests by name.
 source "$(dirname "$0")/common.bash"
 source "$TOP/tools/roots.bash"
 source "$TOP/tools/guest.bash"

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Seeded schedules of launches and faults, run through the real code of plugins/launch on both
- * ends. Slurm, the network, the disks and the worker of the checks are models.
+ * ends. Slurm, the network, the disks and the worker of the checks are models. They assume that a
+ * job whose node lost power is not requeued, that Slurm never forgets an allocation whose steps are
+ * under way, and that the ledger forgets nothing through age.
  */
 #ifndef PG_TESTS_SIMULATION_SIMULATION_H
 #define PG_TESTS_SIMULATION_SIMULATION_H

@@ -3,6 +3,7 @@
 #   JUDGEMENT FAULT   for what is wrong
 #   seen WHAT         for what an outage caused, and is no fault
 #   moved NAME        for a pilot without a lock that had started when Slurm sent it to another node
+# Nothing excuses a second start. Any other loss is excused only by evidence of its cause.
 
 function serial(name) { sub(/.*\./, "", name); return name }
 function kind(name) { sub(/\..*/, "", name); return name }

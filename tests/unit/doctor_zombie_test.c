@@ -38,6 +38,7 @@ TEST(another_job_or_another_run_of_it_restarts_the_waiting_but_a_passing_job_doe
     assert_true(fake_case(GRACE_S, ZOMBIE, "d1")->due);
 }
 
+/* This is tested on snapshots alone: no cluster test makes NOT_RESPONDING come and go. */
 TEST(a_flapping_flag_is_still_evidence)
 {
     open_with_zombie();

@@ -1,5 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Bad nodes and dead tokens under deep queues. See "The queue's simulation" in docs/testing.md. */
+/*
+ * Bad nodes and dead tokens under deep queues. The table of sources, its codec, the planner and the
+ * worker's memory are real; Slurm, the dispatchers and the worker's loop are models. A wave is as
+ * many pilots as start at once, and tests/queue_simulation/judge.c has the bounds. A bad script
+ * fails within eight seconds. Prologs, pauses, deadlines and pilots that fit different nodes are
+ * left to backoff_test.c, plan_test.c and the cluster tests.
+ */
 
 #include "tests/queue_simulation/queue_simulation.h"
 #include "unit.h"
