@@ -74,7 +74,7 @@ static void remove_stale_tag(struct pg_pool *pool, job_desc_msg_t *descriptor)
 /*
  * scrontab does not print a plugin's message about a rejection, but does print the name of a
  * partition that does not exist. So Slurm is left to reject the entry, with the reason as that
- * name.
+ * name. A later plugin that sets the partition undoes this.
  */
 static void reject_through_partition(struct pg_pool *pool, struct pg_hook_call *call,
                                      struct pg_decision *decision)

@@ -139,6 +139,7 @@ static void on_task_start(struct pg_pool *pool, void *context)
                           pg_shared_result_task_end(shared));
     if (is_first_task(hook->spank))
         tell_job(result.text);
+    /* Never a hold or a requeue: a dispatcher acts only once the job has left the queue. */
     if (result.exit_code)
         _exit((int)result.exit_code);
     spank_unsetenv(hook->spank, PG_ENV_NO_PILOT);

@@ -48,6 +48,7 @@ static bool has_lasted(const struct pg_evidence *evidence)
             !rests_at_night(evidence));
 }
 
+/* One that keeps office hours is found only while at work, when a person's loop looks the same. */
 static bool is_programs(struct pg_pool *pool, const struct pg_evidence *evidence)
 {
     const struct pg_name_shape *shape = &evidence->family->shape;
@@ -263,7 +264,7 @@ const char *pg_proposal_text(struct pg_pool *pool, const struct pg_proposal *pro
         add_preset(&text, proposal);
     if (proposal->users.count)
         pg_text_format(&text, " MatchUser=%s", pg_join(pool, proposal->users, ","));
-    /* So that enforcing the file does not enforce a guess. */
+    /* So that enforcing the file enforces no guess: an unknown workflow engine looks the same. */
     pg_text_add(&text, proposal->pattern ? " Mode=observe\n" : "\n");
     return pg_text_string(&text);
 }

@@ -50,7 +50,10 @@ static int64_t most_within(pg_seconds window, moments times)
     return (int64_t)most;
 }
 
-/* An answer from its address, even a refusal, shows that the network reaches there. */
+/*
+ * An answer from its address, even a refusal, shows that the network reaches there. A firewall that
+ * rejects connections is therefore taken for nodes that have left.
+ */
 static bool has_left_cleanly(const struct pg_node_view *view)
 {
     return pg_node_view_is_vacant_dynamic(view) &&

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What sbatch works out by itself, once it has read every option. */
+/*
+ * What sbatch works out by itself, once it has read every option. The counts that it derives from
+ * --hint, -B, --tres-per-task and the GPU options are left out.
+ */
 #ifndef PG_CLI_EXPLAIN_IMPLIED_H
 #define PG_CLI_EXPLAIN_IMPLIED_H
 

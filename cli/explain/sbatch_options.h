@@ -17,7 +17,10 @@ struct pg_sbatch_option {
         PG_TAKES_ATTACHED, /* an optional value, which must follow an '=' */
     } takes;
     const char *target; /* a field or a variable, for `apply` */
-    /* False if the value is wrong. NULL if no field holds it, or only implied.c needs it. */
+    /*
+     * False if the value is wrong. NULL if no field holds it, or only implied.c needs it. Such a
+     * value may go unchecked, and the files of --nodefile and --export-file are not read.
+     */
     bool (*apply)(struct pg_pool *pool, struct pg_job *job, const char *target, const char *value);
     const char *variable; /* that sets it from the environment, or NULL */
     int since, until;     /* the first release that has it and the first that has not, or 0 */

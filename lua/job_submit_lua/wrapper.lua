@@ -248,6 +248,7 @@ local tables, stamps = {}, {}
 local function renew(name)
     local fresh, stamp = fetch[name](), ordered("@" .. name .. "_stamp")[1]
     if stamp and stamp == stamps[name] then
+        -- The stamp has whole seconds, so Slurm's own table misses what changed within this one.
         local kept = tables[name]
         for key in next, kept do kept[key] = fresh[key] end
         for key, value in next, fresh do kept[key] = value end

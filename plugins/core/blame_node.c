@@ -67,6 +67,10 @@ static struct pg_avoided_node *strike(struct pg_backoff *table, struct pg_backof
     return node;
 }
 
+/*
+ * A fault of the source, such as a missing token, looks like bad nodes while its only other nodes
+ * are busy. It then costs a wave in each BackoffMax, in place of one probe.
+ */
 bool pg_blame_node(struct pg_backoff *table, struct pg_backoff_source *source,
                    const struct pg_profile *profile, struct pg_journal_entry *entry)
 {

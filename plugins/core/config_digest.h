@@ -16,7 +16,10 @@ struct pg_launch_settings {
     uint64_t policy_hash;             /* 0 unless a policy has pilot_launch */
 };
 
-/* A hash, under its name, of each setting that nodes use and that is not the built-in value. */
+/*
+ * A hash, under its name, of each setting that nodes use and that is not the built-in value. Of the
+ * global keys only ClaimDir counts: a node may need its own LaunchTimeout, for example.
+ */
 const char *pg_config_digest(struct pg_pool *pool, const struct pg_launch_settings *settings);
 
 /* Adds a config-differs finding if the node's digest does not fit the controller's settings. */

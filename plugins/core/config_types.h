@@ -41,7 +41,7 @@ enum pg_requeue {
 };
 
 enum pg_token_access {
-    PG_ACCESS_READABLE,
+    PG_ACCESS_READABLE, /* the default, since many entrypoints copy the token */
     PG_ACCESS_STRICT,
 };
 

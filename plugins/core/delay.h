@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Putting off a submission whose source keeps failing, and saying so in its tag. */
+/*
+ * Putting off a submission whose source keeps failing, and saying so in its tag. It is accepted and
+ * not rejected, since a pending pilot keeps its dispatcher quiet.
+ */
 #ifndef PG_CORE_DELAY_H
 #define PG_CORE_DELAY_H
 

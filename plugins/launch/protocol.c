@@ -65,6 +65,7 @@ static void hear_launch(struct pg_ledger *ledger, const struct pg_launch_message
         heard->is_news = note(ledger, message, known | PG_HEARD_STARTED, PG_HEARD_REFUSED);
         heard->is_outdated = true;
     } else if (!message->starts) {
+        /* A yes that came after its node gave up counts twice: as allowed, and now as refused. */
         heard->is_news = !has_run && note(ledger, message, known, PG_HEARD_REFUSED);
         heard->is_outdated =
             has_run || (heard->start.flags && (message->is_shared || !heard->is_news));

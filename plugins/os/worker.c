@@ -22,7 +22,10 @@
 /* On a very busy machine it may only be waiting for a processor, and need this long. */
 #define LONGEST_EXIT_WAIT_MS (2 * PG_SECOND)
 
-/* posix_spawn takes no descriptor, so the new process finds a held program by this path. */
+/*
+ * posix_spawn takes no descriptor, so the new process finds a held program by this path. Without
+ * /proc nothing is held. Nor can NFS keep a file that another host has replaced.
+ */
 #define HELD_FD 3
 #define HELD_PATH "/proc/self/fd/3"
 

@@ -36,6 +36,7 @@ const char *pg_daemon_slurm_conf(void)
     return has_conf() && slurm_conf.slurm_conf ? slurm_conf.slurm_conf : "";
 }
 
+/* In another series slurm_conf cannot be read, so only root's files are trusted there. */
 uid_t pg_daemon_slurm_user(void)
 {
     return has_conf() ? slurm_conf.slurm_user_id : 0;

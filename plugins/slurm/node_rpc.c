@@ -119,7 +119,7 @@ static enum pg_rpc_status status_of(int code)
     case ESLURM_JOB_FINISHED:
         return PG_RPC_JOB_ENDED;
 #if SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(24, 11, 0)
-    case ESLURM_JOB_SETTING_DB_INX:
+    case ESLURM_JOB_SETTING_DB_INX: /* for as long as slurmdbd is frozen */
         return PG_RPC_NOT_YET;
 #endif
     case ESLURM_IN_STANDBY_MODE:

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Taking one user's lines out of a file of the journal, so that they make room for their own. */
+/*
+ * Taking one user's lines out of a file of the journal, so that they make room for their own.
+ * Anyone can fill the journal, since to a hook `sbatch --test-only` is a submission like any other.
+ */
 #ifndef PG_STORE_JOURNAL_THIN_H
 #define PG_STORE_JOURNAL_THIN_H
 

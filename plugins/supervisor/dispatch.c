@@ -9,6 +9,7 @@
 
 /* No wait overruns its deadline by this much unless the daemon itself was stopped. */
 #define STOPPED_MS 250
+/* Calls are postponed for so long before a stopgap serves, which is enough for most loads. */
 #define STOPGAP_WAIT_MS PG_SECOND
 /* A spare is made anew after so long, and at once after a slow call, which may have filled a cache.
  */

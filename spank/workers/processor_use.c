@@ -179,6 +179,7 @@ struct pg_processor_use pg_processor_use_of(struct pg_pool *pool, struct pg_proc
         of_steps += process->reaped_time + (process == branch ? 0 : process->own_time);
         use.steps += process == branch ? (uint64_t)process->pid : 0;
         use.is_unknown |= process->is_stopped || delegates(process);
+        /* With SIGCHLD ignored, the kernel adds no child's time to its parent's. */
         loses_time |= process->forgets_children;
         if (of_cgroup < 0 && process->parent == branch)
             of_cgroup = cgroup_time(pool, processes->root, process);

@@ -35,5 +35,6 @@ void pg_diagnose_replacement_loop(const struct pg_analysis *analysis, struct pg_
         pg_format(analysis->pool, "under reservation %s, %s", reservation->name,
                   found->due ? "it gets one new instance after another and none registers"
                              : "it is being replaced");
+    /* That this ends the loop follows from ParallelCluster's source; no real one was tried. */
     pg_case_drop_maint(analysis, found, analysis->snapshot->now);
 }

@@ -186,6 +186,7 @@ static bool read_claim(struct pg_pool *pool, const char *path, struct pg_claim *
     return true;
 }
 
+/* Only the holder's own cluster can tell that it has left the queue. */
 bool pg_claim_file_is_over(const struct pg_claim_files *files, const struct pg_claim *claim)
 {
     return claim->nonce && pg_equal(claim->cluster, storable(files->pool, files->self.cluster)) &&

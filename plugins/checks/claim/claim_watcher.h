@@ -11,7 +11,8 @@
 
 /*
  * Watches the claim `files->self`, which needs its nonce. Unless it is dismissed, it revokes that
- * once the caller has died. If it cannot be started, the claim simply holds.
+ * once the caller has died. If it cannot be started, the claim simply holds. So it does if the
+ * watcher is killed first, or if the next taker is of a release that knows no revocations.
  */
 struct pg_worker pg_claim_watcher_start(const struct pg_claim_files *files, pg_deadline deadline);
 

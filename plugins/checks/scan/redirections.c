@@ -108,7 +108,10 @@ static void note_command(struct pg_shell *shell)
                 (struct pg_heredoc_command){.line = pg_shell_line(shell, shell->at)});
 }
 
-/* To the shell, quotes and comments here are plain text; they show what the author meant. */
+/*
+ * To the shell, quotes and comments here are plain text; they show what the author meant. A command
+ * in such a comment fails without ending the script, even under set -e.
+ */
 static void read_body_line(struct pg_shell *shell)
 {
     const char *line = shell->at;

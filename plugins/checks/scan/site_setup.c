@@ -27,6 +27,7 @@ static const char *variable_of(const struct pg_check *check, const struct pg_scr
     return value ? value : pg_env_get(check->launch->job->environment, name);
 }
 
+/* A site's wrapper of the runtime may make a bind's source before it calls the real one. */
 static bool makes_paths(const char *program)
 {
     return pg_after(program, "#!") && (strstr(program, "mkdir") || strstr(program, "touch "));

@@ -36,7 +36,11 @@ pg_millis pg_idtoken_life_left(const struct pg_jwt *jwt, time_t at)
     return jwt->exp.seconds < at - longest ? -LONGEST_LIFE_S : (jwt->exp.seconds - at) * PG_SECOND;
 }
 
-/* What makes a pool reject a token that the client is content to send, or NULL. */
+/*
+ * What makes a pool reject a token that the client is content to send, or NULL. This follows
+ * HTCondor 23.9. A 25.14 pool also rejects a token with no jti, and takes a fractional exp;
+ * condor_token_create makes neither.
+ */
 static const char *flaw(struct pg_pool *pool, const struct pg_idtoken *token)
 {
     const struct pg_jwt *jwt = &token->jwt;

@@ -129,6 +129,7 @@ bool pg_identify_is_about(const struct pg_report *report, const struct pg_job_in
         return pg_equal(info->tag.submission, report->tag.submission);
     if (info->tag.profile && !has_same_source(&report->tag, &info->tag))
         return false;
+    /* So the owner's later untagged job passes if it was requeued, or came within the lead. */
     time_t lead = report->is_by_node_clock ? info->clock_lead_s + ROUNDING_S : 0;
     return info->restarts > report->restarts || info->submit_time <= report->submitted_by + lead;
 }

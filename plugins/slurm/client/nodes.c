@@ -120,6 +120,7 @@ bool pg_node_is_awake(const struct pg_node *node)
                                   NODE_STATE_POWERING_DOWN | NODE_STATE_POWERING_UP);
 }
 
+/* Slurm does not ask an INVALID_REG node, so its silence is no sign. */
 bool pg_node_is_asked_to_register(const struct pg_node *node)
 {
     return pg_node_is_awake(node) && !pg_node_has(node, NODE_STATE_INVALID_REG);
