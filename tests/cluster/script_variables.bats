@@ -59,6 +59,13 @@ script() {
         check-failed "yet to put"
 }
 
+@test "a pilot may renew the token that an earlier one left to expire" {
+    for commands in 'curl -so $F file:///dev/null' './renew $F; chmod 600 $F'; do
+        cp -p "$STALE" "$WORK/renewed"
+        assert_warned "$(script bearer "F=$WORK/renewed; $commands")" check-failed "yet to put it there"
+    done
+}
+
 @test "other keys take {script:NAME} too, and a step runs though the script did not export it" {
     job=$(run_job -J bind -N 2 --wrap "F=$WORK; srun printenv COPY")
     assert_equal "$(job_output "$job")" "$WORK"$'\n'"$WORK"

@@ -472,6 +472,16 @@ TEST(a_token_that_the_script_writes_only_warns)
         {"keys/new", "cd keys; echo \"$TOKEN\" >new"},
         {"keys/new", "fetch | tee keys/new"},
         {"keys/new", "cp /in/* keys/"},
+        {"keys/new", "cp --verbose /in/n?w keys/"},
+        {"keys/new", "cp \"$(find_it)\" keys"},
+        {"keys/new", "cp -a \"$(find_it)\" ."},
+        {"keys/new", "mv /in/k* ."},
+        {"keys/new", "cp --parents keys/new ."},
+        {"keys/old", "curl -fsS -o keys/old https://issuer.example.org"},
+        {"keys/old", "curl -fsSo keys/old https://issuer.example.org"},
+        {"keys/old", "wget --output-document=keys/old https://issuer.example.org"},
+        {"keys/new", "scp factory:t keys/new"},
+        {"later/t", "mkdir later; cp /in/t later"},
         {"keys/new", "cp -r /in/. keys"},
         {"keys/new", "cp -rT /in keys"},
         {"keys/new", "cp -r /in/keys/ ."},
@@ -500,6 +510,10 @@ TEST(a_script_that_only_uses_a_token_excuses_nothing)
         "install -m 600 keys/new /tmp/t",
         "cp -t /tmp/t keys/new",
         "cp -r /in/app run; echo >run/log",
+        "cp /in/*.sh .; mv run/*.log .; cp -r /in/lib* .",
+        "cp /in/* \"$(find_it)\" .",
+        "cp --verbose --recursive /in/app .",
+        "curl --cacert keys/new -K keys/old -o page https://example.org; scp keys/old home:",
     };
     make_keys();
     for (size_t i = 0; i < PG_COUNT(scripts); i++) {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What a program may do to the file system, and which ones only lead to another. */
+/* Running a command: which programs are harmless, and which ones only lead to another. */
 #include "checks/scan/shell.h"
 
 #include <libgen.h>
@@ -8,7 +8,6 @@
 #include "base/path.h"
 
 #define UNKNOWN_PROGRAM "runs a program that may create the path"
-#define MOST_COPIED_NAMES 16
 
 /* Options of srun that change neither the step's files nor its environment, folder or program. */
 static const char srun_switches[] = "-l -u -v -K -k -O -Q -s --label --unbuffered --verbose "
@@ -139,85 +138,6 @@ static void run_dirname(struct pg_shell *shell, struct pg_call *call)
     shell->printed = is_known ? dirname(pg_copy(shell->pool, path)) : NULL;
 }
 
-static void use_word(struct pg_shell *shell, const char *word, struct pg_script_path how)
-{
-    if ((how.path = pg_shell_use_path(shell, word, how.use)))
-        *pg_shell_last_path(shell) = how;
-    /* Of results/$ID, results is known. */
-    const char *slash = memrchr(word, '/', strcspn(word, PG_HOLE));
-    if (pg_has_hole(word) && slash && slash > word && *word != '-' &&
-        shell->scan.paths.count < PG_SCAN_MOST &&
-        pg_shell_use_path(shell, pg_copy_bytes(shell->pool, word, (size_t)(slash - word)),
-                          PG_PATH_MADE))
-        pg_shell_last_path(shell)->effect = how.effect;
-}
-
-static void use_arguments(struct pg_shell *shell, const struct pg_call *call, enum pg_path_use use,
-                          enum pg_path_effect effect)
-{
-    bool has_options = true;
-    for (size_t i = call->name + 1; i < call->whole.end; i++) {
-        const char *word = pg_shell_word(shell, i);
-        has_options = has_options && !pg_equal(word, "--");
-        if (*word != '-' || !has_options || pg_has_hole(word))
-            use_word(shell, word, (struct pg_script_path){.use = use, .effect = effect});
-    }
-}
-
-static void run_maker(struct pg_shell *shell, struct pg_call *call)
-{
-    use_arguments(shell, call, PG_PATH_MADE, PG_PATH_GETS_NOTHING);
-}
-
-static void run_tee(struct pg_shell *shell, struct pg_call *call)
-{
-    use_arguments(shell, call, PG_PATH_MADE, PG_PATH_GETS_CONTENT);
-}
-
-static void run_changer(struct pg_shell *shell, struct pg_call *call)
-{
-    use_arguments(shell, call, PG_PATH_FILLED, PG_PATH_GETS_MODE);
-}
-
-/* The last operand is the target, unless -t names it or `ln` has only one. */
-static void run_copier(struct pg_shell *shell, struct pg_call *call)
-{
-    size_t operands = 0;
-    size_t target = 0;
-    bool is_named = false;
-    bool keeps_names = true;
-    for (size_t i = call->name + 1; i < call->whole.end; i++) {
-        const char *word = pg_shell_word(shell, i);
-        if (*word != '-') {
-            operands++;
-            target = is_named ? target : i;
-            is_named |= pg_equal(pg_shell_word(shell, i - 1), "-t");
-        } else if (word[1 + strspn(word + 1, "afLnPpRrsuv")] || operands) {
-            pg_shell_doubt(shell, "copies files in a way that the scan does not follow");
-            keeps_names &= word[1] != '-' && !strchr(word, 'T');
-        }
-    }
-    struct pg_script_path how = {.use = PG_PATH_FILLED};
-    keeps_names &= operands <= MOST_COPIED_NAMES && shell->scan.paths.count < PG_SCAN_MOST;
-    for (size_t i = call->name + 1; keeps_names && i < call->whole.end; i++) {
-        const char *word = pg_shell_word(shell, i);
-        if (*word == '-' || (i == target && operands > 1))
-            continue;
-        const char *name = basename(pg_copy(shell->pool, word));
-        keeps_names = !pg_has_hole(name) && !strpbrk(name, "*?[") && !pg_ends_with(name, ".");
-        PG_PUSH(shell->pool, &how.names, name);
-    }
-    how.names.count = keeps_names ? how.names.count : 0;
-    use_word(shell, operands < 2 ? "." : pg_shell_word(shell, target), how);
-}
-
-/* A link leads elsewhere, so later paths no longer mean what they say. */
-static void run_ln(struct pg_shell *shell, struct pg_call *call)
-{
-    run_copier(shell, call);
-    pg_shell_doubt(shell, "makes a link, which the scan does not follow");
-}
-
 static void run_from(struct pg_shell *shell, struct pg_call *call, size_t name)
 {
     if (name >= call->whole.end || !pg_shell_descend(shell))
@@ -317,11 +237,6 @@ static const struct pg_known_command programs[] = {
      run_harmless, false},
     {"printenv", run_printenv, false},
     {"dirname", run_dirname, false},
-    {"mkdir touch mkfifo", run_maker, false},
-    {"tee", run_tee, false},
-    {"chmod chown chgrp", run_changer, false},
-    {"cp mv install", run_copier, false},
-    {"ln", run_ln, false},
     {"nice nohup", run_next, false},
     {"command", run_command, false},
     {"exec", run_exec, false},
@@ -343,6 +258,7 @@ static void learn(struct pg_shell *shell, const struct pg_known_command *command
 void pg_shell_learn_commands(struct pg_shell *shell)
 {
     learn(shell, pg_shell_builtins);
+    learn(shell, pg_shell_writers);
     learn(shell, programs);
 }
 

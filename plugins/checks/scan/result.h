@@ -41,6 +41,7 @@ enum pg_path_use {
 /* What that does to a file there. */
 enum pg_path_effect {
     PG_PATH_GETS_CONTENT,
+    PG_PATH_GETS_FILES,   /* and no folder, as from cp without -r */
     PG_PATH_GETS_MODE,    /* as from chmod */
     PG_PATH_GETS_NOTHING, /* as from mkdir */
 };
@@ -49,7 +50,7 @@ struct pg_script_path {
     const char *path; /* absolute */
     enum pg_path_use use;
     enum pg_path_effect effect;
-    pg_strings names; /* of what is copied there, should it be a folder; none if it may be any */
+    pg_strings names; /* patterns of what is copied there, if it is a folder; none for anything */
 };
 
 /* The shell blames its errors on the line that opens the here-document. */

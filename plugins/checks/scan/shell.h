@@ -266,7 +266,7 @@ struct pg_known_command {
     bool declares; /* its arguments are read like assignments */
 };
 
-extern const struct pg_known_command pg_shell_builtins[];
+extern const struct pg_known_command pg_shell_builtins[], pg_shell_writers[];
 
 void pg_shell_learn_commands(struct pg_shell *shell);
 void pg_shell_run(struct pg_shell *shell, struct pg_call *call);

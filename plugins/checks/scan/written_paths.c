@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "checks/scan/written_paths.h"
 
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -160,36 +161,68 @@ bool pg_written_covers(struct pg_written *written, const struct pg_script_bind *
     return is_written(written, &source, bind->paths_before);
 }
 
-/* One that is written directly inside the source counts too, since that may be a folder. */
-static bool reaches(struct pg_pool *pool, const char *path, enum pg_path_use use,
-                    const struct location *source, folders above)
+struct credential {
+    struct location location;
+    folders above;
+    pg_strings parts; /* of its path */
+};
+
+static bool is_folder(const char *path)
 {
-    struct location file = locate(pool, path);
-    struct location folder = locate(pool, pg_path_folder(pool, path));
-    return covers(&file, use, source, above) ||
-           (!*source->rest && folder.device == source->device && folder.inode == source->inode);
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-bool pg_written_stages(struct pg_check *check, const struct pg_scan *scan, const char *credential,
-                       bool mode_is_wrong)
+/* One that is written directly inside the credential counts too, since that may be a folder. */
+static bool reaches(struct pg_pool *pool, const char *path, const struct pg_script_path *how,
+                    const struct credential *credential)
+{
+    const struct location *wanted = &credential->location;
+    struct location file = locate(pool, path);
+    struct location folder = locate(pool, pg_path_folder(pool, path));
+    enum pg_path_use use = how->effect == PG_PATH_GETS_FILES ? PG_PATH_MADE : how->use;
+    return covers(&file, use, wanted, credential->above) ||
+           (!*wanted->rest && folder.device == wanted->device && folder.inode == wanted->inode);
+}
+
+static bool copy_reaches(struct pg_pool *pool, const struct pg_script_path *copy, const char *name,
+                         const struct credential *credential)
+{
+    const char *path = pg_path_join(pool, copy->path, name);
+    return !(copy->effect == PG_PATH_GETS_FILES && is_folder(path)) &&
+           reaches(pool, path, copy, credential);
+}
+
+static bool stages(struct pg_pool *pool, const struct pg_script_path *write,
+                   const struct credential *credential)
+{
+    if ((!write->names.count || !is_folder(write->path)) &&
+        reaches(pool, write->path, write, credential))
+        return true;
+    PG_EACH (name, write->names) {
+        if (copy_reaches(pool, write, *name, credential))
+            return true;
+        PG_EACH (part, credential->parts)
+            if (**part && fnmatch(*name, *part, 0) == 0 &&
+                copy_reaches(pool, write, *part, credential))
+                return true;
+    }
+    return false;
+}
+
+bool pg_written_stages(struct pg_check *check, const struct pg_scan *scan, const char *path,
+                       bool mode_counts)
 {
     struct pg_pool *pool = check->pool;
-    struct location source = locate(pool, credential);
-    folders above = folders_above(pool, &source);
+    struct credential credential = {locate(pool, path), .parts = pg_split(pool, path, '/')};
+    credential.above = folders_above(pool, &credential.location);
     PG_EACH (each, scan->paths) {
         if (each->use == PG_PATH_ENTERED || each->effect == PG_PATH_GETS_NOTHING ||
-            (each->effect == PG_PATH_GETS_MODE && !mode_is_wrong))
+            (each->effect == PG_PATH_GETS_MODE && !mode_counts))
             continue;
-        struct stat status;
         pg_check_awaits(check, "%s", each->path);
-        if (!each->names.count || stat(each->path, &status) < 0 || !S_ISDIR(status.st_mode)) {
-            if (reaches(pool, each->path, each->use, &source, above))
-                return true;
-            continue;
-        }
-        PG_EACH (name, each->names)
-            if (reaches(pool, pg_path_join(pool, each->path, *name), each->use, &source, above))
-                return true;
+        if (stages(pool, each, &credential))
+            return true;
     }
     return false;
 }

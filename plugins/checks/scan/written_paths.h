@@ -19,9 +19,9 @@ bool pg_written_folders_exist(struct pg_written *written, const struct pg_script
 
 /*
  * Is it seen to give content to this file, or to a file in this folder? mkdir never counts, and
- * chmod only if the mode is what is wrong.
+ * chmod only if `mode_counts`.
  */
-bool pg_written_stages(struct pg_check *check, const struct pg_scan *scan, const char *credential,
-                       bool mode_is_wrong);
+bool pg_written_stages(struct pg_check *check, const struct pg_scan *scan, const char *path,
+                       bool mode_counts);
 
 #endif

@@ -62,7 +62,8 @@ static bool may_be_staged(struct pg_check *check, const char *path, bool is_scri
     struct pg_scan scan = pg_scan_job(check->pool, job);
     if (is_scripts_choice && scan.has_unread_code && access(path, F_OK) < 0)
         return true;
-    return scan.paths.count && pg_written_stages(check, &scan, path, is_about_mode(fault));
+    /* A chmod may be all that shows of a renewal, and no later pilot could make that. */
+    return pg_written_stages(check, &scan, path, is_scripts_choice || is_about_mode(fault));
 }
 
 bool pg_credential_excuse_staging(struct pg_check *check, const char *path, bool is_scripts_choice,
