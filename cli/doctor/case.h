@@ -31,6 +31,7 @@ struct pg_case {
     bool repair[PG_ACTION_COUNT];
     pg_strings reservations; /* for PG_ACTION_DROP_MAINT */
     const char *hold;        /* why the repair must not be made, as a clause */
+    const char *guests_hold; /* the one that follows from `reservations` alone, or NULL */
     const char *note;        /* a sentence on what the repair leaves undone */
 
     bool fixed;

@@ -80,8 +80,8 @@ static const char *nodes_outside(struct pg_pool *pool, const struct pg_reservati
  * Nothing but MAINT keeps off the jobs of a reservation with OVERLAP, and Slurm cannot take that
  * flag away. So either they get in or it loses the nodes for good, and a person must choose.
  */
-static void hold_for_guests(const struct pg_analysis *analysis, struct pg_case *found,
-                            pg_reservation_refs chosen)
+static const char *hold_for_guests(const struct pg_analysis *analysis, const struct pg_case *found,
+                                   pg_reservation_refs chosen)
 {
     struct pg_pool *pool = analysis->pool;
     pg_strings guests = {0};
@@ -97,14 +97,14 @@ static void hold_for_guests(const struct pg_analysis *analysis, struct pg_case *
         PG_PUSH(pool, &commands,
                 pg_action_shrink_command(pool, other->name, nodes_outside(pool, other, met)));
     }
-    if (guests.count)
-        pg_case_hold(found,
-                     pg_format(pool,
-                               "reservation %s has OVERLAP, so without MAINT its jobs would "
-                               "start on the nodes of %s. To keep them off, run `%s` and "
-                               "then the doctor again; to let them in, repair it by hand",
-                               pg_join(pool, guests, ","), pg_join(pool, found->reservations, ","),
-                               pg_join(pool, commands, "; ")));
+    if (!guests.count)
+        return NULL;
+    return pg_format(pool,
+                     "reservation %s has OVERLAP, so without MAINT its jobs would "
+                     "start on the nodes of %s. To keep them off, run `%s` and "
+                     "then the doctor again; to let them in, repair it by hand",
+                     pg_join(pool, guests, ","), pg_join(pool, found->reservations, ","),
+                     pg_join(pool, commands, "; "));
 }
 
 void pg_case_drop_maint(const struct pg_analysis *analysis, struct pg_case *found,
@@ -127,7 +127,13 @@ void pg_case_drop_maint(const struct pg_analysis *analysis, struct pg_case *foun
     PG_EACH (reservation, analysis->snapshot->reservations)
         if (is_among(chosen, reservation))
             PG_PUSH(pool, &found->reservations, reservation->name);
-    hold_for_guests(analysis, found, chosen);
+    /* Thousands of nodes may share a repair, and its commands list thousands. */
+    const struct pg_case *last =
+        analysis->cases.count ? &analysis->cases.items[analysis->cases.count - 1] : NULL;
+    bool is_shared = last && pg_equal(pg_join(pool, last->reservations, ","),
+                                      pg_join(pool, found->reservations, ","));
+    found->guests_hold = is_shared ? last->guests_hold : hold_for_guests(analysis, found, chosen);
+    pg_case_hold(found, found->guests_hold);
     found->repair[PG_ACTION_DROP_MAINT] = true;
 }
 
