@@ -385,6 +385,7 @@ struct pg_launch_heard pg_recorder_report(struct pg_recorder *recorder, struct p
     entry.blames_node = pg_journal_entry_blames_node(&entry, profile && profile->match_user.count);
     struct pg_backoff_pilot pilot = pg_recorder_pilot_of(pool, &recorder->shared, &entry);
     pilot.submitted_at = report->submitted_by ? report->submitted_by : now;
+    pilot.node_drains = report->node_drains;
 
     struct pg_launch_heard heard = pg_ledger_keeper_hear(
         recorder->shared.keeper, &report->message, profile ? profile->mode : config->mode, now);

@@ -325,13 +325,19 @@ static void count_failure(struct pg_backoff_source *source, const struct pg_prof
     entry->failures = source->failures;
 }
 
-static void fail(struct pg_backoff *table, struct pg_backoff_source *source,
-                 const struct pg_profile *profile, struct pg_journal_entry *entry,
-                 const struct pg_backoff_pilot *pilot)
+/* Or it would pass for a success once it is due. */
+static void forget_start(struct pg_backoff_source *source, const struct pg_journal_entry *entry)
 {
     struct pg_pending_start *pending = pending_start_of(source, entry->job_id);
     if (pending)
         pending->job_id = 0;
+}
+
+static void fail(struct pg_backoff *table, struct pg_backoff_source *source,
+                 const struct pg_profile *profile, struct pg_journal_entry *entry,
+                 const struct pg_backoff_pilot *pilot)
+{
+    forget_start(source, entry);
     bool is_news = !was_counted(source, entry);
     bool counts = is_news && !is_excused(source, entry);
     source->proving_s = proving_s_after(entry);
@@ -350,25 +356,36 @@ static void fail(struct pg_backoff *table, struct pg_backoff_source *source,
     source->failed_in = ++table->version;
 }
 
-/* An operator who pauses a source expects trouble, and wants it back at once afterwards. */
+/*
+ * An operator who pauses a source expects trouble, and wants it back at once afterwards. One who
+ * drains a node may tell its pilots to retire, and Slurm keeps no record of such a signal.
+ */
 static bool was_foreseen(const struct pg_backoff *table, const struct pg_journal_entry *entry,
                          const struct pg_backoff_pilot *pilot)
 {
     const struct pg_pause *pause =
         pg_pauses_find(table->pauses.items, table->pauses.count, entry->profile, entry->user_id,
                        pilot->pause_captures, entry->time);
-    return has_run(entry) && pause && !pause->is_automatic;
+    return has_run(entry) && (pilot->node_drains || (pause && !pause->is_automatic));
 }
 
 void pg_backoff_learn(struct pg_backoff *table, const struct pg_profile *profile,
                       struct pg_journal_entry *entry, const struct pg_backoff_pilot *pilot)
 {
-    bool failed = pg_journal_entry_is_failure(entry) && !was_foreseen(table, entry, pilot);
+    bool failed = pg_journal_entry_is_failure(entry);
     bool started = entry->event == PG_EVENT_LAUNCH && entry->outcome == PG_OUTCOME_ALLOWED;
     if (!profile || profile->mode == PG_MODE_OFF || !(failed || started))
         return;
 
     struct pg_backoff_source *source = look_up(table, entry);
+    if (failed && was_foreseen(table, entry, pilot)) {
+        entry->blames_node = false;
+        if (source) {
+            forget_start(source, entry);
+            pg_blame_forget_start(table, source, entry);
+        }
+        return;
+    }
     source = source ? source : add_source(table, entry, pilot->captures);
     source->hold_s = (uint32_t)(profile->backoff_max / PG_SECOND);
     remember_until(source, entry->time + NODE_SUSPECT_PERIOD_S);

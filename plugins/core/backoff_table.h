@@ -84,6 +84,7 @@ struct pg_backoff_pilot {
     uint64_t submission, next_submission;
     time_t started_at, ended_at; /* of a departure, which is noticed later; else 0 */
     const char *pause_captures;  /* its pg_pause_captures */
+    bool node_drains;            /* as its end was reported */
 };
 
 #endif

@@ -109,3 +109,11 @@ void pg_blame_note_start(struct pg_backoff *table, struct pg_backoff_source *sou
         node->witness_due = due;
     }
 }
+
+void pg_blame_forget_start(struct pg_backoff *table, struct pg_backoff_source *source,
+                           const struct pg_journal_entry *entry)
+{
+    struct pg_avoided_node *node = charge_of(table, source, entry);
+    if (node && node->witness == entry->job_id)
+        node->witness = 0;
+}

@@ -14,5 +14,8 @@ bool pg_blame_node(struct pg_backoff *table, struct pg_backoff_source *source,
 /* A start acquits a node that has refused pilots. One whose scripts failed must wait till `due`. */
 void pg_blame_note_start(struct pg_backoff *table, struct pg_backoff_source *source,
                          const struct pg_journal_entry *entry, time_t due);
+/* That pilot's end says nothing of its node, so it is no witness. */
+void pg_blame_forget_start(struct pg_backoff *table, struct pg_backoff_source *source,
+                           const struct pg_journal_entry *entry);
 
 #endif

@@ -24,6 +24,7 @@ struct pg_report {
     const char *config_digest; /* NULL while an edit of the node's files is fresh */
     time_t config_read_at;
     uint32_t exit_code, run_time_s; /* of a script that failed; else 0 */
+    bool node_drains;               /* known only for a bad end */
 
     /* Apart from the tag, in which an earlier controller would take it for a capture. */
     uint64_t credential_until;

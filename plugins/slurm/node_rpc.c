@@ -61,7 +61,7 @@ static struct pg_job_info describe(struct pg_pool *pool, const slurm_job_info_t 
         .has_ended = state > JOB_SUSPENDED,
         .was_killed = state == JOB_CANCELLED || state == JOB_PREEMPTED || state == JOB_TIMEOUT ||
                       state == JOB_DEADLINE || state == JOB_NODE_FAIL || PG_JOB_IS_PREEMPTED(job),
-        .is_preempted = PG_JOB_IS_PREEMPTED(job),
+        .is_preempted = PG_JOB_IS_PREEMPTED(job) && state != JOB_SUSPENDED,
         .is_queued = state <= JOB_SUSPENDED || job->job_state & JOB_COMPLETING,
         .suspend_time = job->suspend_time,
         .end_time = has_limit ? job->end_time : 0,

@@ -64,7 +64,7 @@ assert_checks_hold() {
 
     # They take a field of the tag that they do not know for a capture.
     job=$(run_job -J pilot-bad --signal B:TERM@90 --wrap true)
-    assert_contains "$(job_comment "$job")" dir=bad,signal-before=90,launch=refused
+    assert_matches "$(job_comment "$job")" 'dir=bad,signal-before=90,.*launch=refused'
     wait_until journal_has 1 ".job_id == $job and .outcome == \"refused\" and .captures == {dir: \"bad\"}"
 }
 

@@ -13,7 +13,8 @@ setup_file() {
     create_with_slots 2 8
     mapfile -t lines < <(example preempt-partitions)
     slurm_conf "${lines[@]}" "$(grep ^SchedulerParameters= "$SLURM_CONF"),bf_interval=1"
-    example preempt-profile | sed "s|/etc/slurm|$CLUSTER/etc|" | guard_conf
+    # The doctor heeds the scripts of a named account.
+    example preempt-profile | sed "s|/etc/slurm|$CLUSTER/etc|; /^Profile/s/$/ MatchUser=$JOB_USER/" | guard_conf
     example preempt-policy | guard_policy
     cluster_start
 }
@@ -72,7 +73,7 @@ waits_for_reservation() {
     wait_until job_is "$waiter" COMPLETED
 }
 
-@test "pilots that retire from a draining node have not failed, unlike one on a node in service" {
+@test "failures on a draining node are recorded, but only one on a node in service counts" {
     for code in 0 1 1 2; do
         start_retiring "$code" -J "$PILOT-drained-$code" -w c1
     done
@@ -80,9 +81,10 @@ waits_for_reservation() {
     run_example maintenance-retire s/c7/c1/
     await_departures 4 '.captures.site == "drained"'
     scontrol update NodeName=c1 State=RESUME
-    assert_blameless '.captures.site == "drained"'
+    assert_equal "$(journalled '.captures.site == "drained" and .reason == "script-failed"')" 3
+    assert_equal "$(journalled '.captures.site == "drained" and (.failures or .blames_node)')" 0
     scancel --full --signal TERM "$job"
-    wait_until journal_has 1 ".job_id == $job and .reason == \"script-failed\" and .failures == 1"
+    wait_until journal_has 1 ".job_id == $job and .reason == \"script-failed\" and .failures == 1 and .blames_node"
 }
 
 @test "pilots that die during a pause are recorded, and those after it start at once" {
@@ -93,7 +95,7 @@ waits_for_reservation() {
     waiter=$(submit -J "$PILOT-paused-2" --wrap true)
     scancel --full --signal TERM -n "$PILOT-paused-1"
     wait_until journal_has 4 '.captures.site == "paused" and .reason == "script-failed"'
-    assert_equal "$(journalled '.captures.site == "paused" and .failures')" 0
+    assert_equal "$(journalled '.captures.site == "paused" and (.failures or .blames_node)')" 0
     job_is "$waiter" PENDING
     pilotguard resume gateway
     wait_until job_is "$waiter" COMPLETED

@@ -12,6 +12,7 @@ static struct pg_journal_entry pilot; /* its source, and the time */
 /* Unless these are set, a pilot is submitted just before its verdict. */
 static time_t submitted_at;
 static uint64_t submission, next_submission;
+static bool node_drains;
 
 static void from_site(const char *site)
 {
@@ -28,6 +29,7 @@ static void begin(void)
     submitted_at = 0;
     submission = 0;
     next_submission = UINT64_MAX - 100;
+    node_drains = false;
     from_site("STFC");
 }
 
@@ -43,6 +45,7 @@ static void verdict(enum pg_event event, enum pg_outcome outcome, const char *re
     struct pg_backoff_pilot about = {
         pg_journal_entry_captures(pool, &entry), submitted_at ? submitted_at : entry.time, number,
         next_submission, .pause_captures = pg_pause_captures(pool, entry.captures)};
+    about.node_drains = node_drains;
     if (event == PG_EVENT_LEFT)
         about.started_at = about.ended_at = entry.time;
     pg_backoff_learn(&table, &profile, &entry, &about);
@@ -512,7 +515,28 @@ TEST(a_prolog_that_fails_while_pilots_start_elsewhere_pauses_nothing)
     assert_int_equal(listed().pauses.count, 0);
 }
 
-RUN(CASE(the_delay_doubles_from_30_seconds_to_the_most),
+TEST(a_foreseen_end_is_neither_a_failure_nor_a_success)
+{
+    begin_avoiding(64);
+    profile.min_run_time = PG_MINUTE;
+    for (int i = 0; i < 2; i++) {
+        start("c1");
+        end_early("c1");
+        pilot.time++;
+    }
+    assert_int_equal(waiting().failures, 2);
+    start("c1");
+    node_drains = true;
+    end_early("c1");
+    pilot.time += 300;
+    assert_int_equal(waiting().failures, 2);
+    node_drains = false;
+    start("c1");
+    assert_string_equal(avoided(), "c1:299");
+}
+
+RUN(CASE(a_foreseen_end_is_neither_a_failure_nor_a_success),
+    CASE(the_delay_doubles_from_30_seconds_to_the_most),
     CASE(one_success_or_an_administrator_clears_a_source),
     CASE(work_that_must_not_run_and_refused_steps_neither_count_nor_clear),
     CASE(another_user_site_or_profile_is_unaffected),

@@ -78,31 +78,23 @@ struct pg_launch_reply pg_send_trial(struct pg_io *io, const struct pg_report *r
     return answer;
 }
 
-/*
- * Slurm keeps no record of a signal that a script may catch. One is due near the time limit, and
- * likely on a draining node, which gets no further pilot in any case.
- */
-static bool was_told_to_end(struct pg_io *io, const struct pg_report *report,
-                            const struct pg_job_info *info, pg_deadline deadline)
+/* Slurm keeps no record of a signal that a script may catch, but one is due near the limit. */
+static bool was_told_to_end(const struct pg_report *report, const struct pg_job_info *info)
 {
     time_t warning_s = (time_t)info->tag.signal_before;
     bool is_warned = warning_s && info->end_time && !info->has_ended &&
                      info->end_time - info->read_at <= warning_s + SIGNAL_LEAD_S;
-    struct pg_rpc rpc = {PG_RPC_LOAD_NODE, .node = report->message.node};
-    return info->was_killed || info->restarts > report->restarts || is_warned ||
-           pg_io_ask(io, &rpc, deadline).node_is_draining;
+    return info->was_killed || info->restarts > report->restarts || is_warned;
 }
 
 /*
  * Only Slurm can tell if a step is a pilot's, and if a pilot that ended badly was told to. A step's
  * own tag is its user's word, so the job's takes its place.
  */
-static bool is_confirmed(struct pg_io *io, struct pg_report *report, const struct pg_job_info *info,
-                         bool is_about, pg_deadline deadline)
+static bool is_confirmed(struct pg_report *report, const struct pg_job_info *info, bool is_about)
 {
     if (report->message.moment != PG_AT_STEP)
-        return !(is_about && pg_report_end_reason(report) &&
-                 was_told_to_end(io, report, info, deadline));
+        return !(is_about && pg_report_end_reason(report) && was_told_to_end(report, info));
     if (!is_about || !info->tag.profile)
         return false;
     bool observe = report->tag.observe;
@@ -122,10 +114,14 @@ struct pg_sent pg_send_report(struct pg_io *io, struct pg_report *report,
     sent.controller_is_up = true;
     bool is_about = pg_identify_is_about(report, info);
     sent.job_has_ended = is_about && info->has_ended;
-    if (!is_confirmed(io, report, info, is_about, deadline)) {
+    if (!is_confirmed(report, info, is_about)) {
         sent.reply.answer = PG_ANSWER_TAKEN;
         sent.is_dropped = true;
         return sent;
+    }
+    if (pg_report_end_reason(report)) {
+        struct pg_rpc rpc = {PG_RPC_LOAD_NODE, .node = report->message.node};
+        report->node_drains = pg_io_ask(io, &rpc, deadline).node_is_draining;
     }
     /* Back-off compares this time with the controller's own. */
     if (is_about && report->is_by_node_clock && !info->restarts) {
