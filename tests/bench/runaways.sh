@@ -9,20 +9,21 @@ trap cluster_stop EXIT
 export STOPWATCH_FILE=$CLUSTER/times
 build_stopwatch stopwatch_submit.c "$CLUSTER/job_submit_"
 slurm_conf "$(grep ^PluginDir= "$SLURM_CONF"):$CLUSTER" JobSubmitPlugins=start,pilotguard,stop
-guard_conf <<<'Profile=p MatchName=pilot'
+# A refused job would not reach the second stopwatch.
+guard_conf <<<$'OnPolicyError=allow\nProfile=p MatchName=pilot'
 runaway_policy | guard_policy
 munge_start
-controller_start
 
-# The sound pilot keeps the policy from being skipped.
-for name in $(runaway_names); do
-    submit -H -J pilot --comment "$name" --wrap true &>/dev/null
-    submit -H -J pilot --wrap true &>/dev/null
-done
-daemon_stop slurmctld
-
+# Each meets a fresh controller, since runaways get only a share of its time.
 echo "Milliseconds, with PolicyTimeout=100ms"
-sed -n '1~2p' "$STOPWATCH_FILE" | paste <(runaway_names) - | awk '{ printf "%-20s %6.1f\n", $1, $2 / 1e6 }'
+for name in $(runaway_names); do
+    controller_start
+    submit -H -J pilot --wrap true >/dev/null
+    submit -H -J pilot --comment "$name" --wrap true &>/dev/null
+    daemon_stop slurmctld
+    awk -v name="$name" '$1 > most { most = $1 } END { printf "%-20s %6.1f\n", name, most / 1e6 }' "$STOPWATCH_FILE"
+    rm "$STOPWATCH_FILE"
+done
 
 # Slurm's own queue is outside the stopwatch, so this is timed from the clients.
 echo PolicyTimeout=1s >>"$GUARD_CONF"

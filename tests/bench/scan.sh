@@ -53,4 +53,5 @@ shape "steps" "" $'srun -l -n1 a\n'
 shape "calls" "" $'apptainer exec -B /a:/m,/b --cleanenv image\n'
 shape "one long list of binds" "apptainer exec -B " "a,"
 measure "distinct variables" < <(seq -f 'v%.0f=1' 999999)
+((!slow)) || echo "Some shapes took $LIMIT_MS ms or more." >&2
 exit $slow
