@@ -25,7 +25,7 @@ run_example() {
 # A sed script that moves the examples' folders into the private cluster, and gives their accounts' jobs
 # to JOB_USER.
 local_names() {
-    echo "s#/\(srv\|scratch\|cvmfs\|images\|shared\)\b#$WORK/\1#g; s#/etc/slurm/#$CLUSTER/etc/#g
+    printf %s "s#/\(srv\|scratch\|cvmfs\|images\|shared\)\b#$WORK/\1#g; s#/etc/slurm/#$CLUSTER/etc/#g
         s/\b\(gwuser\|osg01\|atlas01\|lhcb01\|factory\|crunch\)\b/$JOB_USER/g; ${1-}"
 }
 

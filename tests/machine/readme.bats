@@ -21,6 +21,7 @@ journal_has() {
     as_user sh -c 'for site in STFC CERN; do for n in 1 2 3 4 5 6 7 8 9 a; do
         sbatch -QH -J pilot-$site-${n}f3${n}b7 --wrap true; done; done'
     pilotguard discover >/etc/slurm/pilotguard.conf
+    # shellcheck disable=SC2016 # the backticks are the README's
     assert_contains "$(</etc/slurm/pilotguard.conf)" "$(readme_steps | grep -oP '`\KProfile=[^`]+') Mode=observe"
     scancel -u "$JOB_USER"
 }

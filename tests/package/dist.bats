@@ -23,10 +23,15 @@ setup_file() {
     run -0 make -s -j"$(nproc)" distcheck DISTCHECK_CONFIGURE_FLAGS=CFLAGS=-O0
 }
 
+# rpm reads its macros from there.
+use_home() {
+    export HOME=$1
+}
+
 @test "the RPM spec builds three packages that require this Slurm series" {
     need_tool rpmbuild
     release=$(slurmd -V | cut -d ' ' -f 2)
-    export HOME=$PWD
+    use_home "$PWD"
     printf '%s\n' "%_topdir $PWD/rpm" "%_dbpath $PWD/rpm/db" "%slurm_version $release" >.rpmmacros
     tar -xf "$TARBALL"
     (cd slurm-pilotguard-*/ && run_example install-rpm "s/rpmbuild/& --nodeps --define 'optflags -O0'/")
@@ -41,7 +46,7 @@ setup_file() {
 
 @test "with openhpc the spec takes the release from OpenHPC's package, and requires its names" {
     need_tool rpmbuild
-    export HOME=$BATS_TEST_TMPDIR
+    use_home "$BATS_TEST_TMPDIR"
     echo "%_dbpath $HOME/db" >"$HOME/.rpmmacros"
     printf '%s\n' "Name: slurm-devel-ohpc" "Version: 23.11.10" "Release: 320.ohpc.1.1" \
         "Summary: stand-in" "License: none" "BuildArch: noarch" %description %files >"$HOME/slurm.spec"
