@@ -76,7 +76,7 @@ TEST(runaways_take_at_most_a_fifth_of_the_time_and_still_get_a_full_try_now_and_
     static const pg_millis timeouts[] = {100, TIMEOUT_MS};
     for (size_t i = 0; i < PG_COUNT(sources) * PG_COUNT(timeouts); i++) {
         struct outage outage = hang(sources[i / 2], timeouts[i % 2], 10 * PG_MINUTE);
-        assert_in_range(outage.lost, 1, 2 * PG_MINUTE);
+        assert_between(outage.lost, 1, 2 * PG_MINUTE);
         assert_true(outage.full_tries >= 10);
     }
 }
