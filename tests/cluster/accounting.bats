@@ -97,10 +97,10 @@ updates_are_refused() {
 
 @test "why takes a SLUID, from the queue and then from accounting" {
     need_slurm 26.05
-    job=$(run_job -J pilot-STFC-sluid --wrap true)
+    job=$(run_job -J pilot-RAL-sluid --wrap true)
     sluid=$(squeue -h -t all -j "$job" -o %s)
     run -1 as_user pilotguard why "$sluid"
-    assert_matches "$output" "Job $sluid \(pilot-STFC-sluid\).*token-missing"
+    assert_matches "$output" "Job $sluid \(pilot-RAL-sluid\).*token-missing"
 
     array=$(submit -J pilot-good-array -a 1-2 --wrap true)
     wait_until queue_is_empty
@@ -110,11 +110,11 @@ updates_are_refused() {
     done
 
     wait_until accounted_as "$job" \
-        'FAILED|78:0|pilotguard:profile=gateway,site=STFC,launch=refused,reason=token-missing,node=c1'
+        'FAILED|78:0|pilotguard:profile=gateway,site=RAL,launch=refused,reason=token-missing,node=c1'
     daemon_stop slurmctld
     controller_start -c
     run -1 as_user pilotguard why "${sluid,,}"
-    assert_matches "$output" "\(pilot-STFC-sluid\).*token-missing"
+    assert_matches "$output" "\(pilot-RAL-sluid\).*token-missing"
     run -2 as_user pilotguard why s0000000000001
     assert_contains "$output" "neither the queue nor accounting has the SLUID s0000000000001"
 }
