@@ -161,14 +161,6 @@ static const char *remedy_of(const struct pg_analysis *analysis, const struct gr
     return pg_format(pool, "%s%s%s: %s", or_nothing(why), why ? " " : "", what, group->command);
 }
 
-static json_t *array_of(const struct pg_cli *cli, pg_strings strings)
-{
-    json_t *array = json_array();
-    PG_EACH (string, strings)
-        json_array_append_new(array, pg_cli_string(cli, *string));
-    return array;
-}
-
 static enum pg_severity severity_of(const struct pg_case *found)
 {
     if (!found->due)
@@ -190,13 +182,13 @@ static void report_group(struct pg_cli *cli, const struct pg_analysis *analysis,
                                   .message = pg_printable(pool, message),
                                   .detail = pg_printable(pool, detail_of(pool, group)),
                                   .remedy = pg_printable(pool, remedy_of(analysis, group))});
-    json_t *more =
-        json_pack("{so so sb sb so sI so so so so}", "node", pg_cli_string(cli, group->nodes),
-                  "nodes", array_of(cli, group->names), "fixed", found->fixed, "watching",
-                  !found->due, "state", pg_cli_string(cli, group->state), "age",
-                  (json_int_t)group->age, "jobs", array_of(cli, group->jobs), "profiles",
-                  array_of(cli, group->profiles), "command", pg_cli_string(cli, group->command),
-                  "held", pg_cli_string(cli, found->due ? found->hold : NULL));
+    json_t *more = json_pack(
+        "{so so sb sb so sI so so so so}", "node", pg_cli_string(cli, group->nodes), "nodes",
+        pg_cli_strings(cli, group->names), "fixed", found->fixed, "watching", !found->due, "state",
+        pg_cli_string(cli, group->state), "age", (json_int_t)group->age, "jobs",
+        pg_cli_strings(cli, group->jobs), "profiles", pg_cli_strings(cli, group->profiles),
+        "command", pg_cli_string(cli, group->command), "held",
+        pg_cli_string(cli, found->due ? found->hold : NULL));
     json_object_update(object, more);
     json_decref(more);
 }

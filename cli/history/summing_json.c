@@ -79,15 +79,12 @@ static void add_cost(const struct pg_summing *report)
 {
     json_t *result = report->cli->result;
     const struct pg_spared *spared = &report->totals.spared;
-    json_t *notes = json_array();
-    PG_EACH (note, report->notes)
-        json_array_append_new(notes, pg_cli_string(report->cli, *note));
     json_object_set_new(result, "since", json_integer(report->span.since));
     json_object_set_new(result, "until", json_integer(report->span.until));
     json_object_set_new(result, "read",
                         json_pack("{sb sb sb}", "journal", report->has_journal, "queue",
                                   report->has_queue, "accounting", report->has_accounting));
-    json_object_set_new(result, "notes", notes);
+    json_object_set_new(result, "notes", pg_cli_strings(report->cli, report->notes));
     json_object_set_new(result, "cost",
                         report->has_queue || report->has_accounting
                             ? pg_cost_add_json(&report->totals.cost, json_object())

@@ -82,9 +82,7 @@ pg_strings pg_source_state_clauses(struct pg_pool *pool, const struct pg_source_
 void pg_source_state_add_json(const struct pg_cli *cli, const struct pg_source_state *state,
                               json_t *object)
 {
-    json_t *nodes = state->is_unknown ? json_null() : json_array();
-    PG_EACH (node, state->avoided)
-        json_array_append_new(nodes, pg_cli_string(cli, *node));
+    json_t *nodes = state->is_unknown ? json_null() : pg_cli_strings(cli, state->avoided);
     bool will_probe = state->next_probe && !state->observe && !state->pause;
     json_object_set_new(object, "state", pg_cli_string(cli, pg_source_state_name(state)));
     json_object_set_new(object, "next_probe",

@@ -83,12 +83,9 @@ static const char *mount_id(struct pg_pool *pool, const char *path)
     int fd = open(path, O_PATH | O_CLOEXEC);
     if (fd < 0)
         return NULL;
-    struct pg_file file;
-    struct pg_error ignored;
-    bool was_read =
-        pg_file_read(pool, pg_format(pool, "/proc/self/fdinfo/%d", fd), PATH_MAX, &file, &ignored);
+    const char *info = pg_file_text(pool, pg_format(pool, "/proc/self/fdinfo/%d", fd), PATH_MAX);
     close(fd);
-    const char *line = was_read ? strstr(file.bytes, "mnt_id:") : NULL;
+    const char *line = info ? strstr(info, "mnt_id:") : NULL;
     return line ? pg_copy_bytes(pool, line, strcspn(line, "\n")) : NULL;
 }
 

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "os/cgroup.h"
+#include "os/clock.h"
 #include "os/file.h"
 
 #define DEEPEST_TREE 4096
@@ -41,10 +42,8 @@ struct pg_processes {
 /* "" if it cannot be read. */
 static const char *read_text(struct pg_pool *pool, const char *root, const char *path)
 {
-    struct pg_file file;
-    struct pg_error ignored;
-    return pg_file_read(pool, pg_concat(pool, root, path), PG_MIB, &file, &ignored) ? file.bytes
-                                                                                    : "";
+    const char *text = pg_file_text(pool, pg_concat(pool, root, path), PG_MIB);
+    return text ? text : "";
 }
 
 static pg_millis time_in(pg_strings fields, size_t user)
@@ -129,7 +128,8 @@ static pg_millis cgroup_time(struct pg_pool *pool, const char *root, const struc
             pg_after(read_text(pool, root, pg_concat(pool, job, "/cpu.stat")), "usage_usec ");
         const char *nanos = read_text(pool, root, pg_concat(pool, job, "/cpuacct.usage"));
         if (micros || *nanos)
-            return micros ? strtoll(micros, NULL, 10) / 1000 : strtoll(nanos, NULL, 10) / 1000000;
+            return micros ? strtoll(micros, NULL, 10) / 1000
+                          : strtoll(nanos, NULL, 10) / PG_NS_PER_MS;
     }
     return -1;
 }

@@ -14,10 +14,9 @@
 
 static const char *text_of(struct pg_check *check, const char *path)
 {
-    struct pg_file file;
-    struct pg_error ignored;
     pg_check_awaits(check, "%s", path);
-    return pg_file_read(check->pool, path, LARGEST_TEXT, &file, &ignored) ? file.bytes : "";
+    const char *text = pg_file_text(check->pool, path, LARGEST_TEXT);
+    return text ? text : "";
 }
 
 static const char *variable_of(const struct pg_check *check, const struct pg_script_container *call,
