@@ -19,10 +19,10 @@ load ../harness/manual
     run -1 as_user pilotguard list --alive --capture site=STFC
     assert_matches "$(as_user pilotguard why "$job")" 'Its node d1 looks dead: .*It is a zombie'
 
-    run -0 run_example operating-doctor
-    assert_contains "$output" "zombie-node: d1"
     run -0 doctor --fix
     assert_equal "$(finding zombie-node '[.severity, .watching, .fixed]')" '["info",true,false]'
+    run -0 run_example operating-doctor
+    assert_contains "$output" "zombie-node: d1"
     wait_until is_due zombie-node
     run -1 doctor --save "$WORK/look.json"
     assert_equal "$(finding zombie-node '[.node, .jobs, .profiles]')" "[\"d1\",[\"$job\"],[\"gateway\"]]"
