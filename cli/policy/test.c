@@ -234,13 +234,13 @@ static pg_strings judge(struct pg_pool *pool, const struct test_case *test,
 }
 
 /* Each case gets a worker of its own, so that none sees another's globals. */
-static pg_strings try_case(struct pg_pool *pool, const struct pg_config *config,
-                           const struct test_case *test)
+static pg_strings try_in_worker(struct pg_pool *pool, const struct pg_config *config,
+                                const struct test_case *test, bool *was_held_up)
 {
     struct pg_load load = pg_policy_load(pool, config, PG_PURPOSE_SERVE, test->policy,
                                          (struct pg_trust){.anyone = true});
     struct pg_policy_client client = {0};
-    struct pg_policy_client_result result;
+    struct pg_policy_client_result result = {0};
     struct pg_error error;
     pg_pairs reply;
     pg_strings faults = {0};
@@ -255,6 +255,17 @@ static pg_strings try_case(struct pg_pool *pool, const struct pg_config *config,
         faults = judge(pool, test, &result);
     }
     pg_worker_stop(&client.worker);
+    *was_held_up = result.was_held_up;
+    return faults;
+}
+
+static pg_strings try_case(struct pg_pool *pool, const struct pg_config *config,
+                           const struct test_case *test)
+{
+    pg_strings faults = {0};
+    bool was_held_up = true;
+    for (int tries = 0; tries < PG_POLICY_TRIES && was_held_up; tries++)
+        faults = try_in_worker(pool, config, test, &was_held_up);
     return faults;
 }
 

@@ -6,11 +6,16 @@
 #include <poll.h>
 #include <time.h>
 
+int64_t pg_clock_read_ns(clockid_t clock)
+{
+    struct timespec now = {0};
+    clock_gettime(clock, &now);
+    return now.tv_sec * PG_SECOND * PG_NS_PER_MS + now.tv_nsec;
+}
+
 pg_deadline pg_clock_now_ns(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * PG_SECOND * PG_NS_PER_MS + now.tv_nsec;
+    return pg_clock_read_ns(CLOCK_MONOTONIC);
 }
 
 pg_deadline pg_deadline_in(pg_millis duration)

@@ -3,6 +3,8 @@
 #ifndef PG_OS_CLOCK_H
 #define PG_OS_CLOCK_H
 
+#include <sys/types.h>
+
 #include "base/units.h"
 
 /* A moment, in nanoseconds. */
@@ -12,6 +14,10 @@ typedef int64_t pg_deadline;
 #define PG_NS_PER_MS 1000000
 
 pg_deadline pg_clock_now_ns(void);
+
+/* Also for another clock, such as a process's time on a processor. */
+int64_t pg_clock_read_ns(clockid_t clock);
+
 pg_deadline pg_deadline_in(pg_millis duration);
 pg_deadline pg_deadline_sooner(pg_deadline one, pg_deadline other);
 

@@ -2,6 +2,7 @@
 #include "policy/client.h"
 
 #include <errno.h>
+#include <time.h>
 
 #include "base/path.h"
 #include "base/text.h"
@@ -14,6 +15,9 @@
  * between it can say where the policy stood.
  */
 #define GRACE_NS INT64_C(4000000)
+
+/* A call that has had so much of a processor, or a tenth of its time, has had its chance. */
+#define FAIR_CHANCE_NS INT64_C(10000000)
 
 static pg_deadline time_to_stop(pg_deadline deadline)
 {
@@ -98,6 +102,7 @@ bool pg_policy_client_load(struct pg_pool *pool, struct pg_policy_client *client
         !serve_files(pool, client->worker.channel, load, reply, error))
         return false;
 
+    clock_getcpuclockid(client->worker.pid, &client->processor_clock);
     forward_logs(pool, *reply, load->log);
     if (!pg_equal(pg_pairs_get(*reply, PG_WIRE_VERDICT), PG_WIRE_ACCEPT)) {
         const char *text = pg_pairs_get(*reply, PG_WIRE_TEXT);
@@ -145,9 +150,9 @@ static bool exchange(struct pg_pool *pool, struct pg_policy_client *client,
     return false;
 }
 
-void pg_policy_client_call(struct pg_pool *pool, struct pg_policy_client *client,
-                           const struct pg_policy_call *call, pg_deadline deadline, pg_log_fn *log,
-                           struct pg_policy_client_result *result)
+static void make_call(struct pg_pool *pool, struct pg_policy_client *client,
+                      const struct pg_policy_call *call, pg_deadline deadline, pg_log_fn *log,
+                      struct pg_policy_client_result *result)
 {
     pg_pairs reply;
     struct pg_error error;
@@ -171,4 +176,18 @@ void pg_policy_client_call(struct pg_pool *pool, struct pg_policy_client *client
     result->timed_out = pg_equal(limit, PG_WIRE_ENDS_TIME);
     if (limit)
         pg_worker_kill(&client->worker);
+}
+
+void pg_policy_client_call(struct pg_pool *pool, struct pg_policy_client *client,
+                           const struct pg_policy_call *call, pg_deadline deadline, pg_log_fn *log,
+                           struct pg_policy_client_result *result)
+{
+    pg_deadline began = pg_clock_now_ns();
+    int64_t before_ns = pg_clock_read_ns(client->processor_clock);
+    make_call(pool, client, call, deadline, log, result);
+    if (!result->timed_out)
+        return;
+    /* A killed worker's clock can be read until it is reaped. */
+    int64_t used_ns = pg_clock_read_ns(client->processor_clock) - before_ns;
+    result->was_held_up = used_ns < FAIR_CHANCE_NS && used_ns < (deadline - began) / 10;
 }

@@ -11,6 +11,7 @@
 /* Starts as {0}. One thread uses it at a time. */
 struct pg_policy_client {
     struct pg_worker worker;
+    clockid_t processor_clock; /* the worker's */
     unsigned hooks; /* a bit for each enum pg_hook that the policy defines */
     struct pg_facts_read facts_read[PG_HOOK_COUNT];
 };
@@ -31,10 +32,13 @@ struct pg_load {
 bool pg_policy_client_load(struct pg_pool *pool, struct pg_policy_client *client,
                            const struct pg_load *load, pg_pairs *reply, struct pg_error *error);
 
+#define PG_POLICY_TRIES 3 /* of a call that is held up */
+
 struct pg_policy_client_result {
     struct pg_policy_answer answer;
     pg_strings traceback;
     bool timed_out;
+    bool was_held_up;       /* it timed out, yet hardly ran: another try may well be answered */
     bool worker_was_dead;   /* since before the call, which another may take */
     unsigned private_facts; /* a bit for each of pg_private_facts that it asked for */
 };

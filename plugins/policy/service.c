@@ -50,6 +50,8 @@ static enum pg_turn_outcome ask(struct pg_pool *pool, struct pg_turn *base)
         return PG_TURN_MISSED;
     if (client->worker.running)
         return PG_TURN_ANSWERED;
+    if (turn->result.was_held_up)
+        return PG_TURN_HELD_UP;
     return turn->result.timed_out ? PG_TURN_TIMED_OUT : PG_TURN_SPOILED;
 }
 
@@ -75,6 +77,20 @@ static void take_turn(struct pg_pool *pool, struct pg_dispatch *dispatch, struct
     answer->is_postponed = answer->was_crowded_out || outcome == PG_TURN_POSTPONED;
 }
 
+/* A submitter can be told to try again. A launch or a command must do so by itself. */
+static void take_turns(struct pg_pool *pool, struct pg_supervisor *supervisor, struct turn *turn)
+{
+    const struct turn fresh = *turn;
+    take_turn(pool, &supervisor->dispatch, turn);
+    for (int tries = 1; tries < PG_POLICY_TRIES && turn->result.answer.is_postponed &&
+                        !supervisor->keeper.setup.is_lasting;
+         tries++) {
+        pg_supervisor_replace_workers(supervisor);
+        *turn = fresh;
+        take_turn(pool, &supervisor->dispatch, turn);
+    }
+}
+
 static struct pg_policy_answer call_policy(struct pg_policy *policy, struct pg_pool *pool,
                                            const struct pg_policy_call *call)
 {
@@ -91,7 +107,7 @@ static struct pg_policy_answer call_policy(struct pg_policy *policy, struct pg_p
     else if (call->spent - call->waited >= supervisor->timeout)
         answer->text = "an earlier call used up PolicyTimeout";
     else
-        take_turn(pool, &supervisor->dispatch, &turn);
+        take_turns(pool, supervisor, &turn);
     answer->spent = turn.base.spent;
     answer->waited = turn.base.waited;
     if (turn.result.private_facts)

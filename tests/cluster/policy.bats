@@ -175,16 +175,33 @@ launch_has_worker_of() {
     pgrep -P "$(pgrep -d , --ns $$ --nslist net pilotguard-laun)" -U "$1" pilotguard-pol
 }
 
+# launch_while COMMAND...: runs a pilot, and the command while the policy's worker waits for a check.
+launch_while() {
+    [[ -p $WORK/seen ]] || mkfifo -m 666 "$WORK/seen"
+    configure LaunchTimeout=1m OnPolicyError=refuse \
+        $'\n'"Profile=waits MatchName=waits Check=\"/bin/cat $WORK/seen\""
+    use_policy <<<'function pilot_launch() slurm.log_user("judged") end'
+    job=$(submit -J waits --wrap true)
+    wait_until pgrep --ns $$ --nslist net -fx "/bin/cat $WORK/seen"
+    "$@"
+    timeout 60 tee "$WORK/seen" </dev/null
+    wait_until job_has_ended "$job"
+}
+
 @test "on a node the worker is not root" {
     need_root
-    # The check holds the launch, and with it the worker, until the test has seen that.
-    mkfifo -m 666 "$WORK/seen"
-    configure LaunchTimeout=1m $'\n'"Profile=waits MatchName=waits Check=\"/bin/cat $WORK/seen\""
-    use_policy <<<'function pilot_launch() end'
-    job=$(submit -J waits --wrap true)
-    wait_until launch_has_worker_of 65534
-    timeout 60 tee "$WORK/seen" </dev/null
-    wait_until job_is "$job" COMPLETED
+    launch_while launch_has_worker_of 65534
+    job_is "$job" COMPLETED
+}
+
+stop_launch_worker() {
+    kill -STOP "$(launch_has_worker_of 65534)"
+}
+
+@test "on a node a good pilot is not refused because the worker got no processor" {
+    need_root
+    launch_while stop_launch_worker
+    assert_equal "$(job_field "$job" JobState) $(job_output "$job")" "COMPLETED judged"
 }
 
 @test "the worker holds no privilege, and none of the daemon's descriptors or variables" {
@@ -229,7 +246,7 @@ launch_has_worker_of() {
         assert_equal "$(job_field "$(pilot)" Requeue)" 0
         wait_until pilot_gets_minutes 2
     done
-    log_has slurmctld "worker failed: it gave no answer in time"
+    log_has slurmctld "policy-error: pilot_submit: .*no answer in time"
     wait_until two_workers_and_no_zombie
 }
 

@@ -108,10 +108,7 @@ runaways_trip_only_their_source() {
 }
 
 @test "timeouts trip only their source too" {
-    start OnPolicyError=refuse
-    sed -i s/PolicyTimeout=10s/PolicyTimeout=1s/ "$GUARD_CONF"
-    daemon_stop slurmctld
-    controller_start
+    start OnPolicyError=refuse PolicyTimeout=1s
     fail_thrice BAD loop
     log_has slurmctld "three times in a row for .*site=BAD"
     is_judged GOOD
@@ -139,14 +136,12 @@ runaways_trip_only_their_source() {
 }
 
 @test "a pilot that only waited behind another is told to try again, and is then judged" {
-    start
-    sed -i s/PolicyTimeout=10s/PolicyTimeout=2s/ "$GUARD_CONF"
-    daemon_stop slurmctld
-    controller_start
-    wait_until policy_workers_are
+    start PolicyTimeout=2s
     policy_workers | xargs kill -STOP
-    pilot BAD &>"$WORK/first" 3>&- &
+    pilot BAD loop &>"$WORK/first" 3>&- &
     wait_until a_worker_has_a_question
+    # The spare stays stopped, for Slurm's locks may keep the next call waiting until this has ended.
+    kill -CONT "$(a_worker_has_a_question)"
     run -0 pilot GOOD
     assert_contains "$output" retrying
     assert_equal "$(job_field "${lines[-1]}" TimeLimit)" 00:07:00
@@ -159,4 +154,13 @@ runaways_trip_only_their_source() {
     }
     wait_until has_both
     assert_matches "$(pilotguard status)" 'policy +warn +failed calls: 1, last'
+}
+
+@test "a good pilot is not rejected because the policy's workers got no processor" {
+    start PolicyTimeout=1s
+    policy_workers | xargs kill -STOP
+    run -0 pilot GOOD
+    assert_contains "$output" retrying
+    assert_equal "$(job_field "${lines[-1]}" TimeLimit)" 00:07:00
+    assert_lacks "$(pilotguard status)" "failed calls"
 }

@@ -26,9 +26,9 @@ kill_policy_workers() {
     done
 }
 
-# A call has reached a worker that was stopped. Unlike a running call, that waits to be seen.
+# Prints the pid of a stopped worker that a call has reached. A running call would not wait to be seen.
 a_worker_has_a_question() {
-    ss -Hxp | awk '/pilotguard-pol/ && $3 > 0 { found = 1 } END { exit !found }'
+    ss -Hxp | awk '$3 > 0' | grep -oP '"pilotguard-pol\w*",pid=\K\d+'
 }
 
 # banning_policy [MINUTES]: prints one that refuses the comment "banned", and sets the time limit.

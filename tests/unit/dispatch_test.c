@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The end of a policy's workers, on a machine so busy that a killed process lingers. */
+/* A policy's workers, on a machine so busy that calls are held up and killed processes linger. */
 
 #include <signal.h>
 #include <stdlib.h>
@@ -55,5 +55,30 @@ TEST(a_worker_from_before_an_exec_leaves_no_zombie)
     assert_int_equal(waitpid(pid, NULL, 0), -1);
 }
 
-RUN(CASE(a_policy_that_is_done_with_leaves_no_zombie),
+static enum pg_turn_outcome hold_up(struct pg_pool *unused, struct pg_turn *turn)
+{
+    (void)unused;
+    (void)turn;
+    return PG_TURN_HELD_UP;
+}
+
+TEST(a_call_that_is_held_up_is_made_again_but_not_for_ever)
+{
+    static const enum pg_turn_outcome outcomes[] = {PG_TURN_CROWDED_OUT, PG_TURN_CROWDED_OUT,
+                                                    PG_TURN_TIMED_OUT};
+    struct pg_dispatch dispatch = {.has_breaker = true};
+    struct pg_worker process = {0};
+    struct pg_dispatch_worker workers[PG_COUNT(outcomes)];
+    pg_dispatch_init(&dispatch);
+    for (size_t i = 0; i < PG_COUNT(outcomes); i++) {
+        workers[i] = (struct pg_dispatch_worker){.process = &process};
+        pg_dispatch_add(&dispatch, &workers[i]);
+        struct pg_turn turn = {hold_up, .source = 1, .timeout = PG_MINUTE};
+        assert_int_equal(pg_dispatch_take_turn(pool, &dispatch, &turn), outcomes[i]);
+    }
+    pg_dispatch_finish(&dispatch);
+}
+
+RUN(CASE(a_call_that_is_held_up_is_made_again_but_not_for_ever),
+    CASE(a_policy_that_is_done_with_leaves_no_zombie),
     CASE(a_worker_from_before_an_exec_leaves_no_zombie))
