@@ -36,8 +36,11 @@ nobody_sees() {
     guard_conf <<<"Profile=p MatchName=p SetEnv=PIN=sesame,T=$TOKEN Token=env:T Check=\"/bin/true --password=hunter2\" Bind=$WORK"
     chmod 600 "$GUARD_CONF"
     cluster_start
-    run -0 as_user srun -J p echo ran
-    assert_matches "$output" "profile-unknown: c1 lacks .*Check, SetEnv.*ran"
+    # srun keeps no order between the two streams.
+    run -0 --separate-stderr as_user srun -J p echo ran
+    assert_equal "$output" ran
+    # shellcheck disable=SC2154 # bats sets it
+    assert_matches "$stderr" "profile-unknown: c1 lacks .*Check, SetEnv"
     assert_contains "$(job_comment 1)" "check.Bind=$WORK"
     job=$(run_job -J p --wrap 'env; echo script ran')
     assert_warned "$job" profile-unknown "c1 lacks"

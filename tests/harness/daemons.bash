@@ -35,9 +35,10 @@ close_descriptors() {
     done
 }
 
-# A daemon's own pid file comes first, since a reconfigure may replace its process.
+# A daemon's own pid file comes first, since a reconfigure may replace its process. That file is empty
+# for a moment.
 daemon_pid() {
-    cat "$CLUSTER/run/$1.pid" 2>/dev/null || cat "$CLUSTER/run/$1.started"
+    grep -s . "$CLUSTER/run/$1.pid" || cat "$CLUSTER/run/$1.started"
 }
 
 # daemon_signal NAME SIGNAL
