@@ -279,6 +279,7 @@ static void ask_policy(struct pg_pool *pool, const struct pg_launch *launch,
                                   .captures = tag->captures,
                                   .user_name = launch->user.name,
                                   .node = launch->node,
+                                  .deadline = launch->deadline,
                                   .end_time = launch->end_time,
                                   .findings = outcome->findings,
                                   .claims = pg_pairs_nested(pool, outcome->facts, PG_FACT_TOKEN)};

@@ -29,7 +29,8 @@ struct pg_policy_call {
 
     /* PG_HOOK_LAUNCH alone. */
     const char *node;
-    time_t end_time; /* when the job's time limit ends; 0 if it has none */
+    int64_t deadline; /* of the launch's checks, a pg_deadline */
+    time_t end_time;  /* when the job's time limit ends; 0 if it has none */
     pg_findings findings;
     pg_pairs claims; /* of the token in use: sub, iss, kid, scope, jti, iat, exp, path */
 };
@@ -59,7 +60,7 @@ struct pg_policy_answer {
 struct pg_policy {
     /* Cheap, since every submission asks. A policy that never loaded has all but classify. */
     bool (*defines)(struct pg_policy *policy, enum pg_hook hook);
-    /* Returns within PolicyTimeout, from any thread. Logs its own failures. */
+    /* For any thread. In the controller it returns within PolicyTimeout. Logs its failures. */
     struct pg_policy_answer (*call)(struct pg_policy *policy, struct pg_pool *pool,
                                     const struct pg_policy_call *call);
 };

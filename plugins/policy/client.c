@@ -189,5 +189,6 @@ void pg_policy_client_call(struct pg_pool *pool, struct pg_policy_client *client
         return;
     /* A killed worker's clock can be read until it is reaped. */
     int64_t used_ns = pg_clock_read_ns(client->processor_clock) - before_ns;
-    result->was_held_up = used_ns < FAIR_CHANCE_NS && used_ns < (deadline - began) / 10;
+    result->was_held_up =
+        used_ns >= 0 && used_ns < FAIR_CHANCE_NS && used_ns < (deadline - began) / 10;
 }

@@ -12,7 +12,7 @@
 struct pg_policy_client {
     struct pg_worker worker;
     clockid_t processor_clock; /* the worker's */
-    unsigned hooks; /* a bit for each enum pg_hook that the policy defines */
+    unsigned hooks;            /* a bit for each enum pg_hook that the policy defines */
     struct pg_facts_read facts_read[PG_HOOK_COUNT];
 };
 

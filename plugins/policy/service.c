@@ -8,6 +8,7 @@
 #include "base/text.h"
 
 #define RETRY_MS (5 * PG_SECOND)
+#define REPLACEMENT_MS (3 * PG_SECOND) /* the longest to reap a worker, and to load another */
 #define ALL_BUT_CLASSIFY (((1U << PG_HOOK_COUNT) - 1) & ~(1U << PG_HOOK_CLASSIFY))
 
 struct worker {
@@ -20,6 +21,7 @@ struct turn {
     const struct pg_policy_call *call;
     pg_log_fn *log;
     struct pg_policy_client_result result;
+    enum pg_turn_outcome outcome;
 };
 
 static struct pg_policy_service *service_of(struct pg_policy *policy)
@@ -64,27 +66,35 @@ static void take_turn(struct pg_pool *pool, struct pg_dispatch *dispatch, struct
 {
     struct pg_policy_answer *answer = &turn->result.answer;
     enum pg_turn_outcome outcome = pg_dispatch_take_turn(pool, dispatch, &turn->base);
+    turn->outcome = outcome;
+    answer->was_crowded_out = outcome == PG_TURN_CROWDED_OUT;
+    answer->is_postponed =
+        answer->was_crowded_out || outcome == PG_TURN_HELD_UP || outcome == PG_TURN_POSTPONED;
     if (outcome == PG_TURN_SKIPPED)
         answer->text =
             "the policy is being skipped, after three failures in a row for this job's source";
     else if (outcome == PG_TURN_UNLOADED)
         answer->text = pg_dispatch_error(dispatch, pool);
-    else if (outcome == PG_TURN_POSTPONED || outcome == PG_TURN_CROWDED_OUT)
+    else if (answer->is_postponed)
         answer->text = pg_concat(pool, "the policy ", turn->base.excuse);
     if (!answer->text && outcome != PG_TURN_ANSWERED)
         answer->text = "the policy has not loaded";
-    answer->was_crowded_out = outcome == PG_TURN_CROWDED_OUT;
-    answer->is_postponed = answer->was_crowded_out || outcome == PG_TURN_POSTPONED;
 }
 
 /* A submitter can be told to try again. A launch or a command must do so by itself. */
+static bool should_try_again(const struct pg_supervisor *supervisor, const struct turn *turn)
+{
+    pg_deadline deadline = turn->call->hook == PG_HOOK_LAUNCH ? turn->call->deadline : PG_NEVER;
+    return turn->result.answer.is_postponed && !supervisor->keeper.setup.is_lasting &&
+           supervisor->version &&
+           pg_deadline_left_ms(deadline) > REPLACEMENT_MS + 2 * supervisor->timeout;
+}
+
 static void take_turns(struct pg_pool *pool, struct pg_supervisor *supervisor, struct turn *turn)
 {
     const struct turn fresh = *turn;
     take_turn(pool, &supervisor->dispatch, turn);
-    for (int tries = 1; tries < PG_POLICY_TRIES && turn->result.answer.is_postponed &&
-                        !supervisor->keeper.setup.is_lasting;
-         tries++) {
+    for (int tries = 1; tries < PG_POLICY_TRIES && should_try_again(supervisor, turn); tries++) {
         pg_supervisor_replace_workers(supervisor);
         *turn = fresh;
         take_turn(pool, &supervisor->dispatch, turn);
@@ -116,7 +126,7 @@ static struct pg_policy_answer call_policy(struct pg_policy *policy, struct pg_p
         return *answer;
 
     service->unanswered++;
-    if (!answer->is_postponed)
+    if (!answer->is_postponed || turn.outcome == PG_TURN_HELD_UP)
         pg_dispatch_count_failure(&supervisor->dispatch);
     pg_failure_log_call(pool, &service->logged, turn.log, call, &turn.result);
     if (turn.base.has_tripped)

@@ -147,20 +147,24 @@ static bool acquire_worker(struct attempt *attempt)
     return true;
 }
 
+static bool timed_out(const struct attempt *attempt)
+{
+    return attempt->outcome == PG_TURN_TIMED_OUT || attempt->outcome == PG_TURN_HELD_UP;
+}
+
 static void tell_breaker(struct attempt *attempt, pg_millis took)
 {
     struct pg_breaker *breaker = &attempt->dispatch->breaker;
     struct pg_turn *turn = attempt->turn;
     /* A sound call that began late is no runaway. One that follows a runaway is rationed. */
-    bool timed_out = attempt->outcome == PG_TURN_TIMED_OUT || attempt->outcome == PG_TURN_HELD_UP;
-    bool began_late = timed_out && attempt->has_waited && !attempt->is_rationed;
+    bool began_late = timed_out(attempt) && attempt->has_waited && !attempt->is_rationed;
     if (attempt->outcome == PG_TURN_ANSWERED) {
         pg_breaker_note_answer(breaker, turn->source, took);
     } else if (attempt->outcome != PG_TURN_MISSED && !attempt->was_stopped && !began_late) {
         pg_breaker_note_loss(breaker, took, pg_clock_now_ns());
         turn->has_tripped = pg_breaker_note_runaway(breaker, turn->source, pg_clock_now_ns());
         /* What holds up a source's calls again and again, as a dead server does, is a failure. */
-        if (timed_out && pg_breaker_skips(breaker, turn->source, pg_clock_now_ns()))
+        if (timed_out(attempt) && pg_breaker_skips(breaker, turn->source, pg_clock_now_ns()))
             attempt->outcome = PG_TURN_TIMED_OUT;
     }
 }
@@ -251,10 +255,10 @@ enum pg_turn_outcome pg_dispatch_take_turn(struct pg_pool *pool, struct pg_dispa
     struct attempt attempt = make_attempt(pool, dispatch, turn);
     if (attempt.was_stopped && attempt.outcome != PG_TURN_ANSWERED)
         attempt = make_attempt(pool, dispatch, turn);
-    if (attempt.outcome == PG_TURN_TIMED_OUT && (attempt.is_rationed || attempt.has_waited))
+    if (timed_out(&attempt) && (attempt.is_rationed || attempt.has_waited))
         turn_away(&attempt, PG_TURN_CROWDED_OUT, TOO_LITTLE_TIME);
     if (attempt.outcome == PG_TURN_HELD_UP)
-        turn_away(&attempt, PG_TURN_CROWDED_OUT, HELD_UP);
+        turn->excuse = HELD_UP;
     return attempt.outcome;
 }
 

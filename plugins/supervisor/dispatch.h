@@ -46,12 +46,12 @@ enum pg_turn_outcome {
     PG_TURN_TIMED_OUT,
     PG_TURN_SPOILED, /* the call cost its worker otherwise, and the spare may be about to go too */
     PG_TURN_MISSED,  /* only from `ask`: the worker had died before the call */
-    PG_TURN_HELD_UP, /* only from `ask`: it timed out, but its worker hardly ran */
     /* The rest are no fault of this call's. */
     PG_TURN_SKIPPED,  /* its source keeps running away */
     PG_TURN_UNLOADED, /* no version is in force, for the reason in `error` */
-    /* These two should be made again. */
-    PG_TURN_CROWDED_OUT, /* other calls or other programs left it too little time */
+    /* These three should be made again. */
+    PG_TURN_CROWDED_OUT, /* other calls left it no time, or too little */
+    PG_TURN_HELD_UP,     /* it timed out, but its worker hardly ran */
     PG_TURN_POSTPONED,   /* no worker can be had for now */
 };
 
@@ -66,7 +66,7 @@ struct pg_turn {
 
     struct pg_dispatch_worker *worker;
     pg_deadline deadline;
-    const char *excuse; /* for the last two outcomes; it follows the name of what was called */
+    const char *excuse; /* for the last three outcomes; it follows the name of what was called */
     bool has_tripped;   /* the source is skipped from now on */
 };
 

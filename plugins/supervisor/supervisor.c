@@ -87,16 +87,16 @@ void pg_supervisor_load(struct pg_supervisor *supervisor, struct pg_origin origi
         retire(supervisor, &supervisor->candidate);
 }
 
-/* Workers that can be copied make their own spares. */
+/* Workers that can be copied make their own spares, and a launch or a command needs none. */
 static void start_replacements(struct pg_pool *scratch, void *context)
 {
     struct pg_supervisor *supervisor = context;
     const struct pg_supervisor_kind *kind = supervisor->kind;
     struct pg_version *version = supervisor->version;
+    size_t wanted = kind->copy || !supervisor->keeper.setup.is_lasting ? 1 : 2;
     bool needs_load;
     while (version && !pg_deadline_left_ms(supervisor->restart_at) &&
-           (pg_dispatch_count(&supervisor->dispatch, &needs_load) < (kind->copy ? 1U : 2U) ||
-            needs_load)) {
+           (pg_dispatch_count(&supervisor->dispatch, &needs_load) < wanted || needs_load)) {
         bool has_failed = supervisor->restart_at;
         const char *error =
             kind->start(scratch, supervisor, version, &supervisor->replacement).error;
@@ -136,7 +136,7 @@ void pg_supervisor_init(struct pg_supervisor *supervisor, const struct pg_superv
     supervisor->keeper.setup = *setup;
     supervisor->kind = kind;
     supervisor->dispatch.copy = kind->copy;
-    supervisor->dispatch.has_breaker = setup->keeps_last_good;
+    supervisor->dispatch.has_breaker = setup->is_lasting;
     pthread_mutex_init(&supervisor->lock, NULL);
     pg_dispatch_init(&supervisor->dispatch);
 }

@@ -44,7 +44,7 @@ struct pg_supervisor {
     _Atomic pg_deadline restart_at;         /* 0 unless the last one failed */
 };
 
-/* It starts as {0}. One that keeps its last good version also has a breaker. */
+/* It starts as {0}. One that is lasting has a breaker. */
 void pg_supervisor_init(struct pg_supervisor *supervisor, const struct pg_supervisor_kind *kind,
                         const struct pg_keeper_setup *setup);
 

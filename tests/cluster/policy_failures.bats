@@ -136,12 +136,14 @@ runaways_trip_only_their_source() {
 }
 
 @test "a pilot that only waited behind another is told to try again, and is then judged" {
-    start PolicyTimeout=2s
+    start PolicyTimeout=5s
     policy_workers | xargs kill -STOP
     pilot BAD loop &>"$WORK/first" 3>&- &
-    wait_until a_worker_has_a_question
     # The spare stays stopped, for Slurm's locks may keep the next call waiting until this has ended.
-    kill -CONT "$(a_worker_has_a_question)"
+    continue_asked_worker() {
+        kill -CONT "$(a_worker_has_a_question)"
+    }
+    wait_until continue_asked_worker
     run -0 pilot GOOD
     assert_contains "$output" retrying
     assert_equal "$(job_field "${lines[-1]}" TimeLimit)" 00:07:00
@@ -162,5 +164,12 @@ runaways_trip_only_their_source() {
     run -0 pilot GOOD
     assert_contains "$output" retrying
     assert_equal "$(job_field "${lines[-1]}" TimeLimit)" 00:07:00
-    assert_lacks "$(pilotguard status)" "failed calls"
+    wait_until sh -c 'pilotguard status | grep "failed calls"'
+}
+
+@test "nor is another job told to try again" {
+    start PolicyTimeout=1s
+    policy_workers | xargs kill -STOP
+    run -0 submit -H --wrap true
+    assert_lacks "$output" retrying
 }

@@ -64,7 +64,7 @@ static enum pg_turn_outcome hold_up(struct pg_pool *unused, struct pg_turn *turn
 
 TEST(a_call_that_is_held_up_is_made_again_but_not_for_ever)
 {
-    static const enum pg_turn_outcome outcomes[] = {PG_TURN_CROWDED_OUT, PG_TURN_CROWDED_OUT,
+    static const enum pg_turn_outcome outcomes[] = {PG_TURN_HELD_UP, PG_TURN_HELD_UP,
                                                     PG_TURN_TIMED_OUT};
     struct pg_dispatch dispatch = {.has_breaker = true};
     struct pg_worker process = {0};

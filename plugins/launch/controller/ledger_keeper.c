@@ -180,6 +180,14 @@ static bool await(int event, pg_millis longest)
            eventfd_read(event, &posts) == 0;
 }
 
+/* In short steps, since Slurm waits for the threads to end. */
+static void rest(const struct pg_ledger_keeper *keeper, pg_millis duration)
+{
+    pg_deadline rested = pg_deadline_in(duration);
+    while (!keeper->stopping && pg_deadline_pause(rested, STANDBY_POLL_MS * 5))
+        continue;
+}
+
 static void *run_appender(void *context)
 {
     struct pg_ledger_keeper *keeper = context;
@@ -195,7 +203,7 @@ static void *run_appender(void *context)
         if (fine)
             await(keeper->added, since ? ACTIVE_POLL_MS : STANDBY_POLL_MS);
         else
-            pg_deadline_pause(PG_NEVER, RETRY_MS);
+            rest(keeper, RETRY_MS);
     }
     return NULL;
 }
@@ -215,9 +223,7 @@ static void *run_syncer(void *context)
         if (!await(keeper->appended, PG_HOUR) || keeper->stopping)
             continue;
         attempt(&(struct task){.keeper = keeper}, sync_files);
-        for (pg_deadline rested = pg_deadline_in(SYNC_REST_MS);
-             !keeper->stopping && pg_deadline_pause(rested, STANDBY_POLL_MS * 5);)
-            continue;
+        rest(keeper, SYNC_REST_MS);
     }
     return NULL;
 }
