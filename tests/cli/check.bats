@@ -361,7 +361,7 @@ deliver() {
 
 @test "Slurm's delivery is recognised from 23.11 on, with the files that pilotguard.conf includes" {
     configless 23.11.0
-    guard_conf <<<$'Policy=site.lua\nInclude more.conf'
+    guard_conf <<<$'Policy=site.lua PolicyTimeout=10s\nInclude more.conf'
     echo 'Profile=p MatchName=p' >"$CLUSTER/etc/more.conf"
     echo 'function pilot_launch() require("rules") end' >"$CLUSTER/etc/site.lua"
     echo 'return {}' >"$CLUSTER/etc/rules.lua"
@@ -377,7 +377,7 @@ deliver() {
     mkdir "$CLUSTER/etc/lib"
     echo 'return {}' | tee "$CLUSTER"/etc/{rules,lib/deep}.lua "$CLUSTER/far.lua"
     echo 'function pilot_launch() require("rules") require("lib.deep") end' >"$CLUSTER/etc/site.lua"
-    guard_conf <<<Policy=site.lua
+    guard_conf <<<"Policy=site.lua PolicyTimeout=10s"
     deliver pilotguard.conf site.lua lib/deep.lua
     echo ' include rules.lua' >>"$CLUSTER/etc/scrun.lua"
     finds "$STALE warning:delivery-incomplete warning:delivery-incomplete"
@@ -385,10 +385,10 @@ deliver() {
     assert_contains "$SAID" "lib/deep.lua is in a subfolder"
 
     echo 'function pilot_launch() end' | tee "$CLUSTER"/{etc/site,far}.lua
-    guard_conf <<<"Policy=$CLUSTER/etc/site.lua"
+    guard_conf <<<"Policy=$CLUSTER/etc/site.lua PolicyTimeout=10s"
     finds "$STALE warning:delivery-incomplete"
     assert_contains "$SAID" "by its absolute path"
-    guard_conf <<<"Policy=$CLUSTER/far.lua"
+    guard_conf <<<"Policy=$CLUSTER/far.lua PolicyTimeout=10s"
     finds "$STALE info:delivery-incomplete"
 }
 

@@ -67,7 +67,7 @@ json() {
 }
 
 @test "the policy's edits and refusals are shown" {
-    echo Policy=policy.lua >>pilotguard.conf
+    echo Policy=policy.lua PolicyTimeout=10s >>pilotguard.conf
     cat >policy.lua <<'END'
 function pilot_submit(job)
     if job.time_limit > 1440 then return pilot.refuse("too long") end
@@ -193,7 +193,7 @@ END
 }
 
 @test "there is no verdict on a job that a site's script sees first" {
-    echo Policy=policy.lua >>pilotguard.conf
+    echo Policy=policy.lua PolicyTimeout=10s >>pilotguard.conf
     echo 'function pilot_submit(job) if not job.account then return pilot.refuse("whose?") end end' >policy.lua
     echo JobSubmitPlugins=job_submit/pilotguard,lua >slurm.conf
     run -1 pilotguard explain -J pilot-GOOD-1 job.sh

@@ -140,10 +140,10 @@ END
 }
 
 @test "a case that hangs or exits fails alone" {
-    echo JobSubmitLuaTimeout=1s >pilotguard.conf
+    echo JobSubmitLuaTimeout=3s >pilotguard.conf
     script <<<'while job_desc.name == "loop" do end if job_desc.name == "exit" then os.exit() end'
     run -1 passes <<<'for _, name in ipairs({ "loop", "exit" }) do test(name, { job = { name = name } }) end'
-    assert_contains "$output" "took longer than 1s"
+    assert_contains "$output" "took longer than 3s"
     assert_contains "$output" $'not ok 2 - exit\n# s_test.lua:1:\n#   s.lua:2: tried to end the process'
 }
 

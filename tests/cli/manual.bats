@@ -80,7 +80,7 @@ anchors_of() {
 @test "the first policy lints clean, and passes its cases" {
     example policy-first >pilotguard.lua
     example policy-cases >pilotguard_test.lua
-    example policy-profile | sed "s|/etc/slurm|$PWD|" >pilotguard.conf
+    example policy-profile | sed "s|/etc/slurm|$PWD|; 1i PolicyTimeout=10s" >pilotguard.conf
     : >slurm.conf
     SLURM_CONF=$PWD/slurm.conf run -0 run_example policy-test
     assert_lacks "$output" warning

@@ -21,10 +21,20 @@ setup_file() {
     cluster_start
 }
 
+teardown() {
+    report_on_failure
+    rm -f "$CLUSTER/gate"
+    daemon_signal slurmdbd CONT
+}
+
 # Slurm 22.05 has a placeholder for a short job at first, with neither its name nor its user.
 accounted_as() {
     [[ $(as_user sacct -nPX -j "$1" -o User,State,ExitCode,AdminComment | without_submit_id) == \
         "$JOB_USER|$2" ]]
+}
+
+accounted_are() {
+    (($(sacct -nX -u "$JOB_USER" | wc -l) == $1))
 }
 
 # rest PATH [CURL_OPTION...]
@@ -60,6 +70,8 @@ updates_are_refused() {
 
 @test "while slurmdbd is frozen pilots are still judged, and each verdict gets into its tag and counts once" {
     wait_until counted_are 1 1
+    # Else slurmctld may wait for the earlier jobs' indexes, and never ask for these.
+    wait_until accounted_are 2
     close_gate
     daemon_signal slurmdbd STOP
     good=$(submit -J pilot-good-2 --wrap 'echo script ran')

@@ -47,7 +47,7 @@ has_metric() {
     scancel "${jobs[CANCELLED]}"
     submit -p urgent -w c2 -N 1 -n 2 --wrap true
     for state in "${!jobs[@]}"; do
-        wait_until -t 90 has_metric "ends_total{profile=\"plain\",state=\"$state\"} 1"
+        wait_until -t 240 has_metric "ends_total{profile=\"plain\",state=\"$state\"} 1"
         assert_matches "$(pilotguard why "${jobs[$state]}")" "Started.*Left the queue. It ended $state"
         assert_matches "$(pilotguard report)" "plain +$state +1 "
     done

@@ -122,7 +122,7 @@ END
     need_root
     echo 'function pilot_classify(job) return "chosen" end' | put_file "$CLUSTER/etc/policy.lua"
     guard_conf <<END
-Policy=$CLUSTER/etc/policy.lua
+Policy=$CLUSTER/etc/policy.lua PolicyTimeout=10s
 Profile=chosen Token=$WORK/good/idtoken
 END
     worker=$PREFIX/libexec/pilotguard/pilotguard-launch
@@ -170,8 +170,8 @@ launch_without_controller() {
     job=$(submit -J hopeful-good --wrap 'echo run >>runs; until [ -e finish ]; do sleep 0.1; done; exit 42')
     wait_until test -e "$WORK/runs"
     close_gate
-    touch "$WORK/finish"
     rm -r "$CLUSTER"/spool/pilotguard.* # as on another node
+    touch "$WORK/finish"
     launch_without_controller "pilotguard: check-timeout: job $job was restarted"
     wait_until job_is "$job" FAILED
     assert_equal "$(cat "$WORK/runs")" run

@@ -5,6 +5,7 @@
 
 load ../harness/bats
 load ../harness/outage
+load ../harness/retiring
 load ../harness/screens
 
 # A little work each moment, in children that end at once.
@@ -52,7 +53,7 @@ outlives_idle_ones() {
     wait_until -t 120 job_is "$job" CANCELLED
     assert_contains "$(job_output "$job")" "heard SIGTERM"
     assert_contains "$(job_comment "$job")" launch=started,reason=idle,
-    wait_until journal_has 1 ".job_id == $job and .event == \"left\" and .reason == \"idle\" and .run_time >= 6"
+    await_departures 1 ".job_id == $job and .reason == \"idle\" and .run_time >= 6"
     assert_equal "$(journalled ".job_id == $job and (.failures or .event == \"end\")")" 0
     job_is "$ordinary" RUNNING
 
@@ -136,6 +137,7 @@ outlives_idle_ones() {
 @test "observe mode ends nothing, and nor does a MaxIdle that the controller no longer has" {
     observed=$(submit -J observed -w c1 --wrap 'sleep 600')
     start_pilot -J withdrawn -w c1 --wrap "timeout 300 sh payloads & echo \$! >busy; exec sleep 600"
+    wait_until test -s "$WORK/busy"
     profiles "" | guard_conf_in_force
     kill "$(<"$WORK/busy")"
     wait_until -t 120 pilot_is "$job" idle

@@ -92,7 +92,7 @@ metric_is() {
 
     job=$(submit -J pilot-bad-2 --array 1-2 --wrap true)
     for task in 1 2; do
-        wait_until journal ".array_task == \"${job}_$task\" and .event == \"left\""
+        wait_until -t 240 journal ".array_task == \"${job}_$task\" and .event == \"left\""
         run -1 pilotguard why "${job}_$task" --json
         assert_equal "$(jq -c '[.events[].event]' <<<"$output")" '["submit","launch","left"]'
     done

@@ -48,8 +48,8 @@ reserve() {
     wait_until sh -c "scontrol show job $job | grep -q paused-by"
     assert_equal "$(squeue -h -j "$job" -o '%l %Q') $(job_field "$job" TimeMin)" "$before 00:05:00"
     pilotguard resume tokens
-    scontrol update "JobId=$job" StartTime=now
-    wait_until job_is "$job" COMPLETED
+    let_go "$job"
+    job_is "$job" COMPLETED
     assert_lacks "$(job_comment "$job")" warn=
     scontrol delete Reservation=outage
     assert_contains "$(job_comment "$(run_job -J token-short --time 2-0 --wrap true)")" warn=

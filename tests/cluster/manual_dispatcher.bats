@@ -2,6 +2,7 @@
 # The examples of docs/dispatcher.md.
 
 load ../harness/arvados
+load ../harness/backoff
 load ../harness/bats
 load ../harness/launch_checks
 load ../harness/manual
@@ -36,7 +37,7 @@ jobs_named() {
 @test "resubmit says to mend an expired token" {
     mint_token "$WORK/srv/red/idtoken" pool.example.org -60
     job=$(pilot agent-red)
-    wait_until why_says "$job" token-expired
+    wait_until source_is agents pool=red '.failures == 1'
     run -0 user_runs_example dispatcher-resubmit "s/4182/$job/"
     assert_contains "$(<"$TOP/docs/dispatcher.md")" $'\n'"$output"$'\n'
 }

@@ -50,7 +50,7 @@ wrapped() {
     job=$(pilot pilot-dynamic-slurm-STFC-1)
     assert_refused "$job" 78 token-missing "It exists at $WORK/srv/storage/site-scratch-1/"
 
-    wait_until why_says "$job" token-missing
+    wait_until why_says "$job" "It exists at"
     run -0 run_example grid-report "$(local_names)"
     assert_matches "$output" "job $job on c1 refused: token-missing.*token-missing +1 +job $job"
 }

@@ -73,7 +73,7 @@ END
     job=$(run_job --wrap "$worker:$(cluster_port 22) --name w")
     assert_refused "$job" 78 unreachable
 
-    wait_until why_says "$job" unreachable
+    wait_until journal_has 1 ".job_id == $job and .event == \"launch\""
     run -0 user_runs_example users-status
     assert_contains "$output" "job $job on c1 refused: unreachable"
 }

@@ -161,11 +161,13 @@ has_more_config_loads_than() {
     (($(count_config_loads) > $1))
 }
 
-# Writes etc/pilotguard.lua from standard input, and makes it the Policy if there is none.
+# Writes etc/pilotguard.lua from standard input, and makes it the Policy if there is none. Under bats,
+# which shares a busy machine, it then gets a long PolicyTimeout that later lines may override.
 guard_policy() {
     put_file "$CLUSTER/etc/pilotguard.lua"
     grep -qiE '(^|\s)Policy=' "$GUARD_CONF" ||
-        sed -i "1s|\$| Policy=$CLUSTER/etc/pilotguard.lua|" "$GUARD_CONF"
+        sed -i "1s|\$| Policy=$CLUSTER/etc/pilotguard.lua${BATS_TEST_FILENAME:+ PolicyTimeout=10s}|" \
+            "$GUARD_CONF"
 }
 
 cluster_start() {

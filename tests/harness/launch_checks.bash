@@ -35,7 +35,7 @@ mount_tmpfs() {
     mkdir -p "$1" && mount -t tmpfs -o "mode=1777,$2" scratch "$1"
 }
 
-# why_says JOB TEXT: the journal has it.
+# why_says JOB TEXT: the journal has it, unless it is a reason's name, which the tag has sooner.
 why_says() {
     assert_contains "$(pilotguard why "$1")" "$2"
 }

@@ -67,6 +67,22 @@ WRAP(char *, strdup, const char *string)
     return allocation_fails() ? NULL : __real_strdup(string);
 }
 
+/* The sweeps use up workers, and a busy machine may take longer to start one than a hook would
+ * wait. */
+WRAP(pg_millis, pg_breaker_spare_time, const struct pg_breaker *breaker, uint64_t source,
+     pg_deadline now)
+{
+    (void)breaker, (void)source, (void)now;
+    return PG_MINUTE;
+}
+
+/* Nor would fini wait for its disk. */
+WRAP(int, fsync, int fd)
+{
+    (void)fd;
+    return 0;
+}
+
 /* `make check` runs before the worker is installed. */
 WRAP(int, posix_spawn, pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
      const posix_spawnattr_t *attributes, char *const argv[], char *const environment[])
