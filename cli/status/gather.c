@@ -75,7 +75,7 @@ static void add_tags(struct pg_overview *overview, struct pg_overview_evidence *
         pg_tag_entries_of_idleness(pool, job, &tag, &entries);
     }
     PG_SORT(entries, by_time);
-    /* The controller forgets the oldest first, so within one second those that it told are later. */
+    /* The controller forgets the oldest first, so within one second what it told is later. */
     for (size_t own = 0, next = 0; own < entries.count || next < told.count;) {
         bool is_told = next < told.count &&
                        (own == entries.count || told.items[next].time < entries.items[own].time);
