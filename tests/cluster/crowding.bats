@@ -79,7 +79,6 @@ assert_claimed() {
     job_is "$(run_job -J locked-1 --wrap true)" COMPLETED
     run_job -J bad-3 --wrap true
     repeat_last_verdict 500000
-    wait_until ledger_is_rewritten
     assert_claimed locked-1
 }
 
@@ -88,8 +87,8 @@ assert_claimed() {
     for _ in 1 2; do
         wait_until job_has_ended "$(as "$OTHER_USER" sbatch --parsable -J bad-4 --wrap true)"
         repeat_last_verdict 600000
-        wait_until ledger_is_rewritten
         assert_claimed locked-2
+        wait_until ledger_is_rewritten
     done
     daemon_stop slurmctld
     controller_start

@@ -257,7 +257,7 @@ stop_launch_worker() {
     done
     log_has slurmctld "pilot_submit failed three times in a row"
     assert_only_guarded "$(pilot)"
-    wait_until pilot_gets_minutes 7
+    wait_until -t 5 pilot_gets_minutes 7
 }
 
 @test "an error that keeps coming is logged once, with its traceback" {
@@ -288,14 +288,14 @@ END
     done
 }
 
-@test "an edit, a broken edit and a rollback each take effect" {
+@test "an edit, a broken edit and a rollback each take effect within two seconds" {
     use_policy < <(sets_minutes 3)
     cp -p "$CLUSTER/etc/pilotguard.lua" "$CLUSTER/etc/older.lua"
     sets_minutes 4 >"$CLUSTER/etc/pilotguard.lua"
-    wait_until pilot_gets_minutes 4
+    wait_until -t 2 pilot_gets_minutes 4
 
     guard_policy <<<$'\nfunction pilot_submit(job'
-    wait_until log_has slurmctld "pilotguard.lua:3: .*the last good version stays in force"
+    wait_until -t 2 log_has slurmctld "pilotguard.lua:3: .*the last good version stays in force"
     pilot_gets_minutes 4
     guard_policy <<<'while true do end'
     pilot_gets_minutes 4
@@ -303,7 +303,7 @@ END
     pilot_gets_minutes 4
 
     mv "$CLUSTER/etc/older.lua" "$CLUSTER/etc/pilotguard.lua"
-    wait_until pilot_gets_minutes 3
+    wait_until -t 2 pilot_gets_minutes 3
 }
 
 @test "modules and data files are watched, and obeyed only if others cannot write them" {
@@ -312,9 +312,9 @@ END
     use_policy < <(sets_minutes 'tonumber(pilot.read("minutes.txt")) + require("limits").extra')
     pilot_gets_minutes 11
     put_file "$CLUSTER/etc/minutes.txt" <<<20
-    wait_until pilot_gets_minutes 21
+    wait_until -t 2 pilot_gets_minutes 21
     put_file "$CLUSTER/etc/limits.lua" <<<'return { extra = 2 }'
-    wait_until pilot_gets_minutes 22
+    wait_until -t 2 pilot_gets_minutes 22
 
     put_file "$CLUSTER/etc/limits.lua" <<<'return {'
     wait_until log_has slurmctld "limits.lua:2: .*last good version"

@@ -110,7 +110,7 @@ flood() {
     jobs_are 25 PENDING -n watched
 
     scancel 1 2 3 4 5
-    wait_until -t 240 submit -J pilot-a --wrap true
+    wait_until submit -J pilot-a --wrap true
     flood 30 -J pilot-a
     jobs_are 20 PENDING -n pilot-a
 }
@@ -121,7 +121,7 @@ flood() {
     assert_contains "$output" too-many-pilots
     submit -J pilot-a --array=1-15,17%3 --wrap true
     flood 10 -J pilot-a --test-only
-    wait_until -t 240 submit -J pilot-a --array=1-4 --wrap true
+    wait_until submit -J pilot-a --array=1-4 --wrap true
     run ! submit -J pilot-a --wrap true
     jobs_are 20 PENDING
 }
