@@ -74,11 +74,12 @@ END
 }
 
 @test "pilots that were all submitted before one of them failed count once" {
-    jobs=()
+    # All in one pass of the scheduler. Stragglers would be sent to c2, and leave no node to try.
+    scontrol update PartitionName=main State=DOWN
     for _ in 1 2 3 4 5 6; do
-        jobs+=("$(submit --hold -J pilot-BLOCKS-1 --wrap true)")
+        submit -J pilot-BLOCKS-1 --wrap true
     done
-    scontrol release "${jobs[@]}"
+    scontrol update PartitionName=main State=UP
     wait_until journal_has 6 '.event == "launch" and .captures.site == "BLOCKS"'
     wait_until source_is gateway site=BLOCKS '.failures == 1'
     job_is "$(run_job -J pilot-BLOCKS-1 --array=1-6 --wrap true)" FAILED

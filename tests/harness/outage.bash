@@ -57,7 +57,11 @@ launches_counted() {
 
 # counted_are ALLOWED REFUSED [METRICS_OPTION...]
 counted_are() {
-    [[ "$(launches_counted allowed "${@:3}") $(launches_counted refused "${@:3}")" == "$1 $2" ]]
+    local counted
+    counted="$(launches_counted allowed "${@:3}") $(launches_counted refused "${@:3}")"
+    [[ $counted == "$1 $2" ]] && return
+    echo "counted: $counted" >&2
+    return 1
 }
 
 # Before cluster_start. The name is 127.0.0.2 as one number, which needs no name service.
