@@ -53,6 +53,8 @@ static struct pg_rpc_reply write_tag(struct pg_pool *pool, const struct pg_watch
                                .comment = info->admin_comment,
                                .comment_read_at = info->read_at,
                                .tasks_to_say = info->tasks_to_say};
+    if (ends_after)
+        report.tag.reason = pg_reasons[PG_IDLE].name;
     return pg_node_rpc(pool, &(struct pg_rpc){PG_RPC_UPDATE, watch->job_id, info->tasks_to_say,
                                               info->admin_comment,
                                               .report = pg_report_to_list(pool, &report)});
@@ -67,13 +69,20 @@ static void discount_suspension(struct pg_watch *watch, const struct pg_job_info
             watch->measured_at - (resumed_ago > 0 ? resumed_ago : 0) * PG_SECOND * PG_NS_PER_MS;
 }
 
+/* Slurm may write the comment and still fail the update, as in an inactive partition. */
+static bool is_marked_to_end(struct pg_pool *pool, const struct pg_watch *watch)
+{
+    struct pg_job_info info;
+    return load(pool, watch, &info) && pg_equal(info.tag.reason, pg_reasons[PG_IDLE].name) &&
+           !info.is_suspended;
+}
+
 /*
  * A node that is busy, dead or unmeasured writes no note, or does not renew it. So the pilot is
  * ended only while all its nodes have just said that it is idle.
  */
 enum pg_told pg_watch_tell(struct pg_pool *pool, struct pg_watch *watch)
 {
-    const char *reason = pg_reasons[PG_IDLE].name;
     struct pg_job_info info;
     if (!load(pool, watch, &info))
         return PG_TOLD_NOBODY;
@@ -98,10 +107,14 @@ enum pg_told pg_watch_tell(struct pg_pool *pool, struct pg_watch *watch)
     bool ends = is_overdue(watch) && whole.since &&
                 (whole.seen - whole.since) * PG_SECOND >= watch->max_idle &&
                 info.read_at - whole.seen <= watch->period / PG_SECOND + ROUND_S;
-    if (ends || (!whole.since && pg_equal(info.tag.reason, reason)))
-        info.tag.reason = ends ? reason : NULL;
+    if (!whole.since && pg_equal(info.tag.reason, pg_reasons[PG_IDLE].name))
+        info.tag.reason = NULL;
 
     struct pg_rpc_reply reply = write_tag(pool, watch, &info, ends ? whole.seen - whole.since : 0);
+    bool is_spared = pg_answer_of_code((int)reply.code).answer == PG_ANSWER_OBSERVE;
+    /* A controller that refuses the end refuses the note with it, which may be the first. */
+    if (is_spared && watch->noted_since != watch->quiet_since)
+        reply = write_tag(pool, watch, &info, 0);
     if (reply.status == PG_RPC_NOT_YET ||
         pg_answer_of_code((int)reply.code).answer == PG_ANSWER_AGAIN)
         return PG_TOLD;
@@ -114,9 +127,5 @@ enum pg_told pg_watch_tell(struct pg_pool *pool, struct pg_watch *watch)
     if (is_overdue(watch) && (ends || !whole.since || reply.status != PG_RPC_DONE))
         watch->ask_at = later;
     watch->label = info.array_task ? info.array_task : pg_format(pool, "%u", watch->job_id);
-    /* Slurm may write the comment and still fail the update, as in an inactive partition. */
-    return ends && load(pool, watch, &info) && pg_equal(info.tag.reason, reason) &&
-                   !info.is_suspended
-               ? PG_TOLD_END
-               : PG_TOLD;
+    return ends && !is_spared && is_marked_to_end(pool, watch) ? PG_TOLD_END : PG_TOLD;
 }

@@ -25,6 +25,7 @@ Profile=ended MatchName=ended MaxIdle=6s BackoffAfter=1 MinRunTime=1h
 Profile=shown MatchName=shown IdleAfter=3s
 Profile=observed MatchName=observed MaxIdle=6s Mode=observe
 Profile=withdrawn MatchName=withdrawn ${1-MaxIdle=6s}
+Profile=overdue MatchName=overdue ${1-MaxIdle=1s}
 Profile=expiring MatchName=expiring Token=$WORK/idtoken TokenMinLife=0
 Profile=bearer MatchName=bearer BearerToken=$WORK/bearer TokenMinLife=0
 END
@@ -143,6 +144,18 @@ outlives_idle_ones() {
     wait_until -t 120 pilot_is "$job" idle
     outlives_idle_ones c1 "$observed" "$job"
     pilot_is "$observed" idle
+}
+
+@test "a pilot that is past MaxIdle when it is first found idle is shown, though its end is refused" {
+    profiles | guard_conf_in_force
+    # A pilot with a stopped process is not called idle.
+    start_pilot -J overdue -w c1 --wrap 'sh -c "kill -STOP \$\$" & echo $! >stopped; exec sleep 600'
+    wait_until test -s "$WORK/stopped"
+    profiles "" | guard_conf_in_force
+    kill -KILL "$(<"$WORK/stopped")"
+    wait_until -t 120 pilot_is "$job" idle
+    assert_lacks "$(job_comment "$job")" reason=
+    outlives_idle_ones c1 "$job"
 }
 
 @test "a pilot is shown once its IDTOKEN has expired, and stays alive; it may outlive a bearer token" {
