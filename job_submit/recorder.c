@@ -17,8 +17,8 @@
 #include "os/throttle.h"
 
 #define BACKLOG_BYTES (32 * PG_MIB)
-#define LONGEST_WAIT_MS (2 * PG_SECOND) /* with the disk, when starting and stopping */
-#define LONGEST_LOAD_MS (3 * PG_SECOND) /* then reports are answered from memory alone */
+#define LONGEST_WAIT_MS (2 * PG_SECOND)  /* with the disk, when starting and stopping */
+#define LONGEST_STALL_MS (3 * PG_SECOND) /* of a load; then reports are answered from memory */
 
 struct pg_recorder {
     struct pg_recorder_shared shared;
@@ -27,6 +27,7 @@ struct pg_recorder {
     const void *config; /* the last, to tell an edit by */
     time_t config_loaded_at, configured_for;
     _Atomic pg_deadline loaded_by; /* 0 unless a report has had to wait for the files */
+    _Atomic size_t lines_read;     /* of the ledger, when that was last put off */
     uint64_t dropped_logged;
     struct pg_throttle drops;
 };
@@ -366,8 +367,9 @@ static bool is_loading(struct pg_recorder *recorder)
         recorder->loaded_by = 0;
         return false;
     }
-    if (!recorder->loaded_by)
-        recorder->loaded_by = pg_deadline_in(LONGEST_LOAD_MS);
+    size_t lines = pg_ledger_keeper_lines_read(recorder->shared.keeper);
+    if (atomic_exchange(&recorder->lines_read, lines) != lines || !recorder->loaded_by)
+        recorder->loaded_by = pg_deadline_in(LONGEST_STALL_MS);
     return pg_deadline_left_ms(recorder->loaded_by);
 }
 

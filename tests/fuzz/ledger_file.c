@@ -22,8 +22,8 @@ static struct pg_ledger *load(struct pg_pool *pool, const char *folder)
 {
     struct pg_ledger *ledger = pg_ledger_create(CAPACITY);
     struct pg_error error;
-    size_t damaged = 0;
-    require(ledger && pg_ledger_file_read(pool, folder, ledger, &damaged, &error));
+    struct pg_ledger_lines lines = {0};
+    require(ledger && pg_ledger_file_read(pool, folder, ledger, &lines, &error));
     return ledger;
 }
 

@@ -15,7 +15,7 @@
 #define OLDER "state/launches.1.old"
 
 static struct pg_error error;
-static size_t damaged;
+static struct pg_ledger_lines lines;
 
 /* With every number at its longest, and a node name of 20 bytes. */
 static struct pg_ledger_entry entry_of(uint32_t number)
@@ -48,8 +48,8 @@ static bool append(uint32_t first, size_t count)
 static struct pg_ledger *load(size_t capacity)
 {
     struct pg_ledger *ledger = pg_ledger_create(capacity);
-    damaged = 0;
-    assert_true(pg_ledger_file_read(pool, scratch_path("state"), ledger, &damaged, &error));
+    lines.damaged = 0;
+    assert_true(pg_ledger_file_read(pool, scratch_path("state"), ledger, &lines, &error));
     return ledger;
 }
 
@@ -88,7 +88,7 @@ TEST(entries_come_back_whole_and_in_order_from_a_private_file)
     assert_true(append(1, 2) && append(3, 1));
     assert_true(pg_ledger_file_sync(pool, scratch_path("state"), &error));
     assert_string_equal(numbers_read(), "1 2 3");
-    assert_int_equal(damaged, 0);
+    assert_int_equal(lines.damaged, 0);
     assert_int_equal(read_file(NEWER).status.st_mode & 0777, 0600);
 }
 
@@ -117,7 +117,7 @@ TEST(a_line_that_is_torn_anywhere_costs_no_other)
         overwrite(file.bytes, length);
         assert_true(append(3, 1));
         assert_string_equal(numbers_read(), "1 3");
-        assert_int_equal(damaged, 1);
+        assert_int_equal(lines.damaged, 1);
     }
 }
 
@@ -132,7 +132,7 @@ TEST(a_wrong_byte_or_a_nul_anywhere_in_a_line_is_counted_and_costs_no_other)
             bytes[at] = "~"[wrong];
             overwrite(bytes, file.length);
             assert_string_equal(numbers_read(), "1 3");
-            assert_int_equal(damaged, 1);
+            assert_int_equal(lines.damaged, 1);
         }
     }
 }
@@ -144,7 +144,7 @@ TEST(the_block_of_nuls_that_a_power_cut_leaves_hides_no_later_entry)
     overwrite(memcpy(pg_alloc(pool, 4096, 1), file.bytes, file.length), 4096);
     assert_true(append(2, 1));
     assert_string_equal(numbers_read(), "1 2");
-    assert_true(damaged > 0);
+    assert_true(lines.damaged > 0);
 }
 
 TEST(a_draft_counts_only_once_it_has_taken_the_place_of_both_files)
@@ -180,7 +180,7 @@ TEST(a_file_that_cannot_be_read_is_named_and_the_other_still_counts)
     assert_true(append(1, 1));
     scratch_file(OLDER "/in-a-folder", "");
     struct pg_ledger *ledger = pg_ledger_create(4);
-    assert_false(pg_ledger_file_read(pool, scratch_path("state"), ledger, &damaged, &error));
+    assert_false(pg_ledger_file_read(pool, scratch_path("state"), ledger, &lines, &error));
     assert_contains(error.message, OLDER);
     assert_int_equal(pg_ledger_end(ledger), 2);
     free(ledger);

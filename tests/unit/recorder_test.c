@@ -25,7 +25,7 @@
 
 static struct pg_recorder *recorder;
 static struct pg_config *config;
-static atomic_bool disk_hangs, reading_hangs, writer_is_stuck;
+static atomic_bool disk_hangs, reading_hangs, reading_is_slow, writer_is_stuck;
 static atomic_int errors_logged;
 static _Atomic time_t in_control_since, backup_in_control_since;
 
@@ -45,6 +45,8 @@ char *fgets(char *line, int size, FILE *file) /* NOLINT(*-parameter-name) */
 {
     while (reading_hangs)
         pg_deadline_pause(PG_NEVER, 5);
+    if (reading_is_slow)
+        pg_deadline_pause(PG_NEVER, 50);
     return fgets_unlocked(line, size, file);
 }
 
@@ -399,6 +401,27 @@ TEST(a_state_folder_that_hangs_is_answered_for_from_memory_and_loses_nothing)
     pg_recorder_destroy(recorder);
 }
 
+TEST(a_ledger_that_is_slow_to_read_is_waited_for_and_its_last_lock_is_still_held)
+{
+    struct pg_report report;
+    start();
+    for (uint32_t job_id = 1; job_id <= 100; job_id++) {
+        report = report_of(job_id, true);
+        report.message.asks = true;
+        report.message.lock = job_id;
+        assert_int_equal(answer_to(report), PG_ANSWER_TAKEN);
+    }
+    pg_recorder_destroy(recorder);
+
+    reading_is_slow = true;
+    start();
+    report.message.launch = report.message.job = report.message.job_id = 101;
+    enum pg_answer answer = answer_to(report);
+    reading_is_slow = false;
+    pg_recorder_destroy(recorder);
+    assert_int_equal(answer, PG_ANSWER_CLAIMED);
+}
+
 TEST(a_full_state_folder_refuses_no_pilot_and_gets_the_start_once_there_is_room)
 {
     struct rlimit before;
@@ -504,6 +527,7 @@ RUN(CASE(the_journal_holds_the_job_and_none_of_its_secrets),
     CASE(a_backup_that_takes_control_again_goes_on_from_what_the_primary_did_meanwhile),
     CASE(the_status_that_the_first_release_left_in_data_dir_is_taken_over_whole),
     CASE(a_state_folder_that_hangs_is_answered_for_from_memory_and_loses_nothing),
+    CASE(a_ledger_that_is_slow_to_read_is_waited_for_and_its_last_lock_is_still_held),
     CASE(a_full_state_folder_refuses_no_pilot_and_gets_the_start_once_there_is_room),
     CASE(the_journal_waits_for_the_ledger_but_not_for_ever),
     CASE(a_damaged_status_is_logged_and_replaced),

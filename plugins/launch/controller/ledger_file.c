@@ -49,7 +49,7 @@ static bool parse_line(char *line, struct pg_ledger_entry *entry)
 }
 
 /* Returns 0 or an errno. */
-static int read_lines(const char *path, struct pg_ledger *ledger, size_t *damaged)
+static int read_lines(const char *path, struct pg_ledger *ledger, struct pg_ledger_lines *lines)
 {
     int fd = open(path, O_RDONLY | OPEN_FLAGS);
     FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
@@ -65,10 +65,12 @@ static int read_lines(const char *path, struct pg_ledger *ledger, size_t *damage
         if (*line == '\n')
             continue;
         line[strcspn(line, "\n")] = '\0';
-        if (parse_line(line, &entry))
+        if (parse_line(line, &entry)) {
             pg_ledger_add(ledger, &entry);
-        else
-            ++*damaged;
+            lines->whole++;
+        } else {
+            lines->damaged++;
+        }
     }
     number = ferror(file) ? errno : 0;
     fclose(file);
@@ -76,10 +78,10 @@ static int read_lines(const char *path, struct pg_ledger *ledger, size_t *damage
 }
 
 bool pg_ledger_file_read(struct pg_pool *pool, const char *folder, struct pg_ledger *ledger,
-                         size_t *damaged, struct pg_error *error)
+                         struct pg_ledger_lines *lines, struct pg_error *error)
 {
-    int older = read_lines(pg_path_join(pool, folder, OLDER), ledger, damaged);
-    int newer = read_lines(pg_path_join(pool, folder, PG_LEDGER_FILE), ledger, damaged);
+    int older = read_lines(pg_path_join(pool, folder, OLDER), ledger, lines);
+    int newer = read_lines(pg_path_join(pool, folder, PG_LEDGER_FILE), ledger, lines);
     errno = newer ? newer : older;
     return !errno ||
            pg_fail_errno(pool, error, "cannot read %s/%s", folder, newer ? PG_LEDGER_FILE : OLDER);

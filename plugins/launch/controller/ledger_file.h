@@ -17,9 +17,14 @@
 #define PG_LEDGER_FILE "launches.1"
 #define PG_LEDGER_DRAFT "launches.1.new"
 
-/* Adds the saved entries to a ledger, and counts the damaged lines. Absent files are empty. */
+struct pg_ledger_lines {
+    _Atomic size_t whole; /* another thread may watch this grow */
+    size_t damaged;
+};
+
+/* Adds the saved entries to a ledger, and counts their lines. Absent files are empty. */
 bool pg_ledger_file_read(struct pg_pool *pool, const char *folder, struct pg_ledger *ledger,
-                         size_t *damaged, struct pg_error *error);
+                         struct pg_ledger_lines *lines, struct pg_error *error);
 
 /* To one of those two, making the folder if need be. It does not wait for the disk. */
 bool pg_ledger_file_append(struct pg_pool *pool, const char *folder, const char *name,

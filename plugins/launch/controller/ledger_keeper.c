@@ -27,6 +27,7 @@ struct pg_ledger_keeper {
     int added, appended; /* eventfds, which wake the one and the other */
     atomic_bool stopping;
     _Atomic time_t loaded_for;
+    struct pg_ledger_lines lines;
     struct pg_throttle complaints, rewrites;
 
     pthread_mutex_t lock; /* guards the rest, and is never held over I/O */
@@ -77,14 +78,14 @@ static void read_files(struct pg_pool *pool, void *context)
     struct task *task = context;
     struct pg_ledger_keeper *keeper = task->keeper;
     struct pg_error error;
-    size_t damaged = 0;
-    if (!pg_ledger_file_read(pool, keeper->folder, task->loaded, &damaged, &error))
+    keeper->lines.damaged = 0;
+    if (!pg_ledger_file_read(pool, keeper->folder, task->loaded, &keeper->lines, &error))
         complain(pool, keeper, &error);
     task->done = true;
-    if (damaged)
+    if (keeper->lines.damaged)
         keeper->log(PG_LOG_ERROR,
-                    pg_format(pool, "passed over %zu damaged lines of the ledger in %s", damaged,
-                              keeper->folder));
+                    pg_format(pool, "passed over %zu damaged lines of the ledger in %s",
+                              keeper->lines.damaged, keeper->folder));
 }
 
 /* What hooks added while the disk was slow goes on top, as it is newer. */
@@ -276,6 +277,11 @@ bool pg_ledger_keeper_stop(struct pg_ledger_keeper *keeper)
 time_t pg_ledger_keeper_loaded_for(const struct pg_ledger_keeper *keeper)
 {
     return keeper->loaded_for;
+}
+
+size_t pg_ledger_keeper_lines_read(const struct pg_ledger_keeper *keeper)
+{
+    return keeper->lines.whole;
 }
 
 struct pg_launch_heard pg_ledger_keeper_hear(struct pg_ledger_keeper *keeper,

@@ -23,6 +23,8 @@ void pg_ledger_keeper_destroy(struct pg_ledger_keeper *keeper);
 
 /* The control_since for which the file has been loaded; 0 if it has not. */
 time_t pg_ledger_keeper_loaded_for(const struct pg_ledger_keeper *keeper);
+/* Grows during a load, which tells a slow disk from one that hangs. */
+size_t pg_ledger_keeper_lines_read(const struct pg_ledger_keeper *keeper);
 
 /* pg_launch_hear, from any thread and with no I/O. */
 struct pg_launch_heard pg_ledger_keeper_hear(struct pg_ledger_keeper *keeper,
