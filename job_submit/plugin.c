@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <slurm/slurm_errno.h>
+#include <unistd.h>
 
 #include "job_submit/hooks.h"
 #include "job_submit/live_config.h"
@@ -21,10 +22,12 @@ int job_submit(job_desc_msg_t *descriptor, uint32_t caller, char **message);
 int job_modify(job_desc_msg_t *descriptor, void *record, uint32_t caller, char **message);
 
 static struct pg_services services;
+static pid_t daemon_pid;
 
 /* Never fails, because slurmctld would exit. */
 int init(void)
 {
+    daemon_pid = getpid();
     if (pg_release_is_other_series())
         pg_other_series_start();
     else
@@ -39,6 +42,13 @@ void fini(void)
         pg_other_series_stop();
     else
         pg_background_stop();
+}
+
+/* slurmctld exits without calling fini. So may a fork of it, which has none of the threads. */
+__attribute__((destructor)) static void finish_at_exit(void)
+{
+    if (services.recorder && getpid() == daemon_pid)
+        pg_recorder_finish(services.recorder);
 }
 
 struct entry {

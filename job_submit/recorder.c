@@ -62,15 +62,22 @@ struct pg_recorder *pg_recorder_create(const struct pg_recorder_setup *setup)
     return NULL;
 }
 
+bool pg_recorder_finish(struct pg_recorder *recorder)
+{
+    pg_deadline deadline = pg_deadline_in(LONGEST_WAIT_MS);
+    recorder->shared.stopping = true;
+    bool ended =
+        !recorder->has_queue_client || pg_thread_join(recorder->queue_client, LONGEST_WAIT_MS);
+    recorder->shared.backlog_is_complete = true;
+    return pg_thread_join(recorder->writer, pg_deadline_left_ms(deadline)) && ended;
+}
+
 void pg_recorder_destroy(struct pg_recorder *recorder)
 {
     if (!recorder)
         return;
-    recorder->shared.stopping = true;
     bool stopped = pg_ledger_keeper_stop(recorder->shared.keeper);
-    stopped &=
-        !recorder->has_queue_client || pg_thread_join(recorder->queue_client, LONGEST_WAIT_MS);
-    if (!pg_thread_join(recorder->writer, LONGEST_WAIT_MS) || !stopped) {
+    if (!pg_recorder_finish(recorder) || !stopped) {
         recorder->shared.log(
             PG_LOG_ERROR,
             "DataDir or StateSaveLocation does not answer; the journal's end may be lost");

@@ -26,6 +26,8 @@ struct pg_recorder_setup {
 /* Starts the threads that write. Keeps no pointer to the paths. NULL on failure. */
 struct pg_recorder *pg_recorder_create(const struct pg_recorder_setup *setup);
 
+/* For the process's exit: writes what is queued, and frees nothing. False if the disk hangs. */
+bool pg_recorder_finish(struct pg_recorder *recorder);
 /* Writes what is queued. If the disk hangs, it leaves the thread behind and returns. */
 void pg_recorder_destroy(struct pg_recorder *recorder);
 

@@ -261,7 +261,7 @@ void *pg_recorder_thread_run(void *shared)
     struct writer writer = {.shared = shared};
     for (bool last = false; !last;) {
         pg_deadline_pause(PG_NEVER, writer.control_since ? TICK_MS : STANDBY_TICK_MS);
-        last = writer.shared->stopping;
+        last = writer.shared->backlog_is_complete;
         if (writer.shared->configured)
             tick(&writer, last);
     }

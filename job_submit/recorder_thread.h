@@ -42,7 +42,7 @@ struct pg_recorder_shared {
     struct pg_ledger_keeper *keeper;
     char slurm_conf[PATH_MAX + 1];
     _Atomic uint64_t next_submission;
-    atomic_bool configured, restored, stopping;
+    atomic_bool configured, restored, stopping, backlog_is_complete;
     _Atomic time_t restored_for;    /* the control_since at the last reading of the status */
     _Atomic uint64_t dropped;       /* in this process */
     struct pg_histogram latency[2]; /* of other jobs, and of pilots */
@@ -65,7 +65,7 @@ struct pg_backoff_pilot pg_recorder_pilot_of(struct pg_pool *pool,
 void pg_recorder_learn(struct pg_recorder_shared *shared, const struct pg_profile *profile,
                        struct pg_journal_entry *entry, const struct pg_backoff_pilot *pilot);
 
-/* The thread's body. It takes a pg_recorder_shared, and returns once that is stopping and all is
+/* The thread's body. It takes a pg_recorder_shared, and returns once its backlog is complete and
  * written. */
 void *pg_recorder_thread_run(void *shared);
 

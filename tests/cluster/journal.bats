@@ -166,6 +166,21 @@ metric_is() {
     wait_until metric_is "$series" -eq $((count + 2))
 }
 
+@test "an orderly stop keeps the lines and counts of its last moment" {
+    local series='decisions_total{profile="gateway",mode="enforce",event="submit",outcome="allowed",reason="none"}'
+    local submitted='.event == "submit" and .captures.site == "last"' before
+    daemon_stop slurmctld
+    before=$(metric "$series")
+    for _ in {1..12}; do
+        controller_start
+        submit --hold -J pilot-last-1 --wrap true
+        daemon_stop slurmctld
+    done
+    controller_start
+    scancel --name pilot-last-1
+    assert_equal "$(journal "$submitted" | wc -l) $(metric "$series")" "12 $((before + 12))"
+}
+
 @test "a full disk costs lines, which are counted, and no pilot" {
     mount -t tmpfs -o "size=64k,mode=755,uid=$(id -u "$SLURM_USER")" none "$CLUSTER/data"
     run ! cp /dev/zero "$CLUSTER/data/filler"

@@ -88,7 +88,9 @@ assert_checks_hold() {
     assert_checks_hold
 }
 
+# upgrade_controller NODES_UPGRADED: e0519c2 loses what it has yet to save when it is stopped.
 upgrade_controller() {
+    wait_until counted_are $((3 + 3 * $1)) "$1"
     daemon_stop slurmctld
     use_new_controller
     controller_start
@@ -119,13 +121,14 @@ assert_queued_pilots_are_judged() {
 
 # roll HOST...: upgrades them in this order, under pilots that wait and run.
 roll() {
-    local host output
+    local host output stages=0
     cluster_start
     job_is "$(run_job -J file --wrap true)" COMPLETED
     for host; do
         start_and_queue_pilots "$host"
-        if [[ $host == slurmctld ]]; then upgrade_controller; else upgrade_node "$host"; fi
+        if [[ $host == slurmctld ]]; then upgrade_controller $stages; else upgrade_node "$host"; fi
         assert_queued_pilots_are_judged
+        stages=$((stages + 1))
     done
     assert_contains "$(job_comment "$(run_job -J file --wrap true)")" reason=already-claimed
     touch "$WORK/go"
