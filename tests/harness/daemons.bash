@@ -48,9 +48,21 @@ daemon_signal() {
 
 # daemon_stop NAME [SIGNAL]: ends the daemon alone. A node's jobs run on.
 daemon_stop() {
-    local pid
+    local pid saves
     pid=$(daemon_pid "$1")
-    kill -s "${2-TERM}" "$pid" && wait_until process_is_gone "$pid"
+    saves=$(count_last_saves "$1")
+    kill -s "${2-TERM}" "$pid" || return
+    wait_until -t 20 process_is_gone "$pid" && return
+    # Before 24.11.6, slurmctld can miss slurmscriptd's last answer, and then waits for ever. That is
+    # after its last hook and save, and before it removes its pid file and runs a plugin's exit code.
+    if (($(count_last_saves "$1") > saves)) && [[ -e $CLUSTER/run/$1.pid ]]; then
+        kill -KILL "$pid"
+    fi
+    wait_until -t 40 process_is_gone "$pid"
+}
+
+count_last_saves() {
+    grep -ac 'Saving all slurm state' "$CLUSTER/log/$1.log" || :
 }
 
 # daemon_crash NAME: kills the daemon and all that it ever started, as a power cut would.
