@@ -57,6 +57,7 @@ static struct pg_job_info describe(struct pg_pool *pool, const slurm_job_info_t 
         .het_job_id = job->het_job_id,
         .tasks_to_say = pg_job_update_tasks(job),
         .is_batch = job->batch_flag,
+        .is_pending = state == JOB_PENDING && !(job->job_state & JOB_COMPLETING),
         .is_suspended = state == JOB_SUSPENDED,
         .has_ended = state > JOB_SUSPENDED,
         .was_killed = state == JOB_CANCELLED || state == JOB_PREEMPTED || state == JOB_TIMEOUT ||

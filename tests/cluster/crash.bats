@@ -139,7 +139,8 @@ assert_refused_again() {
     assert_equal "$(cat "$WORK"/after-*.out | grep -c '^pilotguard: already-claimed: lock 1 of file')" 12
 }
 
-@test "a launch that Slurm forgot leaves alone the new pilot that got its id" {
+# id_goes_to JOB_NAME: sets `old` to the id of a launch that Slurm forgot, and of that held job.
+id_goes_to() {
     echo 'Profile=site MatchName=site-{site}' >>"$GUARD_CONF"
     add_gate
     cluster_start
@@ -153,10 +154,19 @@ assert_refused_again() {
     daemon_signal c1 STOP
     kill_before_save
     controller_start
-    assert_equal "$(submit --hold -J site-new --wrap true)" "$old"
+    assert_equal "$(submit --hold -J "$1" --wrap true)" "$old"
     open_gate
     wait_until journal_has 1 '.event == "launch"'
     daemon_signal c1 CONT
-    assert_equal "$(job_comment "$old")" pilotguard:profile=site,site=new
     journal_has 1 '.event == "launch" and .captures.site == "old"'
+}
+
+@test "a launch that Slurm forgot leaves alone the new pilot that got its id" {
+    id_goes_to site-new
+    assert_equal "$(job_comment "$old")" pilotguard:profile=site,site=new
+}
+
+@test "and the ordinary job of the same user that got it" {
+    id_goes_to analysis
+    assert_lacks "$(scontrol show job "$old")" AdminComment=
 }

@@ -203,6 +203,7 @@ static struct pg_job_info describe(const struct sim_job *job)
                                 .owner = job->user_id,
                                 .restarts = job->state.restarts,
                                 .is_batch = !job->steps,
+                                .is_pending = job->state.phase == SIM_PENDING,
                                 .has_ended = job->state.phase == SIM_ENDED,
                                 .is_queued = job->state.phase != SIM_ENDED,
                                 .submit_time = job->state.submit_time,

@@ -129,9 +129,13 @@ bool pg_identify_is_about(const struct pg_report *report, const struct pg_job_in
         return pg_equal(info->tag.submission, report->tag.submission);
     if (info->tag.profile && !has_same_source(&report->tag, &info->tag))
         return false;
-    /* So the owner's later untagged job passes if it was requeued, or came within the lead. */
+    if (info->restarts > report->restarts)
+        return true;
+    /* A job that has yet to start is not the one launched, even if it is as old. */
+    if (!info->tag.profile && info->is_pending)
+        return false;
     time_t lead = report->is_by_node_clock ? info->clock_lead_s + ROUNDING_S : 0;
-    return info->restarts > report->restarts || info->submit_time <= report->submitted_by + lead;
+    return info->submit_time <= report->submitted_by + lead;
 }
 
 bool pg_identify_reload(struct pg_guarded_step *guarded, pg_deadline deadline)

@@ -16,7 +16,7 @@ struct pg_job_info {
     uint32_t owner, restarts;
     uint32_t het_job_id;   /* that of its first component, or 0 */
     uint32_t tasks_to_say; /* see slurm/job_update.h */
-    bool is_batch, is_suspended, has_ended;
+    bool is_batch, is_pending, is_suspended, has_ended;
     bool was_killed;     /* cancelled, preempted, out of time, or its node failed */
     bool is_preempted;   /* it may still be in its grace time */
     bool is_queued;      /* unless it has ended, and its processes with it */
