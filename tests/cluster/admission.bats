@@ -3,6 +3,7 @@
 load ../harness/bats
 load ../harness/dead_mount
 load ../harness/outage
+load ../harness/retiring
 
 setup() {
     cluster_create 2
@@ -176,8 +177,7 @@ assert_pilots_fare_as_usual() {
 
 @test "a young pilot that is cancelled and exits by itself has not ended early" {
     cluster_start
-    job=$(submit -J short -w c1 --wrap 'trap "exit 0" TERM; touch running; sleep 600 & wait')
-    wait_until test -e "$WORK/running"
+    job=$(start_retiring 0 -J short -w c1)
     scancel "$job"
     wait_until node_is c1 IDLE
     job=$(run_job -J short --wrap true)

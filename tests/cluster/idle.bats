@@ -50,9 +50,9 @@ outlives_idle_ones() {
 
 @test "MaxIdle ends an idle pilot with SIGTERM, says why, and holds nothing against its source" {
     ordinary=$(submit -J analysis --wrap 'sleep 600')
-    start_pilot -J ended --wrap 'trap "echo heard SIGTERM; exit 1" TERM; sleep 600 & wait'
+    start_pilot -J ended --wrap "$(retiring 1)"
     wait_until -t 120 job_is "$job" CANCELLED
-    assert_contains "$(job_output "$job")" "heard SIGTERM"
+    assert_contains "$(job_output "$job")" retiring
     assert_contains "$(job_comment "$job")" launch=started,reason=idle,
     await_departures 1 ".job_id == $job and .reason == \"idle\" and .run_time >= 6"
     assert_equal "$(journalled ".job_id == $job and (.failures or .event == \"end\")")" 0

@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Pilots that exit when they are told to, and what is then held against them.
 
-# retiring CODE: a script that exits with that code on SIGTERM.
+# retiring CODE: an idle script that says "retiring" on SIGTERM, and exits with that code. Slurm
+# signals its child first, so it must outlast "wait".
 retiring() {
-    echo "trap 'exit $1' TERM; touch ready.\$SLURM_JOB_ID; sleep 600 & wait"
+    echo "trap 'echo retiring; exit $1' TERM; touch ready.\$SLURM_JOB_ID; sleep 600 & wait;" \
+        "while :; do sleep 0.1; done"
 }
 
 # start_retiring CODE SBATCH_ARGUMENT...: prints its id, once it is ready for the signal.
