@@ -10,7 +10,7 @@ ORDER=(without with with without)
 RESULTS=$TMPDIR/results
 
 all_have_ended() {
-    (($(grep -c '_job_complete: JobId=[0-9]* done' "$CLUSTER/log/slurmctld.log") >= PILOTS))
+    (($(log_count slurmctld '_job_complete: JobId=[0-9]* done') >= PILOTS))
 }
 
 last_end_ns() {

@@ -84,7 +84,7 @@ assert_refused_again() {
     relaunch_on c2
     backup_start
     kill_before_save
-    wait_until has_been_in_control backup 1
+    wait_until log_has backup "$IN_CONTROL"
     assert_refused_again c2 ,started=c1
 }
 

@@ -119,5 +119,5 @@ has_no_child() {
 
     daemon_stop watcher
     wait_until log_has watcher "^exit 0"
-    assert_equal "$(daemon_log watcher | grep -c "slurmctld does not answer;")" 1
+    assert_equal "$(log_count watcher "slurmctld does not answer;")" 1
 }

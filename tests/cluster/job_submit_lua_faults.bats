@@ -51,19 +51,8 @@ Profile=gateway MatchName=pilot-*
 END
 }
 
-loads_of_conf() {
-    daemon_log slurmctld | grep -c 'loaded .*pilotguard.conf'
-}
-
-has_loaded_more_than() {
-    (($(loads_of_conf) > $1))
-}
-
 reconfigure() {
-    local before
-    before=$(loads_of_conf)
-    write_conf "$@" "# $SRANDOM"
-    wait_until has_loaded_more_than "$before"
+    logs_anew slurmctld 'loaded .*pilotguard.conf' write_conf "$@" "# $SRANDOM"
 }
 
 gets_through() {

@@ -144,7 +144,7 @@ END
             outlast_a_call $plugin
             submit -H --wrap true
             touch "$CLUSTER/etc/job_submit.lua"
-            wait_until have_loaded_script 2
+            wait_until log_count_exceeds slurmctld 'loaded .*job_submit.lua' 1
         else
             submit -H --wrap true
         fi
@@ -155,10 +155,6 @@ END
         wait_until have_lines 4 "$WORK/mailed"
     done
     have_lines 3 "$WORK/audit"
-}
-
-have_loaded_script() {
-    (($(daemon_log slurmctld | grep -c 'loaded .*job_submit.lua') >= $1))
 }
 
 @test "status shows its errors" {

@@ -87,7 +87,7 @@ excludes() {
     install_other_build policy
     guard_on pilotguard,logging
     scontrol reconfigure
-    wait_until has_more_config_loads_than 1
+    wait_until log_count_exceeds slurmctld "pilotguard: loaded $GUARD_CONF" 1
     new_workers_keep_the_policy
 }
 

@@ -271,7 +271,7 @@ END
         pilot --comment fail
         pilot
     done
-    assert_equal "$(daemon_log slurmctld | grep -c "pilot_submit: /.*/pilotguard.lua:1: for the log")" 1
+    assert_equal "$(log_count slurmctld "pilot_submit: /.*/pilotguard.lua:1: for the log")" 1
     log_has slurmctld "traceback: /.*/pilotguard.lua:1: in fail_now"
 }
 

@@ -65,7 +65,7 @@ assert_no_end_recorded() {
 @test "its healthy twin costs no request at its end" {
     job=$(run_job -J strict-healthy --wrap true)
     assert_no_end_recorded "$job"
-    assert_equal "$(daemon_log slurmctld | grep -c "_slurm_rpc_update_job: .*JobId=$job ")" 1
+    assert_equal "$(log_count slurmctld "_slurm_rpc_update_job: .*JobId=$job ")" 1
 }
 
 @test "a crash is a failure, and a short run keeps its reason and gains the exit code" {

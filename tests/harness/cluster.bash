@@ -147,18 +147,7 @@ guard_conf() {
 
 # The same, and waits until a running controller obeys it. No earlier edit may still be on its way.
 guard_conf_in_force() {
-    local before
-    before=$(count_config_loads)
-    cat - <(echo "# $SRANDOM") | guard_conf
-    wait_until has_more_config_loads_than "$before"
-}
-
-count_config_loads() {
-    daemon_log slurmctld | grep -cF "pilotguard: loaded $GUARD_CONF" || :
-}
-
-has_more_config_loads_than() {
-    (($(count_config_loads) > $1))
+    cat - <(echo "# $SRANDOM") | logs_anew slurmctld "pilotguard: loaded $GUARD_CONF" guard_conf
 }
 
 # Writes etc/pilotguard.lua from standard input, and makes it the Policy if there is none. Under bats,

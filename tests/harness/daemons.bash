@@ -48,21 +48,17 @@ daemon_signal() {
 
 # daemon_stop NAME [SIGNAL]: ends the daemon alone. A node's jobs run on.
 daemon_stop() {
-    local pid saves
+    local pid saves saving='Saving all slurm state'
     pid=$(daemon_pid "$1")
-    saves=$(count_last_saves "$1")
+    saves=$(log_count "$1" "$saving")
     kill -s "${2-TERM}" "$pid" || return
     wait_until -t 20 process_is_gone "$pid" && return
     # Before 24.11.6, slurmctld can miss slurmscriptd's last answer, and then waits for ever. That is
     # after its last hook and save, and before it removes its pid file and runs a plugin's exit code.
-    if (($(count_last_saves "$1") > saves)) && [[ -e $CLUSTER/run/$1.pid ]]; then
+    if log_count_exceeds "$1" "$saving" "$saves" && [[ -e $CLUSTER/run/$1.pid ]]; then
         kill -KILL "$pid"
     fi
     wait_until -t 40 process_is_gone "$pid"
-}
-
-count_last_saves() {
-    grep -ac 'Saving all slurm state' "$CLUSTER/log/$1.log" || :
 }
 
 # daemon_crash NAME: kills the daemon and all that it ever started, as a power cut would.
@@ -89,6 +85,23 @@ daemon_log() {
 # log_has NAME REGEX
 log_has() {
     grep -qE -- "$2" "$CLUSTER/log/$1.log"
+}
+
+# log_count NAME REGEX
+log_count() {
+    grep -acE -- "$2" "$CLUSTER/log/$1.log" || :
+}
+
+# log_count_exceeds NAME REGEX COUNT
+log_count_exceeds() {
+    (($(log_count "$1" "$2") > $3))
+}
+
+# logs_anew NAME REGEX COMMAND...: runs the command, and waits for one more such line in the log.
+logs_anew() {
+    local before
+    before=$(log_count "$1" "$2")
+    "${@:3}" && wait_until -t 120 log_count_exceeds "$1" "$2" "$before"
 }
 
 munge_start() {

@@ -87,27 +87,15 @@ backup_is_up() {
     [[ $(ss -Htln "src 127.0.0.2:$(cluster_port 0)") ]]
 }
 
-times_in_control() {
-    grep -c 'Running as primary controller' "$CLUSTER/log/$1.log" || :
-}
-
-has_been_in_control() {
-    (($(times_in_control "$1") >= $2))
-}
+IN_CONTROL='Running as primary controller'
 
 # Kills the primary, and returns once the backup answers in its place.
 fail_over() {
-    local before
-    before=$(times_in_control backup)
-    daemon_stop slurmctld KILL && wait_until has_been_in_control backup $((before + 1)) &&
-        wait_until squeue
+    logs_anew backup "$IN_CONTROL" daemon_stop slurmctld KILL && wait_until squeue
 }
 
 # Starts the primary again, and returns once it has taken control back.
 fail_back() {
-    local before
-    before=$(times_in_control slurmctld)
-    slurm_daemon_start slurmctld slurmctld -D
-    wait_until has_been_in_control slurmctld $((before + 1)) && wait_until squeue &&
+    logs_anew slurmctld "$IN_CONTROL" slurm_daemon_start slurmctld slurmctld -D && wait_until squeue &&
         wait_until backup_is_up
 }

@@ -56,10 +56,7 @@ outage_kill() {
 
 # The backup runs for these two rounds alone, or it would take over during every other outage.
 outage_fail_over() {
-    local before
-    before=$(times_in_control backup)
-    kill_controller && CONTROLLER=backup &&
-        wait_until -t 120 has_been_in_control backup $((before + 1)) && wait_until policy_is_in_force
+    logs_anew backup "$IN_CONTROL" kill_controller && CONTROLLER=backup && wait_until policy_is_in_force
 }
 
 outage_fail_back() {

@@ -67,18 +67,7 @@ upset_deep_queue() {
 
 # edit_and_await PATH LOG_REGEX: replaces the file, and waits for one more such line in the log.
 edit_and_await() {
-    local before
-    before=$(log_count "$2")
-    put_file "$1"
-    wait_until log_count_exceeds "$2" "$before"
-}
-
-log_count() {
-    grep -cE "$1" "$CLUSTER/log/slurmctld.log" || :
-}
-
-log_count_exceeds() {
-    (($(log_count "$1") > $2))
+    logs_anew slurmctld "$2" put_file "$1"
 }
 
 # Breaks each file, and then mends it.
