@@ -24,11 +24,14 @@
 #define STEERING_SHARE 10
 /* Unused time is saved up for so long, so that a first look after a submission comes at once. */
 #define LONGEST_CREDIT_MS PG_MINUTE
+/* A look that takes up to this long is always charged in full. */
+#define SHORT_LOOK_NS (25 * PG_NS_PER_MS)
 
 struct user {
     struct pg_watched_user watched;
     pg_deadline look_at; /* PG_NEVER while the user has no pilots */
     pg_deadline active_until;
+    int64_t cost_ns; /* what the last look was charged */
     uint64_t digest; /* of what the table says of the user's sources */
     bool is_urgent;  /* that has changed since the last look */
     bool is_behind;  /* and the looks since then have not done all that it calls for */
@@ -164,6 +167,16 @@ static pg_deadline due_at(const struct schedule *schedule, const struct user *us
     return user->look_at > free_at ? user->look_at : free_at;
 }
 
+/*
+ * A look may be slow only because slurmctld was held up, and charging for that would leave every
+ * queue unwatched for minutes. So the charge at most doubles from one look to the next.
+ */
+static int64_t cost_of(const struct user *user, int64_t spent_ns)
+{
+    int64_t most = 2 * user->cost_ns > SHORT_LOOK_NS ? 2 * user->cost_ns : SHORT_LOOK_NS;
+    return spent_ns < most ? spent_ns : most;
+}
+
 static void look_at(struct schedule *schedule, struct user *user)
 {
     bool is_steered = user->digest || user->is_steering;
@@ -172,8 +185,9 @@ static void look_at(struct schedule *schedule, struct user *user)
         pg_user_look_at(&user->watched, &schedule->table, settled ? &settled->counts : NULL);
     pg_deadline *free_at = &schedule->free_at[is_steered];
     pg_deadline earliest = pg_deadline_in(is_steered ? -PG_SECOND : -LONGEST_CREDIT_MS);
+    user->cost_ns = cost_of(user, look.spent);
     *free_at = (*free_at > earliest ? *free_at : earliest) +
-               look.spent * (is_steered ? STEERING_SHARE : HEALTHY_SHARE);
+               user->cost_ns * (is_steered ? STEERING_SHARE : HEALTHY_SHARE);
 
     pg_millis active_for = pg_deadline_left_ms(user->active_until);
     /* The job of the last submission may not have been in the queue yet. */

@@ -53,8 +53,10 @@ is_settled() {
     submit_many 12 -J pilot --wrap true
     open_partition
     wait_until queue_is_empty
-    jobs_are 10 COMPLETED
-    wait_until journal_has 2 '.reason == "prolog-failed"'
+    assert_equal "$(drained)" 2
+    lost=$(count_jobs CANCELLED) # slurmd drains its node only after it has given the job up
+    jobs_are $((12 - lost)) COMPLETED
+    wait_until journal_has "$lost" '.reason == "prolog-failed"'
     job_is "$(run_job -J pilot --wrap true)" COMPLETED
 }
 
@@ -86,13 +88,19 @@ Profile=DEFAULT MaxPilots=20
 Profile=gateway MatchName=pilot-{site}
 Profile=watched MatchName=watched Mode=observe
 END
+    slurm_conf "PartitionName=main Nodes=ALL Default=YES State=DOWN"
     cluster_start
-    close_partition
 }
 
 # flood COUNT SBATCH_ARGUMENT...: from eight clients, whatever they are told.
 flood() {
     seq "$1" | as_user xargs -P 8 -I {} sbatch -Q -o /dev/null "${@:2}" --wrap true 2>/dev/null || :
+}
+
+# Nothing leaves the closed partition, so one pilot too many would stay.
+refills() {
+    flood 30 -J pilot-a
+    jobs_are 20 PENDING -n pilot-a
 }
 
 @test "MaxPilots holds exactly against a burst, across a restart, and for that source alone" {
@@ -102,7 +110,6 @@ flood() {
     holds_for 6 sh -c '! "$@"' sh setpriv --reuid "$JOB_USER" sbatch -Q -J pilot-a -D / --wrap true
     daemon_stop slurmctld
     controller_start
-    close_partition
     run ! submit -J pilot-a --wrap true
     assert_contains "$output" "too-many-pilots: this source has 20 pilots in the queue"
     submit -J pilot-b --wrap true
@@ -110,9 +117,19 @@ flood() {
     jobs_are 25 PENDING -n watched
 
     scancel 1 2 3 4 5
+    wait_until refills
+}
+
+@test "a cancelled pilot's place is freed though one look at the queue was held up" {
+    start_with_limit
+    refills
+    # Just after a submission the queue worker asks each second, and every request needs munged.
+    daemon_signal munged STOP
+    sleep 3
+    daemon_signal munged CONT
+    holds_for 2 jobs_are 20 PENDING
+    scancel 1
     wait_until submit -J pilot-a --wrap true
-    flood 30 -J pilot-a
-    jobs_are 20 PENDING -n pilot-a
 }
 
 @test "an array counts as its tasks, and a trial submission not for long" {
