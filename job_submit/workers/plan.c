@@ -191,7 +191,7 @@ static time_t begin_of(const struct flock *flock, const struct pg_watched_pilot 
         return flock->pause ? 0 : delayed;
     if (flock->pause)
         begin = held_until(flock, pilot, flock->pause->hold_s, flock->pause->until);
-    else if (is_probe(flock, pilot))
+    else if (is_probe(flock, pilot) && !pilot->is_let_go)
         begin = delayed > probe_due(flock) ? delayed : probe_due(flock);
     else if (source->is_probing && !pilot->is_let_go)
         begin = held_until(flock, pilot, source->hold_s, pilot->job->latest_begin);

@@ -80,8 +80,10 @@ is_free() {
     wait_until is_put_off "$freed"
     (($(begin_of "$hurried") < EPOCHSECONDS + 180))
     is_put_off "$first"
-    scontrol update JobId="$freed" StartTime=now
-    holds_for 3 is_free "$freed"
+    for job in "$freed" "$first"; do # the oldest is the probe
+        scontrol update JobId="$job" StartTime=now
+        holds_for 3 is_free "$job"
+    done
 }
 
 @test "with pilotguard removed, every wait ends within BackoffMax" {
