@@ -15,6 +15,8 @@
  * between it can say where the policy stood.
  */
 #define GRACE_NS INT64_C(4000000)
+/* A load holds none of Slurm's locks, so on a busy host its worker gets longer to say that. */
+#define LOAD_GRACE_NS (250 * PG_NS_PER_MS)
 
 /* A call that has had so much of a processor, or a tenth of its time, has had its chance. */
 #define FAIR_CHANCE_NS INT64_C(10000000)
@@ -70,7 +72,7 @@ static bool serve_files(struct pg_pool *pool, int channel, const struct pg_load 
     pg_deadline deadline =
         pg_deadline_in(load->timeout > LEAST_LOAD_TIME_MS ? load->timeout : LEAST_LOAD_TIME_MS);
     pg_pairs message = load_request(pool, load, deadline);
-    while (pg_channel_ask(pool, channel, message, reply, deadline + GRACE_NS, error)) {
+    while (pg_channel_ask(pool, channel, message, reply, deadline + LOAD_GRACE_NS, error)) {
         const char *name = pg_pairs_get(*reply, PG_WIRE_FILE);
         if (!name)
             return true;
