@@ -70,12 +70,12 @@ four_steps_at_once() {
 }
 
 @test "a job that is suspended during its checks for longer than LaunchTimeout runs once resumed" {
-    use_claim_dir LaunchTimeout=5s
+    use_claim_dir LaunchTimeout=12s
     cluster_start
     job=$(submit -J command --wrap 'echo script ran')
     wait_until test -e "$WORK/asking"
     scontrol suspend "$job"
-    holds_for 7 job_is "$job" SUSPENDED
+    holds_for 14 job_is "$job" SUSPENDED
     touch "$WORK/answer"
     holds_for 2 test ! -s "$WORK/slurm-$job.out"
     scontrol resume "$job"

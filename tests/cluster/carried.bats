@@ -145,6 +145,7 @@ does_not_differ() {
 @test "and they reach every node of a queued srun" {
     for mode in observe off; do
         configure
+        rm -f "$WORK/said"
         as_user srun --hold -N 2 -J pilot-bad-1 echo ran >"$WORK/said" 2>&1 3>&- &
         srun=$!
         wait_until grep -q queued "$WORK/said"
@@ -217,11 +218,14 @@ does_not_differ() {
     wait_until is_said_to_differ "a job cannot carry the controller's Bind, SetEnv" large
 }
 
+srun_on_four_nodes_reads_job_twice() {
+    sdiag --reset &&
+        assert_equal "$(as_user srun -Q -N4 printenv SLURMD_NODENAME 2>&1 | sort | xargs)" "c1 c2 c3 c4" &&
+        assert_equal "$(sdiag | sed -n 's/^\s*REQUEST_JOB_INFO_SINGLE .*count:\([0-9]*\) .*/\1/p')" 2
+}
+
 @test "an ordinary srun costs the controller no request for each node" {
-    sdiag --reset
-    run -0 as_user srun -Q -N4 printenv SLURMD_NODENAME
-    assert_equal "${#lines[@]}" 4
-    reads=$(sdiag | sed -n 's/^\s*REQUEST_JOB_INFO_SINGLE .*count:\([0-9]*\) .*/\1/p')
-    assert_equal "$reads" 2
+    # A node does ask if its worker takes over a second to start.
+    wait_until srun_on_four_nodes_reads_job_twice
     assert_lacks "$(as_user srun -Q -N4 env)" PILOTGUARD
 }

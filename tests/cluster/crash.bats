@@ -38,6 +38,9 @@ launch_four() {
     wait_until node_is_up c1
     scontrol update PartitionName=main State=UP
     wait_until lines_are "$WORK/runs" 4
+    # The ledger is written just after the node has its answer.
+    [[ ! -s $CLUSTER/etc/plugstack.conf ]] ||
+        wait_until awk '/ c1$/ { n++ } END { exit n < 4 }' "$CLUSTER/state/pilotguard/launches.1"
 }
 
 # Slurm saves its jobs every five seconds. This makes certain of a kill that comes before that.

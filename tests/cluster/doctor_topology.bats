@@ -42,8 +42,8 @@ topology_cluster() {
     assert_equal "$(grep -c reconfigure "$CLUSTER/data/doctor-actions.jsonl")" 1
 }
 
-probes_made() {
-    sdiag | grep -oP 'REQUEST_JOB_WILL_RUN.* count:\K\d+' || echo 0
+probes_are() {
+    assert_equal "$(sdiag | grep -oP 'REQUEST_JOB_WILL_RUN.* count:\K\d+')" "$1"
 }
 
 @test "a node in the topology is probed once, and again after another is deleted" {
@@ -59,11 +59,11 @@ probes_made() {
     notice_dead_nodes d1
     wait_until node_is_up d2
     wait_until is_due stale-node
-    assert_equal "$(probes_made)" 1
+    probes_are 1
 
     run -0 doctor --fix=stale-node
     assert_equal "$(jq -c '[.findings[] | .reason, .fixed]' <<<"$output")" '["stale-node",true]'
-    assert_equal "$(probes_made)" 2
+    wait_until probes_are 2 # slurmctld counts a request after it has answered
 }
 
 @test "on Slurm 22.05 the doctor says that there is no cure" {

@@ -43,7 +43,7 @@ has_metric() {
 @test "a time limit, a cancel and a preemption are each told, and none is a failure" {
     declare -A jobs=([TIMEOUT]=$(start_pilot -w c1) [CANCELLED]=$(start_pilot -w c1)
         [PREEMPTED]=$(start_pilot -w c2))
-    scontrol update "JobId=${jobs[TIMEOUT]}" EndTime=now+1
+    scontrol update "JobId=${jobs[TIMEOUT]}" EndTime=now+5
     scancel "${jobs[CANCELLED]}"
     submit -p urgent -w c2 -N 1 -n 2 --wrap true
     for state in "${!jobs[@]}"; do

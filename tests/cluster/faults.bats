@@ -130,7 +130,7 @@ END
     printf '#!/bin/sh\n/bin/sleep 1.5\nexec %s\n' "$CLUSTER/worker" | install /dev/stdin "$CLUSTER/slow"
     cluster_start
     mount --bind "$CLUSTER/slow" "$worker"
-    run as_user salloc -Q sh -c 'srun true && srun printenv PILOTGUARD_TOKEN_PATH'
+    run as_user salloc -Q sh -c 'srun true && srun -Q printenv PILOTGUARD_TOKEN_PATH'
     umount "$worker"
     assert_equal "$status $output" "0 $WORK/good/idtoken"
 }

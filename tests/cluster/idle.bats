@@ -143,7 +143,8 @@ outlives_idle_ones() {
     kill "$(<"$WORK/busy")"
     wait_until -t 120 pilot_is "$job" idle
     outlives_idle_ones c1 "$observed" "$job"
-    pilot_is "$observed" idle
+    # Without cgroups, what has just ended on its node may count as its work.
+    wait_until -t 120 pilot_is "$observed" idle
 }
 
 @test "a pilot that is past MaxIdle when it is first found idle is shown, though its end is refused" {

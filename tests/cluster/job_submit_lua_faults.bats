@@ -121,9 +121,10 @@ names_its_line() {
 
 @test "the worker runs as SlurmUser, and one that dies while idle costs no job" {
     gets_through
-    for worker in $(site_worker); do
-        assert_equal "$(stat -c %u "/proc/$worker")" "$(id -u "${SLURM_USER:-$UID}")"
-        kill -KILL "$worker"
+    workers=$(site_worker | xargs)
+    assert_equal "$(ps -o uid= -p "$workers" | sort -u | xargs)" "$(id -u "${SLURM_USER:-$UID}")"
+    for worker in $workers; do
+        kill -KILL "$worker" || : # one may just have been replaced
         wait_until process_is_gone "$worker"
     done
     gets_through

@@ -249,8 +249,7 @@ has_no_worker() {
     says one
     guard_conf <<<"JobSubmitLua=none"
     wait_until says ""
-    wait_until has_no_worker
-    run -1 pgrep -P "$(daemon_pid slurmctld)" pilotguard-job
+    wait_until sh -c "! pgrep -P $(daemon_pid slurmctld) pilotguard-job" # nor a zombie
 }
 
 @test "if a release breaks what the worker relies on, Slurm's plugin runs the script in the daemon" {

@@ -182,8 +182,12 @@ metric_is() {
 }
 
 @test "a full disk costs lines, which are counted, and no pilot" {
-    mount -t tmpfs -o "size=64k,mode=755,uid=$(id -u "$SLURM_USER")" none "$CLUSTER/data"
-    run ! cp /dev/zero "$CLUSTER/data/filler"
+    # It is filled first, or a line could take a page with room for more.
+    mkdir "$CLUSTER/full"
+    mount -t tmpfs -o "size=64k,mode=755,uid=$(id -u "$SLURM_USER")" none "$CLUSTER/full"
+    run ! cp /dev/zero "$CLUSTER/full/filler"
+    mount --bind "$CLUSTER/full" "$CLUSTER/data"
+    umount "$CLUSTER/full"
     job=$(run_job -J pilot-good-9 --wrap true)
     job_is "$job" COMPLETED
     wait_until log_has slurmctld 'pilotguard: the journal dropped'

@@ -139,7 +139,7 @@ nodes_are_idle() {
         install /dev/stdin "$WORK/count-state"
     job=$(run_job -J counted -N 2 -n 6 --ntasks-per-node 3 --wrap '
         srun -N 1 -n 1 -w c1 --export=NONE /usr/bin/printenv PILOTGUARD_TOKEN_PATH
-        : >counted/idtoken; srun --export=NONE /bin/echo second; echo "exit $?"')
+        : >counted/idtoken; srun -Q --export=NONE /bin/echo second; echo "exit $?"')
     assert_equal "$(job_output "$job" | uniq -c | xargs)" "1 $WORK/counted/idtoken 6 second 1 exit 0"
     assert_equal "$(cat "$WORK/asked")" asked
     assert_matches "$(job_comment "$job")" 'launch=started,node=c1$'

@@ -346,7 +346,8 @@ unix_sockets() {
     use_policy < <(runaway_policy)
     wait_until two_workers_and_no_zombie
     local before old worker
-    before=$(unix_sockets)
+    # A request's connection to munged comes and goes.
+    until before=$(unix_sockets) && holds_for 1 unix_sockets_are "$before"; do :; done
     old=$(workers)
     for _ in 1 2 3; do
         pilot --comment pattern

@@ -51,7 +51,7 @@ assert_first_is_in_force() {
 @test "a broken edit leaves the last good version in force, through a reconfigure and a restart" {
     cluster_start
     break_the_file
-    log_has slurmctld "the last good configuration stays in force"
+    wait_until log_has slurmctld "the last good configuration stays in force"
     assert_first_is_in_force
     scontrol reconfigure
     pilots_get pilotguard:profile=first

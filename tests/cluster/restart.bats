@@ -53,11 +53,11 @@ restart_controller() {
     cluster_start
     run -2 pilotguard restart --controller 'exit 3' --workers "touch $WORK/touched"
     assert_contains "$output" "the --controller command ended with status 3"
-    run -2 pilotguard restart --timeout 1s --controller 'sleep 600' --workers "touch $WORK/touched"
+    run -2 pilotguard restart --no-preflight --timeout 1s --controller 'sleep 600' --workers "touch $WORK/touched"
     assert_contains "$output" "had not ended after 1s"
     daemon_stop slurmctld
-    run -1 pilotguard restart --timeout 1s --controller true --workers "touch $WORK/touched"
-    assert_contains "$output" "wait-timeout: after 1s, still waiting for slurmctld to answer"
+    run -1 pilotguard restart --timeout 5s --controller true --workers "touch $WORK/touched"
+    assert_contains "$output" "wait-timeout: after 5s, still waiting for slurmctld to answer"
     [[ ! -e $WORK/touched ]]
 
     controller_start

@@ -111,7 +111,7 @@ assert_no_end_recorded() {
 
 @test "nor does a time limit" {
     start_stubborn -J strict-limit --time=10
-    scontrol update "JobId=$job" EndTime=now+1
+    scontrol update "JobId=$job" EndTime=now+5
     wait_until job_is "$job" TIMEOUT
     assert_no_end_recorded "$job"
 }

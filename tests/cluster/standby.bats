@@ -50,7 +50,7 @@ is_delayed() {
         $'\npilotguard_controller_timestamp_seconds 0'
 
     fail_over
-    is_delayed first
+    wait_until is_delayed first
     fail_pilots second
     wait_until counted_are 0 6 --config "$CLUSTER/standby.conf"
     wait_until compgen -G "$own/last-good.*.pilotguard.conf"

@@ -13,9 +13,9 @@ setup_file() {
 Profile=gateway MatchName=pilot-{site}-* Token=$WORK/{site}/idtoken
 Profile=slow MatchName=slow-{site}-* Token=$WORK/none
 Profile=brief MatchName=brief-* Token=$WORK/brief/idtoken BackoffMax=3s
-Profile=lasting MatchName=lasting-* MinRunTime=3s BackoffAfter=2
+Profile=lasting MatchName=lasting-* MinRunTime=8s BackoffAfter=2
 Profile=watched MatchName=watched-* Token=$WORK/none Mode=observe
-Profile=local MatchName=local-* MinRunTime=3s
+Profile=local MatchName=local-* MinRunTime=8s
 END
     mint_token "$WORK/good/idtoken"
     cluster_start

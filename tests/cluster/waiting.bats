@@ -19,7 +19,7 @@ END
     guard_policy <<'END'
 function pilot_submit(job)
     if job.name == "plain-warned" and job.warn_signal == 0 then
-        job.warn_signal, job.warn_time, job.warn_flags = 10, 3590, slurm.KILL_JOB_BATCH
+        job.warn_signal, job.warn_time, job.warn_flags = 10, 600, slurm.KILL_JOB_BATCH
     end
 end
 function pilot_launch(job)
@@ -96,9 +96,13 @@ of_source() {
 }
 
 @test "a policy has a pilot warned of its end, unless it has asked for that itself" {
-    script='trap "echo warned; exit" USR1; sleep 600 & wait'
+    script='trap "echo warned; exit" USR1; echo ready; sleep 600 & wait'
     own=$(submit -J plain-warned -t 60 --signal B:USR2@5 --wrap "$script")
     job=$(submit -J plain-warned -t 60 --wrap "$script")
+    for each in "$own" "$job"; do
+        wait_until grep -qx ready "$WORK/slurm-$each.out"
+        scontrol update "JobId=$each" TimeLimit=10
+    done
     wait_until -t 150 grep -qx warned "$WORK/slurm-$job.out"
     job_is "$own" RUNNING
 }
