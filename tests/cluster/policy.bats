@@ -250,10 +250,15 @@ stop_launch_worker() {
     wait_until two_workers_and_no_zombie
 }
 
+# On a busy machine two runaways can use up the time, and the next call is then not made.
+runs_away() {
+    [[ $(pilot --comment loop 2>&1) != *"is being spared"* ]]
+}
+
 @test "after three failures in a row the policy is skipped, and then tried again" {
     use_policy < <(runaway_policy; echo 'function pilot_classify() end')
     for _ in 1 2 3; do
-        pilot --comment loop
+        wait_until runs_away
     done
     log_has slurmctld "pilot_submit failed three times in a row"
     assert_only_guarded "$(pilot)"
