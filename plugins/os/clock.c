@@ -36,8 +36,9 @@ pg_millis pg_deadline_left_ms(pg_deadline deadline)
 
 bool pg_deadline_pause(pg_deadline deadline, pg_millis duration)
 {
+    bool has_time = pg_deadline_left_ms(deadline) > 0;
     pg_deadline_poll(pg_deadline_sooner(deadline, pg_deadline_in(duration)), -1, 0);
-    return pg_deadline_left_ms(deadline) > 0;
+    return has_time;
 }
 
 bool pg_deadline_poll(pg_deadline deadline, int fd, short events)

@@ -24,7 +24,10 @@ pg_deadline pg_deadline_sooner(pg_deadline one, pg_deadline other);
 /* Rounded up; 0 once the deadline has passed. */
 pg_millis pg_deadline_left_ms(pg_deadline deadline);
 
-/* Sleeps for `duration`, but not past the deadline. False if that has passed. */
+/*
+ * Sleeps for `duration`, but not past the deadline. False only if that had passed before, so that a
+ * waiter that overslept looks once more before it gives up.
+ */
 bool pg_deadline_pause(pg_deadline deadline, pg_millis duration);
 
 /* Waits for poll(2) events on a descriptor. False at the deadline. */
