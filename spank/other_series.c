@@ -26,6 +26,9 @@ static bool is_enforced_launch(struct pg_guarded_step *guarded)
     if (step->is_batch ? !has_tag || guarded->tag.observe : has_tag)
         return false;
     pg_checks_open(guarded, !step->is_batch);
+    /* Only a step that may be an ordinary job's is spared the wait for a slow worker. */
+    if (step->is_batch || step->has_pilot_option)
+        pg_checks_await_config(guarded);
     if (step->is_batch)
         return checks->expected_mode != PG_MODE_OFF;
     return checks->has_hello && checks->expected_mode == PG_MODE_ENFORCE &&

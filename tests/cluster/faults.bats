@@ -125,13 +125,10 @@ END
 Policy=$CLUSTER/etc/policy.lua PolicyTimeout=10s
 Profile=chosen Token=$WORK/good/idtoken
 END
-    worker=$PREFIX/libexec/pilotguard/pilotguard-launch
-    cp "$worker" "$CLUSTER/worker"
-    printf '#!/bin/sh\n/bin/sleep 1.5\nexec %s\n' "$CLUSTER/worker" | install /dev/stdin "$CLUSTER/slow"
     cluster_start
-    mount --bind "$CLUSTER/slow" "$worker"
+    slow_down_launch_worker
     run as_user salloc -Q sh -c 'srun true && srun -Q printenv PILOTGUARD_TOKEN_PATH'
-    umount "$worker"
+    restore_launch_worker
     assert_equal "$status $output" "0 $WORK/good/idtoken"
 }
 

@@ -5,6 +5,7 @@
 load ../harness/bats
 load ../harness/check
 load ../harness/job_submit_lua
+load ../harness/outage
 
 setup() {
     need_tool jq perl
@@ -195,6 +196,20 @@ END
     scontrol release "$job"
     wait_until job_is "$job" COMPLETED
     wait_until node_is c1 IDLE
+}
+
+@test "nor does a worker that is slow to start change what such a node does with a pilot" {
+    need_root
+    cluster_start
+    slow_down_launch_worker
+    outdate month spank
+    job=$(submit -H -J pilot-good --wrap true)
+    run as_user srun -Q --pilot true
+    configure Mode=off
+    scontrol release "$job"
+    wait_until job_has_ended "$job"
+    restore_launch_worker
+    assert_equal "$status $(job_field "$job" JobState)" "75 COMPLETED"
 }
 
 @test "a controller of another series stays up, says so, and leaves requests as they are" {

@@ -99,3 +99,16 @@ fail_back() {
     logs_anew slurmctld "$IN_CONTROL" slurm_daemon_start slurmctld slurmctld -D && wait_until squeue &&
         wait_until backup_is_up
 }
+
+LAUNCH_WORKER=libexec/pilotguard/pilotguard-launch
+
+# It then starts later than a step waits to hear whether it is a pilot's.
+slow_down_launch_worker() {
+    cp "$PREFIX/$LAUNCH_WORKER" "$CLUSTER/worker"
+    printf '#!/bin/sh\n/bin/sleep 1.5\nexec %s\n' "$CLUSTER/worker" | install /dev/stdin "$CLUSTER/slow"
+    mount --bind "$CLUSTER/slow" "$PREFIX/$LAUNCH_WORKER"
+}
+
+restore_launch_worker() {
+    umount --lazy "$PREFIX/$LAUNCH_WORKER"
+}
