@@ -226,6 +226,6 @@ srun_on_four_nodes_reads_job_twice() {
 
 @test "an ordinary srun costs the controller no request for each node" {
     # A node does ask if its worker takes over a second to start.
-    wait_until srun_on_four_nodes_reads_job_twice
+    srun_on_four_nodes_reads_job_twice || srun_on_four_nodes_reads_job_twice
     assert_lacks "$(as_user srun -Q -N4 env)" PILOTGUARD
 }

@@ -63,8 +63,8 @@ Profile=pilot MatchName=pilot-STFC-[0-9]* MatchUser=alice Mode=observe"
 @test "it counts the jobs that were requeued, and those that ran for less than a minute" {
     run_job -J pilot-STFC-22 --wrap false
     scancel "$(submit --hold -J pilot-STFC-23 --wrap true)"
-    job=$(submit -J pilot-STFC-24 --wrap 'sleep 600')
-    wait_until job_is "$job" RUNNING
+    job=$(submit -J pilot-STFC-24 --wrap 'touch running; sleep 600')
+    wait_until test -e "$WORK/running" # Slurm cancels a job whose launch comes after its requeue
     assert_equal "$(evidence_of pilot)" "23 0 1"
     scontrol requeuehold "$job"
     wait_until job_is "$job" PENDING

@@ -156,7 +156,7 @@ site_worker_is_new() {
 @test "released daemons that have yet to be restarted keep their checks, policy and job_submit.lua" {
     banning_policy | guard_policy
     submit_script <<<'job_desc.comment = job_desc.comment or "first"' | put_file "$CLUSTER/etc/site.lua"
-    echo JobSubmitLua=site.lua >>"$GUARD_CONF"
+    echo JobSubmitLua=site.lua JobSubmitLuaTimeout=30s >>"$GUARD_CONF"
     cluster_start
     wait_until policy_workers_are "$RELEASED_PREFIX/libexec/pilotguard/pilotguard-policy"
     upgrade_package

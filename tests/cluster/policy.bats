@@ -351,8 +351,10 @@ unix_sockets() {
     use_policy < <(runaway_policy)
     wait_until two_workers_and_no_zombie
     local before old worker
-    # A request's connection to munged comes and goes.
-    until before=$(unix_sockets) && holds_for 1 unix_sockets_are "$before"; do :; done
+    for _ in {1..10}; do # a request's connection to munged comes and goes
+        before=$(unix_sockets)
+        holds_for 1 unix_sockets_are "$before" && break
+    done
     old=$(workers)
     for _ in 1 2 3; do
         pilot --comment pattern

@@ -53,8 +53,10 @@ is_settled() {
     submit_many 12 -J pilot --wrap true
     open_partition
     wait_until queue_is_empty
-    assert_equal "$(drained)" 2
-    lost=$(count_jobs CANCELLED) # slurmd drains its node only after it has given the job up
+    # slurmd drains its node only after it has given a job up, so the node may be sent another.
+    wait_until node_is c1 '*DRAIN*'
+    wait_until node_is c2 '*DRAIN*'
+    lost=$(count_jobs CANCELLED)
     jobs_are $((12 - lost)) COMPLETED
     wait_until journal_has "$lost" '.reason == "prolog-failed"'
     job_is "$(run_job -J pilot --wrap true)" COMPLETED

@@ -58,6 +58,7 @@ array_has_ended() {
 # leaves_no_cgroup COUNT
 leaves_no_cgroup() {
     local array before
+    eventually steps_are_gone
     before=$(job_cgroups)
     array=$(start_pilot good --array "1-$1")
     wait_until -t $((PATIENCE + $1 * 30)) array_has_ended "$array" "$1"

@@ -47,6 +47,9 @@ static void end_after_late_answer(struct pg_job_submit_lua_client *client)
     assert_false(copy(client, &spare, 0));
     kill((pid_t)pid, SIGCONT);
     assert_int_equal(waitid(P_PID, pid, &change, WEXITED | WNOWAIT), 0);
+    /* The spare ends by itself, but on a busy machine later than the client waits. */
+    assert_true(pg_worker_reap(&client->worker, PG_NEVER));
+    assert_int_equal(waitid(P_PGID, pid, &change, WEXITED | WNOWAIT), 0);
     pg_job_submit_lua_client_end(client);
 }
 
