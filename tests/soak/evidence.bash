@@ -109,6 +109,7 @@ gather_evidence() {
             "$CLUSTER/log/$node.log"
     done
     sed -nE -e 's/.*(Registered PENDING|Orphan) (JobId|StepId)=([0-9]+).*/aborted \3/p' \
+        -e 's/.*Registered JobId=([0-9]+) .* on wrong node.*/aborted \1/p' \
         -e 's/.*drain_nodes: node (c[0-9]+) state set to DRAIN.*/drained \1/p' \
         "$CLUSTER"/log/{slurmctld,backup}.log
     cat "$NOTES/evidence"

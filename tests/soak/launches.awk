@@ -20,7 +20,9 @@ $1 == "job" { reached_node[$2]; job[$2] = $3 }
 # started NAME NODE: its script ran. stepped NAME: its step ran. output NAME LINE.
 $1 == "started" { starts[$2]++; started_on[$2] = started_on[$2] " " $3; give($2, "allowed") }
 $1 == "stepped" { stepped[$2] }
-$1 == "output" && $3 == "srun:" && /Unable to (confirm allocation|create step)/ { step_denied[$2] }
+$1 == "output" && $3 == "srun:" && /Unable to (confirm allocation|create step)|job [0-9]+ has expired/ {
+    step_denied[$2]
+}
 $1 == "output" && /pilotguard: the job was ended during its checks/ { called_off[$2] }
 $1 == "output" && $3 == "pilotguard:" && $4 ~ /:$/ && $4 != "warning:" {
     reason = substr($4, 1, length($4) - 1)
@@ -36,10 +38,11 @@ $1 == "counted" { counted = $2 }
 
 # From Slurm's logs. sent JOB_ID NODE: slurmd began a launch. duplicate JOB_ID NODE: it would not, as
 # it had that id already. aborted JOB_ID: slurmctld killed a launch that it did not know.
-# drained NODE.
+# drained NODE. stranded JOB_ID: slurmctld took it to be running, and no node had it.
 $1 == "sent" { sent[$2]++; sent_to[$2, $3]++ }
 $1 == "duplicate" { duplicates[$2, $3]++; is_duplicate[$2] }
 $1 == "aborted" { aborted[$2] }
+$1 == "stranded" { stranded[$2] }
 $1 == "drained" { drains[$2]++ }
 
 # paused NAME, handed_over NAME, disk_full NAME: it had reached a node by the end of that upset.
@@ -109,6 +112,8 @@ function judge_silence(name) {
         print "seen pilots that Slurm killed during their launch, and did not launch again"
     else if (name in unsaved && !(name in reached_node))
         print "seen pilots that Slurm forgot before their launch"
+    else if (job[name] in stranded && !sent[job[name]])
+        print "seen pilots that Slurm allocated as it gave up control, and never sent to a node"
     else if (job[name] in is_duplicate && !(name in reached_node))
         print "seen pilots that Slurm failed for a duplicate job id"
     else

@@ -80,7 +80,11 @@ resume_after_duplicates() {
 # A killed controller may have saved a job as running and forgotten its end, and would notice only
 # when its node next registers.
 cancel_forgotten_ends() {
+    local job
     pgrep --ns $$ --nslist net slurmstepd >/dev/null ||
         SLURM_TIME_FORMAT=%s squeue -h -t running -o '%A %S' |
-        awk -v now="$EPOCHSECONDS" '$2 < now - 30 { print $1 }' | xargs -r scancel
+        awk -v now="$EPOCHSECONDS" '$2 < now - 30 { print $1 }' |
+        while read -r job; do
+            note stranded "$job" && scancel "$job"
+        done
 }

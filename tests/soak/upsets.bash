@@ -93,7 +93,7 @@ upset_kill_workers() {
     submitter_is_told site-exit "tried to end the process" && wait_until script_is_in_force || return
     wait_until submitter_is_told pilot-named-greedy PolicyMemory &&
         wait_until workers_are_back &&
-        policy_workers | xargs kill -KILL &&
+        { policy_workers | xargs kill -KILL || :; } && # one may just have gone
         wait_until policy_is_in_force
 }
 
