@@ -414,7 +414,7 @@ record() {
 }
 
 @test "diff goes on after a runaway" {
-    sed -i 's/=5s/=500ms/' pilotguard.conf
+    sed -i 's/=5s/=3s/' pilotguard.conf
     echo 'function pilot_submit() end' >old.lua
     echo 'function pilot_submit(job) while job.comment do end end' >new.lua
     record gateway 60 '"name":"pilot-A-1","comment":"x"'

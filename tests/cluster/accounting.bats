@@ -34,7 +34,7 @@ accounted_as() {
 }
 
 accounted_are() {
-    (($(sacct -nX -u "$JOB_USER" | wc -l) == $1))
+    (($(sacct -nX -u "$JOB_USER" -S now-1hour | wc -l) == $1))
 }
 
 # rest PATH [CURL_OPTION...]

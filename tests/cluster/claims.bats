@@ -111,7 +111,7 @@ claims_of() {
     mount -t tmpfs local "$CLAIMS"
     run outcome -J file-elsewhere
     left=$(ls -A "$CLAIMS")
-    umount "$CLAIMS"
+    umount --lazy "$CLAIMS"
     assert_equal "$output:$left" state-unknown:
 }
 

@@ -104,16 +104,11 @@ END
     echo 'Profile=bobs MatchGroup=bob Token=""' >>"$GUARD_CONF"
     cc -shared -fPIC -D_GNU_SOURCE -DHANG_FILE="\"$CLUSTER/hang\"" -o "$CLUSTER/hung_names.so" \
         "$BATS_TEST_DIRNAME/hung_names.c"
-    # A worker inherits no environment, so a script in its place preloads the library.
-    worker=$PREFIX/libexec/pilotguard/pilotguard-launch
-    cp "$worker" "$CLUSTER/worker"
-    printf '#!/bin/sh\nLD_PRELOAD=%s exec %s\n' "$CLUSTER/hung_names.so" "$CLUSTER/worker" |
-        install /dev/stdin "$CLUSTER/preloading"
     cluster_start
     : >"$CLUSTER/hang"
-    mount --bind "$CLUSTER/preloading" "$worker"
+    wrap_launch_worker "export LD_PRELOAD=$CLUSTER/hung_names.so" # a worker inherits no environment
     run as_user timeout 30 srun -Q echo script ran
-    umount "$worker"
+    restore_launch_worker
     assert_equal "$status $output" "0 script ran"
     assert_contains "$(cat "$CLUSTER/hang")" hung
 }
@@ -126,7 +121,7 @@ Policy=$CLUSTER/etc/policy.lua PolicyTimeout=10s
 Profile=chosen Token=$WORK/good/idtoken
 END
     cluster_start
-    slow_down_launch_worker
+    wrap_launch_worker '/bin/sleep 1.5' # longer than an ordinary step waits for it
     run as_user salloc -Q sh -c 'srun true && srun -Q printenv PILOTGUARD_TOKEN_PATH'
     restore_launch_worker
     assert_equal "$status $output" "0 $WORK/good/idtoken"
@@ -180,7 +175,7 @@ launch_without_controller() {
     cluster_start
     job=$(run_job -J pilot-good --wrap true)
     other=$(run_job --wrap true)
-    umount "$PREFIX/libexec/pilotguard"
+    umount --lazy "$PREFIX/libexec/pilotguard"
     assert_contains "$(job_output "$job")" "check-failed: pilotguard-launch could not judge"
     assert_contains "$(job_comment "$job")" launch=refused,reason=check-failed
     job_is "$other" COMPLETED

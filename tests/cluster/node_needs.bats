@@ -84,8 +84,8 @@ site_test() {
     mount -t tmpfs -o size=1M outer "$WORK/outer"
     mkdir "$WORK/outer/share"
     job=$(pilot mount-covered)
-    umount "$WORK/outer"
-    umount "$WORK/outer/share"
+    umount --lazy "$WORK/outer"
+    umount --lazy "$WORK/outer/share"
     assert_refused "$job" 78 mount-missing "nothing is mounted at" "on the mount $WORK/outer (tmpfs"
 }
 

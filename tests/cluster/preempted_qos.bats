@@ -25,7 +25,7 @@ setup_file() {
 }
 
 have_ended_in_accounting() {
-    (($(sacct -nPXa --name lasting -o End | grep -c '^[0-9]') == $1))
+    (($(sacct -nPXa -S now-1hour --name lasting -o End | grep -c '^[0-9]') == $1))
 }
 
 @test "pilots that leave within their QOS's grace time are counted as preempted" {

@@ -201,7 +201,7 @@ END
 @test "nor does a worker that is slow to start change what such a node does with a pilot" {
     need_root
     cluster_start
-    slow_down_launch_worker
+    wrap_launch_worker '/bin/sleep 1.5' # longer than an ordinary step waits for it
     outdate month spank
     job=$(submit -H -J pilot-good --wrap true)
     run as_user srun -Q --pilot true

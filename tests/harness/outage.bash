@@ -102,13 +102,14 @@ fail_back() {
 
 LAUNCH_WORKER=libexec/pilotguard/pilotguard-launch
 
-# It then starts later than a step waits to hear whether it is a pilot's.
-slow_down_launch_worker() {
+# wrap_launch_worker SHELL_LINE: until restore_launch_worker, that runs before each such worker.
+wrap_launch_worker() {
     cp "$PREFIX/$LAUNCH_WORKER" "$CLUSTER/worker"
-    printf '#!/bin/sh\n/bin/sleep 1.5\nexec %s\n' "$CLUSTER/worker" | install /dev/stdin "$CLUSTER/slow"
-    mount --bind "$CLUSTER/slow" "$PREFIX/$LAUNCH_WORKER"
+    printf '#!/bin/sh\n%s\nexec %s\n' "$1" "$CLUSTER/worker" | install /dev/stdin "$CLUSTER/wrapper"
+    mount --bind "$CLUSTER/wrapper" "$PREFIX/$LAUNCH_WORKER"
 }
 
+# A worker may outlast its job.
 restore_launch_worker() {
     umount --lazy "$PREFIX/$LAUNCH_WORKER"
 }
