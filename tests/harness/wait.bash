@@ -1,21 +1,22 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Waiting on a condition.
 
-# wait_until [-t SECONDS] COMMAND...: tries until it succeeds, by default for a minute.
+# wait_until [-t SECONDS] COMMAND...: tries until it succeeds, by default for a minute. The last try
+# begins after that time, so that one that hangs does not use it all.
 wait_until() {
     local limit=60 said
     if [[ $1 == -t ]]; then
         limit=$2
         shift 2
     fi
-    local started=$SECONDS tried_at=${EPOCHREALTIME/[.,]/}
+    local started=$SECONDS waited=0 tried_at=${EPOCHREALTIME/[.,]/}
     until said=$("$@" 2>&1); do
-        if ((SECONDS - started > limit)); then
+        if ((waited > limit)); then
             echo "still not true after $limit s: $*${said:+$'\n'$said}" >&2
             return 1
         fi
         pause_after $((${EPOCHREALTIME/[.,]/} - tried_at)) $((SECONDS - started))
-        tried_at=${EPOCHREALTIME/[.,]/}
+        waited=$((SECONDS - started)) tried_at=${EPOCHREALTIME/[.,]/}
     done
 }
 
