@@ -3,7 +3,7 @@
 #   JUDGEMENT FAULT   for what is wrong
 #   seen WHAT         for what an outage caused, and is no fault
 #   moved NAME        for a pilot without a lock that had started when Slurm sent it to another node
-# Nothing excuses a second start. Any other loss is excused only by evidence of its cause.
+# A loss is excused only by evidence of its cause.
 
 function serial(name) { sub(/.*\./, "", name); return name }
 function kind(name) { sub(/\..*/, "", name); return name }
@@ -89,17 +89,21 @@ function is_due(name, reason) {
     return gave_up(name, reason)
 }
 
-function judge_start(name,    first_node) {
+# The hooks wait for no disk, so a kill can take the last starts with it: docs/security.md has that
+# limit. Such a start is never "moved", so a ledger that writes nothing fails the soak.
+function judge_start(name,    first_node, is_lost) {
     first_node = substr(started_on[name], 2, 2)
-    if (name in before_kill && !((job[name], first_node) in recorded))
+    is_lost = name in before_kill && !((job[name], first_node) in recorded)
+    if (is_lost)
         print "seen starts that had not reached the record's file at a kill, which only ClaimDir covers"
-    if (starts[name] > 1)
+    if (starts[name] > 1 + is_lost)
         print "twice", name, "started on" started_on[name]
-    if (has_lock(name) && lock_users[lock(name)]++)
+    if (has_lock(name) && !is_lost && lock_users[lock(name)]++)
         print "twice", name, "started under a lock that another had used"
     if (!is_good(name))
         fault(name, "started")
-    if (kind(name) == "good" && !(name in unsaved) && sent[job[name]] > sent_to[job[name], first_node])
+    if (kind(name) == "good" && !is_lost && !(name in unsaved) &&
+        sent[job[name]] > sent_to[job[name], first_node])
         print "moved", name
     if (kind(name) == "good-with-step" && !(name in stepped) &&
         !(name in before_kill && (name in step_denied || job[name] in aborted)) &&
